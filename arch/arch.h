@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All that the rest of the program knows of an architecture. The table describes and never looks
+ * anything up. Every architecture is always built, and is chosen by the ELF machine.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "arch/insn.h"
+
+/* What a calling convention needs to know of an argument or a result. */
+struct abi_value {
+	u64 size; /* 0: void or empty */
+	u32 alignment;
+	bool is_aggregate;
+	bool is_nontrivial; /* a C++ class that is passed by its address */
+	/* The scalars inside, by offset. None are listed if there are more than would fit. */
+	u8 scalar_count;
+	struct abi_scalar {
+		u8 offset, size;
+		bool is_float; /* or a vector */
+	} scalars[16];
+};
+
+/* Where a value is at a function's first instruction, or a result after the return. */
+struct abi_place {
+	/* The register or the stack holds the value's address. For a result, at the entry. */
+	bool by_address;
+	bool on_stack;
+	s64 stack_offset; /* from the callee's CFA, which is the caller's stack pointer */
+	u8 part_count;
+	struct abi_part {
+		u8 reg, offset, size; /* this register holds these bytes of the value */
+	} parts[4];
+};
+
+/* What the arguments so far have used up. Starts as zeroes; the result is placed first. */
+struct abi_cursor {
+	u32 integer_regs, float_regs;
+	u64 stack_bytes;
+};
+
+enum symbol_role {
+	ROLE_NONE,
+	ROLE_RETURN_THUNK,    /* a jump to it is a return */
+	ROLE_INDIRECT_THUNK,  /* a call or jump to it goes where @reg points */
+	ROLE_KEEPS_REGISTERS, /* a call to it changes no register */
+	ROLE_STATIC_CALL,     /* a trampoline; the rest of its name is that of a static call */
+	ROLE_PERCPU_OFFSET,   /* a variable, or an array of them, that holds a per-CPU base */
+	ROLE_PAGE_ARRAY,      /* a variable that holds the address of the array of struct page */
+	ROLE_CANARY,	      /* the stack protector's value */
+};
+
+struct special_symbol {
+	enum symbol_role role;
+	u8 reg;
+	u8 prefix_length; /* of ROLE_STATIC_CALL's name */
+};
+
+/* Decoding state. One thread uses it at a time. */
+struct decoder;
+
+struct arch {
+	const char *name; /* as uname prints it */
+	u16 elf_machine;
+
+	u8 stack_pointer, frame_pointer;
+	u8 entry_stack_bytes; /* what a call has pushed: CFA minus the stack pointer at entry */
+	u64 caller_saved;     /* masks of registers */
+	u64 argument_regs;
+	u64 result_regs;
+	u8 result_reg;	  /* where a pointer or an integer is returned */
+	u8 exception_reg; /* holds the exception at a landing pad */
+	/* A function that returns a value by address also leaves that address in @result_reg. */
+	bool returns_result_address;
+
+	/* The register for a DWARF register number, or REG_NONE. */
+	u8 (*reg_from_dwarf)(u64 number);
+	/* A general register's bit in perf's sample_regs masks, or -1. */
+	int (*perf_reg)(u8 reg);
+	/* The registers to sample: the general ones, the instruction pointer and any flags. */
+	u64 perf_regs_mask;
+	/* An imprecise watchpoint sample names the instruction after the access. */
+	bool watchpoint_is_late;
+
+	struct decoder *(*decoder_create)(void);
+	void (*decoder_destroy)(struct decoder *decoder);
+	/*
+	 * Lower the instruction at @code. With @size > 0 this always gives a length of 1 to @size.
+	 * One that is not understood has INSN_UNDECODED and clobbers what it may write.
+	 */
+	void (*lower)(struct decoder *decoder, const u8 *code, size_t size, u64 address,
+		      struct insn *insn);
+	/* The instruction as text for people. The caller frees it. */
+	char *(*format)(struct decoder *decoder, const u8 *code, size_t size, u64 address);
+
+	void (*place_result)(struct abi_cursor *cursor, const struct abi_value *value,
+			     struct abi_place *place);
+	void (*place_argument)(struct abi_cursor *cursor, const struct abi_value *value,
+			       struct abi_place *place);
+
+	/* The offset from the thread pointer of an executable's own thread-local block. */
+	s64 (*tls_block_offset)(u64 size, u64 alignment);
+	/* Whether a fixed offset from a segment's base is the stack protector's value. */
+	bool (*is_canary)(enum segment segment, s64 offset);
+
+	struct special_symbol (*special_symbol)(const char *name);
+	/* Whether a constant in kernel code is the address of the array of struct page. */
+	bool (*is_page_array)(u64 constant);
+	/* Bytes in an entry of the kernel's __ex_table. */
+	u8 exception_entry_size;
+};
+
+/* NULL for an architecture that we cannot decode. */
+const struct arch *arch_for_machine(u16 elf_machine);
+const struct arch *arch_for_name(const char *uname_machine);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A function after analysis: its instructions, each with its access. */
+#pragma once
+
+#include "arch/arch.h"
+#include "util/flow/access.h"
+#include "util/image/image.h"
+
+/* What an imprecise sample that lands on an instruction was waiting for. */
+enum skid {
+	SKID_TO_INSTRUCTION, /* @stalled, which may be the instruction itself */
+	SKID_NO_ACCESS,	     /* one of several instructions, none of which touches memory */
+	SKID_CALL_OR_RETURN, /* in another function: a stack operation */
+	SKID_INTERRUPTS_OFF,
+	SKID_AMBIGUOUS,
+};
+
+struct instruction {
+	u64 address;
+	u64 target;		     /* of a direct jump, branch or call, else 0 */
+	u64 written;		     /* the registers that it changes */
+	const struct access *access; /* never NULL */
+	struct type *result;	     /* what a call's result is used as a pointer to, or NULL */
+	u32 stalled;		     /* index in the function */
+	u8 skid;		     /* enum skid */
+	u8 length;
+	u8 control;    /* enum control */
+	u8 flags;      /* enum insn_flag */
+	u8 loop_depth; /* 0 outside any loop */
+	bool starts_block;
+};
+
+struct function {
+	struct image *image;
+	const struct arch *arch;
+	u64 entry;
+	struct instruction *instructions; /* by address, cold parts included */
+	u32 count;
+	struct access *accesses; /* what the instructions point into */
+};
+
+void function_destroy(struct function *function);
+
+/* The instruction that starts at @address, or NULL. */
+const struct instruction *function_instruction_at(const struct function *function, u64 address);
+/* The instruction that ends at @address, such as the call before a return address, or NULL. */
+const struct instruction *function_instruction_before(const struct function *function, u64 address);

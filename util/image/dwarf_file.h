@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A handle on an image's DWARF. libdw's caches have no locks, so each thread opens its own. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "util/image/image.h"
+
+struct dwarf_file;
+
+/* Thread-safe. NULL unless the image is in state IMAGE_HAS_DWARF. Close it before the image. */
+struct dwarf_file *dwarf_file_open(struct image *image);
+void dwarf_file_close(struct dwarf_file *file);
+
+/* Relocated, and with any dwz file attached. Its addresses are the image's. */
+Dwarf *dwarf_file_dwarf(struct dwarf_file *file);
+
+/* The unit whose code holds @address: for split DWARF, the one with the DIEs, not the skeleton. */
+bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit);
+
+/* A number that the addresses of one unit share, for dealing out work; 0 for none. Thread-safe. */
+u64 dwarf_unit_key(struct image *image, u64 address);
+
+/* The rule "CFA = DWARF register + offset" at @address, from .eh_frame or .debug_frame. */
+bool dwarf_file_cfa(struct dwarf_file *file, u64 address, u64 *reg, s64 *offset);

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From bytes of a type to the members that own them. */
+#pragma once
+
+#include "util/types/type.h"
+
+/* Some bytes of a type, and whatever helps to choose between members that overlap there. */
+struct type_span {
+	struct type *type; /* stripped, and never an array */
+	/* Into @type. An open index counts as element 0, a constant one as itself. */
+	u64 offset;
+	u64 bits;	      /* those used, from the first byte's lowest; 0 if not known */
+	struct type *inner;   /* a type that is known to lie on the way, or NULL */
+	struct type *pointee; /* what the value is known to point to, or NULL */
+	u32 width;	      /* 0 if not known, which selects the first byte */
+	bool is_float : 1, is_integer : 1;
+	bool is_indexed : 1; /* a run-time index is part of the address */
+};
+
+/* One innermost member, and the way to it. */
+struct member_path {
+	u32 depth;
+	/* Paths with the same number are alternatives: arms of a union, or bit-fields. */
+	u32 group;
+	struct member_step {
+		struct type *record;	     /* stripped */
+		const struct member *member; /* one of @record's */
+		u64 offset;		     /* of the access in @record; negative ones are 0 */
+	} steps[TYPE_MAX_DEPTH];
+};
+
+/* At most this many paths are given for one span. */
+#define SPAN_MAX_PATHS 64
+
+/*
+ * Every innermost member that @span touches, in order, as a new array of struct member_path. It is
+ * empty for a scalar or a hole.
+ */
+GArray *span_members(const struct type_span *span);
+
+/* "cfs.load.weight", "cells[].age". The caller frees it. */
+char *member_path_name(const struct member_path *path);
+
+/* The first member's name, or its alternatives joined by "|", or "". The caller frees it. */
+char *span_member_name(const struct type_span *span);
+
+/* Fill @span for the bytes at @offset in an object of any @type, an array too. */
+bool span_in_object(struct type *type, u64 offset, u32 width, struct type_span *span);
