@@ -75,6 +75,7 @@ enum op_kind {
 	OP_LOAD,	/* dst = the width bytes at imm bytes into mem[operand] */
 	OP_STORE,	/* those bytes = a; with REG_NONE, a constant or something not followed */
 	OP_COMPARE,	/* flags = a against (b, or imm if b is REG_NONE); test r,r is against 0 */
+	OP_MULTIPLY,	/* dst = a * b, both registers */
 };
 
 struct op {
