@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The images of a recording, and where to look for their files. One thread adds to a set. */
+#pragma once
+
+#include "util/base/build_id.h"
+#include "util/image/image.h"
+
+/* The names that perf gives to the kernel and to the vdso. */
+#define KERNEL_IMAGE_NAME "[kernel.kallsyms]"
+#define VDSO_IMAGE_NAME "[vdso]"
+
+struct image_set;
+
+/* Any field may be NULL. The strings are copied. */
+struct image_options {
+	const char *symfs;   /* a folder that stands for the recorded machine's root */
+	const char *vmlinux; /* -k; modules are also looked for below its folder */
+};
+
+/* Fails if an option names something that is missing or of the wrong sort. */
+struct image_set *image_set_create(const struct image_options *options, GError **error);
+/* Destroys the images too. Accepts NULL. */
+void image_set_destroy(struct image_set *set);
+
+/*
+ * An entry of the recording's table of build ids, for the mappings of @path that follow and carry
+ * none of their own. @in_kernel covers the kernel, under any name, and its modules.
+ */
+void image_set_expect_build_id(struct image_set *set, const char *path, bool in_kernel,
+			       const struct build_id *id);
+/* The recorded machine's `uname -r`, which helps to find its vmlinux and to name its package. */
+void image_set_expect_release(struct image_set *set, const char *release);
+
+/* The image that a recording calls @path, made on first use. Opens nothing. @id may be NULL. */
+struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,
+			    enum image_kind kind);
+/* A program, library, vmlinux or module that the user names. Fails if it is not an ELF file. */
+struct image *image_set_open(struct image_set *set, const char *path, GError **error);
+
+/* Fails if -k names another build than the recording's. Call it once the mappings are known. */
+bool image_set_check_vmlinux(struct image_set *set, GError **error);
+
+/* The images in the order that they were added. Asking one for its state opens its files. */
+size_t image_set_count(const struct image_set *set);
+struct image *image_set_at(const struct image_set *set, size_t index);
+
+/* The image's place in that order. */
+size_t image_index(struct image *image);
+/* The path in the recording. */
+const char *image_path(struct image *image);
+/* The recording's id for the image, else that of the file found; of size 0 if there is neither. */
+const struct build_id *image_build_id(struct image *image);
+/* The address that the byte at @offset of a program or library is loaded at. */
+bool image_address_of_offset(struct image *image, u64 offset, u64 *address);
