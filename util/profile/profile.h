@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A recording as one stream of events in time order, whatever its format: perf.data as a file, a
+ * pipe or a directory, or callgrind's output. Strings in it are untrusted bytes.
+ */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+
+#include "util/base/build_id.h"
+#include "util/base/ints.h"
+
+/* For a pid, tid or cpu that was not recorded. It is also the pid of the kernel's mappings. */
+#define PROFILE_NO_ID UINT32_MAX
+
+enum profile_format {
+	PROFILE_PERF,
+	PROFILE_CALLGRIND,
+};
+
+enum cpu_mode {
+	CPU_MODE_UNKNOWN,
+	CPU_MODE_KERNEL,
+	CPU_MODE_USER,
+	CPU_MODE_HYPERVISOR,
+	CPU_MODE_GUEST_KERNEL, /* a guest's addresses mean nothing in the host's mappings */
+	CPU_MODE_GUEST_USER,
+};
+
+enum event_kind {
+	EVENT_COUNTER,	  /* cycles, cache misses and any other event that is not listed here */
+	EVENT_CLOCK,	  /* cpu-clock and task-clock */
+	EVENT_MEMORY,	  /* PEBS loads and stores, IBS, SPE: samples have a data source */
+	EVENT_PAGE_FAULT, /* the ip is the instruction that faulted */
+	EVENT_WATCHPOINT, /* a hardware breakpoint on data */
+	EVENT_TRACEPOINT, /* the ip is the tracepoint's, and says nothing of an access */
+	EVENT_SIDE_BAND,  /* takes no samples of its own: dummy, mem-loads-aux, a trace */
+	EVENT_SIMULATED,  /* callgrind */
+};
+
+/* Something that was sampled or counted. */
+struct profile_event {
+	char *name;	   /* "cycles:u"; callgrind's "D1mr" */
+	char *description; /* callgrind's "L1 data read misses"; NULL with perf.data */
+	enum event_kind kind;
+	bool is_precise; /* precision was asked for; each sample says whether it was had */
+	u64 fields;	 /* the PERF_SAMPLE_* that its samples carry */
+	/* How it was opened. A tracepoint's id is attr.config. Zeroes with callgrind. */
+	struct perf_event_attr attr;
+
+	/* Set by profile_read(). */
+	u64 sample_count; /* samples delivered; with callgrind, the sum of the costs */
+};
+
+/* The registers that came with a sample. */
+struct sample_regs {
+	u64 mask;	   /* by perf's register numbers; 0: none */
+	const u64 *values; /* one for each bit of @mask, lowest first */
+	/*
+	 * They are those of the sampled ip. Not so with user registers in a kernel sample, nor with
+	 * IBS, which reads them when the interrupt comes. A timer or a page fault gives the values
+	 * before the instruction at the ip; PEBS gives those after it.
+	 */
+	bool are_current;
+};
+
+/* A field that the event does not carry is 0, or PROFILE_NO_ID. */
+struct profile_sample {
+	u32 event; /* index into profile_info.events */
+	enum cpu_mode mode;
+	/* @ip is the instruction that caused the event: PEBS, IBS, SPE or a page fault. */
+	bool is_exact;
+	u32 pid, tid, cpu;
+	u64 ip;
+	u64 time;   /* nanoseconds */
+	u64 period; /* at least 1 */
+
+	u64 data_address;	 /* 0: none */
+	u64 data_source;	 /* see data_source.h; 0: none */
+	u64 latency;		 /* of the access, in cycles: perf's weight */
+	u16 instruction_latency; /* in cycles */
+
+	struct sample_regs regs;
+	/* Innermost first, as recorded: the ip itself and PERF_CONTEXT_* markers are in it. */
+	const u64 *callchain;
+	u32 callchain_length;
+	u32 raw_size;
+	const void *raw; /* a tracepoint's payload; aligned to 4 bytes */
+};
+
+struct profile_mmap {
+	u32 pid, tid;
+	enum cpu_mode mode; /* CPU_MODE_KERNEL for the kernel and its modules */
+	bool is_executable;
+	u64 time;
+	u64 start, size;
+	u64 file_offset; /* of "[kernel.kallsyms]_text": the address that _text had */
+	const char *path;
+	struct build_id build_id; /* from the record, or else from the file's table */
+};
+
+struct profile_comm {
+	u32 pid, tid;
+	bool is_exec; /* the process has a new, empty address space */
+	u64 time;
+	const char *name;
+};
+
+/* A fork or an exit. A new thread has @pid == @parent_pid. */
+struct profile_task {
+	u32 pid, tid, parent_pid, parent_tid;
+	/* A task that was there before the recording: it inherits no mappings, its own follow. */
+	bool is_synthesized;
+	u64 time;
+};
+
+struct profile_lost {
+	u32 cpu;
+	u64 time;
+	u64 count; /* of records of any kind that did not fit in the ring */
+};
+
+/* An instruction as callgrind names it. Unknown names are NULL. */
+struct code_place {
+	/* Names are interned: equal ones are the same pointer, valid until profile_destroy(). */
+	const char *object, *function, *file;
+	/*
+	 * The ELF virtual address in @object, as objdump shows it, for PIE and shared objects too.
+	 * Code outside .text, such as the PLT, has no object and keeps its run-time address.
+	 */
+	u64 address;
+	u32 line; /* 0: not known */
+};
+
+/* What an instruction itself cost. One instruction may come many times; the costs add up. */
+struct profile_cost {
+	u32 pid, tid; /* @tid is @pid, or valgrind's number for the thread in a per-thread file */
+	struct code_place place;
+	const u64 *values; /* one for each of profile_info.events */
+};
+
+/* Calls from one site to one function. Their costs are not the site's own. */
+struct profile_call {
+	u32 pid, tid;
+	struct code_place site, callee;
+	u64 count;
+	const u64 *inclusive; /* one for each of profile_info.events */
+};
+
+/* Any callback may be NULL. What it is given lasts until it returns. */
+struct profile_visitor {
+	void (*sample)(void *context, const struct profile_sample *sample);
+	void (*mmap)(void *context, const struct profile_mmap *map);
+	void (*comm)(void *context, const struct profile_comm *comm);
+	void (*fork)(void *context, const struct profile_task *task);
+	void (*exit)(void *context, const struct profile_task *task);
+	void (*lost)(void *context, const struct profile_lost *lost);
+	/* Callgrind gives a comm for each thread, then these two, and nothing else. */
+	void (*cost)(void *context, const struct profile_cost *cost);
+	void (*call)(void *context, const struct profile_call *call);
+};
+
+#define PROFILE_RECORD_TYPES 128
+
+/* What the last profile_read() met. */
+struct profile_counts {
+	/* perf.data's records by type, unpacked ones included. See profile_record_name(). */
+	u64 records[PROFILE_RECORD_TYPES];
+	u64 total_records;
+	u64 samples;	  /* delivered; differs from the SAMPLE records with SPE, IBS and groups */
+	u64 not_memory;	  /* IBS and SPE samples left out for being neither load nor store */
+	u64 lost;	  /* records or samples that the kernel or the hardware dropped */
+	u64 out_of_order; /* records that came too late to be put in their place */
+	u64 first_time, last_time; /* of the samples */
+	bool is_damaged;	   /* a part could not be read, and a warning has said where */
+};
+
+/* All but the counts is known once the profile is open. Strings that were not recorded are NULL. */
+struct profile_info {
+	enum profile_format format;
+	char *name; /* for messages: the path, or "standard input" */
+	char *arch; /* as uname prints it; callgrind does not say */
+	char *kernel_release, *host, *cpu_description;
+	char *command_line;    /* the recorder's; with callgrind, the program's */
+	GHashTable *build_ids; /* path to struct build_id; the kernel is "[kernel.kallsyms]" */
+	struct profile_event *events;
+	u32 event_count;
+	struct profile_counts counts;
+};
+
+struct profile;
+
+/* @path is a file, a directory made by `perf record --threads`, a FIFO, or "-". */
+struct profile *profile_open(const char *path, GError **error);
+/* Accepts NULL. */
+void profile_destroy(struct profile *profile);
+
+const struct profile_info *profile_info(const struct profile *profile);
+
+/*
+ * Give every event to @visitor, from the start, with a progress bar. It may be called again, and
+ * gives the same events. Damage is no error: what was whole is delivered, and the first pass warns.
+ */
+bool profile_read(struct profile *profile, const struct profile_visitor *visitor, void *context,
+		  GError **error);
+
+/* "SAMPLE", "MMAP2" and so on, as perf spells them; NULL for a type that we do not know. */
+const char *profile_record_name(u32 type);
+
+struct tep_event;
+
+/* libtraceevent's format for a tracepoint's payload, or NULL if the file has none. Borrowed. */
+struct tep_event *profile_tracepoint_format(const struct profile *profile, u32 event);
+
+/* The value of the register with perf's number @number. False if it was not sampled. */
+static inline bool sample_regs_get(const struct sample_regs *regs, int number, u64 *value)
+{
+	if (number < 0 || number >= 64 || !(regs->mask & BIT(number)))
+		return false;
+	*value = regs->values[__builtin_popcountll(regs->mask & low_bits(number))];
+	return true;
+}
