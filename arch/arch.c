@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arch/arch.h"
+
+#include <string.h>
+
+#include "arch/common.h"
+
+static const struct arch *const architectures[] = { &arch_x86 };
+
+const struct arch *arch_for_machine(u16 elf_machine)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
+		if (architectures[i]->elf_machine == elf_machine)
+			return architectures[i];
+	}
+	return NULL;
+}
+
+const struct arch *arch_for_name(const char *uname_machine)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
+		if (!g_strcmp0(architectures[i]->name, uname_machine))
+			return architectures[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arch/common.h"
+
+#include <string.h>
+
+void abi_place_on_stack(struct abi_cursor *cursor, u64 size, u32 alignment, struct abi_place *place)
+{
+	u64 offset = align_to(cursor->stack_bytes, MAX(alignment, 8));
+
+	place->on_stack = true;
+	place->stack_offset = offset;
+	cursor->stack_bytes = offset + align_to(size, 8);
+}
+
+void abi_place_add_part(struct abi_place *place, u8 reg, u8 offset, u8 size)
+{
+	place->parts[place->part_count++] = (struct abi_part){ reg, offset, size };
+}
+
+struct special_symbol common_special_symbol(const char *name)
+{
+	static const char static_call[] = "__SCT__";
+	struct special_symbol symbol = { .role = ROLE_NONE, .reg = REG_NONE };
+
+	if (g_str_has_prefix(name, static_call)) {
+		symbol.role = ROLE_STATIC_CALL;
+		symbol.prefix_length = strlen(static_call);
+	} else if (!strcmp(name, "__per_cpu_offset")) {
+		symbol.role = ROLE_PERCPU_OFFSET;
+	} else if (!strcmp(name, "__stack_chk_guard")) {
+		symbol.role = ROLE_CANARY;
+	} else if (!strcmp(name, "mcount") || !strcmp(name, "_mcount")) {
+		symbol.role = ROLE_KEEPS_REGISTERS;
+	}
+	return symbol;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The capstone handles behind struct decoder. */
+#pragma once
+
+#include <capstone.h>
+
+#include "arch/arch.h"
+
+struct decoder {
+	csh text;	  /* for people to read */
+	csh operands;	  /* with details; 0 where lowering reads the bits itself */
+	cs_insn *decoded; /* the buffer for @operands */
+};
+
+struct decoder *decoder_create(cs_arch arch, cs_mode mode, bool with_operands);
+void decoder_destroy(struct decoder *decoder);
+
+/* The text of the instruction that is exactly these bytes, or the bytes if capstone has none. */
+char *decoder_format(struct decoder *decoder, const u8 *code, size_t length, u64 address);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Hand each instruction to the file that knows its kind. */
+#include "arch/x86/lower.h"
+
+#include "arch/decoder.h"
+
+/* Take the first operand for a destination if it is a register, and memory for a source. */
+static void lower_unknown(const struct general *general)
+{
+	general->insn->flags |= INSN_UNDECODED | INSN_SETS_FLAGS;
+	for (int i = 0; i < general->count && !general->insn->mem_count; i++) {
+		if (general->operands[i].kind == OPERAND_MEMORY)
+			operand_access(general, &general->operands[i], MEM_LOAD, REG_NONE)->width =
+				0;
+	}
+	emit_clobber(general->insn, general->operands[0].reg, 8);
+}
+
+static bool lower_general(struct decoder *decoder, const u8 *code, size_t size,
+			  const struct encoding *encoding, struct insn *insn)
+{
+	const u8 *rest = code;
+	u64 address = insn->address;
+	struct general general;
+
+	size = MIN(size, X86_MAX_LENGTH);
+	if (encoding->scheme != SCHEME_LEGACY ||
+	    !cs_disasm_iter(decoder->operands, &rest, &size, &address, decoder->decoded))
+		return false;
+	insn->length = rest - code;
+	general_init(&general, decoder->decoded, encoding, insn);
+	if (!x86_lower_move(&general) && !x86_lower_arithmetic(&general) &&
+	    !x86_lower_control(&general) && !x86_lower_string(encoding, insn))
+		lower_unknown(&general);
+	return true;
+}
+
+/* With a ModRM byte, the registers that it names are the only likely destinations. */
+static void lower_undecoded(const struct encoding *encoding, struct insn *insn)
+{
+	insn->flags |= INSN_UNDECODED | INSN_SETS_FLAGS;
+	insn->length = MAX(encoding->length, 1);
+	if (!encoding->modrm)
+		return;
+	emit_clobber(insn, encoding_general_reg(encoding->reg), 8);
+	if (!encoding->has_memory)
+		emit_clobber(insn, encoding_general_reg(encoding->rm), 8);
+	if (encoding->scheme != SCHEME_LEGACY)
+		emit_clobber(insn, encoding_general_reg(encoding->vvvv), 8);
+}
+
+void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)
+{
+	struct encoding encoding;
+
+	insn_start(insn, address);
+	if (!encoding_parse(&encoding, code, size)) {
+		lower_undecoded(&(struct encoding){}, insn);
+		return;
+	}
+	insn->length = encoding.length;
+	if (encoding.length &&
+	    (x86_lower_system(&encoding, insn) || x86_lower_vector(&encoding, insn)))
+		return;
+	if (!lower_general(decoder, code, size, &encoding, insn))
+		lower_undecoded(&encoding, insn);
+}
