@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options that the commands share. */
+#pragma once
+
+#include "util/analysis/session.h"
+#include "util/view/output.h"
+
+/* What a command adds to them. */
+struct reader_command {
+	const char *arguments; /* for the usage line, or NULL */
+	const char *summary, *description;
+	const GOptionEntry *entries; /* or NULL; callbacks get @context as their data */
+	void *context;
+	int max_arguments;
+	/* Formats beyond text, CSV and JSON, ending with NULL; or NULL. See reader.own_format. */
+	const char *const *own_formats;
+	bool reads_no_recording; /* which leaves only --symfs, --format, --stdio and -j */
+};
+
+struct reader {
+	struct session_options session; /* --data-type is not shared: each command has its own */
+	enum format format;
+	const char *own_format; /* one of the command's, or NULL */
+	/* Text to a terminal without --stdio, or --tui. */
+	bool is_interactive;
+	char **arguments; /* never NULL after reader_parse() */
+};
+
+/* Start from zeroes. */
+bool reader_parse(struct reader *reader, const struct reader_command *command, int argc,
+		  char **argv, GError **error);
+void reader_deinit(struct reader *reader);
+
+typedef struct reader reader_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader_t, reader_deinit)
+
+/* Check the value of --percent-limit. */
+bool reader_check_percent(double percent, GError **error);

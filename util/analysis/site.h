@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A place where samples land, and the access that they are charged to. */
+#pragma once
+
+#include "util/flow/engine.h"
+#include "util/profile/profile.h"
+#include "util/types/type_table.h"
+
+/* How a sample's address relates to the instruction that caused it. */
+enum landing {
+	LANDING_EXACT,	  /* it is that instruction: a page fault, callgrind */
+	LANDING_HARDWARE, /* the same, but a fused compare and branch are reported at the branch */
+	LANDING_SKIDDED,  /* it is the one after: a timer, or a counter without precision */
+	LANDING_WATCHED,  /* a watchpoint, which is exact or one late as the architecture has it */
+	LANDING_NO_DATA,  /* no access to data caused it: a tracepoint, a fault on fetching code */
+	LANDING_FOREIGN,  /* on an architecture that we cannot decode */
+};
+
+enum access_op {
+	ACCESS_NONE,
+	ACCESS_LOAD,
+	ACCESS_STORE, /* or a read-modify-write */
+	ACCESS_ATOMIC,
+};
+
+/* What was touched. Ask the session for its names. */
+struct target {
+	const struct access *access;   /* never NULL; says why if there is no type */
+	struct type *type;	       /* interned, so compare pointers; NULL unless typed */
+	const char *member, *variable; /* the session's caches */
+};
+
+struct tally;
+
+struct site {
+	/* These tell sites apart. Several sites may be charged to one instruction. */
+	struct image *image; /* NULL if nothing was mapped there */
+	u64 sampled;	     /* the image's address, or without an image the run-time one */
+	u8 landing;	     /* enum landing */
+	u8 reported_op;	     /* enum memory_op: what the hardware said of the access */
+
+	/* What the samples carried. */
+	bool has_data_address : 1, has_registers : 1;
+	bool is_excluded : 1; /* by --dsos or --symbols, and so never analysed */
+
+	/* The rest is set by site_resolve(). */
+	u64 address;			 /* of the instruction charged, else @sampled */
+	const struct function *function; /* or NULL */
+	/* NULL if the blame falls on no one instruction, as at a join of several paths. */
+	const struct instruction *instruction;
+	struct target target;
+
+	const char *symbol;  /* the session's cache */
+	struct tally *tally; /* see tally.h */
+};
+
+/* What sites are resolved with. */
+struct resolver {
+	struct engine *engine;
+	struct type_table *types;
+	bool no_skid;
+	/* The answers that belong to no instruction. */
+	struct access outcomes[OUTCOME_COUNT], failures[REASON_COUNT];
+	struct target rejected;
+};
+
+void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid);
+void resolver_deinit(struct resolver *resolver);
+
+enum landing landing_of_sample(const struct profile_event *event,
+			       const struct profile_sample *sample);
+
+/* Choose the instruction to charge. */
+void site_resolve(struct site *site, struct resolver *resolver);
+/* Charge a site to nothing, for this reason. */
+void site_refuse(struct site *site, struct resolver *resolver, enum reason reason);
+
+enum access_op site_op(const struct site *site);
+/* "load", "store", "atomic" or "". */
+const char *access_op_name(enum access_op op);
+
+/* Whether some of the site's samples could be contradicted, and others not. */
+bool site_checks_addresses(const struct site *site);
+/* Whether the data address of a precise sample is one that the instruction cannot have used. */
+bool site_contradicts(const struct site *site, const struct profile_sample *sample, u64 bias);
+/*
+ * Work out the address that the instruction used, from the sampled registers. @sample may be NULL,
+ * which leaves only the addresses that are constants in the code.
+ */
+bool site_data_address(const struct site *site, const struct profile_sample *sample, u64 bias,
+		       u64 *address);

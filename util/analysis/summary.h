@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a reader should know before trusting the rows. */
+#pragma once
+
+#include "util/analysis/session.h"
+
+struct image_trouble {
+	struct image *image; /* image_problem() says what is wrong, and the cure */
+	u64 period;
+};
+
+/* Of the samples that pass the filters, except where it says otherwise. */
+struct summary {
+	u64 samples, period;
+	u64 outcome_period[OUTCOME_COUNT];
+	u64 imprecise; /* samples that landed after the instruction that caused them */
+	u64 rejected;  /* precise samples that their instruction contradicts */
+	u64 foreign;   /* samples of an architecture that we cannot decode */
+	u64 lost;      /* in all the inputs */
+	bool rests_on_btf;
+	bool has_data_addresses; /* reported by the hardware, or to be had from registers */
+	GArray *troubles;	 /* struct image_trouble for images without types, worst first */
+};
+
+struct summary *summary_create(struct session *session);
+void summary_destroy(struct summary *summary);
+DEFINE_AUTOPTR(summary)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the name that a user gives to the types that it means. */
+#pragma once
+
+#include "util/analysis/session.h"
+
+/*
+ * A new array of the interned types with this tag or typedef, with or without keyword and scope.
+ * Types that have samples, or are embedded in one that has, are preferred. If there is none at
+ * all, the error suggests near names.
+ */
+GPtrArray *type_search(struct session *session, const char *name, GError **error);
+
+/* The struct or union that @type is or is an array of, completed; or NULL. */
+struct type *type_record_within(struct type *type);

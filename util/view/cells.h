@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How every view spells metrics, keys, types and members. */
+#pragma once
+
+#include "util/analysis/sort_key.h"
+#include "util/view/table.h"
+
+/* A column for each of the session's metrics, as CSV and JSON have them. */
+void table_add_metric_columns(struct table *table, const struct metrics *metrics);
+/* Fill those columns, from @cells on, and return the cell after. @counters may be NULL. */
+struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
+			      const u64 *counters);
+
+struct cell cell_of_metric(const struct metrics *metrics, const struct metric *metric,
+			   const u64 *counters);
+struct cell cell_of_key(struct table *table, const struct sort_key *key,
+			const struct key_value *value);
+
+/* For people: type_name(), or the typedef where the tag is private: PyObject for struct _object. */
+const char *type_display_name(struct type *type);
+/*
+ * For people: "node.next", "long int (total)" or "(no access)". @type may be NULL, and then
+ * @type_text stands for it. The caller frees it.
+ */
+char *member_display_name(struct type *type, const char *type_text, const char *member,
+			  const char *variable);
+
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The analyses as tables. What a table is made from must outlive its rows' items. */
+#pragma once
+
+#include "util/analysis/instances.h"
+#include "util/analysis/layout.h"
+#include "util/analysis/listing.h"
+#include "util/analysis/summary.h"
+#include "util/view/table.h"
+
+/* Put what was sampled, how much of it is typed, and any caveats into the head and properties. */
+void view_add_summary(struct table *table, struct session *session, const struct summary *summary);
+
+struct report_options {
+	struct sort_keys keys;
+	enum audience audience;
+	bool is_hierarchy; /* each key is a level */
+	u32 max_rows;	   /* 0: all that reach the limit */
+};
+
+/* Count what view_report() needs, which for people includes each row's hottest functions. */
+struct histogram *report_histogram(struct session *session, const struct report_options *options,
+				   GError **error);
+/* Sorts @histogram. Items are struct histogram_row. */
+struct table *view_report(struct histogram *histogram, const struct report_options *options,
+			  const struct histogram_order *order);
+
+struct layout_options {
+	enum audience audience;
+	bool folds_cold;		   /* runs of members without samples become one line */
+	const struct instances *instances; /* or NULL */
+};
+
+/* Items are struct layout_node. */
+struct table *view_layout(const struct layout *layout, const struct layout_options *options);
+
+/* Items are struct listing_entry. */
+struct table *view_listing(const struct listing *listing, const struct metric *metric,
+			   enum audience audience);
