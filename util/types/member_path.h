@@ -46,3 +46,35 @@ char *span_member_name(const struct type_span *span);
 
 /* Fill @span for the bytes at @offset in an object of any @type, an array too. */
 bool span_in_object(struct type *type, u64 offset, u32 width, struct type_span *span);
+
+/* How well some bytes match the members there. */
+enum fit {
+	FIT_NONE,    /* a hole, or past the end */
+	FIT_PART,    /* inside a member, or across its edge */
+	FIT_SEVERAL, /* from the start of one member over the next */
+	FIT_EXACT,
+};
+
+#define MATCH_MAX_LEAVES 8
+
+struct span_match {
+	enum fit fit;
+	bool has_bit_field;
+	bool is_in_union;
+	bool is_in_buffer; /* in an array of bytes, which code often casts */
+	/* The first member and its alternatives. A scalar is its own leaf, with no member. */
+	u32 leaf_count;
+	struct leaf {
+		struct type *record;
+		const struct member *member;
+		struct type *type; /* stripped, and never an array */
+	} leaves[MATCH_MAX_LEAVES];
+};
+
+void span_match(const struct type_span *span, struct span_match *match);
+
+/* Whether the byte at @offset in @outer is the byte at @inner_offset of an @inner inside it. */
+bool type_embeds(struct type *outer, u64 offset, struct type *inner, u64 inner_offset);
+
+/* Whether the byte at @offset in @type is in an array that steps of @stride bytes can walk. */
+bool type_has_array_at(struct type *type, u64 offset, u64 stride);

@@ -67,19 +67,23 @@ struct type {
 	bool is_class : 1;
 	bool is_signed : 1;
 	bool is_reference : 1, is_rvalue_reference : 1;
-	bool is_vector : 1;
-	bool is_variadic : 1;	/* or declared without a prototype */
-	bool is_nontrivial : 1; /* passed by address; set when the members load */
+	bool is_vector : 1, is_complex : 1;
+	bool is_variadic : 1; /* or declared without a prototype */
+	bool is_noreturn : 1;
+	/* These two are set when the members load. */
+	bool is_nontrivial : 1; /* passed by address */
+	bool is_open_ended : 1; /* it ends in a flexible array */
 
 	/* The rest is for util/types/, and for tests, which fill it and leave @source NULL. */
 	bool target_loaded : 1, members_loaded : 1, loading : 1;
 	u8 depth;
 	u16 virtual_base_count;
 	u32 member_count;
+	u32 natural_alignment;
 	struct type *target;
 	struct member *members; /* by offset */
 	struct virtual_base *virtual_bases;
-	const char *typedef_name; /* a typedef that it was reached through */
+	const char *typedef_name; /* its unit's first typedef for it; set when the members load */
 	const char *full_name;
 	u64 id;
 	struct type_source *source;
@@ -95,6 +99,16 @@ struct type *type_complete(struct type *type);
 
 /* The members of a struct or union, or the parameters of a function. */
 const struct member *type_members(struct type *type, size_t *count);
+
+/* The function in a slot of a class's vtable, or NULL. */
+struct type *type_virtual_method(struct type *type, u64 slot);
+
+/* The element under all dimensions of an array; any other type, stripped. */
+struct type *type_element(struct type *type);
+/* The stripped target of a pointer, or NULL if @type is no pointer. */
+struct type *type_pointee(struct type *type);
+/* Whether the last bytes of a value may lie past its size. */
+bool type_is_open_ended(struct type *type);
 
 u64 type_size(struct type *type);
 /* The alignment that the ABI gives it; a packed struct is told by its offsets and size. */

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A function's scopes, variables and signature, from its concrete DIE tree. dwarf_getscopes() is
+ * slow, and loses its way in code that LTO has inlined.
+ */
+#include "util/types/dwarf_info.h"
+
+struct describing {
+	struct dwarf_info *info;
+	struct function_info *function;
+	const struct location *frame_base;
+};
+
+static bool find_function(struct dwarf_info *info, u64 address, Dwarf_Die *die)
+{
+	if (!dwarf_file_unit_at(info->file, address, die))
+		return false;
+	struct unit *unit = dwarf_unit(info, die);
+
+	do {
+		struct placed_die *placed = placed_die_before(unit->functions, address);
+
+		if (placed && address < placed->end) {
+			*die = placed->die;
+			return true;
+		}
+	} while (dwarf_unit_deepen(unit));
+	return false;
+}
+
+static void add_variable(struct describing *describing, Dwarf_Die *die, u32 scope)
+{
+	struct function_info *function = describing->function;
+	struct variable variable = {
+		.name = dwarf_diename(die),
+		.type = dwarf_type_of(describing->info, die),
+		.scope = scope,
+		.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
+	};
+
+	dwarf_append_locations(die, function->variables->len, describing->frame_base,
+			       function->locations);
+	g_array_append_val(function->variables, variable);
+}
+
+static void add_call_site(struct dwarf_info *info, Dwarf_Die *die)
+{
+	bool is_standard = dwarf_tag(die) == DW_TAG_call_site;
+	struct placed_die callee = { 0 };
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_formaddr(
+		    dwarf_attr(die, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+		    &callee.start) &&
+	    dwarf_formref_die(dwarf_attr(die,
+					 is_standard ? DW_AT_call_origin : DW_AT_abstract_origin,
+					 &attribute),
+			      &callee.die) &&
+	    dwarf_tag(&callee.die) == DW_TAG_subprogram)
+		g_array_append_val(info->callees, callee);
+}
+
+static void add_scope(struct describing *describing, Dwarf_Die *die, u32 parent, int depth);
+
+static void add_children(struct describing *describing, Dwarf_Die *die, u32 scope, int depth)
+{
+	if (depth > DWARF_MAX_NESTING)
+		return;
+	for_each_child(child, die) {
+		switch (dwarf_tag(&child)) {
+		case DW_TAG_formal_parameter:
+		case DW_TAG_variable:
+			add_variable(describing, &child, scope);
+			break;
+		case DW_TAG_GNU_formal_parameter_pack:
+			add_children(describing, &child, scope, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_inlined_subroutine:
+			add_scope(describing, &child, scope, depth + 1);
+			break;
+		case DW_TAG_call_site:
+		case DW_TAG_GNU_call_site:
+			add_call_site(describing->info, &child);
+			break;
+		}
+	}
+}
+
+static void add_scope(struct describing *describing, Dwarf_Die *die, u32 parent, int depth)
+{
+	GArray *scopes = describing->function->scopes;
+	struct scope_range range = { .scope = scopes->len };
+	struct scope scope = { .parent = parent, .frame = range.scope };
+	Dwarf_Addr base;
+
+	if (dwarf_tag(die) == DW_TAG_lexical_block)
+		scope.frame = g_array_index(scopes, struct scope, parent).frame;
+	else if (depth)
+		scope.result = dwarf_type_of(describing->info, die);
+	g_array_append_val(scopes, scope);
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+		if (range.start < range.end)
+			g_array_append_val(describing->function->scope_ranges, range);
+	}
+	add_children(describing, die, range.scope, depth);
+	g_array_index(scopes, struct scope, range.scope).end = scopes->len;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct code_range *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+bool dwarf_describe_function(struct debug_info *debug, u64 address, struct function_info *function)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	struct describing describing = { info, function };
+	struct location frame_base;
+	Dwarf_Die die;
+
+	info->unit = NULL;
+	g_array_set_size(info->callees, 0);
+	if (!find_function(info, address, &die))
+		return false;
+	info->unit = dwarf_unit(info, &die);
+	if (dwarf_frame_base(&die, &frame_base))
+		describing.frame_base = &frame_base;
+	add_scope(&describing, &die, 0, 0);
+	placed_dies_sort(info->callees);
+
+	for (u32 i = 0; i < function->scope_ranges->len; i++) {
+		struct scope_range *own =
+			&g_array_index(function->scope_ranges, struct scope_range, i);
+		struct code_range range = { own->start, own->end };
+
+		if (own->scope)
+			break;
+		/* Compilers list the part with the entry first; a cold part may lie before it. */
+		if (!i)
+			function->entry = range.start;
+		g_array_append_val(function->ranges, range);
+	}
+	g_array_sort(function->ranges, compare_ranges);
+	return true;
+}
+
+/* Optimisers mark the copies of a function whose parameters they have changed. */
+static bool is_altered_copy(const struct symbol *symbol)
+{
+	const char *suffix = strchr(symbol->name, '.');
+
+	return suffix && (!g_str_has_prefix(suffix, ".lto_priv.") || strchr(suffix + 10, '.'));
+}
+
+static void read_definition(struct dwarf_info *info, Dwarf_Die *die, const struct symbol *symbol,
+			    struct signature *signature)
+{
+	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct location));
+	bool all_have_locations = true;
+
+	signature->prototype = dwarf_type(info, die);
+	for_each_child(child, die) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		all_have_locations &= dwarf_hasattr(&child, DW_AT_location);
+		g_array_set_size(locations, 0);
+		dwarf_append_locations(&child, 0, NULL, locations);
+		for (u32 i = 0; i < locations->len; i++) {
+			struct location *at = &g_array_index(locations, struct location, i);
+
+			if ((!at->is_lifelong && at->start != symbol->address) || at->is_address ||
+			    at->is_indirect || at->offset || at->base != BASE_REGISTER ||
+			    signature->register_count == SIGNATURE_MAX_REGISTERS)
+				continue;
+			signature->registers[signature->register_count++] =
+				(struct register_parameter){ dwarf_type_of(info, &child),
+							     at->piece_offset, at->reg };
+		}
+	}
+	/* clang drops and replaces the parameters of a local function without renaming it. */
+	if (signature->prototype->language != LANGUAGE_RUST && !is_altered_copy(symbol) &&
+	    die_number(die, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal &&
+	    (!symbol->is_local || all_have_locations))
+		signature->follows_abi = true;
+}
+
+static bool signature_of_definition(struct dwarf_info *info, const struct symbol *symbol,
+				    struct signature *signature)
+{
+	Dwarf_Die die;
+
+	if (symbol->kind != SYMBOL_FUNCTION || !find_function(info, symbol->address, &die))
+		return false;
+	struct signature *known = g_hash_table_lookup(info->signatures, symbol);
+
+	if (!known) {
+		known = arena_new(&info->source.arena, struct signature);
+		read_definition(info, &die, symbol, known);
+		g_hash_table_insert(info->signatures, (void *)symbol, known);
+	}
+	*signature = *known;
+	return true;
+}
+
+static bool find_declaration(struct dwarf_info *info, const struct symbol *callee,
+			     u64 return_address, Dwarf_Die *die)
+{
+	struct placed_die *site = placed_die_before(info->callees, return_address);
+
+	if (site && site->start == return_address)
+		*die = site->die;
+	else if (info->unit && callee)
+		*die = (Dwarf_Die){ .addr = g_hash_table_lookup(info->unit->symbols, callee->name),
+				    .cu = info->unit->die.cu };
+	else
+		return false;
+	if (!die->addr || dwarf_tag(die) != DW_TAG_subprogram)
+		return false;
+	/* gcc declares its built-ins with a name alone, which would read as "returns void". */
+	return dwarf_haschildren(die) > 0 || dwarf_hasattr_integrate(die, DW_AT_type) ||
+	       dwarf_hasattr_integrate(die, DW_AT_prototyped) ||
+	       dwarf_hasattr_integrate(die, DW_AT_noreturn);
+}
+
+bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 return_address,
+		     struct signature *signature)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	bool may_be_altered = callee && (callee->is_local || !return_address);
+	Dwarf_Die die;
+	bool is_declared = find_declaration(info, callee, return_address, &die);
+
+	/*
+	 * A declaration is at hand, where a definition may mean reading another unit. It is also
+	 * the one that this caller meant, if the linker has folded functions with the same code.
+	 */
+	if (is_declared && dwarf_hasattr(&die, DW_AT_declaration) && return_address)
+		may_be_altered = callee && is_altered_copy(callee);
+	if (callee && (may_be_altered || !is_declared) &&
+	    signature_of_definition(info, callee, signature))
+		return true;
+	if (!is_declared)
+		return false;
+	*signature = (struct signature){ .prototype = dwarf_type(info, &die) };
+	if (!may_be_altered && signature->prototype->language != LANGUAGE_RUST)
+		signature->follows_abi = true;
+	return true;
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Debug info from DWARF: the handle, and the look-ups of globals and of types. */
+#include "util/types/dwarf_info.h"
+
+static bool describe_global(struct dwarf_info *info, Dwarf_Die *die, u64 address,
+			    struct global *global)
+{
+	*global = (struct global){ dwarf_diename(die), dwarf_type_of(info, die), address };
+	return dwarf_tag(die) == DW_TAG_variable && type_strip(global->type)->kind != TYPE_VOID;
+}
+
+static bool global_declared_here(struct dwarf_info *info, const char *name, u64 address,
+				 struct global *global)
+{
+	Dwarf_Die die = { .addr = g_hash_table_lookup(info->unit->symbols, name),
+			  .cu = info->unit->die.cu };
+
+	return die.addr && describe_global(info, &die, address, global);
+}
+
+static bool global_defined_here(struct dwarf_info *info, u64 address, struct global *global)
+{
+	struct placed_die *placed = placed_die_before(info->unit->variables, address);
+
+	return placed && placed->start == address &&
+	       describe_global(info, &placed->die, address, global);
+}
+
+static bool global_defined_anywhere(struct dwarf_info *info, const struct symbol *symbol,
+				    struct global *global)
+{
+	/* A suffix tells statics of one name apart. */
+	g_autofree char *name = g_strndup(symbol->name, strcspn(symbol->name, "."));
+	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_SYMBOL, name);
+
+	for (u32 i = 0; i < dies->len; i++) {
+		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		bool is_thread_local;
+		u64 address;
+
+		if (dwarf_static_address(die, &address, &is_thread_local) && !is_thread_local &&
+		    address == symbol->address)
+			return describe_global(info, die, address, global);
+	}
+	return false;
+}
+
+static bool find_global(struct debug_info *debug, const struct symbol *symbol,
+			struct global *global)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+
+	if (info->unit) {
+		do {
+			if (global_defined_here(info, symbol->address, global) ||
+			    global_declared_here(info, symbol->name, symbol->address, global))
+				return true;
+		} while (dwarf_unit_deepen(info->unit));
+		/* What the compiler made up for itself is described nowhere. */
+		if (strchr(symbol->name, '.') && !strstr(symbol->name, ".lto_priv."))
+			return false;
+	}
+	return symbol->kind == SYMBOL_OBJECT && global_defined_anywhere(info, symbol, global);
+}
+
+static bool find_thread_local(struct debug_info *debug, const char *name, u64 offset,
+			      struct global *global)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+
+	while (info->unit) {
+		struct placed_die *placed = placed_die_before(info->unit->thread_locals, offset);
+
+		if (name ? global_declared_here(info, name, offset, global)
+			 : placed && describe_global(info, &placed->die, placed->start, global) &&
+				    offset - placed->start < type_size(global->type))
+			return true;
+		if (!dwarf_unit_deepen(info->unit))
+			break;
+	}
+
+	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_THREAD_LOCAL, "");
+
+	for (u32 i = 0; i < dies->len && !name; i++) {
+		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		bool is_thread_local;
+		u64 start;
+
+		if (dwarf_static_address(die, &start, &is_thread_local) && start <= offset &&
+		    describe_global(info, die, start, global) &&
+		    offset - start < type_size(global->type))
+			return true;
+	}
+	return false;
+}
+
+static struct type *find_local_struct(struct debug_info *debug, const char *tag)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+
+	for (u32 i = 0; info->unit && i < info->unit->records->len; i++) {
+		Dwarf_Die *die = &g_array_index(info->unit->records, Dwarf_Die, i);
+
+		if (!g_strcmp0(dwarf_diename(die), tag))
+			return dwarf_type(info, die);
+	}
+	return NULL;
+}
+
+/* The record that a member is, without loading either. */
+static bool member_record(Dwarf_Die *member, Dwarf_Die *record)
+{
+	int tag = dwarf_tag(member);
+
+	return (tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
+	       die_reference(member, DW_AT_type, record) && !dwarf_peel_type(record, record) &&
+	       is_record_tag(dwarf_tag(record));
+}
+
+static void index_containers(struct dwarf_info *info, struct unit *unit)
+{
+	unit->containers = container_table_new();
+	for (u32 i = 0; i < unit->records->len; i++) {
+		Dwarf_Die *outer = &g_array_index(unit->records, Dwarf_Die, i), inner;
+
+		for_each_child(member, outer) {
+			if (member_record(&member, &inner))
+				container_table_add(
+					unit->containers, dwarf_type(info, &inner),
+					dwarf_type(info, outer),
+					die_number(&member, DW_AT_data_member_location, 0));
+		}
+	}
+}
+
+static const GArray *find_containers(struct debug_info *debug, struct type *inner)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	Dwarf_Die die = dwarf_type_die(inner);
+
+	if (inner->source != &info->source)
+		return NULL;
+	/* With LTO the function's own unit has no types. */
+	struct unit *unit = dwarf_unit(info, &die);
+
+	if (!unit->containers)
+		index_containers(info, unit);
+	return g_hash_table_lookup(unit->containers, inner);
+}
+
+/* "point" in "struct point" and "Box<a::b>" in "geo::Box<a::b>". */
+static const char *without_scope(const char *name)
+{
+	for (const char *at = name; *at && *at != '<'; at++) {
+		if (*at == ':' || *at == ' ')
+			name = at + 1;
+	}
+	return name;
+}
+
+static void find_types(struct debug_info *debug, const char *name, GPtrArray *types)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_TYPE, without_scope(name));
+
+	for (u32 i = 0; i < dies->len; i++) {
+		struct type *named = dwarf_type(info, &g_array_index(dies, Dwarf_Die, i));
+		struct type *type = type_complete(type_strip(named));
+
+		if (type_is_record(type) && !type->is_declaration &&
+		    g_str_has_suffix(type_name(named), name))
+			g_ptr_array_add(types, type);
+	}
+}
+
+static void close_info(struct debug_info *debug)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+
+	g_hash_table_destroy(info->types);
+	g_hash_table_destroy(info->units);
+	g_hash_table_destroy(info->children);
+	g_hash_table_destroy(info->signatures);
+	g_array_unref(info->unit_dies);
+	g_array_unref(info->callees);
+	type_source_deinit(&info->source);
+	dwarf_file_close(info->file);
+	g_free(info);
+}
+
+static const struct debug_info_ops dwarf_ops = {
+	.close = close_info,
+	.function = dwarf_describe_function,
+	.signature = dwarf_signature,
+	.global = find_global,
+	.thread_local = find_thread_local,
+	.local_struct = find_local_struct,
+	.containers = find_containers,
+	.find_types = find_types,
+};
+
+struct debug_info *dwarf_info_open(struct image *image, struct name_index *names)
+{
+	struct dwarf_file *file = dwarf_file_open(image);
+
+	if (!file)
+		return NULL;
+	struct dwarf_info *info = g_new(struct dwarf_info, 1);
+
+	*info = (struct dwarf_info){
+		.debug = { &dwarf_ops, image },
+		.file = file,
+		.names = names,
+		.types = g_hash_table_new(NULL, NULL),
+		.units = g_hash_table_new_full(NULL, NULL, NULL, dwarf_unit_destroy),
+		.children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.signatures = g_hash_table_new(NULL, NULL),
+		.unit_dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
+		.callees = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
+	};
+	type_source_init(&info->source, &dwarf_type_ops);
+	return &info->debug;
+}
