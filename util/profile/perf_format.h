@@ -62,8 +62,6 @@ enum perf_feature {
 	PERF_FEATURE_CLOCKID = 23,	/* u64 resolution in nanoseconds */
 	PERF_FEATURE_DIR_FORMAT = 24,	/* u64 version; more records are in data.0, data.1, ... */
 	PERF_FEATURE_COMPRESSED = 27,	/* struct perf_compression */
-	/* Android's simpleperf: pairs of NUL-terminated keys and values. */
-	PERF_FEATURE_SIMPLEPERF_META_INFO = 129,
 };
 
 /* Records that the recorder makes, not the kernel. They have no trailing sample id. */

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The perf.data reader's state, shared by its parts. */
+#pragma once
+
+#include "util/profile/perf_format.h"
+#include "util/profile/reader.h"
+#include "util/profile/time_order.h"
+
+/* What is known of an event beside its struct profile_event. */
+struct perf_source {
+	u8 time_word;	    /* of a sample, counting the header; 0 if it has no time */
+	bool saw_memory_op; /* some sample says that it is a load or a store */
+	bool keeps_only_memory_ops;
+	bool has_late_user_regs, has_late_interrupt_regs;
+};
+
+struct perf_file {
+	struct profile *profile;
+	struct perf_source *sources; /* one for each of the info's events */
+	GHashTable *event_by_id;     /* to the index plus one */
+	/* Where the id is: in words from a sample's header, and from another record's end. */
+	u8 sample_id_word, trailer_id_word;
+	bool is_timed; /* mappings have times, so that samples can be sorted among them */
+
+	/* Features that describe events, which in a pipe may come before the events do. */
+	GBytes *descriptions, *pmu_mappings;
+	struct tracing_data *tracing;
+	char *cpu_id;
+
+	struct time_order *order;
+	struct input *spool; /* records that are not plain in the file: unpacked, or from SPE */
+	struct spe_trace *spe;
+};
+
+/* The fields that end the kernel's other records when sample_id_all is set. */
+struct sample_id {
+	u32 pid, tid, cpu;
+	bool has_time;
+	u64 time;
+};
+
+/* A sample, with the parts that the visitor does not see. */
+struct perf_sample {
+	struct profile_sample public;
+	struct cursor counters; /* PERF_SAMPLE_READ, for perf_next_counter() */
+};
+
+/* Any record but a sample, as the visitor will get it. */
+struct side_band {
+	struct sample_id id;
+	union {
+		struct profile_mmap map;
+		struct profile_comm comm;
+		struct profile_task task; /* a switch has the thread that runs from now on */
+		struct profile_lost lost;
+	};
+};
+
+static inline struct cursor record_body(const void *record, const struct perf_event_header *header)
+{
+	return cursor_over((const u8 *)record + sizeof(*header), header->size - sizeof(*header));
+}
+
+static inline struct cursor cursor_of_bytes(GBytes *bytes)
+{
+	return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+/* perf_header.c */
+
+/* Read the header, events and features of the first input, and say where its records lie. */
+bool perf_read_header(struct perf_file *file, struct perf_file_section *data, GError **error);
+/* False if the feature is damaged. */
+bool perf_add_feature(struct perf_file *file, u64 feature, struct cursor content);
+bool perf_add_build_id(struct perf_file *file, u16 misc, struct cursor body);
+/* The bytes of a section, or NULL if the input lacks them or they are past the limit. */
+GBytes *perf_read_section(const struct input *input, struct perf_file_section section);
+/* A string in a feature. */
+const char *perf_take_string(struct cursor *cursor);
+
+/* perf_events.c */
+
+bool perf_add_event(struct perf_file *file, struct cursor attr, struct cursor ids, GError **error);
+/* The index of the event that has @id, or -1. */
+int perf_event_by_id(const struct perf_file *file, u64 id);
+/* Name and class the events, once the whole file has been seen. */
+void perf_finish_events(struct perf_file *file);
+
+/* perf_record.c: these take records at any alignment, and need at least one event. */
+
+/* Whether records of this type go through time ordering. */
+bool perf_is_ordered_type(u32 type);
+/* Set *@time if the record has one. */
+void perf_record_time(const struct perf_file *file, u32 type, struct cursor body, u64 *time);
+/* These give false for a damaged record. */
+bool perf_parse_sample(const struct perf_file *file, u16 misc, struct cursor body,
+		       struct perf_sample *sample);
+bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_header *header,
+			  struct cursor body, struct side_band *record);
+/* Take the next value from a sample's counters. @id is 0 if ids were not recorded. */
+bool perf_next_counter(struct cursor *counters, u64 read_format, u64 *id, u64 *value);
+
+/* perf_scan.c */
+
+/* The first pass: count and check all records, and note their places and times. */
+bool perf_scan(struct perf_file *file, struct perf_file_section data, GError **error);
