@@ -2,8 +2,8 @@
 /* The options that the commands share. */
 #pragma once
 
-#include "util/analysis/session.h"
 #include "util/view/output.h"
+#include "util/view/views.h"
 
 /* What a command adds to them. */
 struct reader_command {
@@ -36,3 +36,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader_t, reader_deinit)
 
 /* Check the value of --percent-limit. */
 bool reader_check_percent(double percent, GError **error);
+
+/* view_add_summary(), and on standard error whatever the reader's format would not show. */
+void reader_add_summary(const struct reader *reader, struct table *table, struct session *session,
+			const struct summary *summary);

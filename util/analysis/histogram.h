@@ -13,7 +13,8 @@ struct histogram_row {
 	struct site *hottest;
 	u64 hottest_period;
 	u64 last_included;
-	u8 ops; /* a bit for each enum access_op that was seen */
+	u8 ops;			  /* a bit for each enum access_op that was seen */
+	bool has_other_variables; /* than the one at @hottest */
 	u8 key_count;
 	struct key_value values[]; /* one for each key */
 };
@@ -25,6 +26,7 @@ struct histogram {
 	u64 *totals;		 /* of the rows' own counters */
 	struct histogram *finer; /* after histogram_group() */
 	GHashTable *index;
+	struct histogram_row *probe; /* what @index is searched with */
 };
 
 struct histogram *histogram_create(struct session *session, const struct sort_keys *keys);
@@ -61,8 +63,8 @@ struct histogram_order {
 };
 
 /* Set the metric and the key from a column's name; NULL means `percent`. */
-bool histogram_order_by(struct histogram_order *order, const struct histogram *histogram,
-			const char *column, GError **error);
+bool histogram_order_by(struct histogram_order *order, const struct sort_keys *keys,
+			const struct metrics *metrics, const char *column, GError **error);
 
 /* Sort the rows, and their parts at every level. Ties go by the keys. */
 void histogram_sort(struct histogram *histogram, const struct histogram_order *order);

@@ -5,6 +5,8 @@
 #include "util/analysis/site.h"
 #include "util/image/address_space.h"
 
+#define CACHE_LINE_SIZE 64
+
 /* The parts of a hit that its site does not imply. Those not asked for may be zero. */
 enum hit_field {
 	HIT_IP = 1 << 0,     /* @bias */

@@ -4,8 +4,6 @@
 
 #include "util/analysis/histogram.h"
 
-#define CACHE_LINE_SIZE 64
-
 /* The type itself, a member at any depth, or a hole. */
 struct layout_node {
 	const struct member *member; /* NULL for the root and for a hole */

@@ -19,6 +19,9 @@ struct session_options {
 	struct filter_options filter;
 };
 
+/* The inputs, or the default one. The list ends with NULL. */
+const char *const *session_input_paths(const struct session_options *options);
+
 struct input {
 	struct profile *profile;
 	u32 *events;	 /* for each of the profile's events, its index in the session's */
@@ -67,7 +70,8 @@ const char *session_printf(struct session *session, const char *format, ...) G_G
 const char *session_symbol_at(struct session *session, struct image *image, u64 address);
 const char *session_symbol(struct session *session, struct site *site);
 /* "walk.c:5", or "". */
-const char *session_source_line(struct session *session, const struct site *site);
+const char *session_line_name(struct session *session, const struct source_line *line);
+const char *session_source_line(struct session *session, struct site *site);
 /* The member's path, or "". */
 const char *session_member(struct session *session, struct target *target);
 /* The variable that is or points to the object, or "". */

@@ -38,10 +38,10 @@ struct site {
 	u64 sampled;	     /* the image's address, or without an image the run-time one */
 	u8 landing;	     /* enum landing */
 	u8 reported_op;	     /* enum memory_op: what the hardware said of the access */
+	bool has_data_address;
 
-	/* What the samples carried. */
-	bool has_data_address : 1, has_registers : 1;
-	bool is_excluded : 1; /* by --dsos or --symbols, and so never analysed */
+	bool has_registers : 1; /* some of its samples have */
+	bool is_excluded : 1;	/* by --dsos or --symbols, and so never analysed */
 
 	/* The rest is set by site_resolve(). */
 	u64 address;			 /* of the instruction charged, else @sampled */
@@ -50,8 +50,8 @@ struct site {
 	const struct instruction *instruction;
 	struct target target;
 
-	const char *symbol;  /* the session's cache */
-	struct tally *tally; /* see tally.h */
+	const char *symbol, *line; /* the session's caches */
+	struct tally *tally;	   /* see tally.h */
 };
 
 /* What sites are resolved with. */
@@ -66,6 +66,8 @@ struct resolver {
 
 void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid);
 void resolver_deinit(struct resolver *resolver);
+
+struct target resolver_target(struct resolver *resolver, const struct access *access);
 
 enum landing landing_of_sample(const struct profile_event *event,
 			       const struct profile_sample *sample);

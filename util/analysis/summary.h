@@ -13,6 +13,7 @@ struct image_trouble {
 struct summary {
 	u64 samples, period;
 	u64 outcome_period[OUTCOME_COUNT];
+	u64 reason_period[REASON_COUNT]; /* of the unknown ones */
 	u64 imprecise; /* samples that landed after the instruction that caused them */
 	u64 rejected;  /* precise samples that their instruction contradicts */
 	u64 foreign;   /* samples of an architecture that we cannot decode */

@@ -13,3 +13,6 @@ GPtrArray *type_search(struct session *session, const char *name, GError **error
 
 /* The struct or union that @type is or is an array of, completed; or NULL. */
 struct type *type_record_within(struct type *type);
+
+/* "node" for "struct node". */
+const char *type_name_without_keyword(const char *name);

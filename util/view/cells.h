@@ -15,6 +15,8 @@ struct cell cell_of_metric(const struct metrics *metrics, const struct metric *m
 			   const u64 *counters);
 struct cell cell_of_key(struct table *table, const struct sort_key *key,
 			const struct key_value *value);
+/* For people: "15.1% name", lined up from row to row. */
+struct cell cell_of_function(struct table *table, double percent, const char *name);
 
 /* For people: type_name(), or the typedef where the tag is private: PyObject for struct _object. */
 const char *type_display_name(struct type *type);

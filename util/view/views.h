@@ -10,12 +10,15 @@
 
 /* Put what was sampled, how much of it is typed, and any caveats into the head and properties. */
 void view_add_summary(struct table *table, struct session *session, const struct summary *summary);
+/* Put what to install or rebuild, for each cause of unknown samples, into the foot. */
+void view_add_cures(struct table *table, const struct summary *summary);
 
 struct report_options {
 	struct sort_keys keys;
 	enum audience audience;
-	bool is_hierarchy; /* each key is a level */
-	u32 max_rows;	   /* 0: all that reach the limit */
+	bool is_hierarchy;  /* each key is a level */
+	bool shows_samples; /* people get the count beside the share */
+	u32 max_rows;	    /* 0: all that reach the limit */
 };
 
 /* Count what view_report() needs, which for people includes each row's hottest functions. */

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/analysis/pass.h"
+
+#include <string.h>
+
+#include "util/analysis/hash.h"
+#include "util/profile/data_source.h"
+
+struct pass {
+	struct session *session;
+	const struct pass_options *options;
+	u32 input_index;
+	const struct input *input;
+	const struct profile_info *info;
+	struct machine *machine;
+	bool needs_comm;
+	/* Callgrind's last object, and its image. */
+	const char *object;
+	struct image *image;
+};
+
+static guint site_hash(const void *key)
+{
+	const struct site *site = key;
+
+	return hash_mix((uintptr_t)site->image << 16, site->sampled);
+}
+
+static gboolean site_equal(const void *left, const void *right)
+{
+	const struct site *a = left, *b = right;
+
+	return a->sampled == b->sampled && a->image == b->image && a->landing == b->landing &&
+	       a->reported_op == b->reported_op && a->has_data_address == b->has_data_address;
+}
+
+GHashTable *site_set_create(void)
+{
+	return g_hash_table_new(site_hash, site_equal);
+}
+
+struct site *site_find(struct session *session, const struct site *key)
+{
+	struct site *site = g_hash_table_lookup(session->sites, key);
+
+	if (!site) {
+		site = g_memdup2(key, sizeof(*key));
+		g_hash_table_add(session->sites, site);
+		g_ptr_array_add(session->site_list, site);
+	}
+	return site;
+}
+
+static void add_to_totals(struct pass *pass, const struct hit *hit)
+{
+	struct sampled_event *event = metrics_event(&pass->session->metrics, hit->event);
+
+	if (!pass->options->is_first)
+		return;
+	event->samples += hit->samples;
+	event->period += hit->period;
+	event->latency += hit->latency;
+	event->timed_samples += hit->timed_samples;
+}
+
+/* Name the hit's thread, and say whether the filters let it pass. */
+static bool admit(struct pass *pass, struct hit *hit, u64 time)
+{
+	const struct filter *filter = &pass->session->filter;
+
+	if (pass->needs_comm)
+		hit->comm = machine_comm(pass->machine, hit->pid, hit->tid);
+	return filter_accepts_moment(filter, hit->cpu, time) &&
+	       filter_accepts_thread(filter, hit->pid, hit->tid, hit->comm);
+}
+
+/* The part of resolving that differs between the samples of one site. */
+static void examine_address(struct pass *pass, struct hit *hit)
+{
+	if (hit->sample && site_contradicts(hit->site, hit->sample, hit->bias))
+		hit->target = &pass->session->resolver.rejected;
+	else if (!hit->data_address)
+		hit->is_address_inferred =
+			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
+}
+
+static void deliver(struct pass *pass, struct hit *hit)
+{
+	hit->target = &hit->site->target;
+	hit->input = pass->input_index;
+	hit->machine = pass->machine;
+	if (!pass->options->is_first) {
+		/* It has no access if it is new: the file has grown since the first pass. */
+		if (hit->site->is_excluded || !hit->target->access)
+			return;
+		examine_address(pass, hit);
+	}
+	pass->options->visit(hit, pass->options->context);
+}
+
+static bool find_code(struct pass *pass, const struct profile_sample *sample,
+		      struct image_place *place)
+{
+	if (sample->mode == CPU_MODE_UNKNOWN &&
+	    machine_find_code(pass->machine, sample->pid, true, sample->ip, place))
+		return true;
+	return sample->mode <= CPU_MODE_USER &&
+	       machine_find_code(pass->machine, sample->pid, sample->mode == CPU_MODE_KERNEL,
+				 sample->ip, place);
+}
+
+static void on_sample(void *context, const struct profile_sample *sample)
+{
+	struct pass *pass = context;
+	const struct profile_event *event = &pass->info->events[sample->event];
+	struct image_place place;
+	struct hit hit = {
+		.data_source = sample->data_source,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.event = pass->input->events[sample->event],
+		.samples = 1,
+		.period = sample->period,
+		.latency = sample->latency,
+		.timed_samples = sample->latency > 0,
+		.data_address = sample->data_address,
+		.sample = sample,
+	};
+
+	add_to_totals(pass, &hit);
+	if (!admit(pass, &hit, sample->time))
+		return;
+	if (!find_code(pass, sample, &place))
+		place = (struct image_place){ .address = sample->ip };
+	struct site key = {
+		.image = place.image,
+		.sampled = place.address,
+		.landing = pass->input->is_foreign ? LANDING_FOREIGN
+						   : landing_of_sample(event, sample),
+		.reported_op = sample->data_source ? data_source_op(sample->data_source) : 0,
+		.has_data_address = sample->data_address,
+	};
+
+	hit.site = site_find(pass->session, &key);
+	hit.site->has_registers |= sample->regs.mask && sample->regs.are_current;
+	hit.bias = place.bias;
+	deliver(pass, &hit);
+}
+
+static struct site *site_of_place(struct pass *pass, const struct code_place *place)
+{
+	struct session *session = pass->session;
+
+	if (place->object != pass->object) {
+		pass->object = place->object;
+		pass->image = place->object ? image_set_get(session->images, place->object, NULL,
+							    IMAGE_USER)
+					    : NULL;
+	}
+	struct site key = { .image = pass->image, .sampled = place->address };
+	struct site *site = site_find(session, &key);
+
+	/* Callgrind's own name serves where the binary is gone. */
+	if (!site->symbol && place->function &&
+	    !(site->image && image_symbol_at(site->image, site->sampled)))
+		site->symbol = session_intern(session, place->function);
+	return site;
+}
+
+static void on_cost(void *context, const struct profile_cost *cost)
+{
+	struct pass *pass = context;
+	struct hit common = { .pid = cost->pid, .tid = cost->tid, .cpu = PROFILE_NO_ID };
+
+	if (admit(pass, &common, 0))
+		common.site = site_of_place(pass, &cost->place);
+	for (u32 i = 0; i < pass->info->event_count; i++) {
+		struct hit hit = common;
+
+		hit.event = pass->input->events[i];
+		hit.samples = hit.period = cost->values[i];
+		add_to_totals(pass, &hit);
+		if (hit.site && hit.samples)
+			deliver(pass, &hit);
+	}
+}
+
+static void on_mmap(void *context, const struct profile_mmap *map)
+{
+	struct pass *pass = context;
+	struct mmap_event event = {
+		.pid = map->pid,
+		.in_kernel = map->mode == CPU_MODE_KERNEL,
+		.is_data = !map->is_executable,
+		.start = map->start,
+		.size = map->size,
+		.file_offset = map->file_offset,
+		.path = map->path,
+		.build_id = &map->build_id,
+	};
+
+	if (map->mode <= CPU_MODE_USER)
+		machine_mmap(pass->machine, &event);
+}
+
+static void on_comm(void *context, const struct profile_comm *comm)
+{
+	struct pass *pass = context;
+
+	machine_set_comm(pass->machine, comm->pid, comm->tid, comm->name, comm->is_exec);
+}
+
+static void on_fork(void *context, const struct profile_task *task)
+{
+	struct pass *pass = context;
+
+	machine_fork(pass->machine, task->pid, task->tid, task->parent_pid, task->parent_tid,
+		     !task->is_synthesized);
+}
+
+static void on_exit_task(void *context, const struct profile_task *task)
+{
+	struct pass *pass = context;
+
+	machine_exit(pass->machine, task->pid, task->tid);
+}
+
+static void expect_machine(struct image_set *images, const struct profile_info *info)
+{
+	const struct build_id *kernel =
+		info->build_ids ? g_hash_table_lookup(info->build_ids, KERNEL_IMAGE_NAME) : NULL;
+
+	/* Other mappings come with their ids, but the kernel's goes by several names. */
+	if (kernel)
+		image_set_expect_build_id(images, KERNEL_IMAGE_NAME, true, kernel);
+	if (info->kernel_release)
+		image_set_expect_release(images, info->kernel_release);
+}
+
+static bool read_input(struct pass *pass, GError **error)
+{
+	static const struct profile_visitor visitor = {
+		.sample = on_sample,
+		.mmap = on_mmap,
+		.comm = on_comm,
+		.fork = on_fork,
+		.exit = on_exit_task,
+		.cost = on_cost,
+	};
+	struct session *session = pass->session;
+	struct profile *profile = pass->input->profile;
+
+	if (session->filter.time_shares) {
+		if (pass->options->is_first &&
+		    !profile_read(profile, &(struct profile_visitor){ 0 }, NULL, error))
+			return false;
+		filter_set_duration(&session->filter, pass->info->counts.first_time,
+				    pass->info->counts.last_time);
+	}
+	expect_machine(session->images, pass->info);
+	pass->machine = machine_create(session->images);
+	bool ok = profile_read(profile, &visitor, pass, error);
+
+	machine_destroy(pass->machine);
+	return ok;
+}
+
+bool pass_run(struct session *session, const struct pass_options *options, GError **error)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		struct pass pass = {
+			.session = session,
+			.options = options,
+			.input_index = i,
+			.input = &session->inputs[i],
+			.info = profile_info(session->inputs[i].profile),
+			.needs_comm = options->needs_comm || session->filter.comms,
+		};
+
+		if (!read_input(&pass, error))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/analysis/tally.h"
+
+#include "util/analysis/hash.h"
+
+struct tally {
+	struct site *site;
+	struct target *target;
+	u64 bias, data_source;
+	const char *comm;
+	u32 pid, tid, cpu, event;
+
+	u64 samples, period, latency, timed_samples;
+};
+
+struct tallies {
+	unsigned int fields;
+	GPtrArray *list;
+	/* Most sites have one tally, which they point to. This finds the others. */
+	GHashTable *others;
+};
+
+static guint tally_hash(const void *key)
+{
+	const struct tally *tally = key;
+	u64 hash = hash_mix((uintptr_t)tally->site, (u64)tally->tid << 32 | tally->cpu);
+
+	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
+	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
+}
+
+static gboolean tally_equal(const void *left, const void *right)
+{
+	const struct tally *a = left, *b = right;
+
+	return a->site == b->site && a->target == b->target && a->bias == b->bias &&
+	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
+	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event;
+}
+
+static void tally_free(void *data)
+{
+	struct tally *tally = data;
+
+	tally->site->tally = NULL;
+	g_free(tally);
+}
+
+struct tallies *tallies_create(unsigned int fields)
+{
+	struct tallies *tallies = g_new(struct tallies, 1);
+
+	*tallies = (struct tallies){
+		.fields = fields,
+		.list = g_ptr_array_new_with_free_func(tally_free),
+		.others = g_hash_table_new(tally_hash, tally_equal),
+	};
+	return tallies;
+}
+
+void tallies_destroy(struct tallies *tallies)
+{
+	g_hash_table_unref(tallies->others);
+	g_ptr_array_unref(tallies->list);
+	g_free(tallies);
+}
+
+static struct tally *find_tally(struct tallies *tallies, const struct tally *key)
+{
+	struct tally *tally = key->site->tally;
+
+	if (tally && !tally_equal(tally, key))
+		tally = g_hash_table_lookup(tallies->others, key);
+	if (tally)
+		return tally;
+	tally = g_memdup2(key, sizeof(*key));
+	g_ptr_array_add(tallies->list, tally);
+	if (key->site->tally)
+		g_hash_table_add(tallies->others, tally);
+	else
+		key->site->tally = tally;
+	return tally;
+}
+
+void tallies_add(struct tallies *tallies, const struct hit *hit)
+{
+	struct tally key = { .site = hit->site, .target = hit->target, .event = hit->event };
+
+	if (tallies->fields & HIT_IP)
+		key.bias = hit->bias;
+	if (tallies->fields & HIT_CPU)
+		key.cpu = hit->cpu;
+	if (tallies->fields & HIT_DATA_SOURCE)
+		key.data_source = hit->data_source;
+	if (tallies->fields & HIT_THREAD) {
+		key.pid = hit->pid;
+		key.tid = hit->tid;
+		key.comm = hit->comm;
+	}
+	struct tally *tally = find_tally(tallies, &key);
+
+	tally->samples += hit->samples;
+	tally->period += hit->period;
+	tally->latency += hit->latency;
+	tally->timed_samples += hit->timed_samples;
+}
+
+void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context)
+{
+	for (guint i = 0; i < tallies->list->len; i++) {
+		const struct tally *tally = tallies->list->pdata[i];
+		struct hit hit = {
+			.site = tally->site,
+			.target = tally->target,
+			.bias = tally->bias,
+			.data_source = tally->data_source,
+			.comm = tally->comm,
+			.pid = tally->pid,
+			.tid = tally->tid,
+			.cpu = tally->cpu,
+			.event = tally->event,
+			.samples = tally->samples,
+			.period = tally->period,
+			.latency = tally->latency,
+			.timed_samples = tally->timed_samples,
+		};
+
+		visit(&hit, context);
+	}
+}

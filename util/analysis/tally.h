@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Hits summed in memory: one entry for those that agree in their site and the fields kept. */
+#pragma once
+
+#include "util/analysis/hit.h"
+
+struct tallies;
+
+/* @fields is the enum hit_field to tell apart. */
+struct tallies *tallies_create(unsigned int fields);
+/* The sites must still be there. */
+void tallies_destroy(struct tallies *tallies);
+
+void tallies_add(struct tallies *tallies, const struct hit *hit);
+/* In the order of their first samples. */
+void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context);

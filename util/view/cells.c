@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/view/cells.h"
+
+#include "util/analysis/type_search.h"
+
+void table_add_metric_columns(struct table *table, const struct metrics *metrics)
+{
+	for (u32 i = 0; i < metrics->list->len; i++)
+		table_add_column(table, metrics_at(metrics, i)->name, COLUMN_RIGHT);
+}
+
+struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
+			      const u64 *counters)
+{
+	g_autofree u64 *zeroes = counters ? NULL : counters_create(metrics);
+
+	for (u32 i = 0; i < metrics->list->len; i++)
+		*cells++ = cell_of_metric(metrics, metrics_at(metrics, i), counters ?: zeroes);
+	return cells;
+}
+
+struct cell cell_of_metric(const struct metrics *metrics, const struct metric *metric,
+			   const u64 *counters)
+{
+	if (metric->kind == METRIC_COUNT)
+		return cell_integer(CELL_COUNT, counters[metric->counter]);
+	if (metric->kind == METRIC_PERCENT)
+		return cell_percent(metric_value(metrics, metric, counters));
+	if (!counters[COUNTER_TIMED_SAMPLES])
+		return (struct cell){ CELL_EMPTY };
+	return cell_real(metric_value(metrics, metric, counters));
+}
+
+struct cell cell_of_key(struct table *table, const struct sort_key *key,
+			const struct key_value *value)
+{
+	if (key->kind == KEY_TYPE)
+		return cell_text(table, value->type ? STYLE_NAME : STYLE_DIM, value->text);
+	if (key->kind == KEY_TEXT)
+		return cell_text(table, STYLE_PLAIN, value->text);
+	if (value->number == KEY_NO_NUMBER)
+		return (struct cell){ CELL_EMPTY };
+	return cell_integer(key->kind == KEY_ADDRESS ? CELL_ADDRESS : CELL_NUMBER, value->number);
+}
+
+struct cell cell_of_function(struct table *table, double percent, const char *name)
+{
+	return cell_printf(table, STYLE_PLAIN, "%5s %s",
+			   percent < 99.95 ? PERCENT_TEXT(percent) : "100%", name);
+}
+
+const char *type_display_name(struct type *type)
+{
+	if (type->language == LANGUAGE_C && type_is_record(type) && type->name &&
+	    type->name[0] == '_' && type->typedef_name && type->typedef_name[0] != '_')
+		return type->typedef_name;
+	return type_name(type);
+}
+
+char *member_display_name(struct type *type, const char *type_text, const char *member,
+			  const char *variable)
+{
+	if (!type)
+		return g_strdup(type_text);
+	const char *name = type_display_name(type);
+
+	if (*member)
+		return g_strdup_printf("%s.%s", type_name_without_keyword(name), member);
+	if (*variable && !type_is_record(type))
+		return g_strdup_printf("%s (%s)", name, variable);
+	return g_strdup(name);
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/view/cells.h"
+#include "util/view/views.h"
+
+#define MAX_NAMED_EVENTS 4
+/* An image without types is worth a line of the head from this share of the samples on. */
+#define TROUBLE_PERCENT 2
+#define MAX_TROUBLES 3
+
+static bool is_counted(const struct sampled_event *event)
+{
+	return event->samples && event->is_primary;
+}
+
+static char *event_names(const struct metrics *metrics)
+{
+	GString *names = g_string_new(NULL);
+	u32 count = 0;
+
+	for (u32 i = 0; i < metrics->events->len; i++) {
+		const struct sampled_event *event = metrics_event(metrics, i);
+
+		if (is_counted(event) && count++ < MAX_NAMED_EVENTS)
+			g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", event->name);
+	}
+	if (count > MAX_NAMED_EVENTS)
+		g_string_append_printf(names, " and %u more", count - MAX_NAMED_EVENTS);
+	return g_string_free(names, FALSE);
+}
+
+static void add_sample_line(struct table *table, struct session *session,
+			    const struct summary *summary)
+{
+	u64 total = session->metrics.totals[COUNTER_SAMPLES];
+	g_autofree char *events = event_names(&session->metrics);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	if (summary->samples != total)
+		g_string_printf(line, "%s of ", COUNT_TEXT(summary->samples));
+	if (profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND)
+		g_string_append_printf(line, "%s events counted by callgrind (%s)",
+				       COUNT_TEXT(total), events);
+	else
+		g_string_append_printf(line, "%s sample%s%s%s", COUNT_TEXT(total), plural(total),
+				       *events ? " of " : "", events);
+	if (session->input_count > 1)
+		g_string_append_printf(line, " in %u files", session->input_count);
+	if (summary->imprecise) {
+		g_string_append(line, " (");
+		if (summary->imprecise < summary->samples)
+			g_string_append_printf(line, "%s ", COUNT_TEXT(summary->imprecise));
+		g_string_append_printf(line, "not precise: %s)",
+				       session->resolver.no_skid
+					       ? "left where they landed, by --no-skid"
+					       : "each is charged to the access before it");
+	}
+	table_add_head(table, cell_text(table, STYLE_HEADING, line->str));
+}
+
+static void append_share(GString *line, const char *name, u64 period, const struct summary *summary)
+{
+	double percent = percent_of((double)period, (double)summary->period);
+
+	g_string_append_printf(line, "%s%s ", line->len ? ", " : "", name);
+	if (period && percent < 1)
+		g_string_append(line, "<1%");
+	else if (period < summary->period && percent > 99)
+		g_string_append(line, ">99%");
+	else
+		g_string_append_printf(line, "%.0f%%", percent);
+}
+
+static void add_outcome_line(struct table *table, const struct summary *summary)
+{
+	const u64 *period = summary->outcome_period;
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	append_share(line, "typed", period[OUTCOME_TYPED], summary);
+	append_share(line, "stack", period[OUTCOME_STACK] + period[OUTCOME_CANARY], summary);
+	append_share(line, "no access", period[OUTCOME_NO_ACCESS], summary);
+	if (period[OUTCOME_INTERRUPTS_OFF])
+		append_share(line, "interrupts off", period[OUTCOME_INTERRUPTS_OFF], summary);
+	append_share(line, "unknown", period[OUTCOME_UNKNOWN], summary);
+	if (period[OUTCOME_UNKNOWN])
+		g_string_append(line, " (why: report -s reason,sym)");
+	table_add_head(table, cell_text(table, STYLE_PLAIN, line->str));
+}
+
+static void add_caveat(struct table *table, struct cell line)
+{
+	table_add_head(table, line);
+	json_array_append_new(json_object_get(table->properties, "notes"), json_string(line.text));
+}
+
+static struct cell cell_of_trouble(struct table *table, enum style style,
+				   const struct image_trouble *trouble,
+				   const struct summary *summary)
+{
+	return cell_printf(
+		table, style, "%s unknown in %s: %s",
+		PERCENT_TEXT(percent_of((double)trouble->period, (double)summary->period)),
+		image_name(trouble->image), image_problem(trouble->image));
+}
+
+static void add_troubles(struct table *table, const struct summary *summary)
+{
+	for (guint i = 0; i < MIN(summary->troubles->len, MAX_TROUBLES); i++) {
+		struct image_trouble trouble =
+			g_array_index(summary->troubles, struct image_trouble, i);
+		double percent = percent_of((double)trouble.period, (double)summary->period);
+
+		if (percent >= TROUBLE_PERCENT)
+			add_caveat(table, cell_of_trouble(table, STYLE_NOTICE, &trouble, summary));
+	}
+}
+
+static void add_caveats(struct table *table, struct session *session, const struct summary *summary)
+{
+	for (u32 i = 0; summary->foreign && i < session->input_count; i++) {
+		const struct profile_info *info = profile_info(session->inputs[i].profile);
+
+		if (session->inputs[i].is_foreign)
+			add_caveat(
+				table,
+				cell_printf(
+					table, STYLE_NOTICE,
+					"%s has no types: its architecture is %s, and only x86-64 and arm64 code can be decoded",
+					info->name, info->arch));
+	}
+	if (summary->rests_on_btf)
+		add_caveat(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				"kernel types rest on BTF, which knows no local variables; DWARF would type more"));
+	if (summary->rejected)
+		add_caveat(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"%s sample%s rejected: the data address contradicts the instruction",
+				COUNT_TEXT(summary->rejected), plural(summary->rejected)));
+	if (summary->lost)
+		add_caveat(table, cell_printf(table, STYLE_NOTICE,
+					      "%s sample%s or other record%s lost while recording",
+					      COUNT_TEXT(summary->lost), plural(summary->lost),
+					      plural(summary->lost)));
+	add_troubles(table, summary);
+}
+
+static json_t *json_of_events(const struct metrics *metrics)
+{
+	json_t *events = json_array();
+
+	for (u32 i = 0; i < metrics->events->len; i++) {
+		const struct sampled_event *event = metrics_event(metrics, i);
+
+		if (event->samples || event->counter)
+			json_array_append_new(events,
+					      json_pack("{so so sI sI}", "name",
+							json_printable(event->name), "description",
+							json_printable(event->description),
+							"samples", (json_int_t)event->samples,
+							"period", (json_int_t)event->period));
+	}
+	return events;
+}
+
+static json_t *json_of_outcomes(const struct summary *summary)
+{
+	static const char *const names[OUTCOME_COUNT] = {
+		[OUTCOME_UNKNOWN] = "unknown",	   [OUTCOME_TYPED] = "typed",
+		[OUTCOME_NO_ACCESS] = "no_access", [OUTCOME_STACK] = "stack_operation",
+		[OUTCOME_CANARY] = "stack_canary", [OUTCOME_INTERRUPTS_OFF] = "interrupts_off",
+	};
+	json_t *outcomes = json_object();
+
+	for (int i = 0; i < OUTCOME_COUNT; i++)
+		json_object_set_new(outcomes, names[i],
+				    json_real(percent_of((double)summary->outcome_period[i],
+							 (double)summary->period)));
+	return outcomes;
+}
+
+void view_add_summary(struct table *table, struct session *session, const struct summary *summary)
+{
+	json_object_update_new(table->properties,
+			       json_pack("{sI sI sI sI sI sb sb so so s[]}", "samples",
+					 (json_int_t)session->metrics.totals[COUNTER_SAMPLES],
+					 "selected_samples", (json_int_t)summary->samples,
+					 "imprecise_samples", (json_int_t)summary->imprecise,
+					 "rejected_samples", (json_int_t)summary->rejected, "lost",
+					 (json_int_t)summary->lost, "skid_corrected",
+					 summary->imprecise && !session->resolver.no_skid,
+					 "rests_on_btf", summary->rests_on_btf, "events",
+					 json_of_events(&session->metrics), "outcomes",
+					 json_of_outcomes(summary), "notes"));
+	add_sample_line(table, session, summary);
+	if (summary->samples)
+		add_outcome_line(table, summary);
+	add_caveats(table, session, summary);
+}
+
+void view_add_cures(struct table *table, const struct summary *summary)
+{
+	for (guint i = 0; i < summary->troubles->len; i++)
+		table_add_foot(table, cell_of_trouble(table, STYLE_PLAIN,
+						      &g_array_index(summary->troubles,
+								     struct image_trouble, i),
+						      summary));
+	for (int reason = 0; reason < REASON_COUNT; reason++) {
+		if (summary->reason_period[reason] && reason_cure(reason))
+			table_add_foot(table,
+				       cell_printf(table, STYLE_PLAIN, "%s: %s",
+						   reason_name(reason), reason_cure(reason)));
+	}
+}
