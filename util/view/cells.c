@@ -19,6 +19,33 @@ struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
 	return cells;
 }
 
+void table_add_share(struct table *table, const struct metrics *metrics,
+		     const struct metric *metric, const u64 *counters)
+{
+	const struct metric *percent = metrics_at(metrics, METRIC_INDEX_PERCENT);
+	bool is_of_samples = !metric->event && metric->counter != COUNTER_LATENCY;
+	const char *unit = is_of_samples   ? "samples"
+			   : metric->event ? metric->event->name
+					   : "cycles of latency";
+	u32 counter = is_of_samples   ? COUNTER_SAMPLES
+		      : metric->event ? metric->event->counter
+				      : COUNTER_LATENCY;
+
+	json_object_update_new(table->properties,
+			       json_pack("{sI sf}", "samples",
+					 (json_int_t)counters[COUNTER_SAMPLES], "percent",
+					 metric_value(metrics, percent, counters)));
+	if (counters[counter])
+		table_add_head(
+			table,
+			cell_printf(table, STYLE_PLAIN,
+				    "%s of %s (%s); the percentages below are shares of these",
+				    PERCENT_TEXT(metric_share(metrics, metric, counters)), unit,
+				    COUNT_TEXT(counters[counter])));
+	else
+		table_add_head(table, cell_printf(table, STYLE_NOTICE, "no %s", unit));
+}
+
 struct cell cell_of_metric(const struct metrics *metrics, const struct metric *metric,
 			   const u64 *counters)
 {

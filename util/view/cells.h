@@ -11,6 +11,10 @@ void table_add_metric_columns(struct table *table, const struct metrics *metrics
 struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
 			      const u64 *counters);
 
+/* For a view of one type or function: its part of all samples, in the head and the properties. */
+void table_add_share(struct table *table, const struct metrics *metrics,
+		     const struct metric *metric, const u64 *counters);
+
 struct cell cell_of_metric(const struct metrics *metrics, const struct metric *metric,
 			   const u64 *counters);
 struct cell cell_of_key(struct table *table, const struct sort_key *key,

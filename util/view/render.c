@@ -165,11 +165,26 @@ static void fill_to(struct rendering *rendering, enum style style, const char *f
 		append(rendering, style, filler);
 }
 
+/* In "std::map<int, long> totals" it is the type that gives way. */
+static char *shorten_declaration(const char *text, int width)
+{
+	const char *name = strrchr(text, ' ');
+
+	if (!name || strpbrk(name, "<>)") || text_width(name) + NARROWEST_WIDTH / 2 > width)
+		return name_shorten(text, width);
+	g_autofree char *type = g_strndup(text, name - text);
+	g_autofree char *short_type = name_shorten(type, width - text_width(name));
+
+	return g_strconcat(short_type, name, NULL);
+}
+
 /* A share that comes before the name stays whole. */
-static char *shorten(const char *text, int width)
+static char *shorten(const struct column *column, const char *text, int width)
 {
 	int share = (int)strspn(text, " <.0123456789");
 
+	if (column->flags & COLUMN_DECLARATIONS)
+		return shorten_declaration(text, width);
 	share = g_str_has_prefix(text + share, "% ") && share + 2 < width ? share + 2 : 0;
 	g_autofree char *name = name_shorten(text + share, width - share);
 
@@ -189,7 +204,7 @@ static void append_cell(struct rendering *rendering, u32 index, int start, int i
 	if (!*text)
 		return;
 	if ((column->flags & COLUMN_NAMES) && text_width(text) > name_room)
-		text = shortened = shorten(text, name_room);
+		text = shortened = shorten(column, text, name_room);
 	start +=
 		column->flags & COLUMN_RIGHT ? rendering->widths[index] - text_width(text) : indent;
 	fill_to(rendering, STYLE_PLAIN, " ",

@@ -50,10 +50,11 @@ struct cell {
 };
 
 enum column_flag {
-	COLUMN_RIGHT = 1 << 0,	  /* aligned so, as numbers are */
-	COLUMN_NAMES = 1 << 1,	  /* may be shortened to fit, as C++ names are */
-	COLUMN_OPTIONAL = 1 << 2, /* left out if there is no room, the last one first */
-	COLUMN_INDENTED = 1 << 3, /* shows the row's depth */
+	COLUMN_RIGHT = 1 << 0,	      /* aligned so, as numbers are */
+	COLUMN_NAMES = 1 << 1,	      /* may be shortened to fit, as C++ names are */
+	COLUMN_OPTIONAL = 1 << 2,     /* left out if there is no room, the last one first */
+	COLUMN_INDENTED = 1 << 3,     /* shows the row's depth */
+	COLUMN_DECLARATIONS = 1 << 4, /* of names: the last word is what matters */
 };
 
 struct column {

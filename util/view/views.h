@@ -2,6 +2,7 @@
 /* The analyses as tables. What a table is made from must outlive its rows' items. */
 #pragma once
 
+#include "util/analysis/coverage.h"
 #include "util/analysis/instances.h"
 #include "util/analysis/layout.h"
 #include "util/analysis/listing.h"
@@ -37,6 +38,15 @@ struct layout_options {
 /* Items are struct layout_node. */
 struct table *view_layout(const struct layout *layout, const struct layout_options *options);
 
+struct listing_options {
+	enum audience audience;
+	const struct metric *metric;
+	double percent_limit; /* instructions that are not near one with this share are left out */
+};
+
 /* Items are struct listing_entry. */
-struct table *view_listing(const struct listing *listing, const struct metric *metric,
-			   enum audience audience);
+struct table *view_listing(struct listing *listing, const struct listing_options *options);
+
+/* @path names the binary. At most @function_count of the worst functions are listed. */
+struct table *view_coverage(const struct coverage *coverage, const char *path, u32 function_count,
+			    enum audience audience);
