@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "arch/arch.h"
+#include "tools/command.h"
+#include "util/base/log.h"
+#include "util/record/recorder.h"
+
+#define MAX_RING_SIZE (1 << 30)
+
+/* The command line, as it was typed. */
+struct arguments {
+	char **events;
+	char *frequency, *period, *output, *pids, *tids, *cpus, *ring_sizes, *compression_level;
+	char *latency, *operation, *call_graph_mode, *clock;
+	gboolean call_graph, all_cpus, compress, user_only, kernel_only, no_cache, dry_run, quiet;
+	char **command; /* points into argv; NULL if there is none */
+};
+
+static void arguments_clear(struct arguments *arguments)
+{
+	char *texts[] = {
+		arguments->frequency,
+		arguments->period,
+		arguments->output,
+		arguments->pids,
+		arguments->tids,
+		arguments->cpus,
+		arguments->ring_sizes,
+		arguments->compression_level,
+		arguments->latency,
+		arguments->operation,
+		arguments->call_graph_mode,
+		arguments->clock,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+		g_free(texts[i]);
+	g_strfreev(arguments->events);
+}
+
+static bool takes_value(const GOptionEntry *entries, char letter, const char *name)
+{
+	for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+		if (name ? g_str_equal(name, entry->long_name) : letter == entry->short_name)
+			return entry->arg != G_OPTION_ARG_NONE;
+	}
+	return false;
+}
+
+/* Add "-agF99" to @words as "-a -g -F 99". True if the next word is the last letter's value. */
+static bool spell_out_letters(const GOptionEntry *entries, const char *word, GPtrArray *words)
+{
+	for (const char *at = word + 1; *at; at++) {
+		if (*at == 'z' && g_ascii_isdigit(at[1])) {
+			g_ptr_array_add(words, g_strconcat("--compression-level=", at + 1, NULL));
+			break;
+		}
+		g_ptr_array_add(words, g_strdup_printf("-%c", *at));
+		if (!takes_value(entries, *at, NULL))
+			continue;
+		if (at[1])
+			g_ptr_array_add(words, g_strdup(at + 1));
+		return !at[1];
+	}
+	return false;
+}
+
+/* Our own options in @argv, with perf's short forms spelled out as GOption needs them. */
+static char **split_off_command(const GOptionEntry *entries, char **argv, char ***command)
+{
+	GPtrArray *words = g_ptr_array_new();
+
+	g_ptr_array_add(words, g_strdup(*argv++));
+	for (; *argv && (*argv)[0] == '-' && (*argv)[1] && !g_str_equal(*argv, "--"); argv++) {
+		bool is_long = (*argv)[1] == '-';
+
+		if (is_long)
+			g_ptr_array_add(words, g_strdup(*argv));
+		bool value_follows = is_long ? takes_value(entries, 0, *argv + 2)
+					     : spell_out_letters(entries, *argv, words);
+
+		if (value_follows && argv[1])
+			g_ptr_array_add(words, g_strdup(*++argv));
+	}
+	argv += *argv && g_str_equal(*argv, "--");
+	*command = *argv ? argv : NULL;
+	g_ptr_array_add(words, NULL);
+	return (char **)g_ptr_array_free(words, FALSE);
+}
+
+#define VALUE(name, letter, field, value, help)                                                    \
+	{                                                                                          \
+		name, letter, 0, G_OPTION_ARG_FILENAME, &arguments->field, help, value             \
+	}
+#define FLAG(name, letter, field, help)                                                            \
+	{                                                                                          \
+		name, letter, 0, G_OPTION_ARG_NONE, &arguments->field, help                        \
+	}
+
+static bool parse_arguments(char **argv, struct arguments *arguments, GError **error)
+{
+	const GOptionEntry entries[] = {
+		{ "event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->events,
+		  "Sample these events, and not the best for memory", "EVENT,..." },
+		VALUE("freq", 'F', frequency, "HZ", "Samples a second, or 'max' (4000)"),
+		VALUE("count", 'c', period, "N", "Sample every Nth event"),
+		VALUE("output", 'o', output, "FILE", "Write here; - for a pipe (perf.data)"),
+		FLAG("call-chains", 'g', call_graph, "Take call chains, by frame pointers"),
+		VALUE("call-graph", 0, call_graph_mode, "fp", "The same as -g"),
+		VALUE("pid", 'p', pids, "PID,...", "Sample running processes"),
+		VALUE("tid", 't', tids, "TID,...", "Sample running threads"),
+		FLAG("all-cpus", 'a', all_cpus, "Sample the whole system"),
+		VALUE("cpu", 'C', cpus, "LIST", "Sample these CPUs, such as 0,2-3"),
+		FLAG("all-user", 0, user_only, "Sample user space only"),
+		FLAG("all-kernel", 0, kernel_only, "Sample the kernel only"),
+		VALUE("ldlat", 0, latency, "CYCLES", "Sample only loads that take this long"),
+		VALUE("op", 0, operation, "load|store", "Sample only loads, or only stores"),
+		VALUE("mmap-pages", 'm', ring_sizes, "PAGES[,AUX]",
+		      "Each CPU's buffer, in pages or as 512K, 4M"),
+		FLAG("compress", 'z', compress, "Compress with zstd"),
+		VALUE("compression-level", 0, compression_level, "N", "The same, at level N (1)"),
+		VALUE("clockid", 'k', clock, "CLOCK", "Take times from this clock, as 'monotonic'"),
+		FLAG("no-buildid-cache", 'N', no_cache, "Do not copy binaries to ~/.debug"),
+		FLAG("dry-run", 0, dry_run, "Print what would be opened and why, and stop"),
+		FLAG("quiet", 'q', quiet, "Print only warnings and errors"),
+		{},
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new("[--] [COMMAND [ARGUMENT...]]");
+	g_auto(GStrv) words = split_off_command(entries, argv, &arguments->command);
+
+	g_option_context_set_summary(
+		context, "Sample a command, running tasks or the whole system into perf.data.");
+	g_option_context_set_description(
+		context, "Examples:\n"
+			 "  datatype-prof record -- ./program\n"
+			 "  datatype-prof record -a -- sleep 5\n"
+			 "  datatype-prof record -p 1234 -e page-faults\n"
+			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
+	g_option_context_add_main_entries(context, entries, NULL);
+	return g_option_context_parse_strv(context, &words, error);
+}
+
+/* Leaves *@number alone if @text is NULL. */
+static bool parse_number(const char *option, const char *text, u64 min, u64 max, u64 *number,
+			 GError **error)
+{
+	return !text || g_ascii_string_to_unsigned(text, 10, min, max, number, NULL) ||
+	       error_usage(error, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			   option, min, max, text);
+}
+
+static bool parse_task_ids(const struct arguments *arguments, GArray *ids, GError **error)
+{
+	const char *list = arguments->pids ?: arguments->tids;
+	const char *option = arguments->pids ? "-p" : "-t";
+	g_auto(GStrv) words = g_strsplit_set(list ?: "", ", \n", -1);
+
+	for (char **word = words; *word; word++) {
+		u64 id = 0;
+
+		if (!**word)
+			continue;
+		if (!parse_number(option, *word, 1, INT32_MAX, &id, error))
+			return false;
+		g_array_append_val(ids, (pid_t){ id });
+	}
+	return !list || ids->len || error_usage(error, "%s was given an empty list", option);
+}
+
+/* Pages, or bytes with a unit; rounded up to a power of two of pages. Empty is the default. */
+static bool parse_ring_size(const char *text, size_t *size, GError **error)
+{
+	static const char units[] = "BKMG";
+	char *end;
+
+	if (!text || !*text)
+		return true;
+	u64 count = g_ascii_strtoull(text, &end, 10), unit = getpagesize();
+	const char *letter = *end && !end[1] ? strchr(units, g_ascii_toupper(*end)) : NULL;
+
+	if (letter)
+		unit = BIT(10 * (letter - units));
+	if ((*end && !letter) || !count || count > MAX_RING_SIZE / unit)
+		return error_usage(
+			error,
+			"-m takes a number of pages, or a size such as 512K, up to 1G; not '%s'",
+			text);
+	for (*size = getpagesize(); *size < count * unit;)
+		*size *= 2;
+	return true;
+}
+
+static bool parse_clock(const char *name, struct plan_options *options, GError **error)
+{
+	static const struct {
+		const char *name;
+		clockid_t id;
+	} clocks[] = {
+		{ "monotonic", CLOCK_MONOTONIC },
+		{ "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
+		{ "raw", CLOCK_MONOTONIC_RAW },
+	};
+
+	if (!name)
+		return true;
+	if (!g_ascii_strncasecmp(name, "CLOCK_", strlen("CLOCK_")))
+		name += strlen("CLOCK_");
+	for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++) {
+		if (!g_ascii_strcasecmp(name, clocks[i].name)) {
+			options->has_clock = true;
+			options->clock = clocks[i].id;
+			return true;
+		}
+	}
+	return error_usage(error, "--clockid is monotonic or monotonic_raw");
+}
+
+static bool check_combinations(const struct arguments *arguments, GError **error)
+{
+	if (!!arguments->pids + !!arguments->tids + arguments->all_cpus > 1)
+		return error_usage(error, "give only one of -p, -t and -a");
+	if (arguments->frequency && arguments->period)
+		return error_usage(error, "give only one of -F and -c");
+	if (arguments->user_only && arguments->kernel_only)
+		return error_usage(error, "give only one of --all-user and --all-kernel");
+	if (arguments->operation && arguments->events)
+		return error_usage(error, "--op chooses the event, so it does not go with -e");
+	if (arguments->call_graph_mode && !g_str_equal(arguments->call_graph_mode, "fp"))
+		return error_usage(
+			error,
+			"call chains are taken by frame pointers only: use -g, and build with -fno-omit-frame-pointer");
+	return true;
+}
+
+static enum plan_scope choose_scope(const struct arguments *arguments)
+{
+	if (arguments->pids || arguments->tids)
+		return arguments->pids ? SCOPE_PROCESSES : SCOPE_THREADS;
+	if (arguments->all_cpus || arguments->cpus)
+		return SCOPE_SYSTEM;
+	/* As in perf, no target means the system. A dry run is most often asked about a command. */
+	return arguments->command || arguments->dry_run ? SCOPE_COMMAND : SCOPE_SYSTEM;
+}
+
+static u64 local_register_mask(void)
+{
+	struct utsname system;
+	const struct arch *arch = uname(&system) ? NULL : arch_for_name(system.machine);
+
+	return arch ? arch->perf_regs_mask : 0;
+}
+
+static bool make_plan_options(const struct arguments *arguments, struct plan_options *options,
+			      GError **error)
+{
+	const char *frequency = arguments->frequency, *operation = arguments->operation;
+
+	*options = (struct plan_options){
+		.scope = choose_scope(arguments),
+		.cpus = arguments->cpus,
+		.events = (const char *const *)arguments->events,
+		.call_graph = arguments->call_graph || arguments->call_graph_mode,
+		.user_only = arguments->user_only,
+		.kernel_only = arguments->kernel_only,
+		.has_latency = arguments->latency,
+		.register_mask = local_register_mask(),
+	};
+	if (!g_strcmp0(operation, "load"))
+		options->operations = PERF_MEM_OP_LOAD;
+	else if (!g_strcmp0(operation, "store"))
+		options->operations = PERF_MEM_OP_STORE;
+	else if (operation)
+		return error_usage(error, "--op is load or store, not '%s'", operation);
+	if (!g_strcmp0(frequency, "max")) {
+		options->frequency = host_setting(&local_host, "perf_event_max_sample_rate", 0);
+		frequency = NULL;
+	}
+	return parse_number("-F", frequency, 1, INT32_MAX, &options->frequency, error) &&
+	       parse_number("-c", arguments->period, 1, INT64_MAX, &options->period, error) &&
+	       parse_number("--ldlat", arguments->latency, 0, UINT16_MAX, &options->latency,
+			    error) &&
+	       parse_clock(arguments->clock, options, error);
+}
+
+static bool make_recorder_options(const struct arguments *arguments,
+				  struct recorder_options *options, GError **error)
+{
+	g_auto(GStrv) sizes = g_strsplit(arguments->ring_sizes ?: "", ",", 2);
+	u64 level = arguments->compress;
+
+	if (!parse_number("--compression-level", arguments->compression_level, 0, ZSTD_maxCLevel(),
+			  &level, error))
+		return false;
+	options->output = arguments->output ?: "perf.data";
+	options->compression_level = level;
+	options->use_cache = !arguments->no_cache;
+	options->command = arguments->command;
+	options->environment = environ;
+	return parse_ring_size(sizes[0], &options->ring_sizes.data, error) &&
+	       parse_ring_size(sizes[0] ? sizes[1] : NULL, &options->ring_sizes.trace, error);
+}
+
+static void print_losses(const struct record_totals *totals)
+{
+	if (totals->lost)
+		log_warning("lost %" PRIu64
+			    " samples (%.1f%%) to full buffers; raise -m, or sample less often",
+			    totals->lost, 100.0 * totals->lost / (totals->lost + totals->samples));
+	if (totals->unusable)
+		log_warning("the hardware's driver dropped %" PRIu64 " samples", totals->unusable);
+	if (totals->trace_gaps)
+		log_warning("the trace was cut short %" PRIu64
+			    " times by a full buffer; raise it with -m ,SIZE, or raise -c",
+			    totals->trace_gaps);
+	if (totals->throttles)
+		log_note("the kernel paused sampling %" PRIu64
+			 " times for coming too often; a lower rate avoids that",
+			 totals->throttles);
+}
+
+static void print_summary(const struct recorder_result *result, const char *output)
+{
+	const struct record_totals *totals = &result->totals;
+	g_autofree char *size = g_format_size(result->file_size);
+
+	print_losses(totals);
+	if (g_str_equal(output, "-"))
+		output = "standard output";
+	if (totals->trace_bytes)
+		log_note("wrote a trace to %s (%s)", output, size);
+	else
+		log_note("wrote %" PRIu64 " sample%s to %s (%s)%s", totals->samples,
+			 totals->samples == 1 ? "" : "s", output, size,
+			 totals->samples ? "" : "; the target hardly ran, or the event never came");
+}
+
+int command_record(int argc, char **argv, GError **error)
+{
+	__attribute__((cleanup(arguments_clear))) struct arguments arguments = {};
+	g_autoptr(GArray) task_ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	g_autofree char **command_line = g_new(char *, argc + 2);
+	struct recorder_options options = { .task_ids = task_ids, .command_line = command_line };
+	struct plan_options plan_options;
+	struct recorder_result result;
+
+	command_line[0] = "datatype-prof";
+	memcpy(command_line + 1, argv, (argc + 1) * sizeof(*argv));
+	if (!parse_arguments(argv, &arguments, error) || !check_combinations(&arguments, error) ||
+	    !make_plan_options(&arguments, &plan_options, error) ||
+	    !make_recorder_options(&arguments, &options, error) ||
+	    !parse_task_ids(&arguments, task_ids, error))
+		return DTP_ERROR_USAGE;
+	if (arguments.quiet)
+		log_set_level(LOG_LEVEL_WARNING);
+
+	g_autoptr(plan_t) plan = plan_create(&local_host, &plan_options, error);
+
+	if (!plan)
+		return DTP_ERROR_FAILED;
+	if (arguments.dry_run) {
+		plan_print(plan, stdout);
+		return 0;
+	}
+	if (recorder_run(plan, &options, &result, error)) {
+		print_summary(&result, options.output);
+		return result.status;
+	}
+	if (result.has_started && g_file_test(options.output, G_FILE_TEST_IS_REGULAR))
+		log_warning("stopped early; %s holds what was recorded until then", options.output);
+	return DTP_ERROR_FAILED;
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/binaries.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/base/log.h"
+#include "util/image/build_id_cache.h"
+#include "util/image/image_set.h"
+#include "util/profile/perf_format.h"
+#include "util/record/bytes.h"
+
+#define DELETED_SUFFIX " (deleted)"
+/* Descriptors that holding binaries open leaves for other work. */
+#define SPARE_FDS 16
+
+struct binary {
+	char *path;
+	struct build_id id;
+	bool in_kernel;
+	u32 pid; /* of a process that has mapped it */
+	int fd;	 /* or -1; once it is kept, this belongs to the thread that copies */
+	bool is_kept;
+};
+
+struct binaries {
+	GHashTable *by_id;    /* owns them; the key is the id and the path */
+	GHashTable *by_inode; /* for records without an id; a file that has none gives NULL */
+	GPtrArray *kept;
+	GThreadPool *copier; /* NULL if nothing is cached */
+	rlim_t fd_limit;
+	bool has_warned; /* only the copier uses it */
+};
+
+static void binary_destroy(void *data)
+{
+	struct binary *binary = data;
+
+	if (binary->fd >= 0)
+		close(binary->fd);
+	g_free(binary->path);
+	g_free(binary);
+}
+
+static char *path_of_fd(int fd)
+{
+	return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+static bool build_id_of_fd(int fd, struct build_id *id)
+{
+	g_autofree char *path = path_of_fd(fd);
+
+	return build_id_of_file(path, id);
+}
+
+static bool copy_to_cache(const struct binary *binary, GError **error)
+{
+	if (g_str_equal(binary->path, VDSO_IMAGE_NAME))
+		return build_id_cache_add_vdso(error);
+	if (binary->fd >= 0) {
+		g_autofree char *source = path_of_fd(binary->fd);
+
+		return build_id_cache_add(binary->path, source, &binary->id, error);
+	}
+	g_autofree char *inside = g_strdup_printf("/proc/%u/root%s", binary->pid, binary->path);
+
+	/* The kernel and compressed modules are left to their packages. */
+	return binary->in_kernel || build_id_cache_add(binary->path, inside, &binary->id, NULL) ||
+	       build_id_cache_add(binary->path, binary->path, &binary->id, error);
+}
+
+static void run_copy(void *data, void *context)
+{
+	struct binaries *binaries = context;
+	struct binary *binary = data;
+	g_autoptr(GError) error = NULL;
+
+	if (!copy_to_cache(binary, &error) && !binaries->has_warned) {
+		log_warning("%s is not in the build-id cache, so reports need the original: %s",
+			    binary->path, error->message);
+		binaries->has_warned = true;
+	}
+	if (binary->fd >= 0)
+		close(binary->fd);
+	binary->fd = -1;
+}
+
+struct binaries *binaries_create(bool use_cache)
+{
+	struct binaries *binaries = g_new0(struct binaries, 1);
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	binaries->fd_limit = limit.rlim_cur;
+	binaries->by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, binary_destroy);
+	binaries->by_inode = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	binaries->kept = g_ptr_array_new();
+	if (use_cache)
+		binaries->copier = g_thread_pool_new(run_copy, binaries, 1, TRUE, NULL);
+	return binaries;
+}
+
+void binaries_destroy(struct binaries *binaries)
+{
+	if (!binaries)
+		return;
+	if (binaries->copier)
+		g_thread_pool_free(binaries->copier, FALSE, TRUE);
+	g_ptr_array_unref(binaries->kept);
+	g_hash_table_unref(binaries->by_inode);
+	g_hash_table_unref(binaries->by_id);
+	g_free(binaries);
+}
+
+static bool has_build_id(const struct mmap2_record *record)
+{
+	return record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+}
+
+static struct build_id build_id_of_record(const struct mmap2_record *record)
+{
+	struct build_id id = { .size = MIN(record->build_id_size, BUILD_ID_MAX) };
+
+	memcpy(id.bytes, record->build_id, id.size);
+	return id;
+}
+
+/* Devices are not compared: overlayfs and btrfs give stat() another than they give the record. */
+static bool is_mapped_file(int fd, const struct mmap2_record *record)
+{
+	struct build_id id, expected = build_id_of_record(record);
+	struct stat status;
+
+	if (has_build_id(record))
+		return build_id_of_fd(fd, &id) && build_id_equal(&id, &expected);
+	return !fstat(fd, &status) && status.st_ino == record->inode;
+}
+
+static int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
+{
+	char *paths[] = {
+		g_strdup_printf("/proc/%u/root%s", record->pid, record->path),
+		/* These two lead to a deleted file as well, but the first needs privilege. */
+		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, record->pid,
+				record->start, record->start + record->size),
+		g_strdup_printf("/proc/%u/exe", record->pid),
+		/* The process may have ended. */
+		g_strdup_printf("/proc/%u/root%s", parent_pid, record->path),
+		g_strdup(record->path),
+	};
+	int fd = -1;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+		if (fd < 0 && (fd = file_open_regular(paths[i], NULL)) >= 0 &&
+		    !is_mapped_file(fd, record)) {
+			close(fd);
+			fd = -1;
+		}
+		g_free(paths[i]);
+	}
+	return fd;
+}
+
+/* @record has its id. */
+static struct binary *find_by_id(struct binaries *binaries, struct mmap2_record *record,
+				 u32 parent_pid)
+{
+	struct build_id id = build_id_of_record(record);
+	char text[BUILD_ID_TEXT_SIZE];
+
+	/* The id says which file is meant, and the plain name is the one that users know. */
+	if (g_str_has_suffix(record->path, DELETED_SUFFIX))
+		memset(record->path + strlen(record->path) - strlen(DELETED_SUFFIX), 0,
+		       strlen(DELETED_SUFFIX));
+	g_autofree char *key = g_strconcat(build_id_format(&id, text), record->path, NULL);
+	struct binary *binary = g_hash_table_lookup(binaries->by_id, key);
+
+	if (!binary) {
+		bool is_kernel = g_str_has_prefix(record->path, PERF_KERNEL_NAME);
+
+		binary = g_new(struct binary, 1);
+		*binary = (struct binary){
+			.path = g_strdup(is_kernel ? PERF_KERNEL_NAME : record->path),
+			.id = id,
+			.in_kernel = record->pid == KERNEL_PID,
+			.fd = -1,
+		};
+		g_hash_table_insert(binaries->by_id, g_steal_pointer(&key), binary);
+	}
+	if (binary->is_kept || binary->fd >= 0 || !binaries->copier || record->path[0] != '/')
+		return binary;
+	binary->pid = record->pid;
+	binary->fd = open_mapped_file(record, parent_pid);
+	if (binary->fd >= 0 && (rlim_t)binary->fd + SPARE_FDS > binaries->fd_limit) {
+		close(binary->fd);
+		binary->fd = -1;
+	}
+	return binary;
+}
+
+static bool is_code(const struct mmap2_record *record)
+{
+	return !(record->header.misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
+/*
+ * The kernel gives no id before Linux 5.12, nor when the file's first page is not in memory. Other
+ * files than those that hold code are never opened.
+ */
+static void read_missing_id(struct binaries *binaries, struct mmap2_record *record, u32 parent_pid)
+{
+	struct build_id id;
+
+	/* A 32-bit process, whose addresses are all low, has another vdso than ours. */
+	if (g_str_equal(record->path, VDSO_IMAGE_NAME) && record->start > UINT32_MAX &&
+	    build_id_of_vdso(&id))
+		mmap2_set_build_id(record, &id);
+	if (has_build_id(record) || !record->inode)
+		return;
+
+	g_autofree char *key =
+		g_strdup_printf("%x:%x %" PRIu64 " %" PRIu64 " %s", record->major, record->minor,
+				record->inode, record->inode_generation, record->path);
+	struct binary *binary = NULL;
+
+	if (g_hash_table_lookup_extended(binaries->by_inode, key, NULL, (void **)&binary)) {
+		if (binary)
+			mmap2_set_build_id(record, &binary->id);
+		return;
+	}
+	int fd = is_code(record) ? open_mapped_file(record, parent_pid) : -1;
+
+	if (fd < 0)
+		return;
+	if (build_id_of_fd(fd, &id)) {
+		mmap2_set_build_id(record, &id);
+		binary = find_by_id(binaries, record, parent_pid);
+	}
+	close(fd);
+	g_hash_table_insert(binaries->by_inode, g_steal_pointer(&key), binary);
+}
+
+struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record *record,
+				 u32 parent_pid)
+{
+	if (!has_build_id(record))
+		read_missing_id(binaries, record, parent_pid);
+	if (!has_build_id(record))
+		return NULL;
+	struct binary *binary = find_by_id(binaries, record, parent_pid);
+
+	return is_code(record) ? binary : NULL;
+}
+
+void binaries_keep(struct binaries *binaries, struct binary *binary)
+{
+	if (binary->is_kept)
+		return;
+	binary->is_kept = true;
+	g_ptr_array_add(binaries->kept, binary);
+	if (binaries->copier)
+		g_thread_pool_push(binaries->copier, binary, NULL);
+}
+
+GByteArray *binaries_describe_kept(const struct binaries *binaries)
+{
+	GByteArray *table = g_byte_array_new();
+
+	for (guint i = 0; i < binaries->kept->len; i++) {
+		const struct binary *binary = binaries->kept->pdata[i];
+		struct perf_record_build_id entry = { .pid = -1, .size = binary->id.size };
+		size_t start = table->len;
+
+		entry.header.misc =
+			PERF_RECORD_MISC_BUILD_ID_SIZE |
+			(binary->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+		memcpy(entry.bytes, binary->id.bytes, binary->id.size);
+		bytes_add(table, &entry, sizeof(entry));
+		bytes_add_text(table, binary->path, PERF_STRING_ALIGN);
+		bytes_end_record(table, start);
+	}
+	return table;
+}

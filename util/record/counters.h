@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A plan's events, opened for each thread on each CPU. All those of one CPU share a ring. */
+#pragma once
+
+#include "util/record/plan.h"
+#include "util/record/ring.h"
+
+struct counter {
+	int fd;
+	pid_t tid; /* -1 for all */
+	u64 id;
+	struct event *event;
+};
+
+struct cpu_counters {
+	int cpu;
+	GArray *counters; /* struct counter */
+	struct ring ring;
+	guint first_live; /* the counters before it have lost their thread and all its children */
+};
+
+struct counters {
+	struct plan *plan;
+	struct cpu_counters *cpus;
+	size_t cpu_count;
+};
+
+/* Bytes for each CPU, a power of two of pages; 0 for as much as is useful and allowed. */
+struct ring_sizes {
+	size_t data, trace;
+};
+
+/* Open the events, disabled, and fill in their ids. Threads that have gone are passed over. */
+struct counters *counters_create(struct plan *plan, const GArray *tids, struct ring_sizes sizes,
+				 GError **error);
+/* Accepts NULL. */
+void counters_destroy(struct counters *counters);
+
+/* Start @event, or all if it is NULL. Those that wait for an exec are left to do so. */
+void counters_enable(struct counters *counters, const struct event *event);
+void counters_disable(struct counters *counters);
+
+/*
+ * Wait for a ring to be half full, for @other_fd to be readable, or for @milliseconds. False once
+ * every thread that was being followed has ended.
+ */
+bool counters_wait(struct counters *counters, int other_fd, int milliseconds);
+
+/* How many records did not fit in @cpu's ring, or 0 if the kernel does not say. */
+u64 counters_read_lost(const struct cpu_counters *cpu);

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/event.h"
+
+struct event *event_create(void)
+{
+	struct event *event = g_new0(struct event, 1);
+
+	/* Not sizeof: perf refuses a file whose attrs are longer than those it knows. */
+	event->attr.size = PERF_ATTR_SIZE_VER7;
+	event->ids = g_array_new(FALSE, FALSE, sizeof(u64));
+	return event;
+}
+
+void event_destroy(struct event *event)
+{
+	g_free(event->name);
+	g_free(event->tracepoint);
+	g_array_unref(event->ids);
+	g_free(event);
+}
+
+GPtrArray *events_create(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)event_destroy);
+}
+
+unsigned int event_group_size(const struct event *leader, const GPtrArray *events)
+{
+	unsigned int size = 1;
+
+	for (guint i = 0; i < events->len; i++)
+		size += ((const struct event *)events->pdata[i])->leader == leader;
+	return size;
+}
+
+void event_name_add_modifier(struct event *event, char modifier)
+{
+	g_autofree char *name = event->name;
+	const char *tail = name + strlen(name);
+
+	while (tail > name && strchr("ukhpPGHIDe", tail[-1]))
+		tail--;
+	bool has_separator = tail > name && strchr(":/", tail[-1]);
+
+	event->name = g_strdup_printf("%s%s%c", name, has_separator ? "" : ":", modifier);
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/hits.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* Mappings start and end on pages, which are no smaller than this. */
+#define PAGE_MASK_4K (~UINT64_C(0xfff))
+/* Reused pids can make ancestry a cycle. */
+#define MAX_ANCESTORS 64
+#define ROUNDS_BETWEEN_SWEEPS 500
+
+struct mapping {
+	u64 start, size;
+	struct binary *binary;
+};
+
+struct process {
+	u32 parent_pid; /* or 0 */
+	GArray *mappings;
+	u64 last_needed; /* the sweep in which it, or a descendant, was last seen running */
+};
+
+struct hit {
+	u64 page;
+	u32 pid;
+};
+
+struct hits {
+	struct binaries *binaries;
+	bool keep_all;
+	GHashTable *processes;
+	GHashTable *this_round, *last_round; /* sets of struct hit */
+	u64 rounds;
+};
+
+static guint hit_hash(const void *data)
+{
+	const struct hit *hit = data;
+
+	return (hit->page >> 12) * 31 + hit->pid;
+}
+
+static gboolean hit_equal(const void *a, const void *b)
+{
+	const struct hit *first = a, *second = b;
+
+	return first->page == second->page && first->pid == second->pid;
+}
+
+static void process_destroy(void *process)
+{
+	g_array_unref(((struct process *)process)->mappings);
+	g_free(process);
+}
+
+struct hits *hits_create(struct binaries *binaries, bool keep_all)
+{
+	struct hits *hits = g_new0(struct hits, 1);
+
+	hits->binaries = binaries;
+	hits->keep_all = keep_all;
+	hits->processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy);
+	hits->this_round = g_hash_table_new_full(hit_hash, hit_equal, g_free, NULL);
+	hits->last_round = g_hash_table_new_full(hit_hash, hit_equal, g_free, NULL);
+	return hits;
+}
+
+void hits_destroy(struct hits *hits)
+{
+	if (!hits)
+		return;
+	g_hash_table_unref(hits->last_round);
+	g_hash_table_unref(hits->this_round);
+	g_hash_table_unref(hits->processes);
+	g_free(hits);
+}
+
+static u64 current_sweep(const struct hits *hits)
+{
+	return hits->rounds / ROUNDS_BETWEEN_SWEEPS;
+}
+
+static struct process *find_process(const struct hits *hits, u32 pid)
+{
+	return pid ? g_hash_table_lookup(hits->processes, GUINT_TO_POINTER(pid)) : NULL;
+}
+
+static struct process *get_process(struct hits *hits, u32 pid)
+{
+	struct process *process = find_process(hits, pid);
+
+	if (!process) {
+		process = g_new0(struct process, 1);
+		process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+		g_hash_table_insert(hits->processes, GUINT_TO_POINTER(pid), process);
+	}
+	process->last_needed = current_sweep(hits);
+	return process;
+}
+
+void hits_add_mapping(struct hits *hits, struct mmap2_record *record)
+{
+	struct process *process = get_process(hits, record->pid);
+	struct mapping mapping = {
+		.start = record->start & PAGE_MASK_4K,
+		.size = record->size,
+		.binary = binaries_identify(hits->binaries, record, process->parent_pid),
+	};
+
+	if (!mapping.binary)
+		return;
+	/* The kernel's own id is always worth having. */
+	if (hits->keep_all || (record->pid == KERNEL_PID && record->file_offset == record->start)) {
+		binaries_keep(hits->binaries, mapping.binary);
+		return;
+	}
+	/* A library that is loaded over and over mostly comes back to the same place. */
+	for (guint i = process->mappings->len; i--;) {
+		if (!memcmp(&g_array_index(process->mappings, struct mapping, i), &mapping,
+			    sizeof(mapping)))
+			return;
+	}
+	g_array_append_val(process->mappings, mapping);
+}
+
+void hits_add_fork(struct hits *hits, const struct fork_record *record)
+{
+	if (record->pid != record->parent_pid)
+		get_process(hits, record->pid)->parent_pid = record->parent_pid;
+}
+
+void hits_add_address(struct hits *hits, u32 pid, u64 address)
+{
+	struct hit hit = { .page = address & PAGE_MASK_4K, .pid = pid };
+
+	if (!g_hash_table_contains(hits->this_round, &hit))
+		g_hash_table_add(hits->this_round, g_memdup2(&hit, sizeof(hit)));
+}
+
+static gboolean settle(void *key, void *value, void *context)
+{
+	struct hits *hits = context;
+	const struct hit *hit = key;
+	const struct process *process = find_process(hits, hit->pid);
+
+	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
+		for (guint i = 0; i < process->mappings->len; i++) {
+			const struct mapping *mapping =
+				&g_array_index(process->mappings, struct mapping, i);
+
+			if (hit->page - mapping->start < mapping->size)
+				binaries_keep(hits->binaries, mapping->binary);
+		}
+		process = find_process(hits, process->parent_pid);
+	}
+	return TRUE;
+}
+
+static void mark_if_running(void *key, void *value, void *context)
+{
+	u32 pid = GPOINTER_TO_UINT(key);
+	struct process *process = value;
+
+	if (pid && pid != KERNEL_PID && kill(pid, 0) && errno == ESRCH)
+		return;
+	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
+		process->last_needed = current_sweep(context);
+		process = find_process(context, process->parent_pid);
+	}
+}
+
+static gboolean is_long_gone(void *key, void *value, void *context)
+{
+	return ((const struct process *)value)->last_needed + 1 < current_sweep(context);
+}
+
+void hits_end_round(struct hits *hits)
+{
+	GHashTable *settled = hits->last_round;
+
+	g_hash_table_foreach_remove(settled, settle, hits);
+	hits->last_round = hits->this_round;
+	hits->this_round = settled;
+	if (++hits->rounds % ROUNDS_BETWEEN_SWEEPS == 0) {
+		g_hash_table_foreach(hits->processes, mark_if_running, hits);
+		g_hash_table_foreach_remove(hits->processes, is_long_gone, hits);
+	}
+}

@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/recorder.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "util/base/error.h"
+#include "util/base/log.h"
+#include "util/record/bytes.h"
+#include "util/record/tasks.h"
+#include "util/record/trace.h"
+#include "util/record/workload.h"
+
+/* Rings are read long before they fill, to open each new binary while it is still there. */
+#define ROUND_MILLISECONDS 20
+/* What a recorder that is killed can lose. */
+#define FLUSH_MICROSECONDS 100000
+#define FLUSH_SIZE (256 * 1024)
+
+struct recorder {
+	struct plan *plan;
+	const struct recorder_options *options;
+
+	sigset_t old_signal_mask;
+	int signal_fd;
+	bool is_interrupted;
+	int signal_for_command; /* what it is sent if it outlasts the recording; or 0 */
+
+	struct workload workload;
+	struct tasks tasks;
+	struct counters *counters;
+	u64 *reported_lost; /* for each CPU of @counters, the sum of its LOST records */
+
+	struct kernel_maps kernel;
+	struct binaries *binaries;
+	struct hits *hits;
+	struct scan scan;
+
+	struct destination destination;
+	struct features features;
+	struct writer *writer;
+	GByteArray *records; /* on their way to @writer */
+	gint64 flushed_at;
+};
+
+/* From here on, signals are read from a descriptor, and a write that fails gives an errno. */
+static bool catch_signals(struct recorder *recorder, GError **error)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	/* Under nohup it is ignored, and must stay so. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	recorder->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (recorder->signal_fd < 0)
+		return error_set(error, "cannot watch for signals: %s", g_strerror(errno));
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return true;
+}
+
+static void read_signals(struct recorder *recorder)
+{
+	struct signalfd_siginfo info;
+
+	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo != SIGINT && info.ssi_signo != SIGTERM &&
+		    info.ssi_signo != SIGHUP)
+			continue;
+		recorder->is_interrupted = true;
+		/* A terminal's signals have reached the command as well. */
+		recorder->signal_for_command = info.ssi_code == SI_KERNEL ? 0 : info.ssi_signo;
+	}
+}
+
+static bool prepare_command(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	struct workload_options workload = {
+		.argv = options->command,
+		.environment = options->environment,
+		.signal_mask = &recorder->old_signal_mask,
+		.output_to_stderr = g_str_equal(options->output, "-"),
+	};
+
+	return !options->command || workload_prepare(&recorder->workload, &workload, error);
+}
+
+static bool find_tasks(struct recorder *recorder, GError **error)
+{
+	enum plan_scope scope = recorder->plan->options.scope;
+	const GArray *ids = recorder->options->task_ids;
+
+	if (scope == SCOPE_COMMAND || scope == SCOPE_SYSTEM) {
+		pid_t tid = scope == SCOPE_COMMAND ? recorder->workload.pid : -1;
+
+		g_array_append_val(recorder->tasks.threads, tid);
+		return true;
+	}
+	for (guint i = 0; i < ids->len; i++) {
+		if (!tasks_add(&recorder->tasks, g_array_index(ids, pid_t, i),
+			       scope == SCOPE_PROCESSES, error))
+			return false;
+	}
+	return true;
+}
+
+/* After the fork, so that the command keeps the limit that it was given. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool open_events(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	struct plan *plan = recorder->plan;
+
+	raise_descriptor_limit();
+	if (!find_tasks(recorder, error))
+		return false;
+	recorder->counters =
+		counters_create(plan, recorder->tasks.threads, options->ring_sizes, error);
+	if (!recorder->counters)
+		return false;
+	recorder->reported_lost = g_new0(u64, recorder->counters->cpu_count);
+	features_init(&recorder->features, plan, options->command_line);
+	recorder->writer = writer_create(&recorder->destination, plan->events, &recorder->features,
+					 options->compression_level, error);
+	if (!recorder->writer)
+		return false;
+	recorder->binaries = binaries_create(options->use_cache);
+	recorder->hits = hits_create(recorder->binaries,
+				     trace_describe(recorder->counters, recorder->writer));
+	scan_init(&recorder->scan, plan->events, recorder->hits, &recorder->kernel);
+	return true;
+}
+
+/* Send on what has been put in @records. */
+static void pass_records(struct recorder *recorder)
+{
+	scan_records(&recorder->scan, recorder->records);
+	writer_add_records(recorder->writer, recorder->records);
+	g_byte_array_set_size(recorder->records, 0);
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->events->len; i++) {
+		const struct event *event = plan->events->pdata[i];
+
+		if (event->attr.sample_period && !event->attr.exclude_kernel &&
+		    !event->drops_kernel)
+			return true;
+	}
+	return false;
+}
+
+static void describe_kernel(struct recorder *recorder)
+{
+	struct plan *plan = recorder->plan;
+
+	if (!samples_kernel(plan))
+		return;
+	if (kernel_maps_describe_kernel(&recorder->kernel, plan->tracker, recorder->records))
+		kernel_maps_describe_modules(&recorder->kernel, plan->tracker, recorder->records);
+	else
+		plan_note(
+			plan,
+			"/proc/kallsyms hides the kernel's addresses, so its samples will have no symbols or types; run as root with sysctl kernel.kptr_restrict=1, or set it to 0");
+	pass_records(recorder);
+}
+
+static void describe_tasks(struct recorder *recorder)
+{
+	const struct event *tracker = recorder->plan->tracker;
+	const GArray *processes = recorder->tasks.processes;
+	const struct workload *workload = &recorder->workload;
+
+	if (recorder->plan->options.scope == SCOPE_SYSTEM)
+		tasks_add_all_processes(&recorder->tasks);
+	for (guint i = 0; i < processes->len; i++) {
+		tasks_describe_process(g_array_index(processes, pid_t, i), tracker,
+				       recorder->records);
+		/* Twice: a file's data can be mapped below the code that shows it to be a binary.
+		 */
+		scan_records(&recorder->scan, recorder->records);
+		pass_records(recorder);
+	}
+	/* A sample can come just before exec has renamed it. */
+	if (recorder->plan->options.scope == SCOPE_COMMAND) {
+		g_autofree char *name = g_path_get_basename(workload->name);
+
+		records_add_comm(recorder->records, tracker, workload->pid, workload->pid, name);
+		pass_records(recorder);
+	}
+}
+
+static bool start(struct recorder *recorder, GError **error)
+{
+	const struct plan *plan = recorder->plan;
+
+	/* First, while Ctrl-C can still end the wait for a FIFO's reader. */
+	if (!destination_open(&recorder->destination, recorder->options->output, error) ||
+	    !catch_signals(recorder, error) || !prepare_command(recorder, error) ||
+	    !open_events(recorder, error))
+		return false;
+	describe_kernel(recorder);
+	/* What changes while /proc is being read is then in a record. */
+	counters_enable(recorder->counters, plan->tracker);
+	describe_tasks(recorder);
+	if (!writer_flush(recorder->writer, error))
+		return false;
+	for (guint i = 0; i < plan->notes->len; i++)
+		log_note("%s", (const char *)plan->notes->pdata[i]);
+	if (!recorder->options->command)
+		log_note("recording; press Ctrl-C to stop");
+	counters_enable(recorder->counters, NULL);
+	if (recorder->options->command && !workload_start(&recorder->workload, error))
+		return false;
+	return destination_publish(&recorder->destination, error);
+}
+
+/* Read every source of records once. */
+static void read_round(struct recorder *recorder)
+{
+	struct counters *counters = recorder->counters;
+	struct scan *scan = &recorder->scan;
+
+	for (size_t i = 0; i < counters->cpu_count; i++) {
+		u64 lost_before = scan->totals.lost;
+
+		if (!counters->cpus[i].ring.control)
+			continue;
+		ring_take_records(&counters->cpus[i].ring, recorder->records);
+		pass_records(recorder);
+		recorder->reported_lost[i] += scan->totals.lost - lost_before;
+		scan->totals.trace_bytes += trace_drain(counters, i, recorder->writer);
+	}
+	if (scan->saw_module && recorder->kernel.text_start) {
+		kernel_maps_describe_modules(&recorder->kernel, recorder->plan->tracker,
+					     recorder->records);
+		pass_records(recorder);
+	}
+	scan->saw_module = false;
+	writer_end_round(recorder->writer);
+	hits_end_round(recorder->hits);
+}
+
+static bool flush_if_due(struct recorder *recorder, GError **error)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (now - recorder->flushed_at < FLUSH_MICROSECONDS &&
+	    writer_queued_size(recorder->writer) < FLUSH_SIZE)
+		return true;
+	recorder->flushed_at = now;
+	return writer_flush(recorder->writer, error);
+}
+
+static bool sample(struct recorder *recorder, GError **error)
+{
+	bool has_command = recorder->options->command;
+	bool follows_command = recorder->plan->options.scope == SCOPE_COMMAND;
+
+	/* The first rounds are short, for a command that is. */
+	for (int wait = 1;; wait = MIN(2 * wait, ROUND_MILLISECONDS)) {
+		bool is_live = counters_wait(recorder->counters, recorder->signal_fd, wait);
+
+		read_signals(recorder);
+		/* The kernel also lets go of a command that gains privilege, as sudo does. */
+		if (recorder->is_interrupted || (!is_live && !follows_command) ||
+		    (has_command && workload_has_ended(&recorder->workload)))
+			return true;
+		read_round(recorder);
+		if (!flush_if_due(recorder, error))
+			return false;
+	}
+}
+
+/* The kernel reports a loss only with the next record that fits, and there may have been none. */
+static void add_unreported_losses(struct recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->counters->cpu_count; i++) {
+		const struct cpu_counters *cpu = &recorder->counters->cpus[i];
+		u64 lost = counters_read_lost(cpu);
+
+		if (lost > recorder->reported_lost[i])
+			records_add_lost(recorder->records, recorder->plan->tracker, cpu->cpu,
+					 recorder->scan.totals.last_time,
+					 lost - recorder->reported_lost[i]);
+	}
+	pass_records(recorder);
+}
+
+static bool write_the_rest(struct recorder *recorder, GError **error)
+{
+	read_round(recorder);
+	add_unreported_losses(recorder);
+	return writer_flush(recorder->writer, error);
+}
+
+static bool write_features(struct recorder *recorder, GError **error)
+{
+	const struct record_totals *totals = &recorder->scan.totals;
+
+	hits_end_round(recorder->hits);
+	recorder->features.sections[PERF_FEATURE_BUILD_ID] =
+		binaries_describe_kept(recorder->binaries);
+	if (totals->samples)
+		bytes_add(features_begin(&recorder->features, PERF_FEATURE_SAMPLE_TIME),
+			  (u64[]){ totals->first_time, totals->last_time }, 2 * sizeof(u64));
+	return writer_finish(recorder->writer, error);
+}
+
+static bool record(struct recorder *recorder, struct recorder_result *result, GError **error)
+{
+	if (!start(recorder, error))
+		return false;
+	bool succeeded = sample(recorder, error);
+
+	counters_disable(recorder->counters);
+	succeeded = succeeded && write_the_rest(recorder, error);
+	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
+	result->has_started = true;
+	result->totals = recorder->scan.totals;
+	result->file_size = writer_written_size(recorder->writer);
+	return succeeded;
+}
+
+static void release(struct recorder *recorder)
+{
+	scan_deinit(&recorder->scan);
+	hits_destroy(recorder->hits);
+	binaries_destroy(recorder->binaries);
+	writer_destroy(recorder->writer);
+	features_deinit(&recorder->features);
+	destination_close(&recorder->destination);
+	counters_destroy(recorder->counters);
+	g_free(recorder->reported_lost);
+	g_byte_array_unref(recorder->records);
+	kernel_maps_deinit(&recorder->kernel);
+	tasks_deinit(&recorder->tasks);
+	if (recorder->signal_fd >= 0) {
+		read_signals(recorder);
+		close(recorder->signal_fd);
+	}
+	sigprocmask(SIG_SETMASK, &recorder->old_signal_mask, NULL);
+}
+
+bool recorder_run(struct plan *plan, const struct recorder_options *options,
+		  struct recorder_result *result, GError **error)
+{
+	struct recorder recorder = {
+		.plan = plan,
+		.options = options,
+		.signal_fd = -1,
+		.signal_for_command = SIGTERM,
+		.records = g_byte_array_new(),
+	};
+
+	*result = (struct recorder_result){};
+	sigprocmask(SIG_SETMASK, NULL, &recorder.old_signal_mask);
+	tasks_init(&recorder.tasks);
+	kernel_maps_init(&recorder.kernel, plan->host);
+
+	bool succeeded = record(&recorder, result, error);
+	/* A command that we end only because the target has gone has not failed. */
+	bool has_own_status = recorder.is_interrupted || workload_has_ended(&recorder.workload);
+
+	release(&recorder);
+	workload_end(&recorder.workload, recorder.signal_for_command);
+	result->status = has_own_status ? recorder.workload.status : 0;
+	return succeeded;
+}

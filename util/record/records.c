@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/records.h"
+
+#include "util/record/bytes.h"
+
+void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id)
+{
+	record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	record->build_id_size = id->size;
+	memset(record->reserved, 0, sizeof(record->reserved));
+	memset(record->build_id, 0, sizeof(record->build_id));
+	memcpy(record->build_id, id->bytes, id->size);
+}
+
+/* Every event's samples have TID, TIME and CPU, so every record ends with those. */
+static void end_record(GByteArray *records, size_t start, const struct event *tracker, u32 pid,
+		       u32 tid, u64 time, u32 cpu)
+{
+	bytes_add_u32(records, pid);
+	bytes_add_u32(records, tid);
+	bytes_add_u64(records, time);
+	bytes_add_u32(records, cpu);
+	bytes_add_u32(records, 0);
+	if (tracker->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
+		bytes_add_u64(records, g_array_index(tracker->ids, u64, 0));
+	bytes_end_record(records, start);
+}
+
+void records_add_mmap2(GByteArray *records, const struct event *tracker,
+		       const struct mmap2_record *fields, const char *path)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_MMAP2, fields->header.misc);
+
+	bytes_add(records, (const u8 *)fields + sizeof(fields->header),
+		  sizeof(*fields) - sizeof(fields->header));
+	bytes_add_text(records, path, sizeof(u64));
+	end_record(records, start, tracker, fields->pid, fields->tid, 0, 0);
+}
+
+void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid, u32 tid,
+		      const char *comm)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_COMM, 0);
+	char short_comm[16];
+
+	g_strlcpy(short_comm, comm, sizeof(short_comm));
+	bytes_add_u32(records, pid);
+	bytes_add_u32(records, tid);
+	bytes_add_text(records, short_comm, sizeof(u64));
+	end_record(records, start, tracker, pid, tid, 0, 0);
+}
+
+void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
+		      u64 count)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_LOST, 0);
+
+	bytes_add_u64(records, g_array_index(tracker->ids, u64, 0));
+	bytes_add_u64(records, count);
+	end_record(records, start, tracker, 0, 0, time, cpu);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The kernel's records that the recorder looks into, or makes up for what came before it. */
+#pragma once
+
+#include "util/base/build_id.h"
+#include "util/record/event.h"
+
+/* The pid of the kernel's and its modules' mappings. */
+#define KERNEL_PID ((u32)-1)
+
+struct mmap2_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	u64 start, size, file_offset;
+	union {
+		struct {
+			u32 major, minor;
+			u64 inode, inode_generation;
+		};
+		/* With PERF_RECORD_MISC_MMAP_BUILD_ID. */
+		struct {
+			u8 build_id_size, reserved[3];
+			u8 build_id[BUILD_ID_MAX];
+		};
+	};
+	u32 protection, flags;
+	char path[];
+};
+
+struct fork_record {
+	struct perf_event_header header;
+	u32 pid, parent_pid, tid, parent_tid;
+};
+
+struct lost_record {
+	struct perf_event_header header;
+	u64 id, count;
+};
+
+struct lost_samples_record {
+	struct perf_event_header header;
+	u64 count;
+};
+
+struct aux_record {
+	struct perf_event_header header;
+	u64 offset, size, flags;
+};
+
+void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id);
+
+/* Each appends a record as if from @tracker. Those without a time come before all others. */
+void records_add_mmap2(GByteArray *records, const struct event *tracker,
+		       const struct mmap2_record *fields, const char *path);
+void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid, u32 tid,
+		      const char *comm);
+void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
+		      u64 count);

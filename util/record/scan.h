@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one look that records get on their way from a ring to the file. */
+#pragma once
+
+#include "util/record/hits.h"
+#include "util/record/kernel_maps.h"
+
+struct record_totals {
+	u64 samples;
+	u64 lost;	 /* records that did not fit in a ring */
+	u64 unusable;	 /* samples that the hardware or its driver dropped */
+	u64 throttles;	 /* times that the kernel paused an event for interrupting too often */
+	u64 trace_bytes; /* counted by whoever writes the trace */
+	u64 trace_gaps;	 /* times that the AUX area was full */
+	u64 first_time, last_time;
+};
+
+struct scan {
+	const GPtrArray *events;
+	GHashTable *events_by_id;
+	struct hits *hits;
+	const struct kernel_maps *kernel;
+	struct record_totals totals;
+	/* A kernel address lay outside the kernel's own text. The caller clears it. */
+	bool saw_module;
+};
+
+/* @events must have their ids. */
+void scan_init(struct scan *scan, const GPtrArray *events, struct hits *hits,
+	       const struct kernel_maps *kernel);
+void scan_deinit(struct scan *scan);
+
+/* Count @records, note their binaries, and take out the samples that their event does not want. */
+void scan_records(struct scan *scan, GByteArray *records);

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/tasks.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "util/base/error.h"
+#include "util/record/records.h"
+
+void tasks_init(struct tasks *tasks)
+{
+	tasks->processes = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	tasks->threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+	g_array_unref(tasks->processes);
+	g_array_unref(tasks->threads);
+}
+
+/* Append those of @names that are numbers. */
+static void add_numbers(GArray *ids, char **names)
+{
+	for (char **name = names; *name; name++) {
+		pid_t id = g_ascii_strtoll(*name, NULL, 10);
+
+		if (id > 0)
+			g_array_append_val(ids, id);
+	}
+}
+
+static void add_threads(GArray *tids, pid_t pid)
+{
+	g_auto(GStrv) names = host_list(&local_host, "/proc/%d/task", pid);
+
+	add_numbers(tids, names);
+}
+
+static bool add_if_new(GArray *ids, pid_t id)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		if (g_array_index(ids, pid_t, i) == id)
+			return false;
+	}
+	g_array_append_val(ids, id);
+	return true;
+}
+
+bool tasks_add(struct tasks *tasks, pid_t id, bool whole_process, GError **error)
+{
+	static const char label[] = "\nTgid:";
+	g_autofree char *status = host_read(&local_host, "/proc/%d/status", id);
+	const char *line = status ? strstr(status, label) : NULL;
+
+	if (!line)
+		return error_set(error, "there is no %s %d", whole_process ? "process" : "thread",
+				 id);
+	pid_t pid = g_ascii_strtoll(line + strlen(label), NULL, 10);
+
+	if (add_if_new(tasks->processes, pid) && whole_process)
+		add_threads(tasks->threads, pid);
+	else if (!whole_process)
+		add_if_new(tasks->threads, id);
+	return true;
+}
+
+void tasks_add_all_processes(struct tasks *tasks)
+{
+	g_auto(GStrv) names = host_list(&local_host, "/proc");
+
+	add_numbers(tasks->processes, names);
+}
+
+/* "55e0c000-55e0d000 r-xp 00002000 fe:00 1234    /usr/bin/cat" */
+static void describe_mapping(const char *line, pid_t pid, const struct event *tracker,
+			     GByteArray *records)
+{
+	struct mmap2_record record = { .pid = pid, .tid = pid };
+	char mode[5];
+	int path_at;
+	u64 end;
+
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &record.start, &end, mode, &record.file_offset, &record.major, &record.minor,
+		   &record.inode, &path_at) != 7)
+		return;
+	const char *path = line[path_at] ? line + path_at : "//anon";
+
+	record.size = end - record.start;
+	record.protection = (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0) |
+			    (mode[2] == 'x' ? PROT_EXEC : 0);
+	record.flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	record.header.misc =
+		PERF_RECORD_MISC_USER | (mode[2] == 'x' ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+	if (record.protection)
+		records_add_mmap2(records, tracker, &record,
+				  strlen(path) < PATH_MAX ? path : "//toolong");
+}
+
+static bool describe_mappings(pid_t pid, pid_t tid, const struct event *tracker,
+			      GByteArray *records)
+{
+	g_autofree char *maps = host_read(&local_host, "/proc/%d/task/%d/maps", pid, tid);
+
+	if (!maps || !*maps)
+		return false;
+	for (char *rest = maps; rest;)
+		describe_mapping(strsep(&rest, "\n"), pid, tracker, records);
+	return true;
+}
+
+void tasks_describe_process(pid_t pid, const struct event *tracker, GByteArray *records)
+{
+	g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	bool has_mappings = false;
+
+	add_threads(tids, pid);
+	for (guint i = 0; i < tids->len; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		g_autofree char *comm = host_read(&local_host, "/proc/%d/task/%d/comm", pid, tid);
+
+		if (comm)
+			records_add_comm(records, tracker, pid, tid, comm);
+		/* A main thread that has ended shows none. */
+		has_mappings = has_mappings || describe_mappings(pid, tid, tracker, records);
+	}
+}
