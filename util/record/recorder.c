@@ -30,8 +30,8 @@ struct recorder {
 
 	struct workload workload;
 	struct tasks tasks;
-	struct counters *counters;
-	u64 *reported_lost; /* for each CPU of @counters, the sum of its LOST records */
+	struct channels *channels;
+	u64 *reported_lost; /* for each CPU of @channels, the sum of its LOST records */
 
 	struct kernel_maps kernel;
 	struct binaries *binaries;
@@ -132,11 +132,11 @@ static bool open_events(struct recorder *recorder, GError **error)
 	raise_descriptor_limit();
 	if (!find_tasks(recorder, error))
 		return false;
-	recorder->counters =
-		counters_create(plan, recorder->tasks.threads, options->ring_sizes, error);
-	if (!recorder->counters)
+	recorder->channels =
+		channels_create(plan, recorder->tasks.threads, options->ring_sizes, error);
+	if (!recorder->channels)
 		return false;
-	recorder->reported_lost = g_new0(u64, recorder->counters->cpu_count);
+	recorder->reported_lost = g_new0(u64, recorder->channels->cpu_count);
 	features_init(&recorder->features, plan, options->command_line);
 	recorder->writer = writer_create(&recorder->destination, plan->events, &recorder->features,
 					 options->compression_level, error);
@@ -144,7 +144,7 @@ static bool open_events(struct recorder *recorder, GError **error)
 		return false;
 	recorder->binaries = binaries_create(options->use_cache);
 	recorder->hits = hits_create(recorder->binaries,
-				     trace_describe(recorder->counters, recorder->writer));
+				     trace_describe(recorder->channels, recorder->writer));
 	scan_init(&recorder->scan, plan->events, recorder->hits, &recorder->kernel);
 	return true;
 }
@@ -220,7 +220,7 @@ static bool start(struct recorder *recorder, GError **error)
 		return false;
 	describe_kernel(recorder);
 	/* What changes while /proc is being read is then in a record. */
-	counters_enable(recorder->counters, plan->tracker);
+	channels_enable(recorder->channels, plan->tracker);
 	describe_tasks(recorder);
 	if (!writer_flush(recorder->writer, error))
 		return false;
@@ -228,7 +228,7 @@ static bool start(struct recorder *recorder, GError **error)
 		log_note("%s", (const char *)plan->notes->pdata[i]);
 	if (!recorder->options->command)
 		log_note("recording; press Ctrl-C to stop");
-	counters_enable(recorder->counters, NULL);
+	channels_enable(recorder->channels, NULL);
 	if (recorder->options->command && !workload_start(&recorder->workload, error))
 		return false;
 	return destination_publish(&recorder->destination, error);
@@ -237,18 +237,18 @@ static bool start(struct recorder *recorder, GError **error)
 /* Read every source of records once. */
 static void read_round(struct recorder *recorder)
 {
-	struct counters *counters = recorder->counters;
+	struct channels *channels = recorder->channels;
 	struct scan *scan = &recorder->scan;
 
-	for (size_t i = 0; i < counters->cpu_count; i++) {
+	for (size_t i = 0; i < channels->cpu_count; i++) {
 		u64 lost_before = scan->totals.lost;
 
-		if (!counters->cpus[i].ring.control)
+		if (!channels->cpus[i].ring.control)
 			continue;
-		ring_take_records(&counters->cpus[i].ring, recorder->records);
+		ring_take_records(&channels->cpus[i].ring, recorder->records);
 		pass_records(recorder);
 		recorder->reported_lost[i] += scan->totals.lost - lost_before;
-		scan->totals.trace_bytes += trace_drain(counters, i, recorder->writer);
+		scan->totals.trace_bytes += trace_drain(channels, i, recorder->writer);
 	}
 	if (scan->saw_module && recorder->kernel.text_start) {
 		kernel_maps_describe_modules(&recorder->kernel, recorder->plan->tracker,
@@ -278,7 +278,7 @@ static bool sample(struct recorder *recorder, GError **error)
 
 	/* The first rounds are short, for a command that is. */
 	for (int wait = 1;; wait = MIN(2 * wait, ROUND_MILLISECONDS)) {
-		bool is_live = counters_wait(recorder->counters, recorder->signal_fd, wait);
+		bool is_live = channels_wait(recorder->channels, recorder->signal_fd, wait);
 
 		read_signals(recorder);
 		/* The kernel also lets go of a command that gains privilege, as sudo does. */
@@ -294,9 +294,9 @@ static bool sample(struct recorder *recorder, GError **error)
 /* The kernel reports a loss only with the next record that fits, and there may have been none. */
 static void add_unreported_losses(struct recorder *recorder)
 {
-	for (size_t i = 0; i < recorder->counters->cpu_count; i++) {
-		const struct cpu_counters *cpu = &recorder->counters->cpus[i];
-		u64 lost = counters_read_lost(cpu);
+	for (size_t i = 0; i < recorder->channels->cpu_count; i++) {
+		const struct cpu_channels *cpu = &recorder->channels->cpus[i];
+		u64 lost = channels_read_lost(cpu);
 
 		if (lost > recorder->reported_lost[i])
 			records_add_lost(recorder->records, recorder->plan->tracker, cpu->cpu,
@@ -332,7 +332,7 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 		return false;
 	bool succeeded = sample(recorder, error);
 
-	counters_disable(recorder->counters);
+	channels_disable(recorder->channels);
 	succeeded = succeeded && write_the_rest(recorder, error);
 	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
 	result->has_started = true;
@@ -349,7 +349,7 @@ static void release(struct recorder *recorder)
 	writer_destroy(recorder->writer);
 	features_deinit(&recorder->features);
 	destination_close(&recorder->destination);
-	counters_destroy(recorder->counters);
+	channels_destroy(recorder->channels);
 	g_free(recorder->reported_lost);
 	g_byte_array_unref(recorder->records);
 	kernel_maps_deinit(&recorder->kernel);

@@ -2,7 +2,7 @@
 /* One recording, from opening the events to the finished file. */
 #pragma once
 
-#include "util/record/counters.h"
+#include "util/record/channels.h"
 #include "util/record/scan.h"
 
 struct recorder_options {

@@ -3,28 +3,28 @@
 
 #include "util/record/bytes.h"
 
-/* The first counter of @cpu that makes a trace, or NULL. */
-static const struct counter *find_tracer(const struct cpu_counters *cpu)
+/* The first channel of @cpu that makes a trace, or NULL. */
+static const struct channel *find_tracer(const struct cpu_channels *cpu)
 {
-	for (guint i = 0; i < cpu->counters->len; i++) {
-		const struct counter *counter = &g_array_index(cpu->counters, struct counter, i);
+	for (guint i = 0; i < cpu->channels->len; i++) {
+		const struct channel *channel = &g_array_index(cpu->channels, struct channel, i);
 
-		if (event_has_trace(counter->event))
-			return counter;
+		if (event_has_trace(channel->event))
+			return channel;
 	}
 	return NULL;
 }
 
-bool trace_describe(const struct counters *counters, struct writer *writer)
+bool trace_describe(const struct channels *channels, struct writer *writer)
 {
-	for (size_t i = 0; i < counters->cpu_count; i++) {
-		const struct counter *tracer = find_tracer(&counters->cpus[i]);
+	for (size_t i = 0; i < channels->cpu_count; i++) {
+		const struct channel *tracer = find_tracer(&channels->cpus[i]);
 
 		if (!tracer)
 			continue;
 		g_autoptr(GByteArray) records = g_byte_array_new();
 
-		ring_describe_clock(&counters->cpus[i].ring, records);
+		ring_describe_clock(&channels->cpus[i].ring, records);
 
 		/* The first version, which every perf reads. */
 		size_t start = bytes_begin_record(records, PERF_RECORD_AUXTRACE_INFO, 0);
@@ -40,9 +40,9 @@ bool trace_describe(const struct counters *counters, struct writer *writer)
 	return false;
 }
 
-size_t trace_drain(struct counters *counters, size_t index, struct writer *writer)
+size_t trace_drain(struct channels *channels, size_t index, struct writer *writer)
 {
-	struct cpu_counters *cpu = &counters->cpus[index];
+	struct cpu_channels *cpu = &channels->cpus[index];
 
 	if (!cpu->ring.trace)
 		return 0;

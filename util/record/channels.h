@@ -5,23 +5,24 @@
 #include "util/record/plan.h"
 #include "util/record/ring.h"
 
-struct counter {
+/* One event, open for one thread on one CPU. */
+struct channel {
 	int fd;
 	pid_t tid; /* -1 for all */
 	u64 id;
 	struct event *event;
 };
 
-struct cpu_counters {
+struct cpu_channels {
 	int cpu;
-	GArray *counters; /* struct counter */
+	GArray *channels; /* struct channel */
 	struct ring ring;
-	guint first_live; /* the counters before it have lost their thread and all its children */
+	guint first_live; /* the channels before it have lost their thread and all its children */
 };
 
-struct counters {
+struct channels {
 	struct plan *plan;
-	struct cpu_counters *cpus;
+	struct cpu_channels *cpus;
 	size_t cpu_count;
 };
 
@@ -31,20 +32,20 @@ struct ring_sizes {
 };
 
 /* Open the events, disabled, and fill in their ids. Threads that have gone are passed over. */
-struct counters *counters_create(struct plan *plan, const GArray *tids, struct ring_sizes sizes,
+struct channels *channels_create(struct plan *plan, const GArray *tids, struct ring_sizes sizes,
 				 GError **error);
 /* Accepts NULL. */
-void counters_destroy(struct counters *counters);
+void channels_destroy(struct channels *channels);
 
 /* Start @event, or all if it is NULL. Those that wait for an exec are left to do so. */
-void counters_enable(struct counters *counters, const struct event *event);
-void counters_disable(struct counters *counters);
+void channels_enable(struct channels *channels, const struct event *event);
+void channels_disable(struct channels *channels);
 
 /*
  * Wait for a ring to be half full, for @other_fd to be readable, or for @milliseconds. False once
  * every thread that was being followed has ended.
  */
-bool counters_wait(struct counters *counters, int other_fd, int milliseconds);
+bool channels_wait(struct channels *channels, int other_fd, int milliseconds);
 
 /* How many records did not fit in @cpu's ring, or 0 if the kernel does not say. */
-u64 counters_read_lost(const struct cpu_counters *cpu);
+u64 channels_read_lost(const struct cpu_channels *cpu);
