@@ -13,10 +13,9 @@ struct search {
 
 struct type *type_record_within(struct type *type)
 {
-	type = type_strip(type);
-	for (int depth = 0; type->kind == TYPE_ARRAY && depth < TYPE_MAX_DEPTH; depth++)
-		type = type_strip(type_target(type));
-	return type_is_record(type) ? type_complete(type) : NULL;
+	struct type *element = type_element(type);
+
+	return type_is_record(element) ? element : NULL;
 }
 
 static void add_type(struct search *search, struct type *type)

@@ -1,0 +1,105 @@
+datatype-prof-annotate(1)
+
+; SPDX-License-Identifier: GPL-2.0-or-later
+
+# NAME
+
+datatype-prof-annotate - show a type's layout or a function's code, with heat
+
+# SYNOPSIS
+
+*datatype-prof annotate* [_option_...] *--data-type*[=_name_]
+
+*datatype-prof annotate* [_option_...] _symbol_
+
+# A TYPE
+
+*--data-type*=_name_ prints a struct or union as pahole does, with its holes
+and cache lines. Beside each member are its shares of the type's loads and
+stores, and the function and line that touch it most. Without _name_, it prints
+the five hottest types and folds their runs of members without samples.
+
+_name_ is a tag or a typedef, with or without keyword and scope. A template's
+bare name stands for all its sampled instances. Distinct types with one name are
+shown one after the other.
+
+- Accesses to the type where it is embedded in another count too, so its total
+  can be above its row in *report*. The head says by how much. An access to a
+  union counts only if every arm that it may mean is of this type.
+- A member that is a struct is opened if it has samples. Offsets are from the
+  start of the outer type; a bit-field's is _byte_:_bit_.
+- Stores include read-modify-writes and atomic writes.
+- An access that covers several members, or that may mean several arms of a
+  union, is divided evenly among them, so the two columns add up to 100%.
+- An array has the heat of all its elements. Bytes past the end of a type with
+  a flexible array belong to that array.
+
+If the samples have data addresses or registers, the head says how many
+distinct instances they fell in, up to 65,536, and how many of those start on a
+cache line. The marks in the layout are true only for those that do.
+
+# A FUNCTION
+
+_symbol_ prints a function's instructions under their source lines, with each
+one's share of the function's samples and the member that it touches. The name
+may be mangled or not; copies that the compiler made, such as _walk.isra.0_,
+answer to the plain name.
+
+A row marked *(on the way here)* holds samples that landed on the next
+instruction and cannot be charged to a single one before it: after a call, or
+where paths join.
+
+# OPTIONS
+
+*--metric* _name_
+	Take the heat from this column of *report*, such as *latency* or *D1mr*.
+
+*--percent-limit* _percent_
+	With *--data-type* and no name, show every type with this share of all
+	samples. With a function, show only the code around instructions with
+	this share of its samples; on a terminal that is 1 for a function of more
+	than 150 instructions.
+
+*-s*, *--symbol* _symbol_
+	Another way to give _symbol_.
+
+The options for inputs, formats and filters are those of
+*datatype-prof-report*(1).
+
+# CSV AND JSON
+
+A type has a row for each member at any depth, and for each hole:
+
+*type*, *member*, *offset*, *size*
+	*member* is the path as *report* spells it. It is empty for a hole, a
+	base class and an anonymous member.
+
+*samples*, *percent* and further metrics; *loads*, *stores*
+	Every access that touches the member, in full. *percent* is a share of
+	all samples.
+
+*own_samples*
+	Only accesses whose first member it is or holds, as *report* counts
+	them. Those of depth 0 add up to the type's samples.
+
+*depth*, *member_type*, *bit_offset*, *bit_size*, *sym*, *srcline*
+	*member_type* is *(hole)* or *(padding)* for bytes of no member. The
+	last two name the hottest user.
+
+A function has a row for each instruction: *sym*, *address* (in the binary),
+*instruction*, *srcline*, *type*, *offset*, *member*, *variable*, *reason*, then
+the metrics. *instruction* is empty for samples on the way there.
+
+JSON has the summary of *report*, and an array *types* or *functions*. Each
+element has *samples*, *percent* and *rows*. A type also has *type*, *file*,
+*line*, *size*, *cache_lines*, *hole_bytes*, *embedded_in*, *instances* and
+*line_aligned_instances*; a function has *sym* and *dso*.
+
+# EXIT STATUS
+
+0 if it printed an answer, 1 if it failed or the name is unknown, 2 for wrong
+usage.
+
+# SEE ALSO
+
+*datatype-prof-report*(1), *pahole*(1)

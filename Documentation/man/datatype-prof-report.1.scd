@@ -1,0 +1,212 @@
+datatype-prof-report(1)
+
+; SPDX-License-Identifier: GPL-2.0-or-later
+
+# NAME
+
+datatype-prof-report - show which types and members are hot
+
+# SYNOPSIS
+
+*datatype-prof report* [*-i* _file_]... [*-s* _key_,...] [_option_...]
+
+# DESCRIPTION
+
+Reads a recording, works out which member of which type each sample's
+instruction touched, and prints the samples grouped by the sort keys, hottest
+first. A recording is a perf.data file, directory or pipe, from
+*datatype-prof record* or from perf, or the output of
+*valgrind --tool=callgrind --dump-instr=yes*.
+
+The head gives the share of samples that were typed, and whatever limits the
+answer: lost or rejected samples, types taken from BTF, a binary without debug
+info. With CSV and JSON those notes go to standard error. *-s reason,sym* says
+why the rest was not typed, and what to install or rebuild.
+
+A percentage is a share of all samples by period, with or without filters.
+
+# OPTIONS
+
+*-s*, *--sort* _key_,...
+	Group by these keys. The default is *type,member*.
+
+*--order* _column_
+	Order the rows by a metric or an event, largest first, or by one of the
+	sort keys, smallest first. The default is *percent*.
+
+*--reverse*
+	Turn the order round.
+
+*-H*, *--hierarchy*
+	Nest each key under the one before. CSV and JSON stay flat.
+
+*-n*, *--show-nr-samples*
+	Show the number of samples in text.
+
+*--percent-limit* _percent_
+	Leave out rows with a smaller share of the ordering metric. Without it,
+	a terminal gets the first 40 rows and anything else gets all.
+
+*--stats*
+	Only count the records of each kind, and the samples of each event.
+
+*--data-type* _name_,...
+	Only accesses whose *type* is one of these, found as
+	*datatype-prof-annotate*(1) finds them. Scalars and outcomes such as
+	*(unknown)* may be named too.
+
+# OPTIONS OF EVERY COMMAND THAT READS A RECORDING
+
+*-i*, *--input* _file_
+	Read _file_ instead of perf.data; *-* is standard input. Repeat it to
+	merge recordings: types with the same name and layout share a row, and
+	events with the same name share a column. perf.data and callgrind files
+	cannot be merged with each other.
+
+*-k*, *--vmlinux* _file_
+	Take the kernel's code and types from _file_.
+
+*--symfs* _dir_
+	Look for binaries, debug files and sources below _dir_.
+
+*--format* *text*|*csv*|*json*
+	See *OUTPUT*.
+
+*--stdio*, *--tui*
+	Print text, or browse interactively.
+
+*--no-skid*
+	Leave imprecise samples on the instruction where they landed.
+
+*-j*, *--jobs* _n_
+	Analyse on _n_ threads; the default is one for each core. The answer is
+	the same for any _n_.
+
+*-S*, *--symbols* _name_,...; *-d*, *--dsos* _name_,...; *-c*, *--comms* _name_,...
+	Only samples in these functions, in these binaries, or of threads with
+	these names.
+
+*--pid* _list_; *--tid* _list_; *-C*, *--cpu* _list_
+	Only these processes, threads or CPUs, such as *0-3,8*.
+
+*--time* _range_
+	Only samples from _start_*,*_stop_, in seconds on the recording's clock;
+	either may be left out. Or a share of each file's duration: *10%-30%*,
+	or *10%/2* for the second tenth. Put spaces between several ranges.
+
+# SORT KEYS
+
+*type*
+	The outermost type that is proven: *struct node*, *geo::Point*, *long
+	int*. Two types with one name and different layouts are two rows. Where
+	there is no type: *(unknown)*, *(no access)*, *(stack operation)*,
+	*(stack canary)* or *(interrupts off)*.
+
+*member*
+	The path to the innermost member, such as *cfs.load.weight* or
+	*cells[].age*. Arms of a union or bit-fields that cannot be told apart
+	are joined by *|*. An access to several members counts for the first.
+
+*offset*, *typeoff*, *typecln*
+	The bytes into the type, with an open index as element 0; the type with
+	the offset and the member; the type with its 64-byte line.
+
+*variable*
+	The global that the data address lies in. Otherwise the variable that is
+	or points to the object, or the member that the pointer came from.
+
+*op*
+	*load*, *store* or *atomic*. A read-modify-write is a store, unless the
+	hardware sampled its load.
+
+*via*, *reason*
+	How the type was proven, and why there is none.
+
+*ip*, *sym*, *symoff*, *srcline*, *dso*
+	The instruction that is charged: its run-time address, function, offset
+	in the function, source line and binary.
+
+*comm*, *pid*, *tid*, *cpu*
+	Who ran it, and where.
+
+*mem*, *snoop*, *tlb*
+	The cache level, the snoop's result and the TLB's, from hardware memory
+	samples.
+
+*dcacheline*, *page*
+	The 64-byte line and the 4 KiB page of the data address. The address is
+	the hardware's, or is worked out from the sampled registers. It is empty
+	if the instruction overwrote a register of its own address, as *p =
+	p->next* does, or if it is relative to a segment. Add *pid* to keep
+	processes apart.
+
+# METRICS
+
+*samples*, *percent*
+	Of all events together. With callgrind they count data reads and writes
+	(Dr and Dw), or the first event if the cache was not simulated.
+
+*latency*, *mean_latency*
+	Cycles in all, and for each sample that has a latency.
+
+_event_, _event_\_*percent*
+	With several events, each one's samples and their share of its period.
+	A callgrind event has only its exact count, under the file's name for
+	it, such as *D1mr*.
+
+# WHICH INSTRUCTION IS CHARGED
+
+A timer, or a counter without precision, interrupts after the instruction that
+stalled. Its sample is charged to that predecessor. Where several paths join
+and more than one ends in an access, the sample is *(unknown)*. A timer cannot
+fire while interrupts are off, so the samples that pile up where they come back
+on are *(interrupts off)*, even with *--no-skid*.
+
+Precise samples, page faults and callgrind's counts stay where they are, except
+that a hardware sample moves from a fused branch to its compare. An x86
+watchpoint reports the instruction after the access, and is moved back. A
+tracepoint, or a fault on fetching code, is *(no access)*.
+
+A precise sample is rejected, counted in the head and shown as *(unknown)* if
+its instruction makes no access of the kind reported, or if the registers or a
+constant address show that it used other bytes.
+
+The handling of PEBS, IBS and SPE samples has been tested on files only, never
+on such hardware.
+
+# OUTPUT
+
+Text fits the terminal by shortening names and leaving out the last columns. It
+has colour on a terminal unless *NO_COLOR* is set. It may use a typedef in
+place of a tag that starts with an underscore, and names a scalar's variable.
+
+CSV has a header row: the sort keys in order, *samples*, *percent*, then any
+further metrics. Text that a spreadsheet would take for a formula gets a
+leading apostrophe.
+
+JSON is one object. Its *rows* have the same names as the CSV columns, with
+addresses as hex strings and null for a missing number. Beside them are
+*samples*, *selected_samples*, *imprecise_samples*, *rejected_samples*, *lost*,
+*skid_corrected*, *rests_on_btf*, *events*, *outcomes* (percentages of the
+selected samples) and *notes*.
+
+In every format, control characters in names are spelled as escapes.
+
+# EXAMPLES
+
+```
+datatype-prof report -s type,member,sym --hierarchy
+datatype-prof report --data-type=rq -s member,op,cpu
+datatype-prof report -s type,member,mem --order latency
+datatype-prof report -i callgrind.out.1234 --order D1mr
+datatype-prof report -i host1.data -i host2.data --format csv
+```
+
+# EXIT STATUS
+
+0 if it printed a report, 1 if it failed, 2 for wrong usage.
+
+# SEE ALSO
+
+*datatype-prof-record*(1), *datatype-prof-annotate*(1),
+*datatype-prof-coverage*(1)
