@@ -2,6 +2,7 @@
 #include "util/analysis/session.h"
 
 #include "util/analysis/pass.h"
+#include "util/analysis/rebuilt.h"
 #include "util/analysis/tally.h"
 #include "util/analysis/type_search.h"
 #include "util/base/error.h"
@@ -106,6 +107,10 @@ static bool resolve_sites(struct session *session, GError **error)
 		site_resolve(site, &session->resolver);
 		needs_each_sample |= site_checks_addresses(site);
 	}
+	const struct profile_info *info = profile_info(session->inputs[0].profile);
+
+	if (info->format == PROFILE_CALLGRIND)
+		refuse_rebuilt_images(session, info->name);
 	return !needs_each_sample || count_samples(session, false, error);
 }
 

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <unistd.h>
+
+#include "tools/command.h"
+#include "tools/reader.h"
+#include "util/analysis/type_search.h"
+#include "util/base/log.h"
+
+/* Without a name or a limit, so many types are shown. */
+#define HOTTEST_TYPES 5
+/* Without a limit, a terminal gets only the warm parts of a function that is longer than this. */
+#define TERMINAL_INSTRUCTIONS 150
+#define TERMINAL_PERCENT_LIMIT 1
+
+struct annotation {
+	struct reader reader;
+	bool wants_types;
+	char *type_name, *symbol, *metric_name;
+	double percent_limit; /* NAN if it was not given */
+
+	struct session *session;
+	const struct metric *metric;
+	GPtrArray *tables;
+};
+
+static gboolean take_data_type(const char *option, const char *value, void *context, GError **error)
+{
+	struct annotation *annotation = context;
+
+	annotation->wants_types = true;
+	g_free(annotation->type_name);
+	annotation->type_name = value && *value ? g_strdup(value) : NULL;
+	return TRUE;
+}
+
+static bool parse(struct annotation *annotation, int argc, char **argv, GError **error)
+{
+	const GOptionEntry entries[] = {
+		{ "data-type", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME,
+		  G_OPTION_ARG_CALLBACK, take_data_type,
+		  "Show this type's layout; without NAME, the hottest types'", "NAME" },
+		{ "symbol", 's', 0, G_OPTION_ARG_FILENAME, &annotation->symbol,
+		  "Another way to give SYMBOL", "SYMBOL" },
+		{ "metric", 0, 0, G_OPTION_ARG_FILENAME, &annotation->metric_name,
+		  "Take the heat from this metric or event", "NAME" },
+		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &annotation->percent_limit,
+		  "Leave out types, or stretches of code, below this share", "PERCENT" },
+		G_OPTION_ENTRY_NULL,
+	};
+	struct reader_command command = {
+		.arguments = "{--data-type[=NAME] | SYMBOL}",
+		.summary = "Show a type's layout, or a function's code, with heat.",
+		.description = "Examples:\n"
+			       "  datatype-prof annotate --data-type=sk_buff\n"
+			       "  datatype-prof annotate --data-type --percent-limit 2\n"
+			       "  datatype-prof annotate tcp_ack\n",
+		.entries = entries,
+		.context = annotation,
+		.max_arguments = 1,
+	};
+
+	if (!reader_parse(&annotation->reader, &command, argc, argv, error))
+		return false;
+	const char *argument = annotation->reader.arguments[0];
+
+	if (annotation->wants_types + !!annotation->symbol + !!argument != 1)
+		return error_usage(error, "give either --data-type[=NAME] or one function's name");
+	if (argument)
+		annotation->symbol = g_strdup(argument);
+	return isnan(annotation->percent_limit) ||
+	       reader_check_percent(annotation->percent_limit, error);
+}
+
+static GPtrArray *hottest_types(const struct annotation *annotation)
+{
+	bool has_limit = !isnan(annotation->percent_limit);
+	struct histogram_order order = { .metric = annotation->metric,
+					 .percent_limit =
+						 has_limit ? annotation->percent_limit : 0 };
+	GPtrArray *types = g_ptr_array_new();
+	struct sort_keys keys = { 0 };
+
+	sort_keys_parse(&keys, "type", NULL);
+	g_autoptr(histogram_t) histogram = histogram_of_session(annotation->session, &keys, NULL);
+
+	histogram_sort(histogram, &order);
+	for (guint i = 0; i < histogram->rows->len && (has_limit || types->len < HOTTEST_TYPES);
+	     i++) {
+		const struct histogram_row *row = histogram->rows->pdata[i];
+		struct type *type = row->values[0].type;
+
+		if (type && type_is_record(type) && histogram_shows(histogram, row, &order))
+			g_ptr_array_add(types, type);
+	}
+	if (!types->len)
+		log_note("no struct or union has %s; 'datatype-prof report -s reason,sym' says why",
+			 has_limit ? "that share of the samples" : "samples");
+	return types;
+}
+
+static GPtrArray *named_types(const struct annotation *annotation, GError **error)
+{
+	g_autoptr(GPtrArray) types = type_search(annotation->session, annotation->type_name, error);
+
+	if (!types)
+		return NULL;
+	for (guint i = types->len; i--;) {
+		if (!type_is_record(types->pdata[i]))
+			g_ptr_array_remove_index(types, i);
+	}
+	if (types->len)
+		return g_steal_pointer(&types);
+	error_set(error, "'%s' is no struct or union; try report --data-type='%s' -s variable,sym",
+		  annotation->type_name, annotation->type_name);
+	return NULL;
+}
+
+static int compare_layouts(const void *left, const void *right)
+{
+	const struct layout *a = *(void *const *)left, *b = *(void *const *)right;
+	u64 first = a->containers->totals[a->metric->counter];
+	u64 second = b->containers->totals[b->metric->counter];
+
+	return (first < second) - (first > second);
+}
+
+static bool annotate_types(struct annotation *annotation, GError **error)
+{
+	g_autoptr(GPtrArray) types =
+		annotation->type_name ? named_types(annotation, error) : hottest_types(annotation);
+	g_autoptr(instances_t) instances =
+		types ? instances_create(annotation->session, types, error) : NULL;
+	g_autoptr(GPtrArray) layouts =
+		g_ptr_array_new_with_free_func((GDestroyNotify)layout_destroy);
+	struct layout_options options = {
+		.audience = format_audience(annotation->reader.format),
+		.folds_cold = !annotation->type_name,
+		.instances = instances,
+	};
+
+	if (!instances)
+		return false;
+	for (guint i = 0; i < types->len; i++)
+		g_ptr_array_add(layouts, layout_create(annotation->session, types->pdata[i],
+						       annotation->metric));
+	g_ptr_array_sort(layouts, compare_layouts);
+	for (guint i = 0; i < layouts->len; i++) {
+		const struct layout *layout = layouts->pdata[i];
+
+		/* Of several types with one name, those without samples are only in the way. */
+		if (!i || layout->root->touched)
+			g_ptr_array_add(annotation->tables, view_layout(layout, &options));
+	}
+	return true;
+}
+
+static bool annotate_functions(struct annotation *annotation, GError **error)
+{
+	g_autoptr(GPtrArray) functions =
+		listing_find_functions(annotation->session, annotation->symbol, error);
+	bool is_on_screen = annotation->reader.format == FORMAT_TEXT && isatty(STDOUT_FILENO);
+
+	for (guint i = 0; functions && i < functions->len; i++) {
+		g_autoptr(listing_t) listing =
+			listing_create(annotation->session, functions->pdata[i]);
+		struct listing_options options = {
+			.audience = format_audience(annotation->reader.format),
+			.metric = annotation->metric,
+		};
+
+		if (!isnan(annotation->percent_limit))
+			options.percent_limit = annotation->percent_limit;
+		else if (is_on_screen && listing->function->count > TERMINAL_INSTRUCTIONS &&
+			 listing->totals[annotation->metric->counter])
+			options.percent_limit = TERMINAL_PERCENT_LIMIT;
+		g_ptr_array_add(annotation->tables, view_listing(listing, &options));
+	}
+	return functions;
+}
+
+static bool annotate(struct annotation *annotation, GError **error)
+{
+	g_autoptr(session_t) session = session_open(&annotation->reader.session, 0, error);
+	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_destroy);
+
+	if (!session)
+		return false;
+	annotation->session = session;
+	annotation->tables = tables;
+	annotation->metric = metrics_find(&session->metrics, annotation->metric_name, error);
+	if (!annotation->metric)
+		return false;
+	if (annotation->metric->kind == METRIC_MEAN)
+		return error_usage(error,
+				   "a mean cannot be shared out as heat; use --metric latency");
+	if (!(annotation->wants_types ? annotate_types : annotate_functions)(annotation, error))
+		return false;
+	g_autoptr(summary_t) summary = summary_create(session);
+	g_autoptr(table_t) outer = table_create();
+
+	reader_add_summary(&annotation->reader, outer, session, summary);
+	output_tables(stdout, annotation->reader.format, outer,
+		      annotation->wants_types ? "types" : "functions", tables);
+	return true;
+}
+
+int command_annotate(int argc, char **argv, GError **error)
+{
+	struct annotation annotation = { .percent_limit = NAN };
+	bool ok = parse(&annotation, argc, argv, error) && annotate(&annotation, error);
+
+	reader_deinit(&annotation.reader);
+	g_free(annotation.type_name);
+	g_free(annotation.symbol);
+	g_free(annotation.metric_name);
+	return !ok;
+}

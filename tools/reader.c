@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/reader.h"
+
+#include <unistd.h>
+
+#include "util/base/error.h"
+#include "util/base/log.h"
+
+#define MAX_JOBS 1024
+
+static const char *const format_names[] = {
+	[FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL
+};
+
+/* Names are taken as file names are, which spares them a conversion from the locale. */
+static void add_recording_options(GOptionContext *context, struct session_options *options)
+{
+	struct filter_options *filter = &options->filter;
+	const GOptionEntry entries[] = {
+		{ "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->inputs,
+		  "Read FILE instead of perf.data; - is standard input; repeat to merge", "FILE" },
+		{ "vmlinux", 'k', 0, G_OPTION_ARG_FILENAME, &options->vmlinux,
+		  "Take the kernel's code and types from FILE", "FILE" },
+		{ "no-skid", 0, 0, G_OPTION_ARG_NONE, &options->no_skid,
+		  "Leave imprecise samples where they landed" },
+		{ "symbols", 'S', 0, G_OPTION_ARG_FILENAME, &filter->symbols,
+		  "Only samples in these functions", "NAME,..." },
+		{ "dsos", 'd', 0, G_OPTION_ARG_FILENAME, &filter->dsos,
+		  "Only samples in these programs, libraries or modules", "NAME,..." },
+		{ "comms", 'c', 0, G_OPTION_ARG_FILENAME, &filter->comms,
+		  "Only threads with these names", "NAME,..." },
+		{ "pid", 0, 0, G_OPTION_ARG_FILENAME, &filter->pids, "Only these processes",
+		  "PID,..." },
+		{ "tid", 0, 0, G_OPTION_ARG_FILENAME, &filter->tids, "Only these threads",
+		  "TID,..." },
+		{ "cpu", 'C', 0, G_OPTION_ARG_FILENAME, &filter->cpus,
+		  "Only these CPUs, such as 0-3,8", "LIST" },
+		{ "time", 0, 0, G_OPTION_ARG_FILENAME, &filter->time,
+		  "Only START,STOP in seconds, or a share such as 10%-30%", "RANGE" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static char *list_formats(const struct reader_command *command)
+{
+	g_autofree char *common = g_strjoinv(", ", (char **)format_names);
+	g_autofree char *own =
+		command->own_formats ? g_strjoinv(", ", (char **)command->own_formats) : NULL;
+
+	return g_strjoin(", ", common, own, NULL);
+}
+
+static bool choose_format(struct reader *reader, const struct reader_command *command,
+			  const char *name, GError **error)
+{
+	g_autofree char *formats = list_formats(command);
+
+	for (int i = 0; format_names[i]; i++) {
+		if (g_str_equal(name, format_names[i])) {
+			reader->format = i;
+			return true;
+		}
+	}
+	for (const char *const *own = command->own_formats; own && *own; own++) {
+		if (g_str_equal(name, *own)) {
+			reader->own_format = *own;
+			return true;
+		}
+	}
+	return error_usage(error, "'%s' is not a format of this command; it has %s", name, formats);
+}
+
+static bool choose_interface(struct reader *reader, bool stdio, bool tui, GError **error)
+{
+	bool is_text = reader->format == FORMAT_TEXT && !reader->own_format;
+
+	if (tui && (stdio || !is_text))
+		return error_usage(error, "--tui goes with neither --stdio nor --format");
+	if (tui && !isatty(STDOUT_FILENO))
+		return error_set(error, "--tui needs a terminal; use --stdio");
+	reader->is_interactive = is_text && !stdio && isatty(STDOUT_FILENO);
+	return true;
+}
+
+static bool check_arguments(struct reader *reader, const struct reader_command *command,
+			    GError **error)
+{
+	if (!reader->arguments)
+		reader->arguments = g_new0(char *, 1);
+	if ((int)g_strv_length(reader->arguments) > command->max_arguments)
+		return error_usage(error, "unexpected argument '%s'%s",
+				   reader->arguments[command->max_arguments],
+				   command->reads_no_recording ? ""
+							       : "; a recording goes after -i");
+	if (reader->session.jobs < 0 || reader->session.jobs > MAX_JOBS)
+		return error_usage(error, "--jobs takes a number up to %d; 0 is one for each core",
+				   MAX_JOBS);
+	return true;
+}
+
+bool reader_parse(struct reader *reader, const struct reader_command *command, int argc,
+		  char **argv, GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+	g_autofree char *formats = list_formats(command);
+	g_autofree char *format_help = g_strconcat("Write one of: ", formats, NULL);
+	g_autofree char *format = NULL;
+	gboolean stdio = FALSE, tui = FALSE;
+	const GOptionEntry entries[] = {
+		{ "symfs", 0, 0, G_OPTION_ARG_FILENAME, &reader->session.symfs,
+		  "Look for binaries and debug files below DIR", "DIR" },
+		{ "format", 0, 0, G_OPTION_ARG_FILENAME, &format, format_help, "FORMAT" },
+		{ "stdio", 0, 0, G_OPTION_ARG_NONE, &stdio, "Print text, even on a terminal" },
+		{ "tui", 0, command->reads_no_recording ? G_OPTION_FLAG_HIDDEN : 0,
+		  G_OPTION_ARG_NONE, &tui, "Browse interactively" },
+		{ "jobs", 'j', 0, G_OPTION_ARG_INT, &reader->session.jobs,
+		  "Analyse on N threads (default: one for each core)", "N" },
+		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reader->arguments },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_description(context, command->description);
+	g_option_context_set_main_group(context,
+					g_option_group_new("", "", "", command->context, NULL));
+	if (command->entries)
+		g_option_context_add_main_entries(context, command->entries, NULL);
+	if (!command->reads_no_recording)
+		add_recording_options(context, &reader->session);
+	g_option_context_add_main_entries(context, entries, NULL);
+	return g_option_context_parse(context, &argc, &argv, error) &&
+	       check_arguments(reader, command, error) &&
+	       choose_format(reader, command, format ?: "text", error) &&
+	       choose_interface(reader, stdio, tui, error);
+}
+
+void reader_deinit(struct reader *reader)
+{
+	struct filter_options *filter = &reader->session.filter;
+
+	g_strfreev(reader->arguments);
+	g_strfreev(reader->session.inputs);
+	g_free(reader->session.vmlinux);
+	g_free(reader->session.symfs);
+	g_free(filter->data_types);
+	g_free(filter->symbols);
+	g_free(filter->dsos);
+	g_free(filter->comms);
+	g_free(filter->pids);
+	g_free(filter->tids);
+	g_free(filter->cpus);
+	g_free(filter->time);
+}
+
+bool reader_check_percent(double percent, GError **error)
+{
+	return (percent >= 0 && percent <= 100) ||
+	       error_usage(error, "--percent-limit takes a number from 0 to 100");
+}
+
+void reader_add_summary(const struct reader *reader, struct table *table, struct session *session,
+			const struct summary *summary)
+{
+	guint before = table->head->len;
+
+	view_add_summary(table, session, summary);
+	if (!session->metrics.totals[COUNTER_SAMPLES])
+		log_warning("the recording has no samples: the program may have ended too soon");
+	else if (!summary->samples)
+		log_warning("no sample passes the filters");
+	/* CSV has no place for what limits the answer, and JSON's is easily overlooked. */
+	for (guint i = before; reader->format != FORMAT_TEXT && i < table->head->len; i++) {
+		struct cell line = g_array_index(table->head, struct cell, i);
+
+		if (line.style == STYLE_NOTICE)
+			log_note("%s", line.text);
+	}
+}
