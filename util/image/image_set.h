@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/base/build_id.h"
+#include "util/base/cleanup.h"
 #include "util/image/image.h"
 
 /* The names that perf gives to the kernel and to the vdso. */
@@ -21,6 +22,7 @@ struct image_options {
 struct image_set *image_set_create(const struct image_options *options, GError **error);
 /* Destroys the images too. Accepts NULL. */
 void image_set_destroy(struct image_set *set);
+DEFINE_AUTOPTR(image_set)
 
 /*
  * An entry of the recording's table of build ids, for the mappings of @path that follow and carry

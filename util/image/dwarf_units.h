@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What all threads share of an image's DWARF: the inflated and relocated files, and its units. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "util/image/elf_file.h"
+#include "util/image/image.h"
+
+struct unit_range {
+	u64 start, end;
+	Dwarf_Off unit; /* of its DIE */
+};
+
+struct dwarf_units {
+	struct elf_file *file;	     /* the image's */
+	struct elf_file *supplement; /* what dwz has moved out, or NULL */
+	GArray *ranges;		     /* struct unit_range, by address; they do not overlap */
+	struct dwarf_file *spare;    /* an open handle that nobody is using, or NULL */
+};
+
+/* Prepare the DWARF of @image's debug file, or say why it cannot be read. */
+struct dwarf_units *dwarf_units_create(struct image *image, GError **error);
+/* Accepts NULL. */
+void dwarf_units_destroy(struct dwarf_units *units);
+
+/* dwarf_file.c */
+struct dwarf_file *dwarf_file_create(struct image *image, const struct dwarf_units *units);
+
+/* split_dwarf.c */
+/*
+ * libdw opens whatever a skeleton unit names, and would block on a FIFO. Fail if any such file is
+ * unfit for it; else tell whether there is none at all.
+ */
+bool split_unit_check(const struct elf_file *file, Dwarf_Die *skeleton, bool *is_missing,
+		      GError **error);
+/* Why the unit of @skeleton cannot be read, and the cure. The caller frees it. */
+char *split_unit_problem(const struct elf_file *file, Dwarf_Die *skeleton);

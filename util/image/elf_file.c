@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/image/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "util/base/error.h"
+#include "util/base/file.h"
+#include "util/image/unpack.h"
+
+#define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which elf.h has only from glibc 2.37 */
+#define MAX_INFLATED_SIZE (UINT64_C(8) << 30)
+#define MAX_INFLATION_RATIO 1000
+
+bool elf_build_id(Elf *elf, struct build_id *id)
+{
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+
+	*id = (struct build_id){ .size = CLAMP(size, 0, BUILD_ID_MAX) };
+	if (id->size)
+		memcpy(id->bytes, bytes, id->size);
+	return id->size;
+}
+
+struct elf_section *elf_file_section_at_index(const struct elf_file *file, u64 index)
+{
+	return index && index < file->section_count ? &file->sections[index] : NULL;
+}
+
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
+{
+	for (size_t i = 1; i < file->section_count; i++) {
+		if (!strcmp(file->sections[i].name, name))
+			return &file->sections[i];
+	}
+	return NULL;
+}
+
+struct elf_section *elf_file_contents(const struct elf_file *file, const char *name)
+{
+	struct elf_section *section = elf_file_section(file, name);
+
+	return section && section->bytes ? section : NULL;
+}
+
+const char *elf_file_string(const struct elf_file *file, u64 table, u64 offset)
+{
+	const struct elf_section *strings = elf_file_section_at_index(file, table);
+
+	/* Relocations never write to a string table, so its last byte stays a terminator. */
+	if (!strings || !strings->bytes || strings->header.sh_type != SHT_STRTAB ||
+	    offset >= strings->header.sh_size || strings->bytes[strings->header.sh_size - 1])
+		return "";
+	return (const char *)strings->bytes + offset;
+}
+
+bool elf_section_entry(const struct elf_section *section, u64 index, void *entry, size_t size)
+{
+	if (!section || !section->bytes || index >= section->header.sh_size / size)
+		return false;
+	memcpy(entry, section->bytes + index * size, size);
+	return true;
+}
+
+bool elf_file_is_native(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
+	       file->header.e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+	for (size_t i = 1; i < file->section_count; i++) {
+		if (file->sections[i].header.sh_flags & SHF_EXECINSTR && file->sections[i].bytes)
+			return true;
+	}
+	return !file->section_count && file->segment_count;
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+	return elf_file_contents(file, ".debug_info") || elf_file_contents(file, ".zdebug_info");
+}
+
+bool elf_file_mentions_dwz(const struct elf_file *file)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return false;
+	/* Ask libelf, as libdw does: it takes names from damaged tables that we refuse. */
+	for (size_t i = 1; i < file->section_count; i++) {
+		const char *name = elf_strptr(file->elf, names, file->sections[i].header.sh_name);
+
+		if (name && strstr(name, "gnu_debugaltlink"))
+			return true;
+	}
+	return false;
+}
+
+static void read_sections(struct elf_file *file)
+{
+	size_t count, names;
+
+	if (elf_getshdrnum(file->elf, &count) || elf_getshdrstrndx(file->elf, &names))
+		return;
+	file->section_count = count;
+	file->sections = g_new0(struct elf_section, count);
+	for (size_t i = 1; i < count; i++) {
+		GElf_Shdr *header = &file->sections[i].header;
+
+		if (gelf_getshdr(elf_getscn(file->elf, i), header) &&
+		    header->sh_type != SHT_NOBITS && header->sh_size &&
+		    header->sh_offset <= file->size &&
+		    header->sh_size <= file->size - header->sh_offset)
+			file->sections[i].bytes = file->bytes + header->sh_offset;
+	}
+	for (size_t i = 0; i < count; i++)
+		file->sections[i].name =
+			elf_file_string(file, names, file->sections[i].header.sh_name);
+}
+
+static void read_segments(struct elf_file *file)
+{
+	size_t count;
+
+	if (elf_getphdrnum(file->elf, &count))
+		return;
+	file->segments = g_new(GElf_Phdr, count);
+	while (file->segment_count < count &&
+	       gelf_getphdr(file->elf, file->segment_count, &file->segments[file->segment_count]))
+		file->segment_count++;
+}
+
+static bool read_headers(struct elf_file *file, GError **error)
+{
+	if (!gelf_getehdr(file->elf, &file->header))
+		return error_set(error, "%s is not an ELF file", file->path);
+	read_sections(file);
+	read_segments(file);
+	elf_build_id(file->elf, &file->build_id);
+	return true;
+}
+
+static struct elf_file *elf_file_new(const char *path, int fd)
+{
+	struct elf_file *file = g_new0(struct elf_file, 1);
+
+	elf_version(EV_CURRENT);
+	file->path = g_strdup(path);
+	file->fd = fd;
+	return file;
+}
+
+struct elf_file *elf_file_from_memory(const char *path, void *bytes, size_t size, GError **error)
+{
+	g_autoptr(elf_file_t) file = elf_file_new(path, -1);
+
+	file->bytes = bytes;
+	file->size = size;
+	file->elf = elf_memory(bytes, size);
+	return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+/* The inflated size of a section that zstd has compressed; 0 for any other, or an absurd one. */
+static u64 zstd_section_size(const struct elf_section *section)
+{
+	Elf64_Chdr header;
+
+	if (!(section->header.sh_flags & SHF_COMPRESSED) ||
+	    !elf_section_entry(section, 0, &header, sizeof(header)) ||
+	    header.ch_type != COMPRESSED_WITH_ZSTD ||
+	    header.ch_size / MAX_INFLATION_RATIO > section->header.sh_size)
+		return 0;
+	return header.ch_size;
+}
+
+/*
+ * Many builds of libelf cannot inflate zstd. So exchange @file for a copy in which such sections
+ * follow the rest, inflated. A damaged one stays as it is, for elf_file_inflate() to complain of.
+ */
+static struct elf_file *without_zstd(struct elf_file *file, GError **error)
+{
+	u64 total = 0;
+
+	if (!file || !elf_file_is_native(file) || file->header.e_shoff > file->size ||
+	    file->section_count > (file->size - file->header.e_shoff) / sizeof(Elf64_Shdr))
+		return file;
+	for (size_t i = 1; i < file->section_count && total <= MAX_INFLATED_SIZE; i++)
+		total += zstd_section_size(&file->sections[i]);
+	u8 *copy = total && total <= MAX_INFLATED_SIZE ? g_try_malloc(file->size + total) : NULL;
+	size_t used = file->size;
+
+	if (!copy)
+		return file;
+	memcpy(copy, file->bytes, file->size);
+	for (size_t i = 1; i < file->section_count; i++) {
+		const struct elf_section *section = &file->sections[i];
+		Elf64_Shdr header = section->header;
+		u64 size = zstd_section_size(section);
+
+		if (!size || ZSTD_decompress(copy + used, size, section->bytes + sizeof(Elf64_Chdr),
+					     header.sh_size - sizeof(Elf64_Chdr)) != size)
+			continue;
+		header.sh_flags &= ~(u64)SHF_COMPRESSED;
+		header.sh_offset = used;
+		header.sh_size = size;
+		header.sh_addralign = 1;
+		memcpy(copy + file->header.e_shoff + i * sizeof(header), &header, sizeof(header));
+		used += size;
+	}
+	g_autoptr(elf_file_t) original = file;
+
+	return elf_file_from_memory(original->path, copy, used, error);
+}
+
+struct elf_file *elf_file_unpack(const char *path, const u8 *bytes, size_t size, GError **error)
+{
+	GByteArray *contents = unpack(bytes, size);
+
+	if (!contents) {
+		error_set(error, "%s is not an ELF file", path);
+		return NULL;
+	}
+	size = contents->len;
+	return without_zstd(
+		elf_file_from_memory(path, g_byte_array_free(contents, false), size, error), error);
+}
+
+struct elf_file *elf_file_open(const char *path, GError **error)
+{
+	int fd = file_open_regular(path, error);
+
+	if (fd < 0)
+		return NULL;
+	g_autoptr(elf_file_t) file = elf_file_new(path, fd);
+
+	file->is_mapped = true;
+	/* Files of /proc and /sys have no size, or a false one, and reading some of them blocks. */
+	void *probe = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (probe != MAP_FAILED) {
+		munmap(probe, 1);
+		file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		file->bytes = (u8 *)elf_rawfile(file->elf, &file->size);
+	}
+	if (elf_kind(file->elf) != ELF_K_ELF)
+		return elf_file_unpack(path, file->bytes, file->size, error);
+	if (!read_headers(file, error))
+		return NULL;
+	/* Split DWARF always comes with a table of addresses. */
+	if (!elf_file_contents(file, ".debug_addr")) {
+		elf_cntl(file->elf, ELF_C_FDDONE);
+		close(file->fd);
+		file->fd = -1;
+	}
+	return without_zstd(g_steal_pointer(&file), error);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	if (file->fd >= 0)
+		close(file->fd);
+	if (!file->is_mapped)
+		g_free(file->bytes);
+	if (file->imports)
+		g_array_unref(file->imports);
+	g_free(file->sections);
+	g_free(file->segments);
+	g_free(file->path);
+	g_free(file);
+}
+
+bool elf_file_inflate(struct elf_file *file, GError **error)
+{
+	u64 room = MAX_INFLATED_SIZE;
+
+	for (size_t i = 1; i < file->section_count; i++) {
+		struct elf_section *section = &file->sections[i];
+		Elf_Scn *handle = elf_getscn(file->elf, i);
+		GElf_Chdr header = {};
+		Elf_Data *data;
+
+		if (!section->bytes || !(section->header.sh_flags & SHF_COMPRESSED) ||
+		    !g_str_has_prefix(section->name, ".debug_"))
+			continue;
+		if (gelf_getchdr(handle, &header) && header.ch_size > room)
+			return error_set(error, "its sections inflate to more than 8 GiB");
+		if (elf_compress(handle, 0, 0) < 0 || !(data = elf_getdata(handle, NULL)))
+			return error_set(
+				error, "section %s, compressed with %s, cannot be inflated",
+				section->name,
+				header.ch_type == ELFCOMPRESS_ZLIB	 ? "zlib"
+				: header.ch_type == COMPRESSED_WITH_ZSTD ? "zstd"
+									 : "an unknown method");
+		elf_file_release(file, section->bytes, section->header.sh_size);
+		room -= header.ch_size;
+		section->bytes = data->d_size ? data->d_buf : NULL;
+		section->header.sh_size = data->d_size;
+		section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
+	}
+	return true;
+}
+
+void elf_file_release(const struct elf_file *file, const u8 *bytes, size_t size)
+{
+	size_t page = getpagesize();
+	size_t offset = (uintptr_t)bytes - (uintptr_t)file->bytes;
+	size_t start = (offset + page - 1) & -page, end = (offset + size) & -page;
+
+	if (file->is_mapped && offset < file->size && size <= file->size - offset && start < end)
+		madvise(file->bytes + start, end - start, MADV_DONTNEED);
+}

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/image/image_set.h"
+
+#include <string.h>
+
+#include "util/base/error.h"
+#include "util/base/log.h"
+#include "util/image/build_id_cache.h"
+#include "util/image/internal.h"
+#include "util/image/kallsyms.h"
+#include "util/image/module.h"
+
+static bool is_module(const struct elf_file *file)
+{
+	return file->header.e_type == ET_REL && elf_file_section(file, ".modinfo");
+}
+
+static bool is_kernel(const struct elf_file *file)
+{
+	return file->header.e_type != ET_REL && elf_file_section(file, ".init.text") &&
+	       elf_file_section(file, ".init.data");
+}
+
+static bool check_options(const struct image_options *options, GError **error)
+{
+	if (options->symfs && !g_file_test(options->symfs, G_FILE_TEST_IS_DIR))
+		return error_set(error, "--symfs: %s is not a folder", options->symfs);
+	if (!options->vmlinux)
+		return true;
+	g_autoptr(elf_file_t) file = elf_file_open(options->vmlinux, error);
+
+	if (!file && g_file_test(options->vmlinux, G_FILE_TEST_IS_REGULAR) && error) {
+		g_autoptr(GError) cause = g_steal_pointer(error);
+
+		return error_set(error, "%s; -k takes a vmlinux, not a boot image", cause->message);
+	}
+	if (file && (!elf_file_has_code(file) || !elf_file_contents(file, ".symtab")))
+		return error_set(error, "%s lacks code or symbols; -k takes an unstripped vmlinux",
+				 options->vmlinux);
+	return file;
+}
+
+static GHashTable *table_by_string(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+struct image_set *image_set_create(const struct image_options *options, GError **error)
+{
+	if (!check_options(options, error))
+		return NULL;
+	struct image_set *set = g_new0(struct image_set, 1);
+
+	set->symfs = g_strdup(options->symfs);
+	set->vmlinux = g_strdup(options->vmlinux);
+	set->images = g_ptr_array_new();
+	set->images_by_key = table_by_string(NULL);
+	set->expected_ids = table_by_string(g_free);
+	set->module_trees = table_by_string((GDestroyNotify)g_hash_table_unref);
+	set->names = g_string_chunk_new(4096);
+	g_mutex_init(&set->lock);
+	return set;
+}
+
+void image_set_destroy(struct image_set *set)
+{
+	if (!set)
+		return;
+	for (size_t i = 0; i < set->images->len; i++)
+		image_destroy(set->images->pdata[i]);
+	g_ptr_array_unref(set->images);
+	g_hash_table_unref(set->images_by_key);
+	g_hash_table_unref(set->expected_ids);
+	g_hash_table_unref(set->module_trees);
+	g_string_chunk_free(set->names);
+	kallsyms_destroy(set->kallsyms);
+	g_clear_error(&set->kallsyms_error);
+	g_mutex_clear(&set->lock);
+	g_free(set->symfs);
+	g_free(set->vmlinux);
+	g_free(set->release);
+	g_free(set);
+}
+
+/* The kernel and its modules go by their names, since perf spells their paths in several ways. */
+static char *identity_of(const char *path, enum image_kind kind)
+{
+	g_autofree char *name = kind == IMAGE_USER ? NULL : image_name_for_path(path, kind);
+
+	return g_strdup_printf("%d %s", kind, name ?: path);
+}
+
+static char *key_of(const char *identity, const struct build_id *id)
+{
+	struct build_id trimmed = id ? *id : (struct build_id){};
+	char text[BUILD_ID_TEXT_SIZE];
+
+	while (trimmed.size && !trimmed.bytes[trimmed.size - 1])
+		trimmed.size--;
+	return g_strconcat(build_id_format(&trimmed, text), " ", identity, NULL);
+}
+
+void image_set_expect_build_id(struct image_set *set, const char *path, bool in_kernel,
+			       const struct build_id *id)
+{
+	bool names_module = module_path_stem(path) || (path[0] == '[' && !strstr(path, "kernel."));
+	enum image_kind kind = !in_kernel ? IMAGE_USER : names_module ? IMAGE_MODULE : IMAGE_KERNEL;
+
+	if (!id->size || g_str_has_prefix(path, "[guest.") ||
+	    (kind == IMAGE_KERNEL && g_str_has_prefix(path, "bpf_")))
+		return;
+	char *identity = identity_of(path, kind);
+	g_autofree char *key = key_of(identity, NULL);
+	struct image *image = g_hash_table_lookup(set->images_by_key, key);
+
+	/* In a pipe, an id comes after the mapping but before the first sample. */
+	if (image && !image->files_once && !image->build_id.size) {
+		image->build_id = *id;
+		g_hash_table_insert(set->images_by_key, key_of(identity, id), image);
+	}
+	g_hash_table_insert(set->expected_ids, identity, g_memdup2(id, sizeof(*id)));
+}
+
+void image_set_expect_release(struct image_set *set, const char *release)
+{
+	g_free(set->release);
+	set->release = release && release[0] ? g_strdup(release) : NULL;
+}
+
+static struct image *add_image(struct image_set *set, const char *path, enum image_kind kind)
+{
+	struct image *image = image_create(set, path, kind);
+
+	image->index = set->images->len;
+	image->kernel = set->kernel;
+	g_ptr_array_add(set->images, image);
+	return image;
+}
+
+/* Takes @key over. */
+static struct image *find_or_add(struct image_set *set, char *key, const char *path,
+				 enum image_kind kind)
+{
+	struct image *image =
+		g_hash_table_lookup(set->images_by_key, key) ?: add_image(set, path, kind);
+
+	g_hash_table_insert(set->images_by_key, key, image);
+	return image;
+}
+
+struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,
+			    enum image_kind kind)
+{
+	g_autofree char *identity = identity_of(path, kind);
+	size_t count = set->images->len;
+
+	if (!id || !id->size)
+		id = g_hash_table_lookup(set->expected_ids, identity);
+	struct image *image = find_or_add(set, key_of(identity, id), path, kind);
+
+	if (id && image->index == count)
+		image->build_id = *id;
+	if (kind == IMAGE_KERNEL)
+		set->kernel = image;
+	return image;
+}
+
+struct image *image_set_get_generated(struct image_set *set, const char *name, u64 size)
+{
+	struct image *image = find_or_add(set, g_strdup_printf("code %" PRIu64 " %s", size, name),
+					  name, IMAGE_MODULE);
+
+	image->is_generated = true;
+	image->generated_size = size;
+	return image;
+}
+
+struct image *image_set_get_hidden_kernel(struct image_set *set)
+{
+	struct image *image = find_or_add(set, g_strdup("hidden"), KERNEL_IMAGE_NAME, IMAGE_KERNEL);
+
+	image->has_hidden_addresses = true;
+	return image;
+}
+
+/* With no recording to tell, a module's kernel is the one of -k, or of the module's release. */
+static void add_kernel_of(struct image_set *set, const struct elf_file *module)
+{
+	const char *vermagic = module_info(module, "vermagic");
+
+	if (vermagic && !set->release)
+		set->release = g_strndup(vermagic, strcspn(vermagic, " "));
+	image_set_get(set, KERNEL_IMAGE_NAME, NULL, IMAGE_KERNEL)->trusts_release = true;
+}
+
+struct image *image_set_open(struct image_set *set, const char *path, GError **error)
+{
+	g_autoptr(elf_file_t) file = elf_file_open(path, error);
+
+	if (!file)
+		return NULL;
+	if (!elf_file_has_code(file)) {
+		error_set(error, "%s has no code; if it is a debug file, name its program", path);
+		return NULL;
+	}
+	enum image_kind kind = is_module(file)	 ? IMAGE_MODULE
+			       : is_kernel(file) ? IMAGE_KERNEL
+						 : IMAGE_USER;
+
+	if (kind == IMAGE_MODULE && !set->kernel)
+		add_kernel_of(set, file);
+	struct image *image = add_image(set, path, kind);
+
+	image->is_generated = false;
+	image->build_id = file->build_id;
+	image->named_file = g_steal_pointer(&file);
+	if (kind == IMAGE_KERNEL)
+		set->kernel = image;
+	return image;
+}
+
+bool image_set_check_vmlinux(struct image_set *set, GError **error)
+{
+	g_autofree char *identity = identity_of("", IMAGE_KERNEL);
+	g_autofree char *key = key_of(identity, NULL);
+	char recorded[BUILD_ID_TEXT_SIZE], given[BUILD_ID_TEXT_SIZE];
+	struct image *kernel = set->kernel;
+	struct build_id id;
+
+	if (!set->vmlinux || !kernel)
+		return true;
+	if (!g_hash_table_contains(set->expected_ids, identity) &&
+	    g_hash_table_lookup(set->images_by_key, key) == kernel) {
+		log_note("the recording has no build id for the kernel, so %s is taken on trust",
+			 set->vmlinux);
+		return true;
+	}
+	build_id_of_file(set->vmlinux, &id);
+	if (build_id_equal(&id, &kernel->build_id))
+		return true;
+	return error_set(
+		error,
+		"%s is not the kernel that was recorded: its build id is %s, not %s; give the vmlinux of that build",
+		set->vmlinux, id.size ? build_id_format(&id, given) : "missing",
+		build_id_format(&kernel->build_id, recorded));
+}
+
+size_t image_set_count(const struct image_set *set)
+{
+	return set->images->len;
+}
+
+struct image *image_set_at(const struct image_set *set, size_t index)
+{
+	return set->images->pdata[index];
+}

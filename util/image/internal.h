@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of this folder share. */
+#pragma once
+
+#include "util/image/elf_file.h"
+#include "util/image/image_set.h"
+
+struct image_set {
+	char *symfs, *vmlinux, *release; /* each may be NULL */
+	GPtrArray *images;
+	GHashTable *images_by_key;
+	GHashTable *expected_ids; /* struct build_id, by the path or a kernel image's name */
+	struct image *kernel;	  /* the latest */
+	GStringChunk *names;	  /* comms and paths of mappings */
+
+	GMutex lock;		  /* for what follows */
+	GHashTable *module_trees; /* by folder, see kernel_search.c */
+	struct kallsyms *kallsyms;
+	GError *kallsyms_error;
+};
+
+struct image_section {
+	struct section section;
+	const u8 *bytes;  /* or NULL */
+	bool is_in_kcore; /* @bytes are read on first use, and are ours to free */
+	gsize kcore_once;
+};
+
+/* Each group of fields is filled on first use, under the guard that leads it. */
+struct image {
+	struct image_set *set;
+	size_t index;
+	enum image_kind kind;
+	char *path, *name;
+	struct image *kernel;
+	bool is_generated;	     /* there never was a file */
+	u64 generated_size;	     /* if not 0, it is one function, which has the image's name */
+	bool has_hidden_addresses;   /* a kernel whose slide the recording does not tell */
+	bool trusts_release;	     /* a kernel for which the right release will do */
+	struct elf_file *named_file; /* the one that the user gave, until it becomes @binary */
+	char *problem;
+	GMutex lock;
+
+	gsize files_once;
+	struct build_id build_id;
+	struct elf_file *binary; /* the one with the code */
+	struct elf_file *debug;	 /* the one with the DWARF, perhaps the same */
+	char *wrong_file;	 /* one that has another build id */
+	char *unusable_reason;	 /* why a file that is there, or the running kernel, is no help */
+	struct live_image *live; /* stands in for @binary */
+	GArray *sections;	 /* struct image_section, by address */
+	GArray *thread_sections;
+
+	gsize state_once;
+	enum image_state state;
+	struct dwarf_units *units;
+
+	gsize btf_once;
+	struct btf *btf;
+
+	gsize symbols_once;
+	struct symbol_table *symbols;
+	struct elf_file *mini_debug; /* .gnu_debugdata */
+
+	gsize relocations_once;
+	GArray *relocations;
+
+	gsize frames_once;
+	GArray *frames;
+
+	gsize edges_once;
+	GArray *kernel_edges;
+
+	gsize patches_once;
+	GArray *patched_ranges;
+};
+
+/* Run @load for the first caller; others wait until it is done. */
+static inline void image_once(struct image *image, gsize *guard, void (*load)(struct image *image))
+{
+	if (!__atomic_load_n(guard, __ATOMIC_ACQUIRE) && (g_once_init_enter)(guard)) {
+		load(image);
+		(g_once_init_leave)(guard, 1);
+	}
+}
+
+/* image.c */
+struct image *image_create(struct image_set *set, const char *path, enum image_kind kind);
+void image_destroy(struct image *image);
+/* Find the files, and list the sections. */
+void image_load_files(struct image *image);
+/* Set the image's problem, unless it has one. Thread-safe. */
+void image_complain(struct image *image, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool image_is_code(struct image *image, u64 address);
+/* The code that a module's mapping starts with: where it is in the image, and how much is known. */
+bool image_module_text(struct image *image, u64 *address, u64 *size);
+/* The address minus the file offset, for executable memory that maps these bytes of the file. */
+bool image_code_delta(struct image *image, u64 offset, u64 size, u64 *delta);
+
+/* image_set.c */
+/* Code that the kernel made at run time: one function, at address 0. */
+struct image *image_set_get_generated(struct image_set *set, const char *name, u64 size);
+/* The kernel of a recording that was made without the right to see its addresses. */
+struct image *image_set_get_hidden_kernel(struct image_set *set);
+
+/* image_name.c */
+char *image_name_for_path(const char *path, enum image_kind kind);
+bool path_is_generated(const char *path, enum image_kind kind);
+/* "a_b" for "/x/a-b.ko.xz" or "[a_b]". The caller frees it. */
+char *module_name_for_path(const char *path);
+/* The length of @path up to the end of its ".ko", or 0 if it does not name a module's file. */
+size_t module_path_stem(const char *path);
+
+/* elf_symbols.c */
+void elf_symbols_add(struct symbol_table *table, const struct elf_file *file);
+
+/* plt.c */
+void plt_symbols_add(struct symbol_table *table, struct image *image);
+
+/* relocations.c */
+/*
+ * The function that a slot of the GOT leads to: its @name, or else the @resolver that picks it.
+ * False if the slot has no relocation.
+ */
+bool image_slot_target(struct image *image, u64 slot, const char **name, u64 *resolver);
+
+/* landing_pads.c */
+void landing_pads_append(struct image *image, u64 start, u64 end, GArray *edges);

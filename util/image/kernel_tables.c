@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The tables in which a kernel or a module describes its own code. The size of their entries
+ * depends on the version and the configuration, so each is read in the format that explains most.
+ */
+#include "util/base/cursor.h"
+#include "util/image/internal.h"
+#include "util/image/sorted.h"
+
+#define BUGFLAG_WARNING 1
+#define ARM64_INSTRUCTION_SIZE 4
+
+/* An entry, and the bytes of the code that its first field points at. */
+struct table_entry {
+	struct image *image;
+	const u8 *bytes;
+	u64 address;
+	u8 detail_offset;
+	u64 site;
+	struct cursor code;
+};
+
+struct entry_format {
+	u16 machine;
+	u8 size;
+	u8 detail_offset; /* of a bug's flags, or of a patch's length */
+	bool is_absolute; /* the first field is a pointer, not a 32-bit distance */
+};
+
+struct kernel_table {
+	const char *section, *start_symbol, *end_symbol;
+	/* Append what the entry says to @edges. False if it makes no sense. */
+	bool (*read)(const struct table_entry *entry, GArray *edges);
+	struct entry_format formats[7]; /* the first wins a tie */
+};
+
+static u64 relative_field(const struct table_entry *entry, size_t offset)
+{
+	struct cursor field = cursor_over(entry->bytes + offset, 4);
+
+	return entry->address + offset + cursor_sint(&field, 4);
+}
+
+static bool is_x86(const struct table_entry *entry)
+{
+	return image_machine(entry->image) == EM_X86_64;
+}
+
+static bool add_edge(const struct table_entry *entry, u64 length, u64 target, int kind,
+		     GArray *edges)
+{
+	struct hidden_edge edge = { entry->site, entry->site + length, target, kind };
+
+	g_array_append_val(edges, edge);
+	return true;
+}
+
+/* A jump label is a jump or a no-op, and the kernel turns either into the other. */
+static bool read_jump_label(const struct table_entry *entry, GArray *edges)
+{
+	struct cursor code = entry->code;
+	u64 target = relative_field(entry, 4), length = ARM64_INSTRUCTION_SIZE;
+	bool is_jump;
+
+	if (!image_is_code(entry->image, target))
+		return false;
+	if (is_x86(entry)) {
+		u8 opcode = cursor_u8(&code);
+
+		is_jump = opcode == 0xeb || opcode == 0xe9;
+		length = opcode == 0xeb || opcode == 0x66 ? 2 : 5;
+	} else {
+		is_jump = cursor_u32(&code) >> 26 == 0x05;
+	}
+	if (is_jump)
+		add_edge(entry, length, entry->site + length, EDGE_JUMP_LABEL, edges);
+	return add_edge(entry, length, target, EDGE_JUMP_LABEL, edges);
+}
+
+static bool read_fixup(const struct table_entry *entry, GArray *edges)
+{
+	u64 target = relative_field(entry, 4);
+
+	return image_is_code(entry->image, target) && add_edge(entry, 1, target, EDGE_FIXUP, edges);
+}
+
+static bool is_trap(const struct table_entry *entry)
+{
+	struct cursor code = entry->code;
+
+	if (!is_x86(entry))
+		return (cursor_u32(&code) & 0xffe0001f) == 0xd4200000; /* brk */
+	u8 first = cursor_u8(&code);
+
+	while (first == 0x67 || (first & 0xf0) == 0x40)
+		first = cursor_u8(&code);
+	u8 second = cursor_u8(&code);
+
+	/* udb, ud2, ud1 */
+	return first == 0xd6 || (first == 0x0f && (second == 0x0b || second == 0xb9));
+}
+
+static bool read_bug(const struct table_entry *entry, GArray *edges)
+{
+	if (!is_trap(entry))
+		return false;
+	if (entry->bytes[entry->detail_offset] & BUGFLAG_WARNING)
+		add_edge(entry, 1, 0, EDGE_WARNING, edges);
+	return true;
+}
+
+/* Patches are only ranges: their target and kind mean nothing. */
+static bool read_patch(const struct table_entry *entry, GArray *edges)
+{
+	return add_edge(entry, entry->bytes[entry->detail_offset], 0, 0, edges);
+}
+
+/* A call of a thunk may become a shorter indirect call and no-ops. */
+static bool read_retpoline(const struct table_entry *entry, GArray *edges)
+{
+	struct cursor code = entry->code;
+	u8 opcode = cursor_u8(&code);
+
+	return add_edge(entry, opcode == 0xe8 || opcode == 0xe9 ? 5 : 6, 0, 0, edges);
+}
+
+static const struct kernel_table edge_tables[] = {
+	{ "__jump_table",
+	  "__start___jump_table",
+	  "__stop___jump_table",
+	  read_jump_label,
+	  { { EM_X86_64, 16 }, { EM_AARCH64, 16 } } },
+	{ "__ex_table",
+	  "__start___ex_table",
+	  "__stop___ex_table",
+	  read_fixup,
+	  { { EM_X86_64, 12 }, { EM_AARCH64, 8 }, { EM_AARCH64, 12 } } },
+	{ "__bug_table",
+	  "__start___bug_table",
+	  "__stop___bug_table",
+	  read_bug,
+	  { { EM_X86_64, 8, 4 },
+	    { EM_X86_64, 12, 10 },
+	    { EM_X86_64, 16, 14 },
+	    { EM_AARCH64, 8, 4 },
+	    { EM_AARCH64, 12, 10 },
+	    { EM_AARCH64, 16, 14 } } },
+};
+
+static const struct kernel_table patch_tables[] = {
+	{ ".altinstructions",
+	  "__alt_instructions",
+	  "__alt_instructions_end",
+	  read_patch,
+	  { { EM_X86_64, 12, 10 },
+	    { EM_X86_64, 13, 10 },
+	    { EM_X86_64, 14, 12 },
+	    { EM_AARCH64, 12, 10 } } },
+	{ ".parainstructions",
+	  "__parainstructions",
+	  "__parainstructions_end",
+	  read_patch,
+	  { { EM_X86_64, 16, 9, true } } },
+	{ ".retpoline_sites",
+	  "__retpoline_sites",
+	  "__retpoline_sites_end",
+	  read_retpoline,
+	  { { EM_X86_64, 4 } } },
+};
+
+static bool find_table(struct image *image, const struct kernel_table *table, u64 *address,
+		       u64 *size)
+{
+	const struct section *section = image_section_named(image, table->section);
+
+	if (section) {
+		*address = section->address;
+		*size = section->size;
+		return true;
+	}
+	const struct symbol *start = image_symbol_named(image, table->start_symbol);
+	const struct symbol *end = image_symbol_named(image, table->end_symbol);
+
+	if (!start || !end || start->kind == SYMBOL_IMPORT)
+		return false;
+	*address = start->address;
+	*size = end->address - start->address;
+	return true;
+}
+
+/* Returns how many of the table's bytes make sense in this format. */
+static u64 read_entries(struct image *image, const struct kernel_table *table,
+			const struct entry_format *format, u64 address, u64 size, GArray *edges)
+{
+	size_t available, code_size;
+	const u8 *bytes = image_bytes(image, address, &available);
+	u64 explained = 0;
+
+	for (u64 offset = 0; offset + format->size <= MIN(size, available);
+	     offset += format->size) {
+		struct table_entry entry = { image, bytes + offset, address + offset,
+					     format->detail_offset };
+
+		if (format->is_absolute)
+			memcpy(&entry.site, entry.bytes, sizeof(entry.site));
+		else
+			entry.site = relative_field(&entry, 0);
+		if (!image_is_code(image, entry.site))
+			continue;
+		const u8 *code = image_bytes(image, entry.site, &code_size);
+
+		entry.code = cursor_over(code, code_size);
+		if (table->read(&entry, edges))
+			explained += format->size;
+	}
+	return explained;
+}
+
+static void read_table(struct image *image, const struct kernel_table *table, GArray *edges)
+{
+	g_autoptr(GArray) candidate = array_of(struct hidden_edge);
+	size_t kept = edges->len;
+	u64 address, size, most = 0;
+
+	if (!find_table(image, table, &address, &size))
+		return;
+	for (const struct entry_format *format = table->formats; format->size; format++) {
+		if (format->machine != image_machine(image) || most == size)
+			continue;
+		g_array_set_size(candidate, 0);
+		u64 explained = read_entries(image, table, format, address, size, candidate);
+
+		if (explained > most) {
+			most = explained;
+			g_array_set_size(edges, kept);
+			g_array_append_vals(edges, candidate->data, candidate->len);
+		}
+	}
+}
+
+static GArray *read_tables(struct image *image, const struct kernel_table *tables, size_t count)
+{
+	GArray *edges = array_of(struct hidden_edge);
+
+	for (size_t i = 0; i < count; i++)
+		read_table(image, &tables[i], edges);
+	sort_by(edges, struct hidden_edge, start);
+	return edges;
+}
+
+static void load_edges(struct image *image)
+{
+	image->kernel_edges = read_tables(image, edge_tables, G_N_ELEMENTS(edge_tables));
+}
+
+static void load_patches(struct image *image)
+{
+	/* Code from /proc/kcore is what runs. */
+	GArray *ranges =
+		read_tables(image, patch_tables, image->live ? 0 : G_N_ELEMENTS(patch_tables));
+
+	/* Alternatives nest. With this, the last range that starts by an address decides. */
+	for (size_t i = 1; i < ranges->len; i++) {
+		struct hidden_edge *range = &g_array_index(ranges, struct hidden_edge, i);
+
+		range->end = MAX(range->end, range[-1].end);
+	}
+	image->patched_ranges = ranges;
+}
+
+void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
+{
+	if (image->kind == IMAGE_USER) {
+		landing_pads_append(image, start, end, edges);
+		return;
+	}
+	image_once(image, &image->edges_once, load_edges);
+	const GArray *all = image->kernel_edges;
+	size_t first = start ? sorted_rank(all, offsetof(struct hidden_edge, start), start - 1) : 0;
+
+	for (size_t i = first; i < all->len; i++) {
+		const struct hidden_edge *edge = &g_array_index(all, struct hidden_edge, i);
+
+		if (edge->start >= end)
+			break;
+		g_array_append_vals(edges, edge, 1);
+	}
+}
+
+bool image_is_patched(struct image *image, u64 address)
+{
+	if (image->kind == IMAGE_USER)
+		return false;
+	image_load_files(image);
+	image_once(image, &image->patches_once, load_patches);
+	const struct hidden_edge *range =
+		last_up_to(image->patched_ranges, struct hidden_edge, start, address);
+
+	return range && address < range->end;
+}

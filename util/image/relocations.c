@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the dynamic loader writes into an image. Packed relative relocations (RELR) need no work:
+ * their words already hold the image's own addresses.
+ */
+#include <string.h>
+
+#include "util/image/internal.h"
+#include "util/image/sorted.h"
+
+enum effect {
+	EFFECT_OTHER,
+	EFFECT_RELATIVE,
+	EFFECT_SYMBOL,
+	EFFECT_RESOLVER,
+	EFFECT_TLS_OFFSET,
+	EFFECT_TLS_MODULE,
+	EFFECT_TLS_DESCRIPTOR,
+};
+
+struct relocation {
+	u64 address, addend;
+	u32 symbol, symbol_table;
+	enum effect effect;
+};
+
+static enum effect effect_of(u16 machine, u32 type)
+{
+	static const struct {
+		u32 x86, arm64;
+		enum effect effect;
+	} types[] = {
+		{ R_X86_64_RELATIVE, R_AARCH64_RELATIVE, EFFECT_RELATIVE },
+		{ R_X86_64_64, R_AARCH64_ABS64, EFFECT_SYMBOL },
+		{ R_X86_64_GLOB_DAT, R_AARCH64_GLOB_DAT, EFFECT_SYMBOL },
+		{ R_X86_64_JUMP_SLOT, R_AARCH64_JUMP_SLOT, EFFECT_SYMBOL },
+		{ R_X86_64_IRELATIVE, R_AARCH64_IRELATIVE, EFFECT_RESOLVER },
+		{ R_X86_64_TPOFF64, R_AARCH64_TLS_TPREL, EFFECT_TLS_OFFSET },
+		{ R_X86_64_DTPMOD64, R_AARCH64_TLS_DTPMOD, EFFECT_TLS_MODULE },
+		{ R_X86_64_TLSDESC, R_AARCH64_TLSDESC, EFFECT_TLS_DESCRIPTOR },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+		if ((machine == EM_X86_64 && type == types[i].x86) ||
+		    (machine == EM_AARCH64 && type == types[i].arm64))
+			return types[i].effect;
+	}
+	return EFFECT_OTHER;
+}
+
+static void load_relocations(struct image *image)
+{
+	u16 machine = image_machine(image);
+	const struct elf_file *file = image->binary;
+	u64 room = file ? file->size : 0; /* sections that overlap must not multiply the work */
+
+	image->relocations = array_of(struct relocation);
+	for (size_t i = 1; file && machine && i < file->section_count; i++) {
+		const struct elf_section *section = &file->sections[i];
+		Elf64_Rela from;
+
+		if (section->header.sh_type != SHT_RELA ||
+		    !(section->header.sh_flags & SHF_ALLOC) || section->header.sh_size > room)
+			continue;
+		room -= section->header.sh_size;
+		for (u64 index = 0; elf_section_entry(section, index, &from, sizeof(from));
+		     index++) {
+			struct relocation relocation = {
+				.address = from.r_offset,
+				.addend = from.r_addend,
+				.symbol = ELF64_R_SYM(from.r_info),
+				.symbol_table = section->header.sh_link,
+				.effect = effect_of(machine, ELF64_R_TYPE(from.r_info)),
+			};
+
+			if (ELF64_R_TYPE(from.r_info))
+				g_array_append_val(image->relocations, relocation);
+		}
+	}
+	sort_by(image->relocations, struct relocation, address);
+}
+
+static const struct relocation *relocation_at(struct image *image, u64 address)
+{
+	image_once(image, &image->relocations_once, load_relocations);
+	const struct relocation *relocation =
+		last_up_to(image->relocations, struct relocation, address, address);
+
+	return relocation && relocation->address == address ? relocation : NULL;
+}
+
+static void apply_symbol(const struct elf_file *file, const struct relocation *relocation,
+			 struct image_word *word)
+{
+	const struct elf_section *table = elf_file_section_at_index(file, relocation->symbol_table);
+	Elf64_Sym symbol;
+
+	word->value = relocation->addend;
+	if (!relocation->symbol ||
+	    !elf_section_entry(table, relocation->symbol, &symbol, sizeof(symbol)))
+		return;
+	const char *name = elf_file_string(file, table->header.sh_link, symbol.st_name);
+
+	word->symbol = name[0] ? name : NULL;
+	/* An indirect function's value is that of its resolver, which is not what gets called. */
+	word->is_import =
+		symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
+	word->value = word->is_import ? 0 : word->value + symbol.st_value;
+}
+
+static bool read_plain_word(struct image *image, u64 address, u64 *value)
+{
+	size_t size;
+	const u8 *bytes = image_bytes(image, address, &size);
+
+	if (size < sizeof(*value))
+		return false;
+	memcpy(value, bytes, sizeof(*value));
+	return true;
+}
+
+bool image_read_word(struct image *image, u64 address, struct image_word *word)
+{
+	const struct relocation *relocation = relocation_at(image, address);
+
+	*word = (struct image_word){ .kind = WORD_ADDRESS };
+	if (!relocation)
+		return read_plain_word(image, address, &word->value);
+	apply_symbol(image->binary, relocation, word);
+	switch (relocation->effect) {
+	case EFFECT_RELATIVE:
+	case EFFECT_SYMBOL:
+		return true;
+	case EFFECT_TLS_OFFSET:
+		word->kind = WORD_TLS_OFFSET;
+		return true;
+	case EFFECT_TLS_DESCRIPTOR:
+		word->kind = WORD_TLS_DESCRIPTOR;
+		return true;
+	case EFFECT_TLS_MODULE:
+		word->kind = WORD_TLS_MODULE;
+		/* The linker knows the offset of a local variable, and puts it in the next word. */
+		return relocation->symbol || read_plain_word(image, address + 8, &word->value);
+	default:
+		return false;
+	}
+}
+
+bool image_slot_target(struct image *image, u64 slot, const char **name, u64 *resolver)
+{
+	const struct relocation *relocation = relocation_at(image, slot);
+	struct image_word word = {};
+
+	if (!relocation)
+		return false;
+	apply_symbol(image->binary, relocation, &word);
+	*name = word.symbol;
+	*resolver = relocation->addend;
+	return word.symbol || relocation->effect == EFFECT_RESOLVER;
+}

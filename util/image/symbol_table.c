@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/image/symbol_table.h"
+
+#include <string.h>
+
+#include "util/image/sorted.h"
+
+/* How many symbols that lie inside a larger one may hide it from a look-up. */
+#define MAX_NESTED_SYMBOLS 8
+
+struct entry {
+	struct symbol symbol;
+	enum symbol_extent extent;
+};
+
+struct indirect_stub {
+	u64 address, resolver;
+};
+
+struct symbol_table {
+	GArray *entries;    /* struct entry, aliases and labels included */
+	GArray *by_address; /* struct symbol, one for each address */
+	GArray *indirect_stubs;
+	GStringChunk *names;
+	GHashTable *by_name; /* built on first use */
+};
+
+struct symbol_table *symbol_table_create(void)
+{
+	struct symbol_table *table = g_new0(struct symbol_table, 1);
+
+	table->entries = array_of(struct entry);
+	table->by_address = array_of(struct symbol);
+	table->indirect_stubs = array_of(struct indirect_stub);
+	table->names = g_string_chunk_new(4096);
+	return table;
+}
+
+void symbol_table_destroy(struct symbol_table *table)
+{
+	if (!table)
+		return;
+	g_array_unref(table->entries);
+	g_array_unref(table->by_address);
+	g_array_unref(table->indirect_stubs);
+	g_string_chunk_free(table->names);
+	if (table->by_name)
+		g_hash_table_unref(table->by_name);
+	g_free(table);
+}
+
+/* The kernel has symbols for the padding before each function and after each kind of text. */
+static bool names_padding(const char *name)
+{
+	return name[0] == '_' &&
+	       (g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_") ||
+		g_str_has_suffix(name, "_text_end"));
+}
+
+void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
+		      enum symbol_extent extent)
+{
+	struct entry entry = { *symbol, names_padding(symbol->name) ? SYMBOL_NAME_ONLY : extent };
+	const char *version = strchr(symbol->name, '@');
+
+	if (version)
+		entry.symbol.name = g_string_chunk_insert_len(table->names, symbol->name,
+							      version - symbol->name);
+	g_array_append_val(table->entries, entry);
+}
+
+void symbol_table_add_indirect_stub(struct symbol_table *table, u64 address, u64 resolver)
+{
+	struct indirect_stub stub = { address, resolver };
+
+	g_array_append_val(table->indirect_stubs, stub);
+}
+
+bool symbol_has_better_name(const struct symbol *a, const struct symbol *b)
+{
+	if (a->is_local != b->is_local)
+		return b->is_local;
+	if (strspn(a->name, "_") != strspn(b->name, "_"))
+		return strspn(a->name, "_") < strspn(b->name, "_");
+	if (strlen(a->name) != strlen(b->name))
+		return strlen(a->name) < strlen(b->name);
+	return strcmp(a->name, b->name) < 0;
+}
+
+static bool is_better_alias(const struct entry *a, const struct entry *b)
+{
+	return a->extent != b->extent ? a->extent < b->extent
+				      : symbol_has_better_name(&a->symbol, &b->symbol);
+}
+
+/* The best of the entries at one address, which start at *@index. Moves *@index past them. */
+static struct entry *best_alias(GArray *entries, size_t *index)
+{
+	struct entry *best = &g_array_index(entries, struct entry, *index);
+
+	while (++*index < entries->len) {
+		struct entry *other = &g_array_index(entries, struct entry, *index);
+
+		if (other->symbol.address != best->symbol.address)
+			break;
+		if (is_better_alias(other, best))
+			best = other;
+	}
+	return best;
+}
+
+static void name_indirect_stubs(struct symbol_table *table)
+{
+	g_autoptr(GArray) named = array_of(struct entry);
+
+	for (size_t i = 0; i < table->indirect_stubs->len; i++) {
+		const struct indirect_stub *stub =
+			&g_array_index(table->indirect_stubs, struct indirect_stub, i);
+		size_t first = sorted_rank(table->entries, offsetof(struct entry, symbol.address),
+					   stub->resolver - 1);
+		const struct entry *target =
+			first < table->entries->len ? best_alias(table->entries, &first) : NULL;
+		bool is_known = target && target->symbol.address == stub->resolver;
+		struct entry entry = {
+			{ is_known ? target->symbol.name : "*ABS*", stub->address, 0, SYMBOL_PLT,
+			  true },
+			SYMBOL_OPEN_ENDED,
+		};
+
+		g_array_append_val(named, entry);
+	}
+	if (named->len) {
+		g_array_append_vals(table->entries, named->data, named->len);
+		sort_by(table->entries, struct entry, symbol.address);
+	}
+}
+
+static u64 open_ended_size(struct image *image, const struct symbol *symbol, u64 next_address)
+{
+	const struct section *section = image_section_at(image, symbol->address);
+	u64 room =
+		section ? MIN(section->address + section->size, next_address) - symbol->address : 0;
+
+	return symbol->size ? MIN(symbol->size, room) : room;
+}
+
+void symbol_table_finish(struct symbol_table *table, struct image *image)
+{
+	GArray *entries = table->entries;
+	u64 covered_up_to = 0;
+
+	sort_by(entries, struct entry, symbol.address);
+	name_indirect_stubs(table);
+	for (size_t next = 0; next < entries->len;) {
+		size_t first = next;
+		const struct entry *best = best_alias(entries, &next);
+		struct symbol symbol = best->symbol;
+		u64 next_address =
+			next < entries->len
+				? g_array_index(entries, struct entry, next).symbol.address
+				: UINT64_MAX;
+
+		if (best->extent == SYMBOL_OPEN_ENDED)
+			symbol.size = symbol.address < covered_up_to
+					      ? 0
+					      : open_ended_size(image, &symbol, next_address);
+		if (best->extent == SYMBOL_NAME_ONLY || !symbol.size)
+			continue;
+		for (size_t i = first; i < next; i++) {
+			struct symbol *alias = &g_array_index(entries, struct entry, i).symbol;
+
+			alias->size = alias->size ?: symbol.size;
+		}
+		covered_up_to = MAX(covered_up_to, symbol.address + symbol.size);
+		g_array_append_val(table->by_address, symbol);
+	}
+}
+
+const struct symbol *symbol_table_at(const struct symbol_table *table, u64 address)
+{
+	size_t rank = sorted_rank(table->by_address, offsetof(struct symbol, address), address);
+
+	for (size_t back = 1; back <= MIN(rank, MAX_NESTED_SYMBOLS); back++) {
+		const struct symbol *symbol =
+			&g_array_index(table->by_address, struct symbol, rank - back);
+
+		if (address - symbol->address < symbol->size)
+			return symbol;
+	}
+	return NULL;
+}
+
+static int name_precedence(const struct symbol *symbol)
+{
+	return symbol->kind == SYMBOL_PLT ? 0 : symbol->is_local ? 1 : 2;
+}
+
+static GHashTable *index_names(GArray *entries)
+{
+	GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+	/* A later insertion replaces an earlier one. */
+	for (int precedence = 0; precedence <= 2; precedence++) {
+		for (size_t i = entries->len; i--;) {
+			struct symbol *symbol = &g_array_index(entries, struct entry, i).symbol;
+
+			if (name_precedence(symbol) == precedence && !names_padding(symbol->name))
+				g_hash_table_insert(by_name, (void *)symbol->name, symbol);
+		}
+	}
+	return by_name;
+}
+
+const struct symbol *symbol_table_named(struct symbol_table *table, const char *name)
+{
+	if (!g_atomic_pointer_get(&table->by_name) && (g_once_init_enter)(&table->by_name))
+		(g_once_init_leave)(&table->by_name, (gsize)index_names(table->entries));
+	return g_hash_table_lookup(table->by_name, name);
+}
+
+const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count)
+{
+	*count = table->by_address->len;
+	return (const struct symbol *)table->by_address->data;
+}

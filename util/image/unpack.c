@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/image/unpack.h"
+
+#define ZLIB_CONST
+#include <elf.h>
+#include <lzma.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define MAX_UNPACKED_SIZE (1U << 30)
+#define CHUNK_SIZE 65536
+
+/* Everything that we unpack is an ELF file, so anything else stops at its first chunk. */
+static bool append_chunk(GByteArray *out, const u8 *chunk, size_t size)
+{
+	g_byte_array_append(out, chunk, size);
+	return out->len <= MAX_UNPACKED_SIZE &&
+	       (out->len < SELFMAG || !memcmp(out->data, ELFMAG, SELFMAG));
+}
+
+static bool unpack_xz(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
+{
+	lzma_stream stream = { .next_in = bytes, .avail_in = size };
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_UNPACKED_SIZE, 0);
+
+	while (status == LZMA_OK) {
+		stream.next_out = chunk;
+		stream.avail_out = CHUNK_SIZE;
+		status = lzma_code(&stream, LZMA_FINISH);
+		if (!append_chunk(out, chunk, CHUNK_SIZE - stream.avail_out))
+			status = LZMA_DATA_ERROR;
+	}
+	lzma_end(&stream);
+	return status == LZMA_STREAM_END;
+}
+
+static bool unpack_gzip(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
+{
+	const int expect_gzip_header = 16;
+	z_stream stream = { .next_in = bytes, .avail_in = MIN(size, MAX_UNPACKED_SIZE) };
+	int status = inflateInit2(&stream, MAX_WBITS + expect_gzip_header);
+
+	while (status == Z_OK) {
+		stream.next_out = chunk;
+		stream.avail_out = CHUNK_SIZE;
+		status = inflate(&stream, Z_NO_FLUSH);
+		if (!append_chunk(out, chunk, CHUNK_SIZE - stream.avail_out))
+			status = Z_DATA_ERROR;
+	}
+	inflateEnd(&stream);
+	return status == Z_STREAM_END;
+}
+
+static bool unpack_zstd(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
+{
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer input = { .src = bytes, .size = size };
+	size_t wanted = 1;
+
+	while (stream && wanted) {
+		ZSTD_outBuffer output = { .dst = chunk, .size = CHUNK_SIZE };
+		size_t status = ZSTD_decompressStream(stream, &output, &input);
+
+		if (ZSTD_isError(status) || !append_chunk(out, chunk, output.pos) ||
+		    (status && !output.pos && input.pos == size))
+			break;
+		wanted = status;
+	}
+	ZSTD_freeDStream(stream);
+	return !wanted;
+}
+
+GByteArray *unpack(const u8 *bytes, size_t size)
+{
+	static const struct {
+		const char *magic;
+		bool (*unpack)(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out);
+	} formats[] = {
+		{ "\3757zXZ", unpack_xz },
+		{ "\x1f\x8b", unpack_gzip },
+		{ "\x28\xb5\x2f\xfd", unpack_zstd },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		size_t length = strlen(formats[i].magic);
+
+		if (size < length || memcmp(bytes, formats[i].magic, length) != 0)
+			continue;
+		g_autoptr(GByteArray) out = g_byte_array_new();
+		g_autofree u8 *chunk = g_malloc(CHUNK_SIZE);
+
+		if (formats[i].unpack(bytes, size, chunk, out))
+			return g_steal_pointer(&out);
+	}
+	return NULL;
+}
