@@ -19,6 +19,7 @@ struct writer {
 	struct features *features;
 	struct perf_file_header header;
 	u64 written; /* the offset at which @queue goes */
+	size_t preamble_size;
 	GByteArray *queue;
 	bool round_has_records;
 	GArray *traces; /* a struct perf_file_section for each AUXTRACE record */
@@ -258,6 +259,7 @@ struct writer *writer_create(const struct destination *destination, const GPtrAr
 		return NULL;
 	}
 	queue_preamble(writer, events);
+	writer->preamble_size = writer->queue->len;
 	return writer;
 }
 
@@ -393,5 +395,8 @@ bool writer_finish(struct writer *writer, GError **error)
 	}
 	writer->written += tail->len;
 	writer->header.features[0] = present;
+	/* The features now say it all, and perf misreads tracing data among a file's records. */
+	writer->header.data.offset += writer->preamble_size;
+	writer->header.data.size -= writer->preamble_size;
 	return write_header(writer, error);
 }

@@ -2,7 +2,7 @@
 /*
  * Writing perf.data. A file's header always gives the size of the data that has been flushed, and
  * the data starts with what a reader cannot do without, in the records that a pipe has for it. So
- * the file is whole at every moment; writer_finish() only adds the features.
+ * the file is whole at every moment; writer_finish() puts the features in their place.
  */
 #pragma once
 
