@@ -159,11 +159,6 @@ static const struct type_source_ops btf_type_ops = {
 	.definition = find_definition,
 };
 
-static bool describe_function(struct debug_info *debug, u64 address, struct function_info *function)
-{
-	return false;
-}
-
 static bool find_signature(struct debug_info *debug, const struct symbol *callee,
 			   u64 return_address, struct signature *signature)
 {
@@ -187,12 +182,6 @@ static bool find_global(struct debug_info *debug, const struct symbol *symbol,
 	*global = (struct global){ symbol->name, named_type(info, info->symbols, symbol->name),
 				   symbol->address };
 	return global->type && global->type->kind != TYPE_FUNCTION;
-}
-
-static bool find_thread_local(struct debug_info *debug, const char *name, u64 offset,
-			      struct global *global)
-{
-	return false;
 }
 
 static struct type *find_struct(struct debug_info *debug, const char *tag)
@@ -256,10 +245,8 @@ static void close_info(struct debug_info *debug)
 
 static const struct debug_info_ops btf_ops = {
 	.close = close_info,
-	.function = describe_function,
 	.signature = find_signature,
 	.global = find_global,
-	.thread_local = find_thread_local,
 	.local_struct = find_struct,
 	.containers = find_containers,
 	.find_types = find_types,

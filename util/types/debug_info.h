@@ -106,7 +106,7 @@ struct debug_info *debug_info_open(struct image *image, struct name_index *index
 
 /*
  * Look-ups start in the unit of the last function(), and go further afield only if they must. What
- * they find depends on nothing else.
+ * they find depends on nothing else. BTF leaves function(), thread_local() and cfa() NULL.
  */
 struct debug_info_ops {
 	void (*close)(struct debug_info *debug);
@@ -121,6 +121,8 @@ struct debug_info_ops {
 	/* By @name, or else by an offset that it holds. */
 	bool (*thread_local)(struct debug_info *debug, const char *name, u64 offset,
 			     struct global *global);
+	/* The rule "CFA = DWARF register + offset" at @address. */
+	bool (*cfa)(struct debug_info *debug, u64 address, u64 *reg, s64 *offset);
 	/* A struct of this unit by its tag, or NULL. */
 	struct type *(*local_struct)(struct debug_info *debug, const char *tag);
 	/* The structs of this unit that have an @inner as a direct member: struct container. */

@@ -94,6 +94,11 @@ static bool find_thread_local(struct debug_info *debug, const char *name, u64 of
 	return false;
 }
 
+static bool find_cfa(struct debug_info *debug, u64 address, u64 *reg, s64 *offset)
+{
+	return dwarf_file_cfa(dwarf_info_of(debug, debug)->file, address, reg, offset);
+}
+
 static struct type *find_local_struct(struct debug_info *debug, const char *tag)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
@@ -194,6 +199,7 @@ static const struct debug_info_ops dwarf_ops = {
 	.signature = dwarf_signature,
 	.global = find_global,
 	.thread_local = find_thread_local,
+	.cfa = find_cfa,
 	.local_struct = find_local_struct,
 	.containers = find_containers,
 	.find_types = find_types,

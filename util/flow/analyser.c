@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/analyser.h"
+
+#include "util/flow/resolve.h"
+
+/* A switch inside a case may show only once the outer table is known. */
+#define MAX_TABLE_ROUNDS 3
+
+struct decoding {
+	const struct arch *arch;
+	struct decoder *decoder;
+};
+
+struct analyser {
+	GHashTable *indexes;
+	GHashTable *debug_infos; /* struct image -> struct debug_info, or NULL */
+	struct decoding decoding;
+	struct image *image;
+	struct function_info info;
+	struct obstack arena;
+	struct trace trace;
+	GArray *insns, *hidden_edges;
+};
+
+static void close_debug_info(void *pointer)
+{
+	struct debug_info *debug = pointer;
+
+	if (debug)
+		debug->ops->close(debug);
+}
+
+struct analyser *analyser_create(GHashTable *indexes)
+{
+	struct analyser *analyser = g_new0(struct analyser, 1);
+
+	analyser->indexes = indexes;
+	analyser->debug_infos = g_hash_table_new_full(NULL, NULL, NULL, close_debug_info);
+	analyser->insns = g_array_new(FALSE, FALSE, sizeof(struct insn));
+	analyser->hidden_edges = g_array_new(FALSE, FALSE, sizeof(struct hidden_edge));
+	function_info_init(&analyser->info);
+	arena_init(&analyser->arena);
+	trace_init(&analyser->trace);
+	return analyser;
+}
+
+static void set_arch(struct decoding *decoding, const struct arch *arch)
+{
+	if (decoding->arch == arch)
+		return;
+	if (decoding->arch)
+		decoding->arch->decoder_destroy(decoding->decoder);
+	*decoding = (struct decoding){ arch, arch ? arch->decoder_create() : NULL };
+}
+
+void analyser_destroy(struct analyser *analyser)
+{
+	if (!analyser)
+		return;
+	set_arch(&analyser->decoding, NULL);
+	trace_deinit(&analyser->trace);
+	arena_deinit(&analyser->arena);
+	function_info_deinit(&analyser->info);
+	g_array_unref(analyser->hidden_edges);
+	g_array_unref(analyser->insns);
+	g_hash_table_destroy(analyser->debug_infos);
+	g_free(analyser);
+}
+
+struct debug_info *analyser_debug_info(struct analyser *analyser, struct image *image)
+{
+	void *debug = NULL;
+
+	if (image && !g_hash_table_lookup_extended(analyser->debug_infos, image, NULL, &debug)) {
+		debug = debug_info_open(image, g_hash_table_lookup(analyser->indexes, image));
+		g_hash_table_insert(analyser->debug_infos, image, debug);
+	}
+	return debug;
+}
+
+static void add_range(GArray *ranges, const struct symbol *symbol)
+{
+	struct code_range range = { symbol->address, symbol->address + symbol->size };
+
+	g_array_insert_val(ranges,
+			   ranges->len && range.start > ((struct code_range *)ranges->data)->start,
+			   range);
+}
+
+/* Without DWARF, only its name ties a cold part to its function. */
+static void describe_by_symbols(struct image *image, const struct symbol *symbol,
+				struct function_info *info)
+{
+	bool is_cold = g_str_has_suffix(symbol->name, ".cold");
+	g_autofree char *name =
+		is_cold ? g_strndup(symbol->name, strlen(symbol->name) - strlen(".cold"))
+			: g_strconcat(symbol->name, ".cold", NULL);
+	const struct symbol *other = image_symbol_named(image, name);
+
+	/* A name that several functions have ties nothing. */
+	if (other && image_symbol_named(image, symbol->name) != symbol)
+		other = NULL;
+	add_range(info->ranges, symbol);
+	if (other)
+		add_range(info->ranges, other);
+	info->entry = is_cold && other ? other->address : symbol->address;
+}
+
+u64 analyser_select(struct analyser *analyser, struct image *image, const struct symbol *symbol)
+{
+	struct debug_info *debug = analyser_debug_info(analyser, image);
+
+	analyser->image = image;
+	function_info_clear(&analyser->info);
+	if (!debug || !debug->ops->function ||
+	    !debug->ops->function(debug, symbol->address, &analyser->info))
+		describe_by_symbols(image, symbol, &analyser->info);
+	return analyser->info.entry;
+}
+
+static bool is_too_large(const struct function_info *info)
+{
+	u64 size = 0;
+
+	for (u32 i = 0; i < info->ranges->len && size <= CODE_MAX_BYTES; i++) {
+		const struct code_range *range = &g_array_index(info->ranges, struct code_range, i);
+
+		size += MIN(range->end - range->start, CODE_MAX_BYTES + 1);
+	}
+	return size > CODE_MAX_BYTES;
+}
+
+static bool trace_code(struct trace *trace, struct cfg *cfg, const struct code *code)
+{
+	g_autoptr(GArray) tables = jump_tables_new();
+	int round = 0;
+
+	do {
+		cfg_build(cfg, code, tables);
+		if (!trace_run(trace, cfg))
+			return false;
+	} while (round++ < MAX_TABLE_ROUNDS && trace_find_jump_tables(trace, tables));
+	cfg_find_structure(cfg);
+	trace_find_strides(trace);
+	return true;
+}
+
+static struct function *analyse(struct analyser *analyser, struct code *code)
+{
+	const struct symbol *symbol = image_symbol_at(code->image, code->info->entry);
+	struct signature signature = { 0 };
+	struct inference inference;
+	struct cfg cfg;
+
+	code_decode(code, analyser->insns);
+	if (code->entry == NONE || !trace_code(&analyser->trace, &cfg, code))
+		return NULL;
+	if (!code->debug || !symbol ||
+	    !code->debug->ops->signature(code->debug, symbol, 0, &signature))
+		signature.prototype = NULL;
+
+	struct function *function = g_new(struct function, 1);
+
+	*function = (struct function){ code->image, code->arch, code->info->entry };
+	inference_run(&inference, &analyser->trace, &signature);
+	resolve_function(&inference, function);
+	resolve_skid(&cfg, function);
+	inference_deinit(&inference);
+	return function;
+}
+
+struct function *analyser_run(struct analyser *analyser)
+{
+	struct image *image = analyser->image;
+
+	if (is_too_large(&analyser->info))
+		return NULL;
+	set_arch(&analyser->decoding, arch_for_machine(image_machine(image)));
+
+	void *mark = obstack_alloc(&analyser->arena, 1);
+	struct code code = {
+		.image = image,
+		.arch = analyser->decoding.arch,
+		.decoder = analyser->decoding.decoder,
+		.debug = analyser_debug_info(analyser, image),
+		.kernel_debug = analyser_debug_info(analyser, image_kernel(image)),
+		.info = &analyser->info,
+		.arena = &analyser->arena,
+		.is_kernel = image_kind(image) != IMAGE_USER,
+		.hidden_edges = analyser->hidden_edges,
+	};
+	struct function *function = analyse(analyser, &code);
+
+	obstack_free(&analyser->arena, mark);
+	return function;
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Claims from prototypes: the function's own, and those of what it calls. */
+#include "util/flow/abi.h"
+#include "util/flow/claim.h"
+
+/* One side of a call. */
+struct passing {
+	struct inference *inference;
+	const struct value *registers;
+	struct site site;
+	bool is_own; /* the function's own parameters, as opposed to a callee's */
+};
+
+static struct value register_value(const struct passing *passing, u8 reg)
+{
+	return reg < TRACE_ARGUMENT_REGS ? passing->registers[reg] : value_of(NODE_UNTRACKED);
+}
+
+static void claim_place(struct passing *passing, const struct abi_place *place, struct type *type)
+{
+	struct inference *inference = passing->inference;
+
+	if (place->on_stack) {
+		struct value address = { place->stack_offset, NODE_FRAME };
+
+		if (passing->is_own && !place->by_address)
+			claim_object(inference, address, type, passing->site);
+		return;
+	}
+	for (u8 i = 0; i < place->part_count; i++) {
+		struct value value = register_value(passing, place->parts[i].reg);
+
+		if (place->by_address)
+			claim_object(inference, value, type, passing->site);
+		else
+			claim_word(inference, value, type, place->parts[i].offset, passing->site);
+	}
+}
+
+static void claim_arguments(struct passing *passing, const struct signature *signature)
+{
+	const struct arch *arch = passing->inference->code->arch;
+	struct abi_cursor cursor;
+	struct abi_place place;
+	size_t count;
+
+	if (!signature->follows_abi) {
+		for (u32 i = 0; i < signature->register_count; i++) {
+			const struct register_parameter *parameter = &signature->registers[i];
+
+			claim_word(passing->inference,
+				   register_value(passing, arch->reg_from_dwarf(parameter->reg)),
+				   parameter->type, parameter->piece_offset, passing->site);
+		}
+		return;
+	}
+	const struct member *parameters = type_members(signature->prototype, &count);
+
+	abi_place_result(arch, signature->prototype, &cursor, &place);
+	if (place.by_address)
+		claim_place(passing, &place, type_target(signature->prototype));
+	for (size_t i = 0;
+	     i < count && abi_place_argument(arch, parameters[i].type, &cursor, &place); i++) {
+		passing->site.name = passing->is_own ? parameters[i].name : NULL;
+		claim_place(passing, &place, parameters[i].type);
+	}
+}
+
+/* Claim that @registers hold the result of @signature. */
+static void claim_result(struct passing *passing, const struct signature *signature)
+{
+	const struct arch *arch = passing->inference->code->arch;
+	struct type *type = type_target(signature->prototype);
+	struct abi_cursor cursor;
+	struct abi_place place;
+
+	if (!signature->follows_abi && type_strip(type)->kind != TYPE_POINTER)
+		return;
+	abi_place_result(arch, signature->prototype, &cursor, &place);
+	if (!place.by_address)
+		claim_place(passing, &place, type);
+	else if (arch->returns_result_address)
+		claim_object(passing->inference, passing->registers[arch->result_reg], type,
+			     passing->site);
+}
+
+void claim_own_signature(struct inference *inference, const struct signature *signature)
+{
+	const struct code *code = inference->code;
+	struct passing passing = { inference, inference->trace->entry,
+				   site_at(code->entry, STRENGTH_DEFINITION, VIA_PARAMETER), true };
+
+	claim_arguments(&passing, signature);
+	/* An altered copy may return nothing at all. */
+	for (u32 at = 0; at < code->count && signature->follows_abi; at++) {
+		passing.registers = inference->trace->steps[at].registers;
+		passing.site = site_at(at, STRENGTH_USE, VIA_LATER_USE);
+		if (code->insns[at].control == CONTROL_RETURN && passing.registers)
+			claim_result(&passing, signature);
+	}
+}
+
+struct value call_result(const struct inference *inference, u32 at, u8 reg)
+{
+	const struct step *step = &inference->trace->steps[at];
+
+	for (u32 i = step->write_end; i-- > step->first_write;) {
+		const struct write *write =
+			&g_array_index(inference->trace->writes, struct write, i);
+
+		if (write->place == reg)
+			return write->value;
+	}
+	return value_of(NODE_UNTRACKED);
+}
+
+void claim_call(struct inference *inference, u32 at, const struct signature *signature)
+{
+	struct value results[TRACE_ARGUMENT_REGS] = { 0 };
+	struct passing passing = { inference, inference->trace->steps[at].registers,
+				   site_at(at, STRENGTH_USE, VIA_LATER_USE) };
+
+	if (!passing.registers)
+		return;
+	claim_arguments(&passing, signature);
+	if (inference->code->insns[at].control != CONTROL_CALL)
+		return;
+	for (u64 regs = inference->code->arch->result_regs & low_bits(TRACE_ARGUMENT_REGS); regs;
+	     regs &= regs - 1)
+		results[__builtin_ctzll(regs)] = call_result(inference, at, __builtin_ctzll(regs));
+	passing.registers = results;
+	passing.site = site_at(at, STRENGTH_DEFINITION, VIA_RETURN);
+	claim_result(&passing, signature);
+}

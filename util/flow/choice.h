@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the claims on a value to the one type that it has at an instruction. */
+#pragma once
+
+#include "util/flow/claim.h"
+
+/* How far a claim can be trusted at one instruction. */
+enum rank {
+	RANK_NONE,
+	RANK_HINT,
+	RANK_ELSEWHERE, /* made on another path through the function */
+	RANK_LATER,	/* made on some path from here */
+	RANK_EARLIER,	/* made on every path to here */
+	RANK_DEFINITION,
+	RANK_OUTER_VARIABLE, /* of a function that this code is inlined into */
+	RANK_OUTER_LOCATED,  /* and the debug info places it there at this very instruction */
+	RANK_OWN_VARIABLE,
+	RANK_OWN_LOCATED,
+};
+
+/* How an address lies in a claim's type. */
+enum placement {
+	PLACED_OUTSIDE,
+	PLACED_NEIGHBOUR, /* in another element, if the pointer is into an array */
+	PLACED_LOOSELY,	  /* inside, but for an index whose step is not known */
+	PLACED_INSIDE,
+};
+
+struct candidate {
+	struct pointer pointer;
+	struct site site;
+	u32 distance; /* in instructions from its site */
+	u8 rank;
+	u8 placement;
+	int score;
+	struct type_span span; /* unless it is placed outside */
+	struct span_match match;
+};
+
+#define MAX_CANDIDATES 24
+
+struct choice {
+	struct candidate candidates[MAX_CANDIDATES];
+	u32 count;
+	u32 at;
+	enum reason reason; /* if nothing is chosen */
+	bool is_in_frame;
+	s64 frame_offset;
+	struct type *inner; /* what the chosen type was widened from */
+};
+
+/* gather.c: fill @choice with every claim that bears on @value at instruction @at. */
+void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at);
+/* Add a candidate, in place of the weakest if there is no room. */
+void choice_add(struct choice *choice, struct pointer pointer, const struct site *site,
+		enum rank rank, u32 distance);
+
+/* globals.c: add the variable at an address of the image, a thread's block or another image. */
+void choice_add_global(struct choice *choice, struct inference *inference, u32 node, s64 offset,
+		       u64 stride, bool is_percpu);
+
+/* choice.c: the type of the @width bytes at @address, or NULL and @choice->reason. */
+const struct candidate *choose_access(struct choice *choice, struct inference *inference,
+				      struct value address, u32 at, u32 width);
+/* The type that @value points to or near, whatever is done with it; or NULL. */
+const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,
+				       struct value value, u32 at);
+/* Work out the placement, span and match of @candidate. */
+void candidate_place(struct candidate *candidate, u32 width);
+
+/* container.c: for an access outside a pointer's type. */
+/* Make @candidate that of the one struct that holds its type and has a member there. */
+bool candidate_find_container(struct candidate *candidate, struct inference *inference, u32 at,
+			      u32 width);
+/* Whether reaching outside @candidate's type can only mean the next element of an array. */
+bool candidate_has_neighbours(const struct candidate *candidate, struct inference *inference);
+
+static inline bool scope_holds(const struct code *code, u32 scope, u32 at)
+{
+	return scope <= code->scopes[at] &&
+	       code->scopes[at] < g_array_index(code->info->scopes, struct scope, scope).end;
+}
+
+static inline bool is_same_frame(const struct code *code, u32 scope, u32 at)
+{
+	const struct scope *scopes = (struct scope *)code->info->scopes->data;
+
+	return scopes[scope].frame == scopes[code->scopes[at]].frame;
+}

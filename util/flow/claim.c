@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/claim.h"
+
+/* Only the newest of a node's claims are searched for a repeat, which bounds the time. */
+#define MAX_SEARCHED 64
+
+static struct claim *find_claim(struct inference *inference, struct facts *facts,
+				const struct pointer *pointer)
+{
+	struct claim *claim = facts->claims;
+
+	for (int i = 0; claim && i < MAX_SEARCHED; i++, claim = claim->next) {
+		if (claim->pointer.type == pointer->type &&
+		    claim->pointer.offset == pointer->offset &&
+		    claim->pointer.stride == pointer->stride &&
+		    claim->pointer.is_object == pointer->is_object)
+			return claim;
+	}
+	claim = arena_new(inference->code->arena, struct claim);
+	claim->pointer = *pointer;
+	claim->next = facts->claims;
+	return facts->claims = claim;
+}
+
+static bool merge_site(struct claim *claim, const struct site *site)
+{
+	for (u32 i = claim->site_count; i-- && claim->site_count - i < 8;) {
+		struct site *known = &claim->sites[i];
+
+		if (known->variable == site->variable && known->strength == site->strength &&
+		    known->piece_offset == site->piece_offset && known->from <= site->from &&
+		    site->from <= known->to + 1) {
+			known->to = MAX(known->to, site->to);
+			return true;
+		}
+	}
+	return false;
+}
+
+void claim_add(struct inference *inference, struct value value, struct pointer pointer,
+	       struct site site)
+{
+	struct facts *facts = &inference->facts[value.node];
+
+	if (value.node == NODE_UNTRACKED || value.node == NODE_ZERO || value.node == NODE_PERCPU)
+		return;
+	if (pointer.type->kind == TYPE_VOID) {
+		facts->is_void_pointer = true;
+		return;
+	}
+	/* These nodes stand for many objects, so a claim must keep to its own bytes. */
+	pointer.is_object |= value.node < NODE_PAGE_ARRAY && value.node != NODE_CURRENT;
+	pointer.offset -= value.offset;
+
+	struct claim *claim = find_claim(inference, facts, &pointer);
+	u32 count = claim->site_count;
+
+	if (merge_site(claim, &site))
+		return;
+	if (!(count & (count - 1))) {
+		struct site *sites =
+			obstack_alloc(inference->code->arena, MAX(2 * count, 1) * sizeof(site));
+
+		claim->sites = count ? memcpy(sites, claim->sites, count * sizeof(site)) : sites;
+	}
+	claim->sites[claim->site_count++] = site;
+	inference->has_new_claims |= !count;
+}
+
+void claim_word(struct inference *inference, struct value value, struct type *type, u64 offset,
+		struct site site)
+{
+	struct type_span span;
+	struct span_match match;
+
+	type = type_strip(type);
+	if (type_is_record(type) && span_in_object(type, offset, sizeof(u64), &span)) {
+		span_match(&span, &match);
+		if (match.fit != FIT_EXACT || match.leaf_count != 1)
+			return;
+		type = match.leaves[0].type;
+	} else if (offset) {
+		return;
+	}
+	if (type->kind == TYPE_POINTER)
+		claim_add(inference, value, (struct pointer){ type_pointee(type) }, site);
+}
+
+void claim_object(struct inference *inference, struct value value, struct type *type,
+		  struct site site)
+{
+	claim_add(inference, value, (struct pointer){ type_strip(type), .is_object = true }, site);
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The fourth stage: what the nodes point to. Each source of evidence makes a claim about a node,
+ * and notes the site in the code where it holds. A node may have several claims, since code casts;
+ * which one counts is decided at each use (choice.h).
+ */
+#pragma once
+
+#include "util/flow/access.h"
+#include "util/flow/trace.h"
+
+enum strength {
+	STRENGTH_HINT,	     /* it flows into such a pointer, or is one arm of a union */
+	STRENGTH_USE,	     /* it is passed, stored or returned as one */
+	STRENGTH_DEFINITION, /* it was loaded, returned or passed in as one */
+	STRENGTH_VARIABLE,   /* a variable holds it, or lives at it */
+};
+
+struct site {
+	u32 from, to; /* instructions, inclusive */
+	u32 variable; /* of STRENGTH_VARIABLE */
+	u8 strength;  /* enum strength */
+	u8 via;	      /* enum evidence */
+	bool is_lifelong;
+	u64 piece_offset, piece_size; /* if only these bytes of an object are there */
+	/* These three are as in struct access. */
+	const char *name;
+	struct type *source_record;
+	const char *source_member;
+};
+
+/* An address: @offset bytes, and any multiple of @stride, from the start of a @type. */
+struct pointer {
+	struct type *type; /* stripped */
+	s64 offset;
+	u64 stride;
+	bool is_object; /* there is just one @type there, and no array of them */
+	bool is_vtable; /* it points to the vtable of @type instead */
+};
+
+struct claim {
+	struct pointer pointer;
+	struct site *sites; /* mostly in the order of the code */
+	u32 site_count;
+	struct claim *next;
+};
+
+#define MAX_DERIVED 4
+
+/* All that is known of one node. */
+struct facts {
+	struct claim *claims;
+	/* What follows from the node's operands. Each sweep replaces it. */
+	struct pointer *derived;
+	struct site *derived_site;
+	u8 derived_count;
+	bool has_conflict;
+	bool is_void_pointer;
+	bool is_needed; /* an address depends on it */
+};
+
+struct inference {
+	const struct code *code;
+	const struct cfg *cfg;
+	const struct trace *trace;
+	const struct graph *graph;
+	struct facts *facts; /* for each node */
+	bool has_new_claims;
+	GHashTable *globals;	 /* struct symbol -> struct global; made on demand */
+	GArray *mentioned_types; /* see container.c; made on demand */
+};
+
+/* claim.c */
+void claim_add(struct inference *inference, struct value value, struct pointer pointer,
+	       struct site site);
+/* Claim that @value is the word at @offset in a @type, if that word is a pointer. */
+void claim_word(struct inference *inference, struct value value, struct type *type, u64 offset,
+		struct site site);
+/* Claim that a @type is at the address @value. */
+void claim_object(struct inference *inference, struct value value, struct type *type,
+		  struct site site);
+
+static inline struct site site_at(u32 at, enum strength strength, enum evidence via)
+{
+	return (struct site){ at, at, NONE, strength, via };
+}
+
+/* variables.c: the claims of the debug info's variables. */
+void claim_variables(struct inference *inference);
+
+/* calls.c: the claims of prototypes. */
+void claim_own_signature(struct inference *inference, const struct signature *signature);
+void claim_call(struct inference *inference, u32 at, const struct signature *signature);
+/* The value that the call at @at leaves in @reg; NODE_UNTRACKED if none. */
+struct value call_result(const struct inference *inference, u32 at, u8 reg);
+
+/* infer.c: make all claims, and spread them until nothing changes. */
+void inference_run(struct inference *inference, const struct trace *trace,
+		   const struct signature *signature);
+void inference_deinit(struct inference *inference);

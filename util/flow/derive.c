@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Forward inference: what a node points to, from what its operands point to. */
+#include "util/flow/derive.h"
+
+struct derivation {
+	struct pointer pointers[MAX_DERIVED];
+	u8 count;
+	struct site site;
+	bool has_conflict, is_void_pointer;
+};
+
+static void add_pointee(struct derivation *result, struct type *pointee)
+{
+	if (pointee->kind == TYPE_VOID) {
+		result->is_void_pointer = true;
+		return;
+	}
+	for (u8 i = 0; i < result->count; i++) {
+		if (type_same(result->pointers[i].type, pointee))
+			return;
+	}
+	if (result->count < MAX_DERIVED)
+		result->pointers[result->count++] = (struct pointer){ pointee };
+	else
+		result->has_conflict = true;
+}
+
+struct site site_of_transfer(const struct candidate *holder, u32 at, enum strength strength)
+{
+	const struct leaf *leaf = &holder->match.leaves[0];
+	struct site site = site_at(at, strength, holder->site.via);
+
+	if (leaf->member) {
+		site.via = VIA_MEMBER;
+		site.source_record = leaf->record;
+		site.source_member = leaf->member->name;
+	} else {
+		site.via = site.via == VIA_FRAME ? VIA_VARIABLE : site.via;
+		site.name = holder->site.name;
+		site.source_record = holder->site.source_record;
+		site.source_member = holder->site.source_member;
+	}
+	return site;
+}
+
+/* The class whose vtable pointer this is: the outermost that starts with it. */
+static struct type *vtable_owner(const struct candidate *holder)
+{
+	g_autoptr(GArray) paths = span_members(&holder->span);
+	const struct member_step *step = g_array_index(paths, struct member_path, 0).steps;
+
+	while (step->offset || (!step->member->is_base && !step->member->is_vptr))
+		step++;
+	return step->record;
+}
+
+static void derive_method(const struct choice *choice, struct derivation *result)
+{
+	for (u32 i = 0; i < choice->count && !result->count; i++) {
+		const struct pointer *slot = &choice->candidates[i].pointer;
+		struct type *method = NULL;
+
+		if (slot->is_vtable && !slot->stride && slot->offset >= 0)
+			method = type_virtual_method(slot->type, slot->offset / sizeof(u64));
+		if (method)
+			add_pointee(result, method);
+	}
+}
+
+static void derive_load(struct inference *inference, const struct node *node,
+			struct derivation *result)
+{
+	struct choice choice;
+	const struct candidate *holder =
+		choose_access(&choice, inference, node->a, node->at, node->width);
+
+	if (!holder)
+		derive_method(&choice, result);
+	if (!holder || holder->match.fit != FIT_EXACT)
+		return;
+	result->site = site_of_transfer(holder, node->at, STRENGTH_DEFINITION);
+	if (holder->match.leaves[0].member && holder->match.leaves[0].member->is_vptr) {
+		result->pointers[result->count++] =
+			(struct pointer){ vtable_owner(holder), .is_vtable = true };
+		return;
+	}
+
+	struct type_span span = holder->span;
+	struct span_match match = holder->match;
+
+	if (match.is_in_union && choice.inner) {
+		span.inner = choice.inner;
+		span_match(&span, &match);
+	}
+	for (u32 i = 0; i < match.leaf_count; i++) {
+		if (match.leaves[i].type->kind == TYPE_POINTER)
+			add_pointee(result, type_pointee(match.leaves[i].type));
+	}
+	if (result->count > 1 || result->is_void_pointer || holder->rank == RANK_HINT)
+		result->site.strength = STRENGTH_HINT;
+}
+
+static struct type *find_virtual_base(struct type *type, s64 vtable_offset)
+{
+	size_t count;
+
+	for (;;) {
+		const struct member *members = type_members(type, &count);
+
+		for (u16 i = 0; i < type->virtual_base_count; i++) {
+			if (type->virtual_bases[i].vtable_offset == vtable_offset)
+				return type_strip(type->virtual_bases[i].type);
+		}
+		if (!count || !members->is_base)
+			return NULL;
+		type = type_element(members->type);
+	}
+}
+
+/* An object's address plus a word from below its vtable is the address of a virtual base. */
+static void derive_virtual_base(struct inference *inference, struct value object,
+				struct value distance, struct derivation *result)
+{
+	const struct node *load = &inference->graph->nodes[distance.node];
+	const struct facts *vtable = &inference->facts[load->a.node];
+
+	if (load->kind != NODE_LOAD || !vtable->derived_count || !vtable->derived->is_vtable)
+		return;
+	const struct node *vptr = &inference->graph->nodes[load->a.node];
+	struct type *base = find_virtual_base(vtable->derived->type, load->a.offset);
+
+	if (base && vptr->kind == NODE_LOAD && vptr->a.node == object.node)
+		result->pointers[result->count++] = (struct pointer){ base, -(s64)vptr->a.offset };
+}
+
+/* The outermost type that both addresses are at the same place in. */
+static bool find_common_part(struct pointer *joined, const struct pointer *other)
+{
+	struct candidate a = { .pointer = *joined }, b = { .pointer = *other };
+
+	candidate_place(&a, 0);
+	candidate_place(&b, 0);
+	if (a.placement != PLACED_INSIDE || b.placement != PLACED_INSIDE || !a.match.leaf_count)
+		return false;
+
+	g_autoptr(GArray) paths = span_members(&a.span);
+	const struct member_path *path = (struct member_path *)paths->data;
+	u32 depth = paths->len ? path->depth : 0;
+
+	for (u32 i = 0; i <= depth; i++) {
+		struct type *part = i < depth ? path->steps[i].record : a.match.leaves[0].type;
+		u64 offset = i < depth ? path->steps[i].offset : 0;
+
+		if (type_embeds(b.span.type, b.span.offset, part, offset)) {
+			*joined = (struct pointer){ part, offset };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool join(struct pointer *joined, const struct pointer *other, bool is_back_edge)
+{
+	u64 gap = joined->offset > other->offset ? joined->offset - other->offset
+						 : other->offset - joined->offset;
+	struct type *type = joined->type;
+
+	if (joined->is_vtable != other->is_vtable)
+		return false;
+	if (type == other->type ||
+	    (type->is_declaration || other->type->is_declaration
+		     ? type->name && !g_strcmp0(type->name, other->type->name)
+		     : type_same(type, other->type))) {
+		if (!gap || is_back_edge || (type->size && gap % type_element(type)->size == 0) ||
+		    (joined->offset >= 0 && type_has_array_at(type, joined->offset, gap))) {
+			joined->stride = gcd(gcd(joined->stride, other->stride), gap);
+			joined->is_object &= other->is_object;
+			joined->type = type->is_declaration ? other->type : type;
+			return true;
+		}
+	}
+	return !type->is_declaration && !other->type->is_declaration &&
+	       find_common_part(joined, other);
+}
+
+static void derive_join(struct inference *inference, u32 index, struct derivation *result)
+{
+	const struct node *node = &inference->graph->nodes[index];
+	u32 count = trace_input_count(inference->trace, node), at;
+	enum strength strength = STRENGTH_DEFINITION;
+	struct choice choice;
+
+	for (u32 i = 0; i < 2 * count; i++) {
+		struct value input = trace_input(inference->trace, node, i % count, &at);
+		bool is_back_edge = input.node >= index;
+
+		if (is_back_edge != (i >= count) || input.node == NODE_ZERO ||
+		    value_equal(input, value_of(index)))
+			continue;
+		const struct candidate *chosen = choose_pointer(&choice, inference, input, at);
+
+		result->is_void_pointer |= !chosen && choice.reason == REASON_VOID_POINTER;
+		result->has_conflict |=
+			!chosen && choice.reason == REASON_CONFLICT && !is_back_edge;
+		if (!chosen || chosen->rank < RANK_LATER)
+			strength = MIN(strength, STRENGTH_USE);
+		if (!chosen || (chosen->rank == RANK_HINT && result->count))
+			continue;
+		if (!result->count || result->site.strength == STRENGTH_HINT) {
+			result->pointers[0] = chosen->pointer;
+			result->site = chosen->site;
+			result->site.strength =
+				chosen->rank == RANK_HINT ? STRENGTH_HINT : STRENGTH_USE;
+			result->count = 1;
+		} else if (!join(result->pointers, &chosen->pointer, is_back_edge)) {
+			result->has_conflict = true;
+		} else if (g_strcmp0(result->site.name, chosen->site.name) && !is_back_edge) {
+			result->site.name = NULL;
+		}
+	}
+	if (result->site.strength != STRENGTH_HINT)
+		result->site.strength = strength;
+	result->site.variable = NONE;
+}
+
+static bool store_result(struct inference *inference, struct facts *facts,
+			 struct derivation *result)
+{
+	u8 count = result->has_conflict ? 0 : result->count;
+	bool changed = count != facts->derived_count || result->has_conflict != facts->has_conflict;
+
+	if (count > facts->derived_count) {
+		facts->derived = code_new_array(inference->code, struct pointer, count);
+		facts->derived_site = arena_new(inference->code->arena, struct site);
+	}
+	for (u8 i = 0; i < count; i++) {
+		const struct pointer *old = &facts->derived[i], *new = &result->pointers[i];
+
+		changed |= old->type != new->type || old->offset != new->offset ||
+			   old->stride != new->stride;
+		facts->derived[i] = *new;
+		*facts->derived_site = result->site;
+	}
+	facts->derived_count = count;
+	facts->has_conflict = result->has_conflict;
+	facts->is_void_pointer |= result->is_void_pointer;
+	return changed;
+}
+
+bool derive_node(struct inference *inference, u32 index)
+{
+	const struct node *node = &inference->graph->nodes[index];
+	struct derivation result = { .site = site_at(node->at, STRENGTH_DEFINITION, VIA_MEMBER) };
+
+	if (node->kind == NODE_LOAD && node->width == sizeof(u64)) {
+		derive_load(inference, node, &result);
+	} else if (node->kind == NODE_PHI || node->kind == NODE_SELECT) {
+		derive_join(inference, index, &result);
+	} else if (node->kind == NODE_SUM && node->number == 1) {
+		derive_virtual_base(inference, node->a, node->b, &result);
+		derive_virtual_base(inference, node->b, node->a, &result);
+	} else {
+		return false;
+	}
+	return store_result(inference, &inference->facts[index], &result);
+}

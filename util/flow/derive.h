@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include "util/flow/choice.h"
+
+/* Work out again what follows for node @index from its operands. Returns whether that changed. */
+bool derive_node(struct inference *inference, u32 index);
+
+/* The site of a claim on a word that instruction @at loads from, or stores to, @holder. */
+struct site site_of_transfer(const struct candidate *holder, u32 at, enum strength strength);

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What one instruction does to the registers and stack slots. */
+#include "util/flow/linkage.h"
+#include "util/flow/trace.h"
+
+#define WORD ((s64)sizeof(u64))
+/* An OR with less than this sets tag bits, or adds to an aligned address. */
+#define MAX_OR_AS_ADD 64
+
+static void write_place(struct execution *execution, u32 place, struct value value)
+{
+	struct write write = { value, place };
+
+	if (place < REG_TEMP || place >= REG_COUNT) {
+		if (value_equal(execution->state[place], value))
+			return;
+		g_array_append_val(execution->trace->writes, write);
+	}
+	execution->state[place] = value;
+}
+
+static struct value read_register(struct execution *execution, u8 reg)
+{
+	if (reg == REG_NONE)
+		return value_of(NODE_ZERO);
+	if (execution->state[reg].node == NODE_UNTRACKED)
+		return graph_opaque(&execution->trace->graph, 0);
+	return execution->state[reg];
+}
+
+static struct value segment_base(u8 segment)
+{
+	return value_of(NODE_THREAD + segment - SEGMENT_THREAD);
+}
+
+static struct value operand_address(struct execution *execution, const struct mem_operand *operand)
+{
+	struct graph *graph = &execution->trace->graph;
+	struct value index = read_register(execution, operand->index), address;
+
+	if (operand->extend != EXTEND_NONE)
+		index = graph_narrow(graph, index, sizeof(u32), operand->extend == EXTEND_S32);
+	if (operand->is_gather)
+		index = graph_opaque(graph, sizeof(u32));
+	if (operand->is_address)
+		address = graph_address(graph, operand->disp);
+	else
+		address = graph_plus(graph, read_register(execution, operand->base), operand->disp);
+	address = graph_sum(graph, address, index, operand->scale ?: 1);
+	if (operand->segment != SEGMENT_NONE)
+		address = graph_sum(graph, address, segment_base(operand->segment), 1);
+	return address;
+}
+
+static void note_transfer(struct execution *execution, struct value address, struct value value,
+			  bool is_store)
+{
+	struct trace *trace = execution->trace;
+	struct transfer transfer = { address, value, trace->graph.at, is_store };
+
+	g_array_append_val(trace->transfers, transfer);
+}
+
+static void note_escape(struct execution *execution, struct value value)
+{
+	s64 offset = value.offset;
+
+	if (value.node == NODE_FRAME)
+		g_array_append_val(execution->new_escapes, offset);
+}
+
+static struct value load(struct execution *execution, const struct op *op, struct value address,
+			 const struct mem_operand *operand)
+{
+	struct trace *trace = execution->trace;
+	struct value value = value_of(NODE_UNTRACKED);
+	bool is_word = op->width == WORD;
+	u32 place = NONE;
+
+	if (is_word && address.node == NODE_FRAME) {
+		s64 offset = address.offset;
+
+		place = trace_slot_place(trace, offset);
+		if (place != NONE)
+			value = execution->state[place];
+		else if (!operand->is_stack)
+			g_array_append_val(execution->new_slots, offset);
+	} else if (is_word) {
+		value = linkage_load(&trace->graph, address);
+	}
+	if (value.node == NODE_UNTRACKED) {
+		if (op->width > WORD)
+			return value;
+		value = graph_add(&trace->graph,
+				  (struct node){ address, .kind = NODE_LOAD, .width = op->width,
+						 .is_signed = op->is_signed });
+		if (place != NONE)
+			write_place(execution, place, value);
+	}
+	if (is_word && !operand->is_stack)
+		note_transfer(execution, address, value, false);
+	return value;
+}
+
+static void store(struct execution *execution, const struct op *op, struct value address,
+		  const struct mem_operand *operand)
+{
+	struct trace *trace = execution->trace;
+	struct value value = value_of(NODE_UNTRACKED);
+	s64 width = op->width ?: operand->width ?: WORD;
+
+	if (op->a != REG_NONE && width == WORD) {
+		value = execution->state[op->a];
+		note_transfer(execution, address, value, true);
+		/* A spill lets no one else have the address. */
+		if (address.node != NODE_FRAME || trace_is_escaped(trace, address.offset))
+			note_escape(execution, value);
+	}
+	if (address.node != NODE_FRAME)
+		return;
+	if (operand->is_repeated)
+		width = INT32_MAX;
+	for (u32 slot = offsets_below(trace->slots, address.offset - WORD + 1);
+	     slot < trace->slots->len; slot++) {
+		s64 offset = g_array_index(trace->slots, s64, slot);
+
+		if (offset >= address.offset + width)
+			break;
+		write_place(execution, REG_COUNT + slot,
+			    offset == address.offset ? value : value_of(NODE_UNTRACKED));
+	}
+}
+
+/* An operation on two values, which is followed only if one is a constant. */
+static struct value combine(struct graph *graph, const struct op *op, struct value a,
+			    struct value b)
+{
+	u64 left, right;
+	bool has_left = a.node != NODE_IMAGE && graph_number(graph, a, &left);
+
+	if (b.node == NODE_IMAGE || !graph_number(graph, b, &right))
+		return has_left && op->kind != OP_SHIFT_RIGHT ? combine(graph, op, b, a)
+							      : graph_opaque(graph, op->width);
+	switch (op->kind) {
+	case OP_AND:
+		return graph_mask(graph, a, right);
+	case OP_MULTIPLY:
+		return graph_sum(graph, value_of(NODE_ZERO), a, right);
+	case OP_OR:
+		if (has_left)
+			return graph_constant(graph, left | right);
+		return right < MAX_OR_AS_ADD ? graph_plus(graph, a, right)
+					     : graph_opaque(graph, op->width);
+	default:
+		/* What is left of a shifted number is an index at most. */
+		return graph_opaque(graph, MIN(op->width, sizeof(u32)));
+	}
+}
+
+static struct value compute(struct execution *execution, const struct op *op)
+{
+	struct graph *graph = &execution->trace->graph;
+
+	if (op->kind == OP_CLOBBER)
+		return op->dst >= REG_VECTOR && op->dst < REG_TEMP ? value_of(NODE_UNTRACKED)
+								   : graph_opaque(graph, op->width);
+	if (op->kind == OP_ADDRESS)
+		return graph_address(graph, op->imm);
+	if (op->kind == OP_SEGMENT)
+		return segment_base(op->imm);
+
+	struct value a = read_register(execution, op->a), b = read_register(execution, op->b);
+
+	if (op->kind == OP_ADD)
+		a = graph_plus(graph, graph_sum(graph, a, b, op->scale), op->imm);
+	else if (op->kind != OP_SELECT)
+		a = combine(graph, op, a, op->b == REG_NONE ? graph_constant(graph, op->imm) : b);
+	else if (!value_equal(a, b))
+		a = graph_add(graph, (struct node){ a, b, .kind = NODE_SELECT });
+	/* A part of a register keeps the rest, so it is no longer a constant. */
+	if (op->width < sizeof(u32) && op->kind != OP_ADD)
+		return graph_opaque(graph, op->width);
+	return graph_narrow(graph, a, op->width, op->is_signed);
+}
+
+static void execute_op(struct execution *execution, const struct insn *insn, const struct op *op,
+		       const struct step *step)
+{
+	struct value address = step->addresses[op->operand % INSN_MAX_MEM];
+	const struct mem_operand *operand = &insn->mem[op->operand % INSN_MAX_MEM];
+
+	switch (op->kind) {
+	case OP_LOAD:
+		address = graph_plus(&execution->trace->graph, address, op->imm);
+		write_place(execution, op->dst, load(execution, op, address, operand));
+		break;
+	case OP_STORE:
+		store(execution, op, graph_plus(&execution->trace->graph, address, op->imm),
+		      operand);
+		break;
+	case OP_COMPARE:
+		if (op->a != REG_NONE && op->b == REG_NONE && !op->imm && op->width == WORD)
+			execution->zero_tested = execution->state[op->a];
+		break;
+	default:
+		write_place(execution, op->dst, compute(execution, op));
+	}
+}
+
+/*
+ * Only the registers that may hold a result are changed. If correct code reads any other after a
+ * call, the callee has kept it, as gcc arranges for local functions and the kernel for its helpers.
+ */
+static void execute_call(struct execution *execution, const struct call *call, struct step *step)
+{
+	struct trace *trace = execution->trace;
+	const struct arch *arch = trace->code->arch;
+	struct value result = linkage_result(&trace->graph, call, step);
+
+	for (u64 regs = arch->argument_regs & low_bits(TRACE_ARGUMENT_REGS); regs; regs &= regs - 1)
+		note_escape(execution, execution->state[__builtin_ctzll(regs)]);
+	for (u32 slot = 0; trace->escapes->len && slot < trace->slots->len; slot++) {
+		if (trace_is_escaped(trace, g_array_index(trace->slots, s64, slot)))
+			write_place(execution, REG_COUNT + slot, value_of(NODE_UNTRACKED));
+	}
+	for (u64 regs = call->results; regs; regs &= regs - 1) {
+		u8 reg = __builtin_ctzll(regs);
+
+		if (reg == arch->result_reg && result.node != NODE_UNTRACKED)
+			write_place(execution, reg, result);
+		else
+			write_place(execution, reg,
+				    reg < REG_VECTOR ? graph_opaque(&trace->graph, 0)
+						     : value_of(NODE_UNTRACKED));
+	}
+}
+
+void trace_execute(struct execution *execution, u32 index)
+{
+	struct trace *trace = execution->trace;
+	const struct code *code = trace->code;
+	const struct insn *insn = &code->insns[index];
+	struct step *step = &trace->steps[index];
+
+	trace->graph.at = index;
+	step->first_write = trace->writes->len;
+	step->first_transfer = trace->transfers->len;
+	if (insn->mem_count) {
+		step->base = read_register(execution, insn->mem[0].base);
+		step->index = read_register(execution, insn->mem[0].index);
+	}
+	for (u8 i = 0; i < insn->mem_count; i++)
+		step->addresses[i] = operand_address(execution, &insn->mem[i]);
+	if (insn->flags & INSN_SETS_FLAGS)
+		execution->zero_tested = value_of(NODE_UNTRACKED);
+	for (u8 i = 0; i < insn->op_count; i++)
+		execute_op(execution, insn, &insn->ops[i], step);
+	step->zero_tested = execution->zero_tested;
+
+	if (code->calls[index] || insn->control == CONTROL_RETURN) {
+		if (!step->registers)
+			step->registers = code_new_array(code, struct value, TRACE_ARGUMENT_REGS);
+		memcpy(step->registers, execution->state,
+		       TRACE_ARGUMENT_REGS * sizeof(struct value));
+		if (insn->target_reg != REG_NONE)
+			step->target = read_register(execution, insn->target_reg);
+	}
+	if (insn->control == CONTROL_CALL)
+		execute_call(execution, code->calls[index], step);
+	step->write_end = trace->writes->len;
+	step->transfer_end = trace->transfers->len;
+}

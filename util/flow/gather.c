@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follow an address back through its arithmetic, and rank each claim met on the way. */
+#include "util/flow/choice.h"
+
+#define MAX_STEPS 32
+/* Of a claim with more sites than this, only the nearest are ranked. */
+#define SITE_WINDOW 48
+
+struct gathering {
+	struct choice *choice;
+	struct inference *inference;
+	int steps_left;
+};
+
+/* An address so far: a node plus @offset plus some multiple of @stride. */
+struct reach {
+	s64 offset;
+	u64 stride;
+	bool is_percpu;
+};
+
+static enum rank rank_by_flow(const struct cfg *cfg, const struct site *site, u32 at)
+{
+	const struct block *here = &cfg->blocks[cfg->block_of[at]];
+	const struct block *there = &cfg->blocks[cfg->block_of[site->from]];
+
+	if (block_dominates(there, here))
+		return RANK_EARLIER;
+	return block_dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
+}
+
+static enum rank rank_variable(const struct inference *inference, const struct claim *claim,
+			       const struct site *site, u32 at)
+{
+	const struct code *code = inference->code;
+	u32 scope = g_array_index(code->info->variables, struct variable, site->variable).scope;
+	bool is_in_scope = scope_holds(code, scope, at);
+	bool is_located = site->from <= at && at <= site->to;
+
+	if (site->via == VIA_FRAME) {
+		/* The store that puts a variable in a slot comes just before its range. */
+		if (site->is_lifelong ? is_in_scope : is_located || at + 1 == site->from)
+			return RANK_OUTER_LOCATED;
+		return site->is_lifelong ||
+				       (type_is_record(claim->pointer.type) && !site->piece_size)
+			       ? RANK_ELSEWHERE
+		       : is_in_scope ? RANK_HINT
+				     : RANK_NONE;
+	}
+	if (is_in_scope && is_same_frame(code, scope, at))
+		return is_located ? RANK_OWN_LOCATED : RANK_OWN_VARIABLE;
+	if (is_located)
+		return is_in_scope ? RANK_OUTER_LOCATED : RANK_OUTER_VARIABLE;
+	return MIN(rank_by_flow(inference->cfg, site, at) + 2 * is_in_scope, RANK_OUTER_VARIABLE);
+}
+
+static enum rank rank_site(const struct inference *inference, const struct claim *claim,
+			   const struct site *site, u32 at)
+{
+	switch (site->strength) {
+	case STRENGTH_VARIABLE:
+		return rank_variable(inference, claim, site, at);
+	case STRENGTH_DEFINITION:
+		return RANK_DEFINITION;
+	case STRENGTH_USE:
+		return rank_by_flow(inference->cfg, site, at);
+	default:
+		return RANK_HINT;
+	}
+}
+
+void choice_add(struct choice *choice, struct pointer pointer, const struct site *site,
+		enum rank rank, u32 distance)
+{
+	struct candidate *slot = &choice->candidates[choice->count];
+
+	for (struct candidate *known = choice->candidates;
+	     known < choice->candidates + choice->count; known++) {
+		if (known->pointer.type == pointer.type &&
+		    known->pointer.offset == pointer.offset &&
+		    known->pointer.stride == pointer.stride &&
+		    known->pointer.is_object == pointer.is_object) {
+			slot = known;
+			break;
+		}
+		if (choice->count == MAX_CANDIDATES &&
+		    (slot == choice->candidates + MAX_CANDIDATES || known->rank < slot->rank))
+			slot = known;
+	}
+	if (slot == &choice->candidates[choice->count])
+		choice->count++;
+	else if (slot->rank >= rank)
+		return;
+	slot->pointer = pointer;
+	slot->site = *site;
+	slot->rank = rank;
+	slot->distance = distance;
+}
+
+static u32 first_site_near(const struct claim *claim, u32 at)
+{
+	u32 low = 0, high = claim->site_count;
+
+	if (claim->site_count <= SITE_WINDOW)
+		return 0;
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (claim->sites[middle].to < at)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return MIN(MAX(low, SITE_WINDOW / 2) - SITE_WINDOW / 2, claim->site_count - SITE_WINDOW);
+}
+
+static bool is_in_piece(const struct site *site, s64 offset)
+{
+	return !site->piece_size || (u64)offset - site->piece_offset < site->piece_size;
+}
+
+static struct pointer moved(struct pointer pointer, struct reach reach)
+{
+	pointer.offset = (u64)pointer.offset + reach.offset;
+	pointer.stride = gcd(pointer.stride, reach.stride);
+	return pointer;
+}
+
+static bool is_near_object(const struct pointer *pointer)
+{
+	s64 slack = pointer->stride;
+
+	return pointer->offset >= -slack && pointer->offset < (s64)type_size(pointer->type) + slack;
+}
+
+static void add_claim(struct gathering *gathering, u32 node, const struct claim *claim,
+		      struct reach reach)
+{
+	struct pointer pointer = moved(claim->pointer, reach);
+	u32 at = gathering->choice->at, first = first_site_near(claim, at), best_distance = 0;
+	const struct site *best = NULL;
+	enum rank best_rank = RANK_NONE;
+
+	if (node <= NODE_THREAD && !is_near_object(&pointer))
+		return;
+	for (u32 i = 0; i < MIN(claim->site_count, SITE_WINDOW); i++) {
+		/* The first site may be the definition, so it is always looked at. */
+		const struct site *site = &claim->sites[i ? first + i : 0];
+		enum rank rank = rank_site(gathering->inference, claim, site, at);
+		u32 distance = at < site->from ? site->from - at
+			       : at > site->to ? at - site->to
+					       : 0;
+
+		if (is_in_piece(site, pointer.offset) &&
+		    (rank > best_rank || (rank == best_rank && distance <= best_distance))) {
+			best = site;
+			best_rank = rank;
+			best_distance = distance;
+		}
+	}
+	if (best_rank != RANK_NONE)
+		choice_add(gathering->choice, pointer, best, best_rank, best_distance);
+}
+
+static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
+{
+	const struct facts *facts = &gathering->inference->facts[node];
+	struct choice *choice = gathering->choice;
+
+	for (const struct claim *claim = facts->claims; claim; claim = claim->next)
+		add_claim(gathering, node, claim, reach);
+	for (u32 i = 0; i < facts->derived_count; i++) {
+		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
+
+		choice_add(choice, moved(facts->derived[i], reach), facts->derived_site,
+			   ranks[facts->derived_site->strength], 0);
+	}
+	if (facts->has_conflict)
+		choice->reason = REASON_CONFLICT;
+	else if (facts->is_void_pointer && choice->reason == REASON_UNTYPED_POINTER)
+		choice->reason = REASON_VOID_POINTER;
+}
+
+/* @reach with @scale times @value added, as an index or as a thread's or CPU's base. */
+static struct reach indexed(const struct graph *graph, struct reach reach, struct value value,
+			    s64 scale)
+{
+	const struct node *node = &graph->nodes[value.node];
+	bool is_base = node->root == NODE_PERCPU || node->root == NODE_THREAD;
+	u64 step = node->root == NODE_ZERO || is_base ? node->stride : 1;
+
+	reach.offset = reach.offset + (u64)node->first * scale;
+	reach.stride = gcd(reach.stride, step * (scale < 0 ? -(u64)scale : (u64)scale));
+	reach.is_percpu |= node->root == NODE_PERCPU;
+	return reach;
+}
+
+static bool is_pointer(const struct inference *inference, u32 node)
+{
+	const struct facts *facts = &inference->facts[node];
+
+	return facts->claims || facts->derived_count || facts->is_void_pointer;
+}
+
+static void gather(struct gathering *gathering, u32 index, struct reach reach);
+
+static void gather_sum(struct gathering *gathering, const struct node *sum, struct reach reach)
+{
+	const struct inference *inference = gathering->inference;
+	const struct graph *graph = inference->graph;
+	u32 a_root = graph->nodes[sum->a.node].root, b_root = graph->nodes[sum->b.node].root;
+
+	if (sum->number == -1 && (a_root == b_root || is_pointer(inference, sum->b.node) ||
+				  is_pointer(inference, b_root)))
+		return;
+	/* The side that is added to an address in the image or the frame is only an index. */
+	if (sum->number != 1 || (b_root != NODE_IMAGE && b_root != NODE_FRAME))
+		gather(gathering, sum->a.node, indexed(graph, reach, sum->b, sum->number));
+	if (sum->number == 1 && a_root != NODE_IMAGE && a_root != NODE_FRAME)
+		gather(gathering, sum->b.node, indexed(graph, reach, sum->a, 1));
+}
+
+static void gather(struct gathering *gathering, u32 index, struct reach reach)
+{
+	const struct node *node = &gathering->inference->graph->nodes[index];
+	struct choice *choice = gathering->choice;
+
+	if (--gathering->steps_left < 0 || node->width < sizeof(u64) ||
+	    (u64)reach.offset + BIT(48) > BIT(49) || reach.stride > BIT(48))
+		return;
+	add_facts(gathering, index, reach);
+	switch (node->kind) {
+	case NODE_FRAME:
+		choice->is_in_frame = true;
+		choice->frame_offset = reach.offset;
+		choice->reason = REASON_UNTYPED_FRAME;
+		break;
+	case NODE_IMAGE:
+	case NODE_THREAD:
+	case NODE_PERCPU:
+	case NODE_IMPORT:
+	case NODE_THREAD_LOCAL:
+		choice_add_global(choice, gathering->inference, index, reach.offset, reach.stride,
+				  reach.is_percpu);
+		break;
+	case NODE_SUM:
+		gather_sum(gathering, node, reach);
+		break;
+	case NODE_MASK:
+		reach.offset += node->a.offset & -(node->number & -node->number);
+		if (mask_keeps_pointer(node->number))
+			gather(gathering, node->a.node, reach);
+		break;
+	case NODE_PHI:
+	case NODE_SELECT:
+		reach.offset = (u64)reach.offset + node->first;
+		reach.stride = gcd(reach.stride, node->stride);
+		if (node->root != index)
+			gather(gathering, node->root, reach);
+		break;
+	default:
+		break;
+	}
+}
+
+void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at)
+{
+	struct gathering gathering = { choice, inference, MAX_STEPS };
+
+	choice->count = 0;
+	choice->at = at;
+	choice->reason = REASON_UNTYPED_POINTER;
+	choice->is_in_frame = false;
+	choice->inner = NULL;
+	gather(&gathering, value.node, (struct reach){ value.offset });
+}

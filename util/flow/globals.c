@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Global, thread-local and per-CPU variables, found by the final address of an access. */
+#include "util/flow/choice.h"
+
+/* Below this, an offset from the per-CPU base with a register added is taken for a member's. */
+#define MIN_INDEXED_PERCPU 4096
+
+static bool find_imported(const struct code *code, const struct symbol *import,
+			  struct global *global)
+{
+	struct debug_info *kernel = code->kernel_debug;
+	const struct symbol *symbol =
+		kernel ? image_symbol_named(kernel->image, import->name) : NULL;
+
+	if (!symbol || !kernel->ops->global(kernel, symbol, global))
+		return false;
+	global->address = import->address;
+	return true;
+}
+
+static const struct global *global_of(struct inference *inference, const struct symbol *symbol)
+{
+	const struct code *code = inference->code;
+
+	if (!inference->globals)
+		inference->globals = g_hash_table_new(NULL, NULL);
+	struct global *global = g_hash_table_lookup(inference->globals, symbol);
+
+	if (!global) {
+		global = arena_new(code->arena, struct global);
+		if (!code->debug->ops->global(code->debug, symbol, global) &&
+		    (symbol->kind != SYMBOL_IMPORT || !find_imported(code, symbol, global)))
+			global->type = NULL;
+		g_hash_table_insert(inference->globals, (void *)symbol, global);
+	}
+	return global->type ? global : NULL;
+}
+
+static void add(struct choice *choice, const struct global *global, u64 address, u64 stride,
+		enum evidence via)
+{
+	struct site site = site_at(choice->at, STRENGTH_DEFINITION, via);
+	struct pointer pointer = { type_strip(global->type), address - global->address, stride,
+				   true };
+
+	site.name = global->name;
+	choice_add(choice, pointer, &site, RANK_OUTER_LOCATED, 0);
+}
+
+static void add_at(struct choice *choice, struct inference *inference, u64 address, u64 stride,
+		   enum evidence via)
+{
+	struct image *image = inference->code->image;
+	const struct symbol *symbol = image_symbol_at(image, address);
+	const struct global *global = NULL;
+
+	/* With table[i - 1], the constant part of the address is just before the table. */
+	if (stride > 1 && (!symbol || address + stride >= symbol->address + symbol->size))
+		symbol = image_symbol_at(image, address + stride) ?: symbol;
+	if (symbol && symbol->kind != SYMBOL_FUNCTION && symbol->kind != SYMBOL_PLT)
+		global = global_of(inference, symbol);
+	if (global) {
+		add(choice, global, address, stride, via);
+		return;
+	}
+	const struct section *section = image_section_at(image, address);
+	bool is_compilers = symbol ? g_str_has_prefix(symbol->name, "CSWTCH.") ||
+					     g_str_has_prefix(symbol->name, "_ZT")
+				   : section && (!section->is_writable ||
+						 g_str_has_prefix(section->name, ".got"));
+
+	choice->reason = is_compilers ? REASON_COMPILER_DATA : REASON_UNTYPED_GLOBAL;
+}
+
+static void add_thread_local(struct choice *choice, const struct code *code, const char *name,
+			     u64 offset, u64 stride)
+{
+	struct global global;
+
+	choice->reason = REASON_UNTYPED_GLOBAL;
+	if (code->debug->ops->thread_local &&
+	    code->debug->ops->thread_local(code->debug, name, name ? 0 : offset, &global))
+		add(choice, &global, offset, stride, VIA_THREAD_LOCAL);
+}
+
+void choice_add_global(struct choice *choice, struct inference *inference, u32 index, s64 offset,
+		       u64 stride, bool is_percpu)
+{
+	const struct code *code = inference->code;
+	const struct node *node = &inference->graph->nodes[index];
+	struct symbol import = { node->symbol, .kind = SYMBOL_IMPORT };
+	struct global global;
+	u64 size, alignment;
+
+	if (!code->debug)
+		return;
+	switch (node->kind) {
+	case NODE_IMAGE:
+		add_at(choice, inference, code->info->entry + offset, stride,
+		       is_percpu ? VIA_PERCPU : VIA_GLOBAL);
+		break;
+	case NODE_PERCPU:
+		if (offset >= (stride ? MIN_INDEXED_PERCPU : 0))
+			add_at(choice, inference, offset, stride, VIA_PERCPU);
+		break;
+	case NODE_THREAD:
+		if (stride == 1 || !image_tls_block(code->image, &size, &alignment))
+			break;
+		offset -= code->arch->tls_block_offset(size, alignment);
+		if ((u64)offset < size)
+			add_thread_local(choice, code, NULL, offset, stride);
+		break;
+	case NODE_THREAD_LOCAL:
+		add_thread_local(choice, code, node->symbol, (u64)offset + node->number, stride);
+		break;
+	default:
+		choice->reason = REASON_UNTYPED_GLOBAL;
+		if (node->symbol && code->debug->ops->global(code->debug, &import, &global))
+			add(choice, &global, offset, stride, VIA_GLOBAL);
+	}
+}

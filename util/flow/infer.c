@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Spread types forwards from operands and backwards from uses, in turn. */
+#include "util/flow/derive.h"
+
+#define MAX_SWEEPS 5
+#define MAX_ROUNDS 3
+
+static void need(struct inference *inference, GArray *pending, struct value value)
+{
+	u32 index = value.node;
+
+	if (!inference->facts[index].is_needed) {
+		inference->facts[index].is_needed = true;
+		g_array_append_val(pending, index);
+	}
+}
+
+/* Most nodes are numbers, or phis of dead registers. Find those that an address depends on. */
+static void mark_needed(struct inference *inference)
+{
+	const struct trace *trace = inference->trace;
+	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(u32));
+	u32 at;
+
+	for (u32 i = 0; i < inference->code->count; i++) {
+		for (u8 j = 0; j < inference->code->insns[i].mem_count; j++)
+			need(inference, pending, trace->steps[i].addresses[j]);
+		need(inference, pending, trace->steps[i].target);
+	}
+	for (u32 i = 0; i < pending->len; i++) {
+		const struct node *node = &inference->graph->nodes[g_array_index(pending, u32, i)];
+
+		if (node->root == NODE_ZERO)
+			continue;
+		if (node->kind == NODE_SUM || node->kind == NODE_MASK)
+			need(inference, pending, node->a);
+		if (node->kind == NODE_SUM && node->number == 1)
+			need(inference, pending, node->b);
+		for (u32 j = 0; j < trace_input_count(trace, node); j++)
+			need(inference, pending, trace_input(trace, node, j, &at));
+	}
+}
+
+static void sweep_forwards(struct inference *inference)
+{
+	bool has_loops = false, changed = true;
+
+	for (u32 i = 0; i < inference->cfg->block_count; i++)
+		has_loops |= inference->cfg->blocks[i].has_back_edge;
+	for (int sweep = 0; changed && sweep < (has_loops ? MAX_SWEEPS : 1); sweep++) {
+		changed = false;
+		for (u32 i = NODE_FIXED_COUNT; i < inference->graph->count; i++) {
+			if (inference->facts[i].is_needed &&
+			    inference->graph->nodes[i].root != NODE_ZERO)
+				changed |= derive_node(inference, i);
+		}
+	}
+}
+
+static bool has_record(const struct facts *facts)
+{
+	for (const struct claim *claim = facts->claims; claim; claim = claim->next) {
+		if (type_is_record(claim->pointer.type))
+			return true;
+	}
+	return facts->derived_count && type_is_record(facts->derived->type);
+}
+
+/* A word that is stored in a typed place, or comes back out of a stack slot, has that type. */
+static void claim_transfer(struct inference *inference, const struct transfer *transfer)
+{
+	const struct node *node = &inference->graph->nodes[transfer->value.node];
+	struct choice choice;
+
+	if (node->root == NODE_ZERO || node->kind == NODE_UNTRACKED ||
+	    (node->kind == NODE_LOAD && node->at == transfer->at))
+		return;
+	const struct candidate *holder =
+		choose_access(&choice, inference, transfer->address, transfer->at, sizeof(u64));
+
+	if (!holder || holder->match.fit != FIT_EXACT || holder->match.leaf_count != 1 ||
+	    holder->match.is_in_union || holder->rank < RANK_LATER)
+		return;
+	struct site site = site_of_transfer(holder, transfer->at, STRENGTH_USE);
+	const struct member *member = holder->match.leaves[0].member;
+
+	if (member && member->is_vptr)
+		return;
+	if (holder->site.via == VIA_FRAME && !member) {
+		site.strength = STRENGTH_VARIABLE;
+		site.variable = holder->site.variable;
+		site.to = MIN(transfer->at + 1, inference->code->count - 1);
+		site.strength = site.variable == NONE ? STRENGTH_USE : site.strength;
+	} else if (transfer->is_store) {
+		site = site_at(transfer->at, STRENGTH_USE, VIA_LATER_USE);
+	}
+	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, site);
+}
+
+static void claim_indirect_call(struct inference *inference, u32 at)
+{
+	const struct code *code = inference->code;
+	struct value target = inference->trace->steps[at].target;
+	struct symbol import = { inference->graph->nodes[target.node].symbol,
+				 .kind = SYMBOL_IMPORT };
+	struct signature *signature = &code->calls[at]->signature;
+	struct choice choice;
+	u64 address;
+
+	if (import.name) {
+		code_find_signature(code, at, &import, signature);
+	} else if (graph_number(inference->graph, target, &address)) {
+		code_find_signature(code, at, image_symbol_at(code->image, address), signature);
+	} else {
+		const struct candidate *callee = choose_pointer(&choice, inference, target, at);
+
+		if (callee && callee->pointer.type->kind == TYPE_FUNCTION)
+			*signature = (struct signature){ callee->pointer.type,
+							 callee->pointer.type->language !=
+								 LANGUAGE_RUST };
+	}
+	if (signature->prototype)
+		claim_call(inference, at, signature);
+}
+
+static void claim_uses(struct inference *inference)
+{
+	const struct code *code = inference->code;
+	const GArray *transfers = inference->trace->transfers;
+
+	for (u32 i = 0; i < transfers->len; i++)
+		claim_transfer(inference, &g_array_index(transfers, struct transfer, i));
+	for (u32 at = 0; at < code->count; at++) {
+		if (code->calls[at] && !code->calls[at]->signature.prototype &&
+		    !code->insns[at].target)
+			claim_indirect_call(inference, at);
+	}
+}
+
+static void hint(struct inference *inference, struct value value, struct pointer pointer, u32 at)
+{
+	const struct node *node = &inference->graph->nodes[value.node];
+
+	if (value.node >= NODE_FIXED_COUNT && node->root != NODE_ZERO &&
+	    (pointer.offset != value.offset || !has_record(&inference->facts[value.node])))
+		claim_add(inference, value, pointer, site_at(at, STRENGTH_HINT, VIA_LATER_USE));
+}
+
+/* What a node is claimed to point to, its operands probably point to as well. */
+static void sweep_backwards(struct inference *inference)
+{
+	const struct graph *graph = inference->graph;
+
+	for (u32 i = graph->count; i-- > NODE_FIXED_COUNT;) {
+		const struct node *node = &graph->nodes[i], *index = &graph->nodes[node->b.node];
+		const struct claim *claim = inference->facts[i].claims;
+		u32 at;
+
+		for (int n = 0; claim && n < MAX_DERIVED; n++, claim = claim->next) {
+			struct pointer pointer = claim->pointer;
+
+			if (!type_is_record(pointer.type) || pointer.is_object)
+				continue;
+			for (u32 j = 0; j < trace_input_count(inference->trace, node); j++) {
+				struct value input = trace_input(inference->trace, node, j, &at);
+
+				if (input.node != i)
+					hint(inference, input, pointer, at);
+			}
+			if (node->kind != NODE_SUM || !pointer.type->size)
+				continue;
+			if (index->root == NODE_PERCPU ||
+			    (index->root == NODE_ZERO && !index->first &&
+			     index->stride * node->number % pointer.type->size == 0))
+				hint(inference, node->a, pointer, node->at);
+		}
+	}
+}
+
+/* The kernel's own bases have types that no variable gives. */
+static void claim_kernel_bases(struct inference *inference)
+{
+	const struct code *code = inference->code;
+
+	for (u32 i = 0; i < inference->graph->count; i++) {
+		const struct node *node = &inference->graph->nodes[i];
+		bool is_current = i == NODE_CURRENT;
+
+		if (!inference->facts[i].is_needed ||
+		    (!is_current && i != NODE_PAGE_ARRAY &&
+		     (node->kind != NODE_LARGE || !code->arch->is_page_array(node->number))))
+			continue;
+		struct type *type = code->debug->ops->local_struct(
+			code->debug, is_current ? "task_struct" : "page");
+		struct site site = site_at(code->entry, STRENGTH_DEFINITION,
+					   is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
+
+		site.name = is_current ? "current" : NULL;
+		if (type && type_size(type))
+			claim_add(inference, value_of(i),
+				  (struct pointer){ type, (u64)node->number % type_size(type) },
+				  site);
+	}
+}
+
+void inference_run(struct inference *inference, const struct trace *trace,
+		   const struct signature *signature)
+{
+	const struct code *code = trace->code;
+
+	*inference = (struct inference){ code, trace->cfg, trace, &trace->graph,
+					 code_new_array(code, struct facts, trace->graph.count) };
+	if (!code->debug)
+		return;
+	mark_needed(inference);
+	if (signature->prototype)
+		claim_own_signature(inference, signature);
+	claim_variables(inference);
+	for (u32 at = 0; at < code->count; at++) {
+		if (code->calls[at] && code->calls[at]->signature.prototype)
+			claim_call(inference, at, &code->calls[at]->signature);
+	}
+	if (code->is_kernel)
+		claim_kernel_bases(inference);
+
+	sweep_forwards(inference);
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		inference->has_new_claims = false;
+		claim_uses(inference);
+		sweep_backwards(inference);
+		if (!inference->has_new_claims)
+			break;
+		sweep_forwards(inference);
+	}
+}
+
+void inference_deinit(struct inference *inference)
+{
+	g_clear_pointer(&inference->globals, g_hash_table_destroy);
+	g_clear_pointer(&inference->mentioned_types, g_array_unref);
+}

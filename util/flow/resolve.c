@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/resolve.h"
+
+#include "util/flow/bits.h"
+#include "util/flow/choice.h"
+#include "util/flow/linkage.h"
+
+/* Saves are among the first words that a function stores. */
+#define MAX_SAVES 32
+
+static const struct access no_access = { .outcome = OUTCOME_NO_ACCESS };
+static const struct access undecoded = { .reason = REASON_UNDECODED };
+
+/* The frame slot that the canary is copied to, or NODE_UNTRACKED. */
+static struct value find_canary_slot(const struct inference *inference)
+{
+	const GArray *transfers = inference->trace->transfers;
+
+	for (u32 i = 0; i < transfers->len; i++) {
+		const struct transfer *transfer = &g_array_index(transfers, struct transfer, i);
+		const struct node *node = &inference->graph->nodes[transfer->value.node];
+
+		if (transfer->is_store && transfer->address.node == NODE_FRAME &&
+		    node->kind == NODE_LOAD && linkage_is_canary(inference->graph, node->a))
+			return transfer->address;
+	}
+	return value_of(NODE_UNTRACKED);
+}
+
+/* What the word that @at loads or stores points to, which can tell the arms of a union apart. */
+static struct type *transferred_pointee(struct inference *inference, u32 at)
+{
+	const struct step *step = &inference->trace->steps[at];
+	struct choice choice;
+
+	if (step->first_transfer == step->transfer_end)
+		return NULL;
+	struct value value =
+		g_array_index(inference->trace->transfers, struct transfer, step->first_transfer)
+			.value;
+	const struct candidate *chosen = choose_pointer(&choice, inference, value, at);
+
+	if (!chosen || chosen->pointer.offset || chosen->pointer.is_vtable)
+		return NULL;
+	return choice.inner ?: chosen->pointer.type;
+}
+
+static void describe_typed(struct inference *inference, u32 at, const struct choice *choice,
+			   const struct candidate *chosen, struct access *access)
+{
+	access->outcome = OUTCOME_TYPED;
+	access->reason = REASON_NONE;
+	access->via = chosen->site.via;
+	access->variable = chosen->site.name;
+	access->source_record = chosen->site.source_record;
+	access->source_member = chosen->site.source_member;
+	access->span = chosen->span;
+	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
+	access->span.inner = choice->inner;
+	access->span.is_float = access->operand.class == CLASS_FLOAT;
+	access->span.is_integer = access->operand.class == CLASS_INTEGER;
+	if (chosen->match.has_bit_field)
+		access->span.bits = bits_used(inference->trace, at);
+	if (chosen->match.is_in_union)
+		access->span.pointee = transferred_pointee(inference, at);
+}
+
+static enum reason reason_without_types(const struct code *code)
+{
+	switch (image_state(code->image)) {
+	case IMAGE_HAS_DWARF:
+		return code->info->scopes->len ? REASON_NONE : REASON_FUNCTION_UNDESCRIBED;
+	case IMAGE_HAS_BTF:
+		return REASON_NONE;
+	case IMAGE_UNREADABLE_DEBUG_INFO:
+		return REASON_UNREADABLE_DEBUG_INFO;
+	default:
+		return REASON_NO_DEBUG_INFO;
+	}
+}
+
+/* Whether the frame at @offset is a save, a spill or an argument, and not part of an object. */
+static bool is_stack_operation(const struct inference *inference, u32 at, struct value address)
+{
+	const struct trace *trace = inference->trace;
+	const struct step *step = &trace->steps[at];
+	const struct mem_operand *operand = &inference->code->insns[at].mem[0];
+
+	if (address.node != NODE_FRAME)
+		return operand->base == inference->code->arch->stack_pointer &&
+		       operand->index == REG_NONE;
+	if (!trace_is_escaped(trace, address.offset))
+		return true;
+	/* Registers are saved above the objects, so a save is told by what is in the slot. */
+	for (u32 i = 0; step->first_transfer < step->transfer_end && i < trace->transfers->len &&
+			i < MAX_SAVES;
+	     i++) {
+		const struct transfer *save = &g_array_index(trace->transfers, struct transfer, i);
+
+		for (u8 reg = 0; value_equal(save->address, address) && reg < REG_VECTOR; reg++) {
+			if (value_equal(save->value, trace->entry[reg]))
+				return !(inference->code->arch->argument_regs & BIT(reg));
+		}
+	}
+	return false;
+}
+
+static void resolve_operand(struct inference *inference, u32 at, u8 index, struct value canary_slot,
+			    struct access *access)
+{
+	const struct mem_operand *operand = &inference->code->insns[at].mem[index];
+	struct value address = inference->trace->steps[at].addresses[index];
+	u32 width = operand->is_repeated ? 0 : operand->width >> operand->is_pair;
+	struct choice choice;
+
+	*access = (struct access){ .operand = *operand };
+	if (operand->is_stack) {
+		access->outcome = OUTCOME_STACK;
+		return;
+	}
+	if ((address.node == NODE_FRAME && value_equal(address, canary_slot)) ||
+	    (width == sizeof(u64) && linkage_is_canary(inference->graph, address))) {
+		access->outcome = OUTCOME_CANARY;
+		return;
+	}
+	const struct candidate *chosen = choose_access(&choice, inference, address, at, width);
+
+	if (chosen)
+		describe_typed(inference, at, &choice, chosen, access);
+	else if (is_stack_operation(inference, at, address))
+		access->outcome = OUTCOME_STACK;
+	else
+		access->reason = reason_without_types(inference->code) ?: choice.reason;
+}
+
+static struct type *result_type(struct inference *inference, u32 at)
+{
+	struct value result = call_result(inference, at, inference->code->arch->result_reg);
+	struct choice choice;
+
+	if (!inference->facts[result.node].claims)
+		return NULL;
+	const struct candidate *chosen = choose_pointer(&choice, inference, result, at);
+
+	/* An allocation is the largest of the types that start where it does. */
+	for (u32 i = 0; chosen && i < choice.count; i++) {
+		const struct candidate *other = &choice.candidates[i];
+
+		if (other->placement == PLACED_INSIDE && !other->pointer.offset &&
+		    other->span.type->size > chosen->pointer.type->size &&
+		    type_embeds(other->span.type, 0, chosen->pointer.type, 0))
+			chosen = other;
+	}
+	return chosen && !chosen->pointer.offset ? chosen->pointer.type : NULL;
+}
+
+void resolve_function(struct inference *inference, struct function *function)
+{
+	const struct code *code = inference->code;
+	struct value canary_slot = find_canary_slot(inference);
+	u32 access_count = 0;
+
+	for (u32 at = 0; at < code->count; at++)
+		access_count += code->insns[at].mem_count > 0;
+	function->count = code->count;
+	function->instructions = g_new(struct instruction, code->count);
+	function->accesses = g_new(struct access, access_count);
+
+	struct access *access = function->accesses, other;
+
+	for (u32 at = 0; at < code->count; at++) {
+		const struct insn *insn = &code->insns[at];
+		const struct block *block = &inference->cfg->blocks[inference->cfg->block_of[at]];
+
+		function->instructions[at] = (struct instruction){
+			.address = insn->address,
+			.target = insn->target,
+			.written = insn->written,
+			.access = insn->mem_count		 ? access
+				  : insn->flags & INSN_UNDECODED ? &undecoded
+								 : &no_access,
+			.result = insn->control == CONTROL_CALL ? result_type(inference, at) : NULL,
+			.length = insn->length,
+			.control = insn->control,
+			.flags = insn->flags,
+			.loop_depth = block->loop_depth,
+			.starts_block = block->first == at,
+		};
+		if (!insn->mem_count)
+			continue;
+		resolve_operand(inference, at, 0, canary_slot, access);
+		if (insn->mem_count > 1 && access->outcome != OUTCOME_TYPED) {
+			resolve_operand(inference, at, 1, canary_slot, &other);
+			*access = other.outcome == OUTCOME_TYPED ? other : *access;
+		}
+		access++;
+	}
+}

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The fixed point. A pass visits each block once, in reverse postorder, and assumes that a loop
+ * changes only the places that an earlier pass saw it change. That set and the set of stack slots
+ * only grow, so passes are repeated until neither does.
+ */
+#include "util/flow/trace.h"
+
+/* After this many passes, every loop is taken to change everything. */
+#define MAX_HOPEFUL_PASSES 12
+#define MAX_SLOTS 512
+#define MAX_STATE_VALUES BIT(23)
+/* How far an object of unknown size is taken to reach. */
+#define ESCAPE_REACH 512
+
+struct pass {
+	struct execution execution;
+	/* For each block with a back edge, whether each place changes round the loop. */
+	bool **changes;
+	bool everything_changes;
+};
+
+void trace_init(struct trace *trace)
+{
+	*trace = (struct trace){
+		.writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
+		.transfers = g_array_new(FALSE, FALSE, sizeof(struct transfer)),
+		.slots = g_array_new(FALSE, FALSE, sizeof(s64)),
+		.escapes = g_array_new(FALSE, FALSE, sizeof(s64)),
+	};
+}
+
+void trace_deinit(struct trace *trace)
+{
+	g_array_unref(trace->writes);
+	g_array_unref(trace->transfers);
+	g_array_unref(trace->slots);
+	g_array_unref(trace->escapes);
+	g_free(trace->graph.nodes);
+	g_free(trace->ins);
+}
+
+u32 offsets_below(const GArray *offsets, s64 offset)
+{
+	u32 low = 0, high = offsets->len;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (g_array_index(offsets, s64, middle) < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+u32 trace_slot_place(const struct trace *trace, s64 offset)
+{
+	u32 slot = offsets_below(trace->slots, offset);
+
+	if (slot == trace->slots->len || g_array_index(trace->slots, s64, slot) != offset)
+		return NONE;
+	return REG_COUNT + slot;
+}
+
+bool trace_is_escaped(const struct trace *trace, s64 offset)
+{
+	u32 count = offsets_below(trace->escapes, offset + 1);
+
+	return count && offset - g_array_index(trace->escapes, s64, count - 1) < ESCAPE_REACH;
+}
+
+u32 trace_input_count(const struct trace *trace, const struct node *node)
+{
+	if (node->kind != NODE_PHI)
+		return node->kind == NODE_SELECT ? 2 : 0;
+	const struct block *block = &trace->cfg->blocks[node->at];
+
+	return block->predecessor_count + block->is_root;
+}
+
+/* Whether @value has just been found to be zero, on the edge from block @from to @to. */
+static bool is_zero_on_edge(const struct trace *trace, const struct block *from,
+			    const struct block *to, struct value value)
+{
+	if (from->first == from->end)
+		return false;
+	const struct insn *branch = &trace->code->insns[from->end - 1];
+	u8 condition = from->end == to->first ? COND_NOT_EQUAL : COND_EQUAL;
+
+	return branch->control == CONTROL_BRANCH && branch->condition == condition &&
+	       value_equal(trace->steps[from->end - 1].zero_tested, value);
+}
+
+struct value trace_input(const struct trace *trace, const struct node *node, u32 index, u32 *at)
+{
+	*at = node->at;
+	if (node->kind == NODE_SELECT)
+		return index ? node->b : node->a;
+
+	const struct block *block = &trace->cfg->blocks[node->at];
+
+	*at = block->first;
+	if (index == block->predecessor_count)
+		return node->a;
+
+	const struct block *from = &trace->cfg->blocks[block->predecessors[index]];
+	struct value value = trace_out(trace, block->predecessors[index])[node->number];
+
+	if (from->end)
+		*at = from->end - 1;
+	return is_zero_on_edge(trace, from, block, value) ? value_of(NODE_ZERO) : value;
+}
+
+static bool is_vector_or_temporary(u32 place)
+{
+	return place >= REG_VECTOR && place < REG_COUNT;
+}
+
+static void enter_root(struct trace *trace, const struct block *block, struct value *state)
+{
+	const struct arch *arch = trace->code->arch;
+	bool is_entry = block->first == trace->code->entry;
+
+	trace->graph.at = block->first;
+	for (u32 place = 0; place < trace->place_count; place++)
+		state[place] = is_vector_or_temporary(place) || (!is_entry && place >= REG_COUNT)
+				       ? value_of(NODE_UNTRACKED)
+				       : graph_opaque(&trace->graph, 0);
+	if (!is_entry)
+		return;
+	state[arch->stack_pointer] = (struct value){ -arch->entry_stack_bytes, NODE_FRAME };
+	memcpy(trace->entry, state, trace->place_count * sizeof(*state));
+}
+
+/* Where the stack pointer has been lost, as after a call that never returns, the CFI still has it.
+ */
+static void recover_frame(struct trace *trace, const struct block *block, struct value *state)
+{
+	const struct code *code = trace->code;
+	u64 number;
+	s64 offset;
+
+	if (state[code->arch->stack_pointer].node == NODE_FRAME || block->first == block->end ||
+	    !code->debug || !code->debug->ops->cfa ||
+	    !code->debug->ops->cfa(code->debug, code->addresses[block->first], &number, &offset))
+		return;
+	u8 reg = code->arch->reg_from_dwarf(number);
+
+	if (reg != REG_NONE && offset >= 0 && offset < INT32_MAX)
+		state[reg] = (struct value){ -offset, NODE_FRAME };
+}
+
+static void enter_block(struct pass *pass, u32 index, struct value *state)
+{
+	struct trace *trace = pass->execution.trace;
+	const struct block *block = &trace->cfg->blocks[index];
+	bool differs[REG_COUNT + MAX_SLOTS], has_state = block->is_root,
+					     is_join = block->has_back_edge;
+
+	if (block->is_root)
+		enter_root(trace, block, state);
+	if (block->has_back_edge)
+		memcpy(differs, pass->changes[index], trace->place_count);
+	else if (block->predecessor_count > 1)
+		memset(differs, false, trace->place_count);
+	for (u32 i = 0; i < block->predecessor_count; i++) {
+		const struct value *out = trace_out(trace, block->predecessors[i]);
+
+		if (trace->cfg->blocks[block->predecessors[i]].order >= block->order)
+			continue;
+		if (!has_state) {
+			memcpy(state, out, trace->place_count * sizeof(*state));
+			has_state = true;
+			continue;
+		}
+		is_join = true;
+		for (u32 place = 0; place < trace->place_count; place++) {
+			if (value_equal(state[place], out[place]))
+				continue;
+			differs[place] = true;
+			if (out[place].node == NODE_UNTRACKED)
+				state[place] = out[place];
+		}
+	}
+	trace->graph.at = index;
+	for (u32 place = 0; is_join && place < trace->place_count; place++) {
+		if (!differs[place] && !(block->has_back_edge && pass->everything_changes))
+			continue;
+		if (state[place].node == NODE_UNTRACKED || is_vector_or_temporary(place))
+			state[place] = value_of(NODE_UNTRACKED);
+		else
+			state[place] = graph_add(&trace->graph, (struct node){ .a = state[place],
+									       .number = place,
+									       .kind = NODE_PHI });
+	}
+	trace->graph.at = block->first;
+	if (block->is_landing_pad)
+		state[trace->code->arch->exception_reg] = graph_opaque(&trace->graph, 0);
+	recover_frame(trace, block, state);
+}
+
+static void run_pass(struct pass *pass)
+{
+	struct trace *trace = pass->execution.trace;
+	const struct cfg *cfg = trace->cfg;
+
+	graph_reset(&trace->graph, trace->code);
+	g_array_set_size(trace->writes, 0);
+	g_array_set_size(trace->transfers, 0);
+	for (u32 i = 0; i < cfg->order_count; i++) {
+		u32 index = cfg->order[i];
+
+		enter_block(pass, index, trace_in(trace, index));
+		pass->execution.state = memcpy(trace_out(trace, index), trace_in(trace, index),
+					       trace->place_count * sizeof(struct value));
+		pass->execution.zero_tested = value_of(NODE_UNTRACKED);
+		for (u32 at = cfg->blocks[index].first; at < cfg->blocks[index].end; at++)
+			trace_execute(&pass->execution, at);
+	}
+}
+
+static bool find_loop_changes(struct pass *pass)
+{
+	const struct trace *trace = pass->execution.trace;
+	const struct cfg *cfg = trace->cfg;
+	bool found = false;
+
+	for (u32 index = 0; index < cfg->block_count; index++) {
+		const struct block *block = &cfg->blocks[index];
+		const struct value *in = trace_in(trace, index);
+
+		for (u32 i = 0; block->has_back_edge && i < block->predecessor_count; i++) {
+			const struct value *out = trace_out(trace, block->predecessors[i]);
+
+			if (cfg->blocks[block->predecessors[i]].order < block->order)
+				continue;
+			for (u32 place = 0; place < trace->place_count; place++) {
+				if (value_equal(in[place], out[place]) ||
+				    pass->changes[index][place] || in[place].node == NODE_UNTRACKED)
+					continue;
+				pass->changes[index][place] = found = true;
+			}
+		}
+	}
+	return found;
+}
+
+/* Move @found into @offsets, up to @limit of them. Returns whether any was new. */
+static bool merge_offsets(GArray *offsets, GArray *found, u32 limit)
+{
+	u32 before = offsets->len;
+
+	for (u32 i = 0; i < found->len && offsets->len < limit; i++) {
+		s64 offset = g_array_index(found, s64, i);
+		u32 at = offsets_below(offsets, offset);
+
+		if (at == offsets->len || g_array_index(offsets, s64, at) != offset)
+			g_array_insert_val(offsets, at, offset);
+	}
+	g_array_set_size(found, 0);
+	return offsets->len != before;
+}
+
+/* Make room for the present slots. What loops do to slots is forgotten, since they have moved. */
+static void size_states(struct pass *pass)
+{
+	struct trace *trace = pass->execution.trace;
+	const struct code *code = trace->code;
+
+	trace->place_count = REG_COUNT + trace->slots->len;
+	size_t values = (size_t)trace->cfg->block_count * trace->place_count;
+
+	if (values > trace->state_capacity) {
+		g_free(trace->ins);
+		trace->ins = g_new(struct value, 2 * values);
+		trace->state_capacity = values;
+	}
+	trace->outs = trace->ins + values;
+	trace->entry = code_new_array(code, struct value, trace->place_count);
+	for (u32 i = 0; i < trace->cfg->block_count; i++) {
+		if (!trace->cfg->blocks[i].has_back_edge)
+			continue;
+		bool *changes = code_new_array(code, bool, trace->place_count);
+
+		pass->changes[i] =
+			pass->changes[i] ? memcpy(changes, pass->changes[i], REG_COUNT) : changes;
+	}
+}
+
+bool trace_run(struct trace *trace, const struct cfg *cfg)
+{
+	const struct code *code = cfg->code;
+	g_autoptr(GArray) new_slots = g_array_new(FALSE, FALSE, sizeof(s64));
+	g_autoptr(GArray) new_escapes = g_array_new(FALSE, FALSE, sizeof(s64));
+	struct pass pass = {
+		.execution = { trace, .new_slots = new_slots, .new_escapes = new_escapes },
+		.changes = code_new_array(code, bool *, cfg->block_count),
+	};
+	u64 max_places = MIN(MAX_STATE_VALUES / cfg->block_count, REG_COUNT + MAX_SLOTS);
+
+	if (max_places < REG_COUNT)
+		return false;
+	trace->code = code;
+	trace->cfg = cfg;
+	trace->steps = code_new_array(code, struct step, code->count);
+	g_array_set_size(trace->slots, 0);
+	g_array_set_size(trace->escapes, 0);
+	size_states(&pass);
+	for (int count = 1;; count++) {
+		pass.everything_changes = count > MAX_HOPEFUL_PASSES;
+		run_pass(&pass);
+		if (pass.everything_changes)
+			break;
+		bool loops_grew = find_loop_changes(&pass);
+		bool escapes_grew = merge_offsets(trace->escapes, new_escapes, 8 * MAX_SLOTS);
+
+		if (merge_offsets(trace->slots, new_slots, max_places - REG_COUNT))
+			size_states(&pass);
+		else if (!loops_grew && !(escapes_grew && trace->slots->len))
+			break;
+	}
+	return trace->graph.count < VALUE_MAX_NODES;
+}

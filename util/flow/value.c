@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/value.h"
+
+/* Smaller constants are never taken for addresses. */
+#define LOWEST_ADDRESS 0x10000
+
+/* A realigned frame is at no known distance from the CFA, so it is given one far from the rest. */
+#define REALIGNED_FRAME (-(s64)BIT(32))
+
+void graph_reset(struct graph *graph, const struct code *code)
+{
+	graph->code = code;
+	graph->count = 0;
+	graph->at = code->entry;
+	for (u8 kind = 0; kind < NODE_FIXED_COUNT; kind++)
+		graph_add(graph, (struct node){ .kind = kind });
+}
+
+struct value graph_add(struct graph *graph, struct node node)
+{
+	if (graph->count == VALUE_MAX_NODES)
+		return value_of(NODE_UNTRACKED);
+	if (graph->count == graph->capacity) {
+		graph->capacity = MAX(2 * graph->capacity, 1024);
+		graph->nodes = g_renew(struct node, graph->nodes, graph->capacity);
+	}
+	node.at = graph->at;
+	node.width = node.width ?: sizeof(u64);
+	graph->nodes[graph->count] = node;
+	return value_of(graph->count++);
+}
+
+struct value graph_opaque(struct graph *graph, u8 width)
+{
+	return graph_add(graph, (struct node){ .kind = NODE_OPAQUE, .width = width });
+}
+
+static bool fits_offset(u64 number)
+{
+	return number + BIT(VALUE_OFFSET_BITS - 1) < BIT(VALUE_OFFSET_BITS);
+}
+
+static struct value with_offset(struct graph *graph, u32 node, u64 offset)
+{
+	if (fits_offset(offset))
+		return (struct value){ .offset = offset, .node = node };
+	return node == NODE_ZERO ? graph_constant(graph, offset) : graph_opaque(graph, 0);
+}
+
+struct value graph_address(struct graph *graph, u64 address)
+{
+	return with_offset(graph, NODE_IMAGE, address - graph->code->info->entry);
+}
+
+struct value graph_constant(struct graph *graph, u64 constant)
+{
+	const struct code *code = graph->code;
+
+	if (constant + LOWEST_ADDRESS > 2 * LOWEST_ADDRESS &&
+	    image_has_fixed_addresses(code->image)) {
+		const struct section *section = image_section_at(code->image, constant);
+
+		/* Zero-based per-CPU variables are told from numbers only by their use. */
+		if (section && section->address)
+			return graph_address(graph, constant);
+	}
+	if (fits_offset(constant))
+		return (struct value){ .offset = constant, .node = NODE_ZERO };
+	return graph_add(graph, (struct node){ .kind = NODE_LARGE, .number = constant });
+}
+
+bool graph_number(const struct graph *graph, struct value value, u64 *number)
+{
+	const struct node *node = &graph->nodes[value.node];
+
+	*number = (u64)(s64)value.offset +
+		  (node->kind == NODE_IMAGE ? graph->code->info->entry : (u64)node->number);
+	return node->kind == NODE_ZERO || node->kind == NODE_IMAGE || node->kind == NODE_LARGE;
+}
+
+/* See @node as a multiple of another, so that x * 8 - x becomes x * 7. */
+static u32 factor_out(const struct graph *graph, u32 index, s64 *factor)
+{
+	const struct node *node = &graph->nodes[index];
+
+	if (node->kind != NODE_SUM || node->a.node != NODE_ZERO)
+		return index;
+	*factor = (u64)*factor * node->number;
+	return node->b.node;
+}
+
+static u32 unnarrowed(const struct graph *graph, u32 index)
+{
+	while (graph->nodes[index].kind == NODE_NARROW)
+		index = graph->nodes[index].a.node;
+	return index;
+}
+
+static bool is_same_multiplicand(const struct graph *graph, u32 a, u32 b, s64 *a_factor,
+				 s64 *b_factor, u32 *shared)
+{
+	*shared = factor_out(graph, unnarrowed(graph, a), a_factor);
+	return unnarrowed(graph, *shared) ==
+	       unnarrowed(graph, factor_out(graph, unnarrowed(graph, b), b_factor));
+}
+
+struct value graph_sum(struct graph *graph, struct value a, struct value b, s64 scale)
+{
+	u64 offset = (u64)(s64)a.offset + (u64)(s64)b.offset * scale;
+	s64 a_factor = 1, b_factor = scale;
+	u32 shared;
+
+	if (b.node == NODE_ZERO || !scale)
+		return with_offset(graph, a.node, offset);
+	if (is_same_multiplicand(graph, a.node, b.node, &a_factor, &b_factor, &shared)) {
+		a.node = NODE_ZERO;
+		b.node = shared;
+		scale = (u64)a_factor + b_factor;
+	}
+	if (a.node == NODE_ZERO && (!scale || scale == 1))
+		return with_offset(graph, scale ? b.node : NODE_ZERO, offset);
+
+	struct node sum = { value_of(a.node), value_of(b.node), scale, .kind = NODE_SUM };
+
+	return with_offset(graph, graph_add(graph, sum).node, offset);
+}
+
+struct value graph_plus(struct graph *graph, struct value a, s64 constant)
+{
+	return constant ? graph_sum(graph, a, graph_constant(graph, constant), 1) : a;
+}
+
+struct value graph_narrow(struct graph *graph, struct value a, u8 width, bool is_signed)
+{
+	const struct node *node = &graph->nodes[a.node];
+	u64 number;
+
+	if (width >= sizeof(u64) || !width)
+		return a;
+	if (graph_number(graph, a, &number)) {
+		number &= low_bits(8 * width);
+		if (is_signed && number >> (8 * width - 1))
+			number |= ~low_bits(8 * width);
+		return graph_constant(graph, number);
+	}
+	if (node->width <= width && (node->width < width || node->is_signed == is_signed))
+		return a;
+
+	/* The offset stays outside: an index that wraps round is of no interest. */
+	struct node narrow = { value_of(a.node), .kind = NODE_NARROW, .width = width,
+			       .is_signed = is_signed };
+
+	return with_offset(graph, graph_add(graph, narrow).node, (s64)a.offset);
+}
+
+bool mask_keeps_pointer(u64 mask)
+{
+	return (~mask & low_bits(47)) < 16;
+}
+
+struct value graph_mask(struct graph *graph, struct value a, u64 mask)
+{
+	u64 number;
+
+	if (a.node != NODE_IMAGE && graph_number(graph, a, &number))
+		return graph_constant(graph, number & mask);
+	if (a.node == NODE_FRAME && (s64)mask < 0)
+		return with_offset(graph, NODE_FRAME, (a.offset + REALIGNED_FRAME) & mask);
+	return graph_add(graph, (struct node){ .a = a, .number = mask, .kind = NODE_MASK });
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Claims from the debug info's variables: replay the trace, and see what is in their locations. */
+#include "util/flow/claim.h"
+
+struct binding {
+	const struct location *location;
+	u32 from, to; /* instructions, inclusive */
+	struct value value;
+	u32 since; /* the instruction from which it has had that value */
+};
+
+struct replay {
+	struct inference *inference;
+	const struct trace *trace;
+	struct value *state;
+};
+
+static const struct variable *variable_of(const struct code *code, const struct location *location)
+{
+	return &g_array_index(code->info->variables, struct variable, location->variable);
+}
+
+static struct value plus(struct value value, s64 offset)
+{
+	value.offset += offset;
+	return value;
+}
+
+static void claim_location(struct inference *inference, const struct location *location,
+			   struct value value, u32 from, u32 to)
+{
+	const struct variable *variable = variable_of(inference->code, location);
+	struct site site = {
+		from,
+		to,
+		location->variable,
+		STRENGTH_VARIABLE,
+		variable->is_parameter && !variable->scope ? VIA_PARAMETER : VIA_VARIABLE,
+		location->is_lifelong,
+		.name = variable->name,
+	};
+
+	if (!location->is_address) {
+		claim_word(inference, value, variable->type, location->piece_offset, site);
+		return;
+	}
+	site.piece_offset = location->piece_offset;
+	site.piece_size = location->piece_size;
+	if (value.node == NODE_FRAME)
+		site.via = VIA_FRAME;
+	claim_object(inference, plus(value, -location->piece_offset), variable->type, site);
+}
+
+/* The location's base plus its offset, before any load. */
+static struct value base_value(const struct replay *replay, const struct location *location)
+{
+	u8 reg = replay->trace->code->arch->reg_from_dwarf(location->reg);
+
+	if (location->base == BASE_CFA)
+		return plus(value_of(NODE_FRAME), location->offset);
+	if (reg == REG_NONE)
+		return value_of(NODE_UNTRACKED);
+	return plus((location->base == BASE_REGISTER ? replay->state : replay->trace->entry)[reg],
+		    location->offset);
+}
+
+static struct value slot_value(const struct replay *replay, struct value address)
+{
+	u32 place =
+		address.node == NODE_FRAME ? trace_slot_place(replay->trace, address.offset) : NONE;
+
+	return place == NONE ? value_of(NODE_UNTRACKED) : replay->state[place];
+}
+
+static struct value evaluate(const struct replay *replay, const struct location *location)
+{
+	struct value value = base_value(replay, location);
+
+	return location->is_indirect ? plus(slot_value(replay, value), location->indirect_offset)
+				     : value;
+}
+
+static void flush(struct replay *replay, struct binding *binding, u32 to)
+{
+	if (binding->since != NONE)
+		claim_location(replay->inference, binding->location, binding->value, binding->since,
+			       to);
+}
+
+static void update(struct replay *replay, struct binding *binding, u32 at)
+{
+	struct value value = evaluate(replay, binding->location);
+
+	if (binding->since != NONE && value_equal(value, binding->value))
+		return;
+	flush(replay, binding, at - 1);
+	binding->value = value;
+	binding->since = at;
+}
+
+static bool is_scalar_number(struct type *type)
+{
+	type = type_strip(type);
+	return type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT || type->kind == TYPE_ENUM;
+}
+
+/* A location for a whole scope is looked at in each of the scope's ranges. */
+static void bind_lifelong(struct replay *replay, struct binding binding, GArray *bindings)
+{
+	const struct code *code = replay->trace->code;
+	const GArray *ranges = code->info->scope_ranges;
+	u32 scope = variable_of(code, binding.location)->scope, low = 0, high = ranges->len;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (g_array_index(ranges, struct scope_range, middle).scope < scope)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < ranges->len && g_array_index(ranges, struct scope_range, low).scope == scope;
+	     low++) {
+		binding.from =
+			code_index_from(code, g_array_index(ranges, struct scope_range, low).start);
+		binding.to =
+			code_index_from(code, g_array_index(ranges, struct scope_range, low).end) -
+			1;
+		if (binding.from < code->count && binding.to + 1 > binding.from)
+			g_array_append_val(bindings, binding);
+	}
+}
+
+/* An empty range at the start of a block may belong to the end of the block above. */
+static bool is_ambiguous(const struct cfg *cfg, const struct location *location, u32 at)
+{
+	const struct block *block = &cfg->blocks[cfg->block_of[at]];
+
+	return location->start == location->end && block->first == at &&
+	       block->predecessor_count > 1 && at &&
+	       cfg->code->insns[at - 1].control != CONTROL_JUMP &&
+	       cfg->code->insns[at - 1].control != CONTROL_RETURN;
+}
+
+static void bind(struct replay *replay, const struct location *location, GArray *bindings)
+{
+	const struct code *code = replay->trace->code;
+	struct binding binding = { location, 0, code->count - 1, .since = NONE };
+
+	if (!location->is_address && is_scalar_number(variable_of(code, location)->type))
+		return;
+	if (!location->is_lifelong) {
+		binding.from = code_index_at(code, location->start);
+		if (binding.from == NONE || location->end < location->start ||
+		    is_ambiguous(replay->trace->cfg, location, binding.from))
+			return;
+		binding.to = MAX(code_index_from(code, location->end), binding.from + 1) - 1;
+	}
+	if (location->base == BASE_REGISTER || location->is_indirect) {
+		if (location->is_lifelong)
+			bind_lifelong(replay, binding, bindings);
+		else
+			g_array_append_val(bindings, binding);
+	} else {
+		claim_location(replay->inference, location, base_value(replay, location),
+			       binding.from, binding.to);
+	}
+}
+
+static int compare_bindings(const void *left, const void *right)
+{
+	const struct binding *a = left, *b = right;
+
+	return (a->from > b->from) - (a->from < b->from);
+}
+
+static bool may_have_changed(const struct replay *replay, const struct binding *binding,
+			     u64 written)
+{
+	const struct location *location = binding->location;
+
+	if (location->is_indirect)
+		return written;
+	u8 reg = replay->trace->code->arch->reg_from_dwarf(location->reg);
+
+	return reg < REG_VECTOR && written & BIT(reg);
+}
+
+static void replay_code(struct replay *replay, GArray *bindings)
+{
+	const struct trace *trace = replay->trace;
+	const struct cfg *cfg = trace->cfg;
+	struct binding *all = (struct binding *)bindings->data;
+	struct binding **active = code_new_array(trace->code, struct binding *, bindings->len);
+	u32 next = 0, active_count = 0;
+	u64 written = 0; /* the general registers, and one bit for all other places */
+
+	for (u32 at = 0; at < trace->code->count; at++) {
+		const struct block *block = &cfg->blocks[cfg->block_of[at]];
+		const struct step *step = &trace->steps[at];
+
+		if (block->order == NONE)
+			continue;
+		if (block->first == at) {
+			memcpy(replay->state, trace_in(trace, cfg->block_of[at]),
+			       trace->place_count * sizeof(struct value));
+			written = UINT64_MAX;
+		}
+		for (; next < bindings->len && all[next].from <= at; next++)
+			active[active_count++] = &all[next];
+		for (u32 i = 0; i < active_count; i++) {
+			struct binding *binding = active[i];
+
+			if (binding->to < at) {
+				flush(replay, binding, binding->to);
+				active[i--] = active[--active_count];
+			} else if (binding->since == NONE ||
+				   may_have_changed(replay, binding, written)) {
+				update(replay, binding, at);
+			}
+		}
+		written = 0;
+		for (u32 i = step->first_write; i < step->write_end; i++) {
+			const struct write *write = &g_array_index(trace->writes, struct write, i);
+
+			replay->state[write->place] = write->value;
+			written |= BIT(MIN(write->place, REG_VECTOR));
+		}
+	}
+	for (u32 i = 0; i < active_count; i++)
+		flush(replay, active[i], active[i]->to);
+}
+
+void claim_variables(struct inference *inference)
+{
+	const struct code *code = inference->code;
+	const GArray *locations = code->info->locations;
+	g_autoptr(GArray) bindings =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct binding), locations->len);
+	struct replay replay = { inference, inference->trace,
+				 code_new_array(code, struct value,
+						inference->trace->place_count) };
+
+	for (u32 i = 0; i < locations->len; i++)
+		bind(&replay, &g_array_index(locations, struct location, i), bindings);
+	g_array_sort(bindings, compare_bindings);
+	replay_code(&replay, bindings);
+}
