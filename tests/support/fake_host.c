@@ -55,7 +55,8 @@ static const struct {
 	const char *pmu, *files;
 } pmus[] = {
 	{ FAKE_COUNTERS_ONLY, "cpu", CORE_FORMATS "type 4" },
-	{ FAKE_NEHALEM, "cpu", PEBS_FORMATS "type 4 events/mem-loads event=0x0b,umask=0x10,ldlat=3" },
+	{ FAKE_NEHALEM, "cpu",
+	  PEBS_FORMATS "type 4 events/mem-loads event=0x0b,umask=0x10,ldlat=3" },
 	{ FAKE_SKYLAKE, "cpu", PEBS_LOADS "type 4 events/mem-stores event=0xd0,umask=0x82" },
 	{ FAKE_SAPPHIRE_RAPIDS, "cpu", GOLDEN_COVE },
 	{ FAKE_ALDER_LAKE, "cpu_core", GOLDEN_COVE "cpus 0-3" },
@@ -175,8 +176,8 @@ static int open_fake_event(const struct host *host, const struct perf_event_attr
 			   int cpu, int group_fd)
 {
 	const struct fake_host *fake = (const struct fake_host *)host;
-	int code = check_common(fake, attr, tid, group_fd) ?:
-			   check_pmu(fake, attr, tid, cpu, group_fd);
+	int code = check_common(fake, attr, tid, group_fd)
+			   ?: check_pmu(fake, attr, tid, cpu, group_fd);
 
 	return code ? -code : accept_event(attr);
 }

@@ -30,8 +30,8 @@ struct fake_host {
 	struct host host;
 	enum fake_model model;
 	/* The rest may be changed by a test. */
-	int paranoid;	  /* as it applies to the caller: -1 for root */
-	int max_precise;  /* of the core PMU */
+	int paranoid;	   /* as it applies to the caller: -1 for root */
+	int max_precise;   /* of the core PMU */
 	int linux_version; /* 612 for 6.12 */
 };
 

@@ -140,7 +140,8 @@ static void test_watchpoints(void **state)
 static void test_hybrid_repeats_for_each_core(void **state)
 {
 	use(FAKE_ALDER_LAKE);
-	struct event **events = parse("cycles:u,mem-stores,faults,mem-loads-aux,cpu_atom/event=1/", 7);
+	struct event **events =
+		parse("cycles:u,mem-stores,faults,mem-loads-aux,cpu_atom/event=1/", 7);
 
 	assert_string_equal(events[0]->name, "cpu_atom/cycles/u");
 	assert_int_equal(events[0]->attr.config, (u64)FAKE_TYPE_ATOM << 32);

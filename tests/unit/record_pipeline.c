@@ -139,7 +139,8 @@ static void test_a_trace_is_read_back(void **state)
 	struct profile *profile = profile_open(path, NULL);
 
 	assert_non_null(profile);
-	assert_true(profile_read(profile, &(struct profile_visitor){ check_spe_sample }, &count, NULL));
+	assert_true(
+		profile_read(profile, &(struct profile_visitor){ check_spe_sample }, &count, NULL));
 	assert_int_equal(count, 3);
 	profile_destroy(profile);
 	fake_host_destroy(fake);
@@ -219,7 +220,8 @@ static void test_kernel_and_modules(void **state)
 	assert_int_equal(records->len, 0);
 	kernel_maps_deinit(&maps);
 
-	fake_host_write(fake, "/proc/kallsyms", "0000000000000000 T _stext\n0000000000000000 T _etext");
+	fake_host_write(fake, "/proc/kallsyms",
+			"0000000000000000 T _stext\n0000000000000000 T _etext");
 	kernel_maps_init(&maps, &fake->host);
 	assert_false(kernel_maps_describe_kernel(&maps, plan->tracker, records));
 	kernel_maps_deinit(&maps);

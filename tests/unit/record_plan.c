@@ -290,7 +290,8 @@ static void test_dry_run(void **state)
 	FILE *out = open_memstream(&text, &size);
 
 	use(FAKE_SAPPHIRE_RAPIDS);
-	choose(OPTIONS(.operations = PERF_MEM_OP_LOAD), "cpu/mem-loads-aux/ cpu/mem-loads,ldlat=30/P");
+	choose(OPTIONS(.operations = PERF_MEM_OP_LOAD),
+	       "cpu/mem-loads-aux/ cpu/mem-loads,ldlat=30/P");
 	plan_print(plan, out);
 	fclose(out);
 	assert_contains(text, "  why     Intel PEBS: samples memory operations");

@@ -20,8 +20,9 @@ struct binary {
 	char *path;
 	struct build_id id;
 	bool in_kernel;
-	u32 pid; /* of a process that has mapped it */
-	int fd;	 /* or -1; once it is kept, this belongs to the thread that copies */
+	u32 pid;      /* of a process that has mapped it */
+	int fd;	      /* or -1; once it is kept, this belongs to the thread that copies */
+	int debug_fd; /* the same for a debug file that only its container has */
 	bool is_kept;
 };
 
@@ -34,12 +35,20 @@ struct binaries {
 	bool has_warned; /* only the copier uses it */
 };
 
+static void close_files(struct binary *binary)
+{
+	if (binary->fd >= 0)
+		close(binary->fd);
+	if (binary->debug_fd >= 0)
+		close(binary->debug_fd);
+	binary->fd = binary->debug_fd = -1;
+}
+
 static void binary_destroy(void *data)
 {
 	struct binary *binary = data;
 
-	if (binary->fd >= 0)
-		close(binary->fd);
+	close_files(binary);
 	g_free(binary->path);
 	g_free(binary);
 }
@@ -56,19 +65,47 @@ static bool build_id_of_fd(int fd, struct build_id *id)
 	return build_id_of_file(path, id);
 }
 
+static bool fd_has_build_id(int fd, const struct build_id *expected)
+{
+	struct build_id id;
+
+	return build_id_of_fd(fd, &id) && build_id_equal(&id, expected);
+}
+
+/* It goes beside the binary's own copy. */
+static bool copy_debug_file(const struct binary *binary, GError **error)
+{
+	g_autofree char *path = build_id_cache_path(&binary->id, "debug");
+
+	if (binary->debug_fd < 0 || g_file_test(path, G_FILE_TEST_EXISTS) ||
+	    !fd_has_build_id(binary->debug_fd, &binary->id))
+		return true;
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(binary->debug_fd, FALSE, error);
+
+	return file && g_file_set_contents_full(path, g_mapped_file_get_contents(file),
+						g_mapped_file_get_length(file),
+						G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
 static bool copy_to_cache(const struct binary *binary, GError **error)
 {
 	if (g_str_equal(binary->path, VDSO_IMAGE_NAME))
 		return build_id_cache_add_vdso(error);
+	/* A module's path is only a guess, and the kernel has none. */
+	if (binary->in_kernel) {
+		if (binary->path[0] == '/')
+			build_id_cache_add(binary->path, binary->path, &binary->id, NULL);
+		return true;
+	}
 	if (binary->fd >= 0) {
 		g_autofree char *source = path_of_fd(binary->fd);
 
-		return build_id_cache_add(binary->path, source, &binary->id, error);
+		return build_id_cache_add(binary->path, source, &binary->id, error) &&
+		       copy_debug_file(binary, error);
 	}
 	g_autofree char *inside = g_strdup_printf("/proc/%u/root%s", binary->pid, binary->path);
 
-	/* The kernel and compressed modules are left to their packages. */
-	return binary->in_kernel || build_id_cache_add(binary->path, inside, &binary->id, NULL) ||
+	return build_id_cache_add(binary->path, inside, &binary->id, NULL) ||
 	       build_id_cache_add(binary->path, binary->path, &binary->id, error);
 }
 
@@ -83,9 +120,7 @@ static void run_copy(void *data, void *context)
 			    binary->path, error->message);
 		binaries->has_warned = true;
 	}
-	if (binary->fd >= 0)
-		close(binary->fd);
-	binary->fd = -1;
+	close_files(binary);
 }
 
 struct binaries *binaries_create(bool use_cache)
@@ -131,11 +166,11 @@ static struct build_id build_id_of_record(const struct mmap2_record *record)
 /* Devices are not compared: overlayfs and btrfs give stat() another than they give the record. */
 static bool is_mapped_file(int fd, const struct mmap2_record *record)
 {
-	struct build_id id, expected = build_id_of_record(record);
+	struct build_id expected = build_id_of_record(record);
 	struct stat status;
 
 	if (has_build_id(record))
-		return build_id_of_fd(fd, &id) && build_id_equal(&id, &expected);
+		return fd_has_build_id(fd, &expected);
 	return !fstat(fd, &status) && status.st_ino == record->inode;
 }
 
@@ -164,6 +199,31 @@ static int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
 	return fd;
 }
 
+static int open_private_debug_file(const struct binary *binary)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+
+	build_id_format(&binary->id, text);
+
+	g_autofree char *path =
+		g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", text, text + 2);
+	g_autofree char *inside = g_strdup_printf("/proc/%u/root%s", binary->pid, path);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? -1 : file_open_regular(inside, NULL);
+}
+
+static void hold_files(const struct binaries *binaries, struct binary *binary,
+		       const struct mmap2_record *record, u32 parent_pid)
+{
+	binary->pid = record->pid;
+	binary->fd = open_mapped_file(record, parent_pid);
+	if (binary->fd < 0)
+		return;
+	binary->debug_fd = open_private_debug_file(binary);
+	if ((rlim_t)binary->fd + SPARE_FDS > binaries->fd_limit)
+		close_files(binary);
+}
+
 /* @record has its id. */
 static struct binary *find_by_id(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid)
@@ -187,17 +247,13 @@ static struct binary *find_by_id(struct binaries *binaries, struct mmap2_record 
 			.id = id,
 			.in_kernel = record->pid == KERNEL_PID,
 			.fd = -1,
+			.debug_fd = -1,
 		};
 		g_hash_table_insert(binaries->by_id, g_steal_pointer(&key), binary);
 	}
-	if (binary->is_kept || binary->fd >= 0 || !binaries->copier || record->path[0] != '/')
-		return binary;
-	binary->pid = record->pid;
-	binary->fd = open_mapped_file(record, parent_pid);
-	if (binary->fd >= 0 && (rlim_t)binary->fd + SPARE_FDS > binaries->fd_limit) {
-		close(binary->fd);
-		binary->fd = -1;
-	}
+	if (binaries->copier && !binary->is_kept && binary->fd < 0 && !binary->in_kernel &&
+	    record->path[0] == '/')
+		hold_files(binaries, binary, record, parent_pid);
 	return binary;
 }
 
@@ -248,7 +304,7 @@ struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record 
 {
 	if (!has_build_id(record))
 		read_missing_id(binaries, record, parent_pid);
-	if (!has_build_id(record))
+	if (!has_build_id(record) || !record->build_id_size)
 		return NULL;
 	struct binary *binary = find_by_id(binaries, record, parent_pid);
 

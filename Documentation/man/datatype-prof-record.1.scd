@@ -1,0 +1,182 @@
+datatype-prof-record(1)
+
+# NAME
+
+datatype-prof-record - sample a command, running tasks or the whole system
+
+# SYNOPSIS
+
+*datatype-prof record* [_OPTION_...] [--] [_COMMAND_ [_ARGUMENT_...]]
+
+# DESCRIPTION
+
+Samples memory accesses into a perf.data file, which both *datatype-prof* and
+*perf*(1) read. Without *-e* it takes the machine's memory sampling (Intel PEBS,
+AMD IBS or Arm SPE), else cycles, else the cpu-clock timer, and says so if it
+had to fall back. The PEBS, IBS, SPE and cycles paths have never run on
+hardware.
+
+_COMMAND_ is sampled with its threads and children until it exits. With *-a*,
+*-C*, *-p* or *-t* it only sets the duration, as in *-- sleep 5*. Without a
+command, recording lasts until Ctrl-C or until the tasks have ended; with no
+target at all, the whole system is sampled.
+
+The file has mode 0600, as it holds registers and addresses. The one before it
+is kept as _FILE_.old, and neither is touched if recording cannot start.
+
+Binaries that have samples, or are on their call chains, are copied to perf's
+build-id cache, so a rebuild does not spoil the recording. Those of a process in
+a container are read through its own root, along with their debug files under
+its _/usr/lib/debug/.build-id_.
+
+# OPTIONS
+
+*-a*, *--all-cpus*
+	Sample every task.
+
+*-C*, *--cpu* _LIST_
+	Sample every task on these CPUs, such as _0,2-3_. With *-p* or *-t*,
+	sample those tasks only while they are on these CPUs.
+
+*-p*, *--pid* _PID_,...
+	Sample running processes, and the threads and children that they go on
+	to start.
+
+*-t*, *--tid* _TID_,...
+	Sample running threads alone.
+
+*-e*, *--event* _EVENT_,...
+	Sample these events; see *EVENTS*. It may be repeated.
+
+*-F*, *--freq* _HZ_|*max*
+	Samples a second for each event. The default is 4000, and any rate is
+	lowered to kernel.perf_event_max_sample_rate. By default, page faults,
+	tracepoints and watchpoints are sampled every time.
+
+*-c*, *--count* _N_
+	Sample one event in _N_ instead.
+
+*--ldlat* _CYCLES_
+	Sample only loads that take at least this long. The default is 30 for
+	PEBS and SPE, and none for IBS. With 0, the least that the hardware has.
+
+*--op* *load*|*store*
+	Sample only one kind of access. Not with *-e*.
+
+*--all-user*, *--all-kernel*
+	Sample only user space, or only the kernel. An event's own *u* or *k*
+	comes first.
+
+*-g*, *--call-chains*, *--call-graph fp*
+	Take call chains. They need frame pointers: build with
+	*-fno-omit-frame-pointer*.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_ and not to _perf.data_. With *-*, or a FIFO, write perf's
+	pipe format. With *-*, the command's output goes to standard error.
+
+*-z*, *--compress*, *-z*N, *--compression-level* _N_
+	Compress with zstd, at level 1 or _N_.
+
+*-m*, *--mmap-pages* _SIZE_[,_AUX_]
+	Each CPU's buffer, and its trace buffer for SPE: a number of pages, or a
+	size that ends in B, K, M or G, up to 1G. It is rounded up to a power of
+	two. The defaults are 2M and 4M, and less with over 16 CPUs or little
+	lockable memory.
+
+*-k*, *--clockid* *monotonic*|*monotonic_raw*
+	Take timestamps from this clock, to compare them with a program's own.
+	Not with SPE.
+
+*-N*, *--no-buildid-cache*
+	Copy nothing to the build-id cache. Build ids are still recorded.
+
+*--dry-run*
+	Print the events that would be opened, and why. Nothing is run or
+	written.
+
+*-q*, *--quiet*
+	Print only warnings and errors.
+
+# EVENTS
+
+*cycles*, *cache-misses*, *L1-dcache-load-misses*, *cpu-clock*, *page-faults*, ...
+	perf's generic hardware, cache and software events.
+
+*r*_HEX_
+	A raw event of the core PMU.
+
+_PMU_*/*_TERM_[*=*_VALUE_],...*/*
+	An event by the names and terms in _/sys/bus/event_source/devices/PMU_,
+	as in *cpu/mem-loads,ldlat=64/P*. *period*, *freq*, *name*, *config*,
+	*config1* and *config2* are terms of every event but a watchpoint.
+
+_SYSTEM_*:*_NAME_
+	Tracepoints; both parts may be globs.
+
+*mem:*_ADDRESS_[*/*_LENGTH_][*:r*|*w*|*rw*|*x*]
+	A hardware watchpoint, by default *rw* on 4 bytes.
+
+*{*_EVENT_,...*}*
+	A group, which is scheduled as one.
+
+Modifiers follow a colon, or the last slash: *u* user, *k* kernel, *h*
+hypervisor, *p* to *ppp* precise, *P* as precise as can be, *G* guest, *H* host,
+*I* not when idle, *D* pinned, *e* exclusive.
+
+# PERMISSIONS
+
+Without CAP_PERFMON, kernel.perf_event_paranoid decides. At 2 you can sample
+your own programs in user space, and the kernel is left out with a note. 1 adds
+the kernel, 0 adds *-a* and *-C*, and -1 adds tracepoints. Above 2, which is
+Debian's default, nothing is allowed. Kernel samples also need the addresses in
+_/proc/kallsyms_, which kernel.kptr_restrict can hide.
+
+# INTERRUPTIONS
+
+SIGINT, SIGTERM and SIGHUP finish the file and are passed on to the command,
+which gets SIGTERM if it is still running a second later.
+
+The file is flushed about ten times a second and is whole after every flush, so
+a recorder that is killed leaves all but the last moment. perf reads such a file
+too, unless it has tracepoints. A full disk or a closed pipe ends the recording
+and the command; what fitted is kept.
+
+Samples that did not fit in a buffer are counted, both in the closing message
+and in the file.
+
+# LIMITS
+
+- *-p* needs a descriptor for each event, thread and CPU. The soft limit is
+  raised to the hard one. A thread that starts while the others are being
+  attached to may be missed.
+- A CPU that is offline at the start is not sampled.
+- A binary that is deleted, or a container that is gone, within 20 ms of being
+  mapped may miss the cache. So may one that is overwritten in place before its
+  first sample has been read.
+- There are at most 4096 events, in lists of at most 16384 bytes each.
+
+# EXIT STATUS
+
+The command's own, or 128 plus the signal that ended it. Without a command, 0.
+If recording fails, or the command cannot be started, 1. For wrong usage, 2.
+
+# ENVIRONMENT
+
+*PERF_BUILDID_DIR*
+	The build-id cache, in place of _~/.debug_.
+
+# EXAMPLES
+
+```
+datatype-prof record -- ./server --bench
+datatype-prof record -a -- sleep 5
+datatype-prof record -p $(pidof server) --op load --ldlat 100
+datatype-prof record -e mem:0x404040/8:w -g -- ./server
+datatype-prof record -o - -- ./server | datatype-prof report -i -
+```
+
+# SEE ALSO
+
+*datatype-prof-report*(1), *datatype-prof-annotate*(1), *perf-record*(1),
+*perf_event_open*(2)
