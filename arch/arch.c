@@ -5,7 +5,7 @@
 
 #include "arch/common.h"
 
-static const struct arch *const architectures[] = { &arch_x86 };
+static const struct arch *const architectures[] = { &arch_x86, &arch_arm64 };
 
 const struct arch *arch_for_machine(u16 elf_machine)
 {

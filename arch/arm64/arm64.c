@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arch/arm64/arm64.h"
+
+#include <elf.h>
+
+#include "arch/common.h"
+#include "arch/decoder.h"
+
+#define DWARF_V0 64
+#define THREAD_CONTROL_BYTES 16
+
+static u8 reg_from_dwarf(u64 number)
+{
+	if (number <= SP)
+		return number;
+	return number - DWARF_V0 < 32 ? REG_VECTOR + number - DWARF_V0 : REG_NONE;
+}
+
+static int perf_reg(u8 reg)
+{
+	return reg <= SP ? reg : -1;
+}
+
+static struct decoder *arm64_decoder_create(void)
+{
+	return decoder_create(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, false);
+}
+
+static char *format(struct decoder *decoder, const u8 *code, size_t size, u64 address)
+{
+	return decoder_format(decoder, code, MIN(size, 4), address);
+}
+
+static s64 tls_block_offset(u64 size, u64 alignment)
+{
+	return align_to(THREAD_CONTROL_BYTES, alignment);
+}
+
+/* It is a global in user space, and in the kernel that or a member of the running task. */
+static bool is_canary(enum segment segment, s64 offset)
+{
+	return false;
+}
+
+#define FIRST(count) (BIT(count) - 1)
+
+const struct arch arch_arm64 = {
+	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.stack_pointer = SP,
+	.frame_pointer = FP,
+	/* x0 to x18 and the link register; a callee keeps the low halves of v8 to v15. */
+	.caller_saved = FIRST(19) | BIT(LR) | 0xffff00ffULL << REG_VECTOR,
+	.argument_regs = FIRST(8) | BIT(X8) | FIRST(8) << REG_VECTOR,
+	.result_regs = FIRST(2) | FIRST(4) << REG_VECTOR,
+	.result_reg = X0,
+	.exception_reg = X0,
+	.reg_from_dwarf = reg_from_dwarf,
+	.perf_reg = perf_reg,
+	.perf_regs_mask = FIRST(33), /* x0 to x30, sp and pc */
+	.decoder_create = arm64_decoder_create,
+	.decoder_destroy = decoder_destroy,
+	.lower = arm64_lower,
+	.format = format,
+	.place_result = arm64_place_result,
+	.place_argument = arm64_place_argument,
+	.tls_block_offset = tls_block_offset,
+	.is_canary = is_canary,
+	.special_symbol = common_special_symbol,
+	.is_page_array = arm64_is_page_array,
+	.exception_entry_size = 12,
+};

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The parts of the arm64 table. */
+#pragma once
+
+#include "arch/arch.h"
+
+enum {
+	X0 = 0,
+	X8 = 8, /* holds the address of a result that is returned in memory */
+	X17 = 17,
+	FP = 29,
+	LR = 30,
+	SP = 31,
+};
+
+void arm64_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address,
+		 struct insn *insn);
+
+void arm64_place_result(struct abi_cursor *cursor, const struct abi_value *value,
+			struct abi_place *place);
+void arm64_place_argument(struct abi_cursor *cursor, const struct abi_value *value,
+			  struct abi_place *place);
+
+bool arm64_is_page_array(u64 constant);
