@@ -25,7 +25,7 @@ def sampled(touches):
 
 def test_the_layout_is_pahole_with_heat(sampled):
     text = run("annotate", "--data-type=Conn").stdout
-    assert re.search(r"Conn \(struct _conn\) +touches.c:\d+ +104 bytes, 2 cache lines, 10 bytes "
+    assert re.search(r"Conn \(struct _conn\) +touches.c:\d+ +104 bytes, 2 cache lines, 14 bytes "
                      r"of holes\n80\.0% of samples \(20\)", text)
     lines = [re.sub(r"touches.c:\d+|-{3,}", "", " ".join(line.split())).strip()
              for line in text.splitlines()]

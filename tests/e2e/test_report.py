@@ -176,6 +176,7 @@ def test_reason_says_what_to_rebuild():
     text = run("report", "-s", "reason,sym").stdout
     assert re.search(r"100\.0% +.*debug info.* load_id", text) and "-g" in text
     assert "debug info" in run("report", "--format", "csv").stderr
+    assert "debug info" in run("annotate", "--data-type=Conn", status=1).stderr
 
 
 @pytest.mark.parametrize("name, cell", [

@@ -17,7 +17,7 @@ def test_a_timer_sample_goes_to_the_access_before_it(touches):
     recording.write()
     assert pick(rows("report", "-s", "ip,member"), "ip", "member") == [
         (hex(touches.at("load_id")), "id")]
-    assert "charged to the access before it" in run("report").stdout
+    assert "charged to the access before" in run("report").stdout
     assert pick(rows("report", "-s", "ip,type", "--no-skid"), "ip", "type") == [
         (hex(touches.after("load_id")), "(stack operation)")]
 

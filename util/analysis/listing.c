@@ -2,9 +2,8 @@
 #include "util/analysis/listing.h"
 
 #include "util/analysis/histogram.h"
-#include "util/analysis/near_names.h"
+#include "util/analysis/summary.h"
 #include "util/base/error.h"
-#include "util/image/demangle.h"
 
 static u64 *counters_of(const struct metrics *metrics, u64 **counters)
 {
@@ -99,26 +98,6 @@ static struct key_value key_function(struct session *session, const struct hit *
 	return (struct key_value){ .number = (uintptr_t)hit->site->function };
 }
 
-/* A name also stands for the copies that the compiler made of it: walk.isra.0, walk.cold. */
-static bool has_stem(const char *text, const char *name)
-{
-	return g_str_has_prefix(text, name) &&
-	       (!text[strlen(name)] || text[strlen(name)] == '.' || text[strlen(name)] == '<');
-}
-
-static bool has_name(struct session *session, struct site *site, const char *name)
-{
-	const struct symbol *symbol =
-		site->image ? image_symbol_at(site->image, site->address) : NULL;
-
-	if (!symbol)
-		return false;
-	g_autofree char *with_parameters = demangle(symbol->name, true);
-
-	return g_str_equal(symbol->name, name) || g_str_equal(with_parameters, name) ||
-	       has_stem(session_symbol(session, site), name);
-}
-
 /* A function without samples can still be read, if its image has any. */
 static void find_unsampled(struct session *session, const GPtrArray *rows, const char *name,
 			   GPtrArray *found)
@@ -141,7 +120,8 @@ static void find_unsampled(struct session *session, const GPtrArray *rows, const
 	}
 }
 
-static void report_missing(const GPtrArray *rows, const char *name, GError **error)
+static void report_missing(struct session *session, const GPtrArray *rows, const char *name,
+			   GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
@@ -155,7 +135,7 @@ static void report_missing(const GPtrArray *rows, const char *name, GError **err
 		}
 		g_ptr_array_add(names, (char *)row->values[0].text);
 	}
-	g_autofree char *hint = near_names_hint(name, names);
+	g_autofree char *hint = missing_name_hint(session, name, names);
 
 	error_set(error, "the sampled code has no function named '%s'%s", name,
 		  hint ?: "; 'datatype-prof report -s sym' lists those that have samples");
@@ -176,13 +156,13 @@ GPtrArray *listing_find_functions(struct session *session, const char *name, GEr
 	for (guint i = 0; i < functions->rows->len; i++) {
 		struct site *site = ((struct histogram_row *)functions->rows->pdata[i])->hottest;
 
-		if (site->function && has_name(session, site, name) &&
+		if (site->function && session_symbol_is(session, site, name) &&
 		    !g_ptr_array_find(found, site->function, NULL))
 			g_ptr_array_add(found, (void *)site->function);
 	}
 	find_unsampled(session, functions->rows, name, found);
 	if (found->len)
 		return g_steal_pointer(&found);
-	report_missing(functions->rows, name, error);
+	report_missing(session, functions->rows, name, error);
 	return NULL;
 }

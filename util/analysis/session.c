@@ -69,12 +69,11 @@ static bool accepts_site(struct session *session, struct site *site)
 	if (filter->dsos && !filter_accepts_name(filter->dsos, site_dso(site)) &&
 	    !(site->image && filter_accepts_name(filter->dsos, image_path(site->image))))
 		return false;
-	if (!filter->symbols || filter_accepts_name(filter->symbols, session_symbol(session, site)))
-		return true;
-	const struct symbol *symbol =
-		site->image ? image_symbol_at(site->image, site->sampled) : NULL;
-
-	return symbol && filter_accepts_name(filter->symbols, symbol->name);
+	for (char **name = filter->symbols; name && *name; name++) {
+		if (session_symbol_is(session, site, *name))
+			return true;
+	}
+	return !filter->symbols;
 }
 
 static void prepare_sites(struct session *session)
@@ -274,6 +273,21 @@ const char *session_symbol(struct session *session, struct site *site)
 	if (!site->symbol)
 		site->symbol = session_symbol_at(session, site->image, site->address);
 	return site->symbol;
+}
+
+bool session_symbol_is(struct session *session, struct site *site, const char *name)
+{
+	const char *own = session_symbol(session, site);
+
+	/* strchr() finds the end of the string too. */
+	if (g_str_has_prefix(own, name) && strchr(".<", own[strlen(name)]))
+		return true;
+	const struct symbol *symbol =
+		site->image ? image_symbol_at(site->image, site->address) : NULL;
+	g_autofree char *with_parameters =
+		symbol && strchr(name, '(') ? demangle(symbol->name, true) : NULL;
+
+	return symbol && g_str_equal(with_parameters ?: symbol->name, name);
 }
 
 const char *session_line_name(struct session *session, const struct source_line *line)

@@ -69,6 +69,11 @@ const char *session_printf(struct session *session, const char *format, ...) G_G
 /* The demangled name of the function at @address, or "[unknown]". @image may be NULL. */
 const char *session_symbol_at(struct session *session, struct image *image, u64 address);
 const char *session_symbol(struct session *session, struct site *site);
+/*
+ * Whether @name means the site's function: mangled or not, with parameters or without. A plain name
+ * also stands for a template's instances and for the compiler's copies, such as walk.isra.0.
+ */
+bool session_symbol_is(struct session *session, struct site *site, const char *name);
 /* "walk.c:5", or "". */
 const char *session_line_name(struct session *session, const struct source_line *line);
 const char *session_source_line(struct session *session, struct site *site);

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/summary.h"
 
+#include "util/analysis/near_names.h"
+
+struct image_survey {
+	struct image_trouble trouble;
+	u64 reason_period[REASON_COUNT];
+};
+
 struct survey {
 	struct session *session;
 	struct summary *summary;
-	struct image_trouble *images; /* by image_index() */
+	struct image_survey *images; /* by image_index() */
 };
 
 static void survey_hit(const struct hit *hit, void *context)
@@ -27,10 +34,16 @@ static void survey_hit(const struct hit *hit, void *context)
 		summary->reason_period[access->reason] += hit->period;
 	if (!site->image || site->landing >= LANDING_NO_DATA)
 		return;
-	struct image_trouble *trouble = &survey->images[image_index(site->image)];
+	struct image_survey *found = &survey->images[image_index(site->image)];
+	struct image_trouble *trouble = &found->trouble;
 
 	trouble->image = site->image;
-	trouble->period += access->outcome == OUTCOME_UNKNOWN ? hit->period : 0;
+	if (access->outcome != OUTCOME_UNKNOWN)
+		return;
+	trouble->period += hit->period;
+	found->reason_period[access->reason] += hit->period;
+	if (found->reason_period[access->reason] > found->reason_period[trouble->reason])
+		trouble->reason = access->reason;
 }
 
 static int compare_troubles(const void *left, const void *right)
@@ -43,7 +56,7 @@ static int compare_troubles(const void *left, const void *right)
 struct summary *summary_create(struct session *session)
 {
 	size_t image_count = image_set_count(session->images);
-	g_autofree struct image_trouble *images = g_new0(struct image_trouble, image_count);
+	g_autofree struct image_survey *images = g_new0(struct image_survey, image_count);
 	struct summary *summary = g_new0(struct summary, 1);
 	struct survey survey = { session, summary, images };
 
@@ -52,11 +65,13 @@ struct summary *summary_create(struct session *session)
 		summary->lost += profile_info(session->inputs[i].profile)->counts.lost;
 	summary->troubles = g_array_new(FALSE, FALSE, sizeof(struct image_trouble));
 	for (size_t i = 0; i < image_count; i++) {
-		if (!images[i].image)
+		struct image_trouble trouble = images[i].trouble;
+
+		if (!trouble.image)
 			continue;
-		summary->rests_on_btf |= image_state(images[i].image) == IMAGE_HAS_BTF;
-		if (images[i].period && image_problem(images[i].image))
-			g_array_append_val(summary->troubles, images[i]);
+		summary->rests_on_btf |= image_state(trouble.image) == IMAGE_HAS_BTF;
+		if (trouble.period && image_problem(trouble.image))
+			g_array_append_val(summary->troubles, trouble);
 	}
 	g_array_sort(summary->troubles, compare_troubles);
 	return summary;
@@ -68,4 +83,16 @@ void summary_destroy(struct summary *summary)
 		return;
 	g_array_unref(summary->troubles);
 	g_free(summary);
+}
+
+char *missing_name_hint(struct session *session, const char *name, const GPtrArray *known)
+{
+	g_autoptr(summary_t) summary = summary_create(session);
+	const struct image_trouble *worst = (const struct image_trouble *)summary->troubles->data;
+	g_autofree char *near = near_names_hint(name, known);
+
+	if (!summary->troubles->len ||
+	    percent_of((double)worst->period, (double)summary->period) < SERIOUS_TROUBLE_PERCENT)
+		return g_steal_pointer(&near);
+	return g_strconcat("; ", image_problem(worst->image), near, NULL);
 }

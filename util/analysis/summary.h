@@ -4,9 +4,13 @@
 
 #include "util/analysis/session.h"
 
+/* From this share of the samples on, an image without types is more than a footnote. */
+#define SERIOUS_TROUBLE_PERCENT 20
+
 struct image_trouble {
 	struct image *image; /* image_problem() says what is wrong, and the cure */
 	u64 period;
+	enum reason reason; /* that of most of its unknown samples */
 };
 
 /* Of the samples that pass the filters, except where it says otherwise. */
@@ -26,3 +30,9 @@ struct summary {
 struct summary *summary_create(struct session *session);
 void summary_destroy(struct summary *summary);
 DEFINE_AUTOPTR(summary)
+
+/*
+ * Why @name may be none of the @known ones: "; " and then near names or the cure of a serious
+ * trouble, or both. NULL if there is nothing to say. The caller frees it.
+ */
+char *missing_name_hint(struct session *session, const char *name, const GPtrArray *known);

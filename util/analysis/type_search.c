@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/type_search.h"
 
-#include "util/analysis/near_names.h"
+#include "util/analysis/summary.h"
 #include "util/base/error.h"
 
 struct search {
@@ -122,7 +122,7 @@ static void report_missing(const struct search *search, const char *name, GError
 		if (type->typedef_name && type_is_record(type))
 			g_ptr_array_add(names, (char *)type->typedef_name);
 	}
-	g_autofree char *hint = near_names_hint(name, names);
+	g_autofree char *hint = missing_name_hint(search->session, name, names);
 
 	error_set(error, "the sampled code has no struct or union named '%s'%s", name,
 		  hint ?: "; 'datatype-prof report -s type' lists the types that have samples");

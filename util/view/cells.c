@@ -70,10 +70,18 @@ struct cell cell_of_key(struct table *table, const struct sort_key *key,
 	return cell_integer(key->kind == KEY_ADDRESS ? CELL_ADDRESS : CELL_NUMBER, value->number);
 }
 
+int function_display_length(const char *name)
+{
+	const char *suffix = strstr(name, ".lto_priv.");
+
+	return (int)(suffix ? (size_t)(suffix - name) : strlen(name));
+}
+
 struct cell cell_of_function(struct table *table, double percent, const char *name)
 {
-	return cell_printf(table, STYLE_PLAIN, "%5s %s",
-			   percent < 99.95 ? PERCENT_TEXT(percent) : "100%", name);
+	return cell_printf(table, STYLE_PLAIN, "%5s %.*s",
+			   percent < 99.95 ? PERCENT_TEXT(percent) : "100%",
+			   function_display_length(name), name);
 }
 
 const char *type_display_name(struct type *type)

@@ -19,6 +19,8 @@ struct cell cell_of_metric(const struct metrics *metrics, const struct metric *m
 			   const u64 *counters);
 struct cell cell_of_key(struct table *table, const struct sort_key *key,
 			const struct key_value *value);
+/* For people: how much of a function's name is not just the mark of a static one under LTO. */
+int function_display_length(const char *name);
 /* For people: "15.1% name", lined up from row to row. */
 struct cell cell_of_function(struct table *table, double percent, const char *name);
 

@@ -96,12 +96,11 @@ static void add_totals(struct coverage_view *view, const char *path)
 	const char *problem = image_problem(coverage->image);
 	double percent = share_of(coverage, coverage->typed);
 
-	table_add_head(table,
-		       cell_printf(table, STYLE_HEADING,
-				   "%s: %.1f%% typed (%s of %s accesses; %s in a struct or union)",
-				   path, percent, COUNT_TEXT(coverage->typed),
-				   COUNT_TEXT(coverage->typed + coverage->unknown),
-				   COUNT_TEXT(coverage->in_records)));
+	table_add_head(table, cell_printf(table, STYLE_HEADING,
+					  "%s: %.1f%% typed (%s of %s accesses; %s in structs)",
+					  path, percent, COUNT_TEXT(coverage->typed),
+					  COUNT_TEXT(coverage->typed + coverage->unknown),
+					  COUNT_TEXT(coverage->in_records)));
 	table_add_head(
 		table,
 		cell_printf(table, STYLE_PLAIN,
@@ -144,8 +143,7 @@ struct table *view_coverage(const struct coverage *coverage, const char *path, u
 	table_add_column(table, "percent", COLUMN_RIGHT);
 	if (audience == FOR_PEOPLE)
 		table_add_column(table, "", COLUMN_NAMES | COLUMN_INDENTED);
-	table_add_column(table, audience == FOR_PEOPLE ? "" : "reason",
-			 COLUMN_NAMES | COLUMN_OPTIONAL);
+	table_add_column(table, audience == FOR_PEOPLE ? "" : "reason", COLUMN_OPTIONAL);
 	add_totals(&view, path);
 	add_causes(&view);
 	add_worst(&view, function_count);

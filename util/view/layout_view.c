@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/base/text.h"
+#include "util/image/demangle.h"
 #include "util/view/cells.h"
 #include "util/view/views.h"
 
 /* Fewer members than this without samples are not worth folding. */
 #define MIN_FOLDED 4
 #define MAX_NAMED_CONTAINERS 3
+#define TITLE_NAME_WIDTH 64
+#define CONTAINER_NAME_WIDTH 40
 
 struct layout_view {
 	struct table *table;
@@ -36,7 +40,7 @@ static char *declare(const struct layout_node *node, bool is_named)
 	g_autofree char *text = type_declare(member->type, is_named ? member->name : NULL);
 
 	if (is_named && member->is_base)
-		return g_strconcat("(base) ", text, NULL);
+		return g_strconcat(text, " [base]", NULL);
 	if (is_named && member->bit_size)
 		return g_strdup_printf("%s:%u", text, member->bit_size);
 	return g_steal_pointer(&text);
@@ -92,7 +96,9 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 		*cell = cell_printf(table, STYLE_DIM, "(%s in all)",
 				    PERCENT_TEXT(local_share(view, node_heat(node))));
 	} else if (node_heat(node) > 0) {
-		*cell++ = cell_text(table, STYLE_PLAIN, user->values[0].text);
+		*cell++ = cell_printf(table, STYLE_PLAIN, "%.*s",
+				      function_display_length(user->values[0].text),
+				      user->values[0].text);
 		*cell = cell_text(table, STYLE_DIM, user->values[1].text);
 	}
 }
@@ -228,16 +234,25 @@ static void add_nodes(struct layout_view *view, const GPtrArray *nodes, u8 depth
 	}
 }
 
+static void append_type(GString *text, struct type *type, int width)
+{
+	g_autofree char *printable = text_printable(type_display_name(type));
+	g_autofree char *name = name_shorten(printable, width);
+
+	g_string_append(text, name);
+}
+
 static void add_title(struct layout_view *view)
 {
 	const struct layout *layout = view->layout;
 	struct type *type = layout->type;
-	const char *name = type_name(type), *shown = type_display_name(type);
-	g_autoptr(GString) title = g_string_new(shown);
+	const char *name = type_name(type);
+	g_autoptr(GString) title = g_string_new(NULL);
 	struct source_line place = { 0 };
 	int line;
 
-	if (shown != name)
+	append_type(title, type, TITLE_NAME_WIDTH);
+	if (type_display_name(type) != name)
 		g_string_append_printf(title, " (%s)", name);
 	if (type_location(type, &place.path, &line)) {
 		place.number = line;
@@ -277,8 +292,8 @@ static void add_containers(struct layout_view *view)
 			list, json_pack("{so sI}", "type", json_printable(row->values[0].text),
 					"samples", (json_int_t)row->counters[COUNTER_SAMPLES]));
 		if (json_array_size(list) <= MAX_NAMED_CONTAINERS)
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-					       type_display_name(row->values[0].type));
+			append_type(g_string_append(names, names->len ? ", " : ""),
+				    row->values[0].type, CONTAINER_NAME_WIDTH);
 	}
 	if (json_array_size(list) > MAX_NAMED_CONTAINERS)
 		g_string_append_printf(names, " and %zu more",
@@ -314,7 +329,7 @@ static void add_instances(struct layout_view *view)
 				       count.line_aligned == 1 ? "s" : "");
 	g_string_append(line, " on a cache line");
 	if (count.line_aligned < count.seen / 2 + 1 && cache_lines(view->layout->type) > 1)
-		g_string_append(line, ", as the marks assume");
+		g_string_append(line, "; the marks below assume that all do");
 	table_add_head(view->table, cell_text(view->table, STYLE_PLAIN, line->str));
 }
 

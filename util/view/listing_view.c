@@ -31,7 +31,7 @@ static void add_columns(struct listing_view *view)
 		table_add_column(table, "percent", COLUMN_RIGHT);
 		table_add_column(table, "offset", COLUMN_RIGHT);
 		table_add_column(table, "instruction", COLUMN_NAMES | COLUMN_INDENTED);
-		table_add_column(table, "access", COLUMN_NAMES);
+		table_add_column(table, "access", COLUMN_NAMES | COLUMN_MEMBERS);
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

@@ -178,6 +178,40 @@ static char *shorten_declaration(const char *text, int width)
 	return g_strconcat(short_type, name, NULL);
 }
 
+/* Where the member's path or " (variable)" starts in "Box<a.b>.size.x" or "int (total)", or NULL.
+ */
+static const char *end_of_type(const char *text)
+{
+	for (int depth = 0; *text; text++) {
+		if (!depth && (*text == '.' || (g_str_has_prefix(text, " (") && text[2] != '*')))
+			return text;
+		depth += (*text == '<' || *text == '{') - (*text == '>' || *text == '}');
+	}
+	return NULL;
+}
+
+/* The type gives way first, then the start of the path: its end is the member that was touched. */
+static char *shorten_member(const char *text, int width)
+{
+	const char *path = end_of_type(text), *gap = "";
+
+	if (!path || width < 2 * NARROWEST_WIDTH)
+		return name_shorten(text, width);
+	g_autofree char *type = g_strndup(text, path - text);
+	int least = MIN(text_width(type), width / 2);
+
+	while (*path == '.' && least + (int)strlen(gap) + text_width(path) > width &&
+	       strchr(path + 1, '.')) {
+		path = strchr(path + 1, '.');
+		gap = "..";
+	}
+	int room = MAX(width - (int)strlen(gap) - text_width(path), MIN(least, NARROWEST_WIDTH));
+	g_autofree char *short_type = name_shorten(type, room);
+	g_autofree char *joined = g_strconcat(short_type, gap, path, NULL);
+
+	return name_shorten(joined, width);
+}
+
 /* A share that comes before the name stays whole. */
 static char *shorten(const struct column *column, const char *text, int width)
 {
@@ -185,6 +219,8 @@ static char *shorten(const struct column *column, const char *text, int width)
 
 	if (column->flags & COLUMN_DECLARATIONS)
 		return shorten_declaration(text, width);
+	if (column->flags & COLUMN_MEMBERS)
+		return shorten_member(text, width);
 	share = g_str_has_prefix(text + share, "% ") && share + 2 < width ? share + 2 : 0;
 	g_autofree char *name = name_shorten(text + share, width - share);
 

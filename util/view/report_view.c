@@ -97,7 +97,7 @@ static void add_people_columns(struct report *report)
 		if (report->options->is_hierarchy)
 			g_string_append_printf(levels, "%s%s", i ? " / " : "", key->name);
 		else if ((int)i + 1 == report->member_key)
-			table_add_column(table, "type.member", COLUMN_NAMES);
+			table_add_column(table, "type.member", COLUMN_NAMES | COLUMN_MEMBERS);
 		else if ((int)i != report->member_key)
 			table_add_column(table, key->name,
 					 key->kind <= KEY_TYPE ? COLUMN_NAMES : COLUMN_RIGHT);
@@ -282,11 +282,13 @@ struct table *view_report(struct histogram *histogram, const struct report_optio
 	histogram_sort(histogram, order);
 	add_rows(&report, histogram, histogram->rows, 0);
 	if (report.hidden_rows)
-		table_add_foot(table,
-			       cell_printf(table, STYLE_DIM,
-					   "%s more row%s (%.1f%%); --percent-limit 0 shows all",
-					   COUNT_TEXT(report.hidden_rows),
-					   plural(report.hidden_rows), report.hidden_percent));
+		table_add_foot(table, cell_printf(table, STYLE_DIM,
+						  "%s more row%s (%s); --percent-limit 0 shows all",
+						  COUNT_TEXT(report.hidden_rows),
+						  plural(report.hidden_rows),
+						  report.hidden_percent > 0
+							  ? PERCENT_TEXT(report.hidden_percent)
+							  : "within those above"));
 	add_legend(&report);
 	return table;
 }

@@ -52,7 +52,7 @@ static void add_sample_line(struct table *table, struct session *session,
 		g_string_append_printf(line, "not precise: %s)",
 				       session->resolver.no_skid
 					       ? "left where they landed, by --no-skid"
-					       : "each is charged to the access before it");
+					       : "each charged to the access before");
 	}
 	table_add_head(table, cell_text(table, STYLE_HEADING, line->str));
 }
@@ -92,14 +92,17 @@ static void add_caveat(struct table *table, struct cell line)
 	json_array_append_new(json_object_get(table->properties, "notes"), json_string(line.text));
 }
 
-static struct cell cell_of_trouble(struct table *table, enum style style,
-				   const struct image_trouble *trouble,
-				   const struct summary *summary)
+static double trouble_percent(const struct image_trouble *trouble, const struct summary *summary)
 {
-	return cell_printf(
-		table, style, "%s unknown in %s: %s",
-		PERCENT_TEXT(percent_of((double)trouble->period, (double)summary->period)),
-		image_name(trouble->image), image_problem(trouble->image));
+	return percent_of((double)trouble->period, (double)summary->period);
+}
+
+static struct cell cell_of_cure(struct table *table, enum style style,
+				const struct image_trouble *trouble, const struct summary *summary)
+{
+	return cell_printf(table, style, "%s unknown: %s",
+			   PERCENT_TEXT(trouble_percent(trouble, summary)),
+			   image_problem(trouble->image));
 }
 
 static void add_troubles(struct table *table, const struct summary *summary)
@@ -107,10 +110,15 @@ static void add_troubles(struct table *table, const struct summary *summary)
 	for (guint i = 0; i < MIN(summary->troubles->len, MAX_TROUBLES); i++) {
 		struct image_trouble trouble =
 			g_array_index(summary->troubles, struct image_trouble, i);
-		double percent = percent_of((double)trouble.period, (double)summary->period);
+		double percent = trouble_percent(&trouble, summary);
 
-		if (percent >= TROUBLE_PERCENT)
-			add_caveat(table, cell_of_trouble(table, STYLE_NOTICE, &trouble, summary));
+		if (percent >= SERIOUS_TROUBLE_PERCENT)
+			add_caveat(table, cell_of_cure(table, STYLE_NOTICE, &trouble, summary));
+		else if (percent >= TROUBLE_PERCENT)
+			add_caveat(table,
+				   cell_printf(table, STYLE_NOTICE, "%s unknown in %s: %s",
+					       PERCENT_TEXT(percent), image_name(trouble.image),
+					       reason_name(trouble.reason)));
 	}
 }
 
@@ -201,13 +209,25 @@ void view_add_summary(struct table *table, struct session *session, const struct
 	add_caveats(table, session, summary);
 }
 
+static bool head_has(const struct table *table, const char *text)
+{
+	for (guint i = 0; i < table->head->len; i++) {
+		if (g_str_equal(g_array_index(table->head, struct cell, i).text, text))
+			return true;
+	}
+	return false;
+}
+
 void view_add_cures(struct table *table, const struct summary *summary)
 {
-	for (guint i = 0; i < summary->troubles->len; i++)
-		table_add_foot(table, cell_of_trouble(table, STYLE_PLAIN,
-						      &g_array_index(summary->troubles,
-								     struct image_trouble, i),
-						      summary));
+	for (guint i = 0; i < summary->troubles->len; i++) {
+		struct cell cure = cell_of_cure(
+			table, STYLE_PLAIN,
+			&g_array_index(summary->troubles, struct image_trouble, i), summary);
+
+		if (!head_has(table, cure.text))
+			table_add_foot(table, cure);
+	}
 	for (int reason = 0; reason < REASON_COUNT; reason++) {
 		if (summary->reason_period[reason] && reason_cure(reason))
 			table_add_foot(table,

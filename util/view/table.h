@@ -55,6 +55,7 @@ enum column_flag {
 	COLUMN_OPTIONAL = 1 << 2,     /* left out if there is no room, the last one first */
 	COLUMN_INDENTED = 1 << 3,     /* shows the row's depth */
 	COLUMN_DECLARATIONS = 1 << 4, /* of names: the last word is what matters */
+	COLUMN_MEMBERS = 1 << 5,      /* of names: "type.member", where the end matters */
 };
 
 struct column {
