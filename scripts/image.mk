@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# For kernel modules that gzip has compressed.
-LIBRARIES += zlib
+# Distributions compress their debug files, and libelf's zlib is slow to inflate them.
+LIBRARIES += libdeflate

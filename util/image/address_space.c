@@ -249,11 +249,15 @@ void machine_add_kernel_symbol(struct machine *machine, u64 start, u64 size, con
 	mappings_insert(&machine->kernel_code, &mapping);
 }
 
-static u64 kernel_slide(const struct mapping *mapping)
+static void bind_kernel(struct mapping *mapping)
 {
-	const struct symbol *anchor = image_symbol_named(mapping->image, mapping->anchor);
+	struct image *image = mapping->image;
+	const struct symbol *anchor = image_symbol_named(image, mapping->anchor);
 
-	return anchor ? mapping->origin - anchor->address : 0;
+	if (anchor)
+		mapping->bias = mapping->origin - anchor->address;
+	else if (image->binary || image->live)
+		mapping->known_end = 0; /* with a guess at the slide, every answer could be wrong */
 }
 
 static void bind_mapping(struct mapping *mapping)
@@ -264,7 +268,7 @@ static void bind_mapping(struct mapping *mapping)
 	mapping->known_end = UINT64_MAX;
 	mapping->is_bound = true;
 	if (image->kind == IMAGE_KERNEL) {
-		mapping->bias = kernel_slide(mapping);
+		bind_kernel(mapping);
 		return;
 	}
 	if (image->kind == IMAGE_USER)

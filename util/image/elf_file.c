@@ -2,6 +2,7 @@
 #include "util/image/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which elf.h has only from glibc 2.37 */
 #define MAX_INFLATED_SIZE (UINT64_C(8) << 30)
-#define MAX_INFLATION_RATIO 1000
+#define MAX_INFLATION_RATIO 1032 /* the most that deflate can reach */
 
 bool elf_build_id(Elf *elf, struct build_id *id)
 {
@@ -166,58 +167,6 @@ struct elf_file *elf_file_from_memory(const char *path, void *bytes, size_t size
 	return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
 }
 
-/* The inflated size of a section that zstd has compressed; 0 for any other, or an absurd one. */
-static u64 zstd_section_size(const struct elf_section *section)
-{
-	Elf64_Chdr header;
-
-	if (!(section->header.sh_flags & SHF_COMPRESSED) ||
-	    !elf_section_entry(section, 0, &header, sizeof(header)) ||
-	    header.ch_type != COMPRESSED_WITH_ZSTD ||
-	    header.ch_size / MAX_INFLATION_RATIO > section->header.sh_size)
-		return 0;
-	return header.ch_size;
-}
-
-/*
- * Many builds of libelf cannot inflate zstd. So exchange @file for a copy in which such sections
- * follow the rest, inflated. A damaged one stays as it is, for elf_file_inflate() to complain of.
- */
-static struct elf_file *without_zstd(struct elf_file *file, GError **error)
-{
-	u64 total = 0;
-
-	if (!file || !elf_file_is_native(file) || file->header.e_shoff > file->size ||
-	    file->section_count > (file->size - file->header.e_shoff) / sizeof(Elf64_Shdr))
-		return file;
-	for (size_t i = 1; i < file->section_count && total <= MAX_INFLATED_SIZE; i++)
-		total += zstd_section_size(&file->sections[i]);
-	u8 *copy = total && total <= MAX_INFLATED_SIZE ? g_try_malloc(file->size + total) : NULL;
-	size_t used = file->size;
-
-	if (!copy)
-		return file;
-	memcpy(copy, file->bytes, file->size);
-	for (size_t i = 1; i < file->section_count; i++) {
-		const struct elf_section *section = &file->sections[i];
-		Elf64_Shdr header = section->header;
-		u64 size = zstd_section_size(section);
-
-		if (!size || ZSTD_decompress(copy + used, size, section->bytes + sizeof(Elf64_Chdr),
-					     header.sh_size - sizeof(Elf64_Chdr)) != size)
-			continue;
-		header.sh_flags &= ~(u64)SHF_COMPRESSED;
-		header.sh_offset = used;
-		header.sh_size = size;
-		header.sh_addralign = 1;
-		memcpy(copy + file->header.e_shoff + i * sizeof(header), &header, sizeof(header));
-		used += size;
-	}
-	g_autoptr(elf_file_t) original = file;
-
-	return elf_file_from_memory(original->path, copy, used, error);
-}
-
 struct elf_file *elf_file_unpack(const char *path, const u8 *bytes, size_t size, GError **error)
 {
 	GByteArray *contents = unpack(bytes, size);
@@ -227,8 +176,7 @@ struct elf_file *elf_file_unpack(const char *path, const u8 *bytes, size_t size,
 		return NULL;
 	}
 	size = contents->len;
-	return without_zstd(
-		elf_file_from_memory(path, g_byte_array_free(contents, false), size, error), error);
+	return elf_file_from_memory(path, g_byte_array_free(contents, false), size, error);
 }
 
 struct elf_file *elf_file_open(const char *path, GError **error)
@@ -258,7 +206,7 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 		close(file->fd);
 		file->fd = -1;
 	}
-	return without_zstd(g_steal_pointer(&file), error);
+	return g_steal_pointer(&file);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -272,10 +220,59 @@ void elf_file_close(struct elf_file *file)
 		g_free(file->bytes);
 	if (file->imports)
 		g_array_unref(file->imports);
+	for (size_t i = 0; i < file->section_count; i++) {
+		if (file->sections[i].is_inflated)
+			g_free(file->sections[i].bytes);
+	}
 	g_free(file->sections);
 	g_free(file->segments);
 	g_free(file->path);
 	g_free(file);
+}
+
+static bool inflate_bytes(u32 method, const u8 *from, size_t from_size, u8 *to, size_t size)
+{
+	if (method != ELFCOMPRESS_ZLIB)
+		return method == COMPRESSED_WITH_ZSTD &&
+		       ZSTD_decompress(to, size, from, from_size) == size;
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_whole = inflater && libdeflate_zlib_decompress(inflater, from, from_size, to, size,
+							       NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
+}
+
+/*
+ * libelf's own inflating is slower, and in many builds it lacks zstd. So put our bytes in the place
+ * of the section's, both where older versions of libdw look and where newer ones do.
+ */
+static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_Chdr *header)
+{
+	struct elf_section *section = &file->sections[elf_ndxscn(handle)];
+	size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	u64 packed_size = section->header.sh_size, size = header->ch_size;
+	Elf_Data *views[] = { elf_getdata(handle, NULL), elf_rawdata(handle, NULL) };
+
+	if (!views[0] || !views[1] || packed_size < header_size ||
+	    size / MAX_INFLATION_RATIO > packed_size)
+		return false;
+	g_autofree u8 *bytes = g_try_malloc(size);
+
+	if (!bytes || !inflate_bytes(header->ch_type, section->bytes + header_size,
+				     packed_size - header_size, bytes, size))
+		return false;
+	elf_file_release(file, section->bytes, packed_size);
+	section->bytes = g_steal_pointer(&bytes);
+	section->is_inflated = true;
+	section->header.sh_size = size;
+	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
+	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+		views[i]->d_buf = section->bytes;
+		views[i]->d_size = size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+	return gelf_update_shdr(handle, &section->header);
 }
 
 bool elf_file_inflate(struct elf_file *file, GError **error)
@@ -286,27 +283,33 @@ bool elf_file_inflate(struct elf_file *file, GError **error)
 		struct elf_section *section = &file->sections[i];
 		Elf_Scn *handle = elf_getscn(file->elf, i);
 		GElf_Chdr header = {};
-		Elf_Data *data;
 
 		if (!section->bytes || !(section->header.sh_flags & SHF_COMPRESSED) ||
+		    section->header.sh_type != SHT_PROGBITS ||
 		    !g_str_has_prefix(section->name, ".debug_"))
 			continue;
 		if (gelf_getchdr(handle, &header) && header.ch_size > room)
 			return error_set(error, "its sections inflate to more than 8 GiB");
-		if (elf_compress(handle, 0, 0) < 0 || !(data = elf_getdata(handle, NULL)))
+		if (!inflate_section(file, handle, &header))
 			return error_set(
-				error, "section %s, compressed with %s, cannot be inflated",
-				section->name,
-				header.ch_type == ELFCOMPRESS_ZLIB	 ? "zlib"
-				: header.ch_type == COMPRESSED_WITH_ZSTD ? "zstd"
-									 : "an unknown method");
-		elf_file_release(file, section->bytes, section->header.sh_size);
+				error,
+				"section %s is damaged, or compressed with neither zlib nor zstd",
+				section->name);
 		room -= header.ch_size;
-		section->bytes = data->d_size ? data->d_buf : NULL;
-		section->header.sh_size = data->d_size;
-		section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
 	}
 	return true;
+}
+
+bool elf_file_uses_zstd(const struct elf_file *file)
+{
+	for (size_t i = 1; i < file->section_count; i++) {
+		GElf_Chdr header;
+
+		if (gelf_getchdr(elf_getscn(file->elf, i), &header) &&
+		    header.ch_type == COMPRESSED_WITH_ZSTD)
+			return true;
+	}
+	return false;
 }
 
 void elf_file_release(const struct elf_file *file, const u8 *bytes, size_t size)

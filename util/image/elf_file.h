@@ -10,7 +10,8 @@
 struct elf_section {
 	const char *name; /* never NULL */
 	GElf_Shdr header;
-	u8 *bytes; /* sh_size of them, or NULL if the file does not hold them */
+	u8 *bytes;	  /* sh_size of them, or NULL if the file does not hold them */
+	bool is_inflated; /* @bytes are ours to free */
 };
 
 struct elf_file {
@@ -67,5 +68,6 @@ bool elf_section_entry(const struct elf_section *section, u64 index, void *entry
 
 /* Inflate the compressed debug sections. Not thread-safe. */
 bool elf_file_inflate(struct elf_file *file, GError **error);
+bool elf_file_uses_zstd(const struct elf_file *file);
 /* Give back the memory under bytes that were only read. They can still be read again. */
 void elf_file_release(const struct elf_file *file, const u8 *bytes, size_t size);

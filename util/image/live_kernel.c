@@ -172,7 +172,8 @@ static void add_module_section(struct live_image *live, const char *folder, cons
 
 /*
  * sysfs gives no sizes, so a section runs up to the next. The last one in each of the module's
- * allocations ends with the page of its last symbol, or the page after.
+ * allocations ends with the page of its last symbol, or the page after. A table
+ * such as __jump_table has no symbols and may run over: what follows does not point into our code.
  */
 static void size_module_sections(struct live_image *live)
 {
@@ -186,7 +187,7 @@ static void size_module_sections(struct live_image *live)
 
 		if (i + 1 < sections->len && entry[1].section.address <= end) {
 			end = entry[1].section.address;
-		} else {
+		} else if (!g_str_has_prefix(entry->section.name, "__")) {
 			const struct symbol *last =
 				last_up_to(live->symbols, struct symbol, address, end);
 

@@ -268,8 +268,8 @@ static bool is_safe_to_write(const struct elf_file *file, const struct elf_secti
 	u64 start = (uintptr_t)target->bytes - (uintptr_t)file->bytes,
 	    size = target->header.sh_size;
 
-	if (start >= file->size)
-		return true; /* inflated */
+	if (target->is_inflated)
+		return true;
 	if (start < sizeof(Elf64_Ehdr) || file->header.e_shoff - start < size ||
 	    start - file->header.e_shoff < file->section_count * sizeof(Elf64_Shdr))
 		return false;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/image/search.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
 #include "util/base/error.h"
 #include "util/base/log.h"
@@ -159,7 +159,7 @@ static void try_checksum(struct image *image, const char *path, u32 checksum)
 {
 	struct elf_file *file = has_dwarf(image) ? NULL : elf_file_open(path, NULL);
 
-	if (file && crc32_z(0, file->bytes, file->size) == checksum)
+	if (file && libdeflate_crc32(0, file->bytes, file->size) == checksum)
 		adopt(image, file);
 	else
 		elf_file_close(file);

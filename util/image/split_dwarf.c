@@ -77,7 +77,7 @@ char *split_unit_problem(const struct elf_file *file, Dwarf_Die *skeleton)
 	for (int i = 0; i < PATH_OF_PACKAGE; i++) {
 		g_autoptr(elf_file_t) split = elf_file_open(paths[i], NULL);
 
-		if (split && !split->is_mapped)
+		if (split && elf_file_uses_zstd(split))
 			return g_strdup_printf(
 				"%s is compressed with zstd, which this libdw cannot read; rebuild with -gz=zlib",
 				paths[i]);

@@ -3,14 +3,18 @@
 
 #include <string.h>
 
+#include "util/base/cursor.h"
 #include "util/image/sorted.h"
 
 /* How many symbols that lie inside a larger one may hide it from a look-up. */
 #define MAX_NESTED_SYMBOLS 8
+#define HASH_BITS 30
 
 struct entry {
 	struct symbol symbol;
-	enum symbol_extent extent;
+	u32 hash : HASH_BITS;
+	enum symbol_extent extent : 2;
+	u32 next_in_bucket; /* an index plus 1, or 0 */
 };
 
 struct indirect_stub {
@@ -22,7 +26,9 @@ struct symbol_table {
 	GArray *by_address; /* struct symbol, one for each address */
 	GArray *indirect_stubs;
 	GStringChunk *names;
-	GHashTable *by_name; /* built on first use */
+	/* Entries by the hash of their names. A GHashTable takes ten times as long to fill. */
+	u32 *buckets;
+	u32 bucket_mask;
 };
 
 struct symbol_table *symbol_table_create(void)
@@ -44,28 +50,50 @@ void symbol_table_destroy(struct symbol_table *table)
 	g_array_unref(table->by_address);
 	g_array_unref(table->indirect_stubs);
 	g_string_chunk_free(table->names);
-	if (table->by_name)
-		g_hash_table_unref(table->by_name);
+	g_free(table->buckets);
 	g_free(table);
+}
+
+static u32 hash_name(const char *name, size_t length)
+{
+	const u64 golden_ratio = 0x9e3779b97f4a7c15;
+	u64 hash = length;
+
+	for (struct cursor rest = cursor_over(name, length); cursor_left(&rest);) {
+		hash ^= cursor_left(&rest) >= 8 ? cursor_u64(&rest) : cursor_u8(&rest);
+		hash = (hash ^ hash >> 32) * golden_ratio;
+	}
+	return hash >> (64 - HASH_BITS);
+}
+
+static struct entry make_entry(struct symbol_table *table, const struct symbol *symbol,
+			       enum symbol_extent extent)
+{
+	const char *name = symbol->name, *end = strchrnul(name, '@');
+	struct entry entry = { *symbol, hash_name(name, end - name), extent };
+
+	if (*end) /* a version follows */
+		entry.symbol.name = g_string_chunk_insert_len(table->names, name, end - name);
+	return entry;
 }
 
 /* The kernel has symbols for the padding before each function and after each kind of text. */
 static bool names_padding(const char *name)
 {
-	return name[0] == '_' &&
-	       (g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_") ||
-		g_str_has_suffix(name, "_text_end"));
+	return name[0] == '_' && (!strncmp(name, "__pfx_", 6) || !strncmp(name, "__cfi_", 6) ||
+				  g_str_has_suffix(name, "_text_end"));
 }
 
 void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
 		      enum symbol_extent extent)
 {
-	struct entry entry = { *symbol, names_padding(symbol->name) ? SYMBOL_NAME_ONLY : extent };
-	const char *version = strchr(symbol->name, '@');
+	bool is_padding = names_padding(symbol->name);
 
-	if (version)
-		entry.symbol.name = g_string_chunk_insert_len(table->names, symbol->name,
-							      version - symbol->name);
+	/* Nobody asks for these by name, and they are half of a kernel's symbols. */
+	if (is_padding ? extent == SYMBOL_SIZED : extent == SYMBOL_NAME_ONLY && symbol->is_local)
+		return;
+	struct entry entry = make_entry(table, symbol, is_padding ? SYMBOL_NAME_ONLY : extent);
+
 	g_array_append_val(table->entries, entry);
 }
 
@@ -121,11 +149,9 @@ static void name_indirect_stubs(struct symbol_table *table)
 		const struct entry *target =
 			first < table->entries->len ? best_alias(table->entries, &first) : NULL;
 		bool is_known = target && target->symbol.address == stub->resolver;
-		struct entry entry = {
-			{ is_known ? target->symbol.name : "*ABS*", stub->address, 0, SYMBOL_PLT,
-			  true },
-			SYMBOL_OPEN_ENDED,
-		};
+		struct symbol symbol = { is_known ? target->symbol.name : "*ABS*", stub->address, 0,
+					 SYMBOL_PLT, true };
+		struct entry entry = make_entry(table, &symbol, SYMBOL_OPEN_ENDED);
 
 		g_array_append_val(named, entry);
 	}
@@ -144,6 +170,19 @@ static u64 open_ended_size(struct image *image, const struct symbol *symbol, u64
 	return symbol->size ? MIN(symbol->size, room) : room;
 }
 
+static void index_names(struct symbol_table *table)
+{
+	table->bucket_mask = low_bits(g_bit_storage(table->entries->len));
+	table->buckets = g_new0(u32, table->bucket_mask + 1UL);
+	for (u32 link = table->entries->len; link; link--) {
+		struct entry *entry = &g_array_index(table->entries, struct entry, link - 1);
+		u32 *bucket = &table->buckets[entry->hash & table->bucket_mask];
+
+		entry->next_in_bucket = *bucket;
+		*bucket = link;
+	}
+}
+
 void symbol_table_finish(struct symbol_table *table, struct image *image)
 {
 	GArray *entries = table->entries;
@@ -151,6 +190,7 @@ void symbol_table_finish(struct symbol_table *table, struct image *image)
 
 	sort_by(entries, struct entry, symbol.address);
 	name_indirect_stubs(table);
+	index_names(table);
 	for (size_t next = 0; next < entries->len;) {
 		size_t first = next;
 		const struct entry *best = best_alias(entries, &next);
@@ -192,30 +232,25 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, u64 addre
 
 static int name_precedence(const struct symbol *symbol)
 {
-	return symbol->kind == SYMBOL_PLT ? 0 : symbol->is_local ? 1 : 2;
+	return !symbol ? 0 : symbol->kind == SYMBOL_PLT ? 1 : symbol->is_local ? 2 : 3;
 }
 
-static GHashTable *index_names(GArray *entries)
+const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name)
 {
-	GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct entry *entries = (const struct entry *)table->entries->data;
+	const struct symbol *best = NULL;
+	u32 hash = hash_name(name, strlen(name));
 
-	/* A later insertion replaces an earlier one. */
-	for (int precedence = 0; precedence <= 2; precedence++) {
-		for (size_t i = entries->len; i--;) {
-			struct symbol *symbol = &g_array_index(entries, struct entry, i).symbol;
+	for (u32 link = table->buckets[hash & table->bucket_mask]; link;
+	     link = entries[link - 1].next_in_bucket) {
+		const struct entry *entry = &entries[link - 1];
 
-			if (name_precedence(symbol) == precedence && !names_padding(symbol->name))
-				g_hash_table_insert(by_name, (void *)symbol->name, symbol);
-		}
+		if (entry->hash == hash &&
+		    name_precedence(&entry->symbol) > name_precedence(best) &&
+		    !strcmp(entry->symbol.name, name))
+			best = &entry->symbol;
 	}
-	return by_name;
-}
-
-const struct symbol *symbol_table_named(struct symbol_table *table, const char *name)
-{
-	if (!g_atomic_pointer_get(&table->by_name) && (g_once_init_enter)(&table->by_name))
-		(g_once_init_leave)(&table->by_name, (gsize)index_names(table->entries));
-	return g_hash_table_lookup(table->by_name, name);
+	return best;
 }
 
 const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count)

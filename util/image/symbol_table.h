@@ -28,5 +28,5 @@ void symbol_table_finish(struct symbol_table *table, struct image *image);
 bool symbol_has_better_name(const struct symbol *a, const struct symbol *b);
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, u64 address);
-const struct symbol *symbol_table_named(struct symbol_table *table, const char *name);
+const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/image/unpack.h"
 
-#define ZLIB_CONST
 #include <elf.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #define MAX_UNPACKED_SIZE (1U << 30)
@@ -37,19 +36,21 @@ static bool unpack_xz(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
 
 static bool unpack_gzip(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
 {
-	const int expect_gzip_header = 16;
-	z_stream stream = { .next_in = bytes, .avail_in = MIN(size, MAX_UNPACKED_SIZE) };
-	int status = inflateInit2(&stream, MAX_WBITS + expect_gzip_header);
+	u32 unpacked_size = 0; /* is the file's last field */
 
-	while (status == Z_OK) {
-		stream.next_out = chunk;
-		stream.avail_out = CHUNK_SIZE;
-		status = inflate(&stream, Z_NO_FLUSH);
-		if (!append_chunk(out, chunk, CHUNK_SIZE - stream.avail_out))
-			status = Z_DATA_ERROR;
-	}
-	inflateEnd(&stream);
-	return status == Z_STREAM_END;
+	if (size > sizeof(unpacked_size))
+		memcpy(&unpacked_size, bytes + size - sizeof(unpacked_size), sizeof(unpacked_size));
+	if (!unpacked_size || unpacked_size > MAX_UNPACKED_SIZE)
+		return false;
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+
+	g_byte_array_set_size(out, unpacked_size);
+	bool is_whole =
+		inflater && libdeflate_gzip_decompress(inflater, bytes, size, out->data, out->len,
+						       NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
 }
 
 static bool unpack_zstd(const u8 *bytes, size_t size, u8 *chunk, GByteArray *out)
