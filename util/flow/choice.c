@@ -8,7 +8,7 @@ enum {
 	BONUS_SEVERAL = 3,
 	BONUS_PART = 0,
 	BONUS_SCALAR = -2,
-	BONUS_BUFFER = -5, /* bytes that the code gives a type of its own */
+	BONUS_BYTES = -6, /* a scalar of another width */
 	BONUS_LOOSE = -4,
 	SCORE_REJECTED = -100,
 };
@@ -59,7 +59,10 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 		return PLACED_INSIDE;
 	if (is_inside && (!stride || steps_whole))
 		return PLACED_INSIDE;
-	if (pointer->is_object && !is_array)
+	/* The step of an index that is summed from several parts is known only in part. */
+	if (is_inside && type_has_array_at(element, *offset, 0))
+		return PLACED_INSIDE;
+	if ((pointer->is_object && !is_array) || (element->ends_in_empty_array))
 		return PLACED_OUTSIDE;
 	if (stride && !steps_whole)
 		return is_inside && size % stride == 0 && !type_is_open_ended(element)
@@ -91,12 +94,16 @@ static int fit_bonus(const struct candidate *candidate)
 	const struct type_span *span = &candidate->span;
 
 	if (!type_is_record(span->type)) {
-		if (match->fit == FIT_PART && span->offset + span->width > span->type->size)
+		/* The second is a header that is kept before a string. */
+		if ((match->fit == FIT_PART && span->offset + span->width > span->type->size) ||
+		    (match->fit == FIT_SEVERAL && candidate->pointer.offset < 0 &&
+		     !span->is_indexed && span->width <= sizeof(u64)))
 			return SCORE_REJECTED;
-		return match->fit == FIT_EXACT ? BONUS_SCALAR : BONUS_BUFFER - 1;
+		return match->fit == FIT_EXACT ? BONUS_SCALAR : BONUS_BYTES;
 	}
-	if (match->is_in_buffer)
-		return span->width > 1 ? BONUS_BUFFER : BONUS_PART;
+	/* Past the end of a trailing array, the bytes may be those of a struct around this one. */
+	if (match->fit != FIT_NONE && span->offset >= span->type->size && !span->is_indexed)
+		return BONUS_PART - 1;
 	if (match->fit == FIT_EXACT)
 		return BONUS_EXACT;
 	if (match->fit == FIT_NONE ||
@@ -126,9 +133,22 @@ static bool holds(const struct candidate *outer, const struct candidate *inner)
 			   inner->span.offset);
 }
 
+static bool is_record_match(const struct candidate *candidate)
+{
+	return candidate->score != SCORE_REJECTED && candidate->placement != PLACED_OUTSIDE &&
+	       type_is_record(candidate->span.type) && candidate->match.fit >= FIT_SEVERAL;
+}
+
+/* Two structs that start alike, as the versions of a header do, give the same answer there. */
+static bool are_twins(const struct candidate *a, const struct candidate *b)
+{
+	return is_record_match(a) && is_record_match(b) && a->span.offset == b->span.offset &&
+	       !g_strcmp0(a->match.leaves[0].member->name, b->match.leaves[0].member->name);
+}
+
 static bool agree(const struct candidate *a, const struct candidate *b)
 {
-	return holds(a, b) || holds(b, a) ||
+	return holds(a, b) || holds(b, a) || are_twins(a, b) ||
 	       (type_same(a->pointer.type, b->pointer.type) &&
 		a->pointer.offset == b->pointer.offset);
 }
@@ -148,24 +168,68 @@ static int break_tie(const struct choice *choice, const struct candidate *a,
 	return 0;
 }
 
-static struct candidate *take_best(struct choice *choice)
+static struct candidate *take_best(struct choice *choice, bool *is_tied)
 {
-	struct candidate *best = NULL, *end = choice->candidates + choice->count;
+	struct candidate *best = NULL;
 
-	for (struct candidate *other = choice->candidates; other < end; other++) {
+	for_each_candidate(other, choice) {
 		if (other->score != SCORE_REJECTED &&
 		    (!best || other->score > best->score ||
 		     (other->score == best->score && break_tie(choice, other, best) > 0)))
 			best = other;
 	}
-	for (struct candidate *other = choice->candidates; best && other < end; other++) {
-		if (other != best && other->score == best->score &&
-		    !break_tie(choice, other, best) && !agree(other, best)) {
-			choice->reason = REASON_CONFLICT;
-			return NULL;
+	*is_tied = false;
+	for_each_candidate(other, choice)
+		*is_tied |= best && other != best && other->score == best->score &&
+			    !break_tie(choice, other, best) && !agree(other, best);
+	return *is_tied ? NULL : best;
+}
+
+/* A buffer such as skb->cb yields to a struct that the code lays over it. */
+static void drop_cast_buffers(struct choice *choice)
+{
+	for_each_candidate(buffer, choice) {
+		if (buffer->placement == PLACED_OUTSIDE || !buffer->match.is_in_buffer)
+			continue;
+		for_each_candidate(cast, choice) {
+			if (cast != buffer && is_record_match(cast) && cast->rank > RANK_HINT &&
+			    (s64)cast->span.offset <= buffer->match.buffer_offset &&
+			    !agree(cast, buffer) &&
+			    (!cast->match.is_in_buffer ||
+			     cast->match.buffer_offset < buffer->match.buffer_offset))
+				buffer->score = SCORE_REJECTED;
 		}
 	}
-	return best;
+}
+
+/* Whether @outer's type holds @inner's where they are claimed to be, whatever is accessed. */
+static bool contains(const struct candidate *outer, const struct candidate *inner)
+{
+	s64 position = outer->pointer.offset - inner->pointer.offset;
+
+	return position >= 0 &&
+	       type_embeds(outer->pointer.type, position, type_element(inner->pointer.type), 0);
+}
+
+/* A claim from another path is believed only if all else that is known of the pointer allows it. */
+static bool is_contradicted(const struct choice *choice, const struct candidate *best)
+{
+	if (best->rank >= RANK_EARLIER || choice->is_in_frame || !type_is_record(best->span.type))
+		return false;
+	for_each_candidate(other, choice) {
+		struct type *type = type_strip(other->pointer.type);
+
+		if (other == best || !type_is_record(type) || type->is_declaration)
+			continue;
+		if (is_record_match(other)
+			    ? !agree(other, best)
+			    : other->rank >= RANK_EARLIER && other->score == SCORE_REJECTED &&
+				      other->pointer.offset == best->pointer.offset &&
+				      (best->rank < RANK_LATER ||
+				       (!contains(best, other) && !contains(other, best))))
+			return true;
+	}
+	return false;
 }
 
 /* An outer type counts as proven only by a claim that holds on every path to here. */
@@ -174,8 +238,7 @@ static struct candidate *widen(struct choice *choice, struct candidate *best)
 	struct candidate *widest = best;
 	enum rank needed = MIN(best->rank, RANK_EARLIER);
 
-	for (struct candidate *other = choice->candidates;
-	     other < choice->candidates + choice->count; other++) {
+	for_each_candidate(other, choice) {
 		if (other->placement != PLACED_INSIDE || other == widest ||
 		    other->span.type->size < widest->span.type->size ||
 		    (other->rank < needed &&
@@ -189,13 +252,15 @@ static struct candidate *widen(struct choice *choice, struct candidate *best)
 	return widest;
 }
 
-/* Nothing holds the access, so see what lies around the best of the records that are claimed. */
+/* Nothing holds the access, so see what lies around the records that are claimed. */
 static struct candidate *look_outside(struct choice *choice, struct inference *inference, u32 width)
 {
-	struct candidate *best = NULL;
+	struct candidate *largest = NULL;
+	u32 record_count = 0;
 
-	for (struct candidate *other = choice->candidates;
-	     other < choice->candidates + choice->count; other++) {
+	for_each_candidate(other, choice)
+		record_count += type_is_record(other->pointer.type);
+	for_each_candidate(other, choice) {
 		struct type *type = type_element(other->pointer.type);
 
 		if (other->pointer.is_vtable) {
@@ -203,50 +268,64 @@ static struct candidate *look_outside(struct choice *choice, struct inference *i
 		} else if (type->is_declaration) {
 			choice->reason = REASON_INCOMPLETE_TYPE;
 		} else if (type_is_record(type) && !other->pointer.is_object &&
-			   other->rank > RANK_HINT &&
-			   (!best || type->size > type_size(best->pointer.type))) {
-			best = other;
+			   (other->rank >= RANK_EARLIER || record_count == 1) &&
+			   (!largest || type->size > type_size(largest->pointer.type))) {
+			largest = other;
 		}
 	}
-	if (!best)
+	if (!largest)
 		return NULL;
 	choice->reason = REASON_OUTSIDE_TYPE;
-	if (best->placement == PLACED_NEIGHBOUR && fit_bonus(best) >= BONUS_SEVERAL &&
-	    candidate_has_neighbours(best, inference))
-		return best;
-	return candidate_find_container(best, inference, choice->at, width) ? best : NULL;
+	if (largest->placement == PLACED_NEIGHBOUR && largest->rank > RANK_HINT &&
+	    fit_bonus(largest) >= BONUS_SEVERAL &&
+	    candidate_has_neighbours(largest, choice, inference))
+		return largest;
+	return candidate_find_container(largest, inference, choice->at, width) ? largest : NULL;
 }
 
 const struct candidate *choose_access(struct choice *choice, struct inference *inference,
 				      struct value address, u32 at, u32 width)
 {
 	choice_gather(choice, inference, address, at);
-	for (u32 i = 0; i < choice->count; i++) {
-		candidate_place(&choice->candidates[i], width);
-		choice->candidates[i].score = score_access(&choice->candidates[i]);
+	for_each_candidate(candidate, choice) {
+		candidate_place(candidate, width);
+		candidate->score = score_access(candidate);
 	}
-	enum reason reason = choice->reason;
+	drop_cast_buffers(choice);
 
+	bool is_tied;
+	struct candidate *best = take_best(choice, &is_tied);
+
+	if (is_tied || (best && is_contradicted(choice, best))) {
+		bool is_downcast = true;
+
+		for_each_candidate(other, choice)
+			is_downcast &= other->rank < RANK_EARLIER || other->score == SCORE_REJECTED;
+		best = is_downcast ? look_outside(choice, inference, width) : NULL;
+		choice->reason = REASON_CONFLICT;
+		return best;
+	}
+	if (choice->count && choice->reason == REASON_UNTYPED_POINTER)
+		choice->reason = REASON_OUTSIDE_TYPE;
+	if (!best)
+		return look_outside(choice, inference, width);
+	best = widen(choice, best);
+	if (type_is_record(best->span.type) || best->pointer.is_object ||
+	    (best->match.fit == FIT_EXACT && (u64)best->pointer.offset < best->span.type->size))
+		return best;
+
+	/* A pointer to a scalar may be one to a member, and the access to another member. */
 	choice->reason = REASON_NONE;
-	struct candidate *best = take_best(choice);
-
-	if (choice->reason == REASON_CONFLICT)
-		return NULL;
-	choice->reason =
-		choice->count && reason == REASON_UNTYPED_POINTER ? REASON_OUTSIDE_TYPE : reason;
-	if (best)
-		best = widen(choice, best);
-	if (!best || (!type_is_record(best->span.type) && best->match.fit != FIT_EXACT))
-		return look_outside(choice, inference, width) ?: best;
-	return best;
+	return look_outside(choice, inference, width)
+		       ?: choice->reason == REASON_OUTSIDE_TYPE ? NULL
+								: best;
 }
 
 const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,
 				       struct value value, u32 at)
 {
 	choice_gather(choice, inference, value, at);
-	for (u32 i = 0; i < choice->count; i++) {
-		struct candidate *candidate = &choice->candidates[i];
+	for_each_candidate(candidate, choice) {
 		struct type *type = type_strip(candidate->pointer.type);
 
 		/* Finding a definition is costly, and can wait until something is accessed. */
@@ -260,10 +339,11 @@ const struct candidate *choose_pointer(struct choice *choice, struct inference *
 		else if (!type_is_record(type_element(type)))
 			candidate->score += BONUS_SCALAR;
 		else if (candidate->placement == PLACED_INSIDE)
-			candidate->score +=
-				candidate->match.is_in_buffer ? BONUS_PART : BONUS_EXACT;
+			candidate->score += candidate->span.offset ? BONUS_SEVERAL : BONUS_EXACT;
 	}
-	struct candidate *best = take_best(choice);
+	drop_cast_buffers(choice);
+	bool is_tied;
+	struct candidate *best = take_best(choice, &is_tied);
 
 	return best && best->placement == PLACED_INSIDE ? widen(choice, best) : best;
 }

@@ -42,12 +42,17 @@ struct candidate {
 struct choice {
 	struct candidate candidates[MAX_CANDIDATES];
 	u32 count;
+	struct value value;
 	u32 at;
 	enum reason reason; /* if nothing is chosen */
 	bool is_in_frame;
 	s64 frame_offset;
 	struct type *inner; /* what the chosen type was widened from */
 };
+
+#define for_each_candidate(candidate, choice)                                                      \
+	for (__auto_type candidate = &(choice)->candidates[0];                                     \
+	     candidate < &(choice)->candidates[(choice)->count]; candidate++)
 
 /* gather.c: fill @choice with every claim that bears on @value at instruction @at. */
 void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at);
@@ -68,12 +73,20 @@ const struct candidate *choose_pointer(struct choice *choice, struct inference *
 /* Work out the placement, span and match of @candidate. */
 void candidate_place(struct candidate *candidate, u32 width);
 
-/* container.c: for an access outside a pointer's type. */
+/* A struct that the function has a pointer to, but not in any place that the debug info gives. */
+struct mention {
+	struct type *type;
+	u32 scope;
+};
+
+/* container.c */
+const GArray *mentioned_types(struct inference *inference);
 /* Make @candidate that of the one struct that holds its type and has a member there. */
 bool candidate_find_container(struct candidate *candidate, struct inference *inference, u32 at,
 			      u32 width);
-/* Whether reaching outside @candidate's type can only mean the next element of an array. */
-bool candidate_has_neighbours(const struct candidate *candidate, struct inference *inference);
+/* neighbour.c: whether reaching outside @candidate's type means another element of an array. */
+bool candidate_has_neighbours(const struct candidate *candidate, const struct choice *choice,
+			      struct inference *inference);
 
 static inline bool scope_holds(const struct code *code, u32 scope, u32 at)
 {

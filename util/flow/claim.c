@@ -5,7 +5,7 @@
 #define MAX_SEARCHED 64
 
 static struct claim *find_claim(struct inference *inference, struct facts *facts,
-				const struct pointer *pointer)
+				const struct pointer *pointer, bool is_copy)
 {
 	struct claim *claim = facts->claims;
 
@@ -13,7 +13,8 @@ static struct claim *find_claim(struct inference *inference, struct facts *facts
 		if (claim->pointer.type == pointer->type &&
 		    claim->pointer.offset == pointer->offset &&
 		    claim->pointer.stride == pointer->stride &&
-		    claim->pointer.is_object == pointer->is_object)
+		    claim->pointer.is_object == pointer->is_object &&
+		    claim->sites->is_copy == is_copy)
 			return claim;
 	}
 	claim = arena_new(inference->code->arena, struct claim);
@@ -52,7 +53,7 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 	pointer.is_object |= value.node < NODE_PAGE_ARRAY && value.node != NODE_CURRENT;
 	pointer.offset -= value.offset;
 
-	struct claim *claim = find_claim(inference, facts, &pointer);
+	struct claim *claim = find_claim(inference, facts, &pointer, site.is_copy);
 	u32 count = claim->site_count;
 
 	if (merge_site(claim, &site))

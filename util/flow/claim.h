@@ -22,6 +22,7 @@ struct site {
 	u8 strength;  /* enum strength */
 	u8 via;	      /* enum evidence */
 	bool is_lifelong;
+	bool is_copy;		      /* the variable only has the same value as the word there */
 	u64 piece_offset, piece_size; /* if only these bytes of an object are there */
 	/* These three are as in struct access. */
 	const char *name;
@@ -45,7 +46,7 @@ struct claim {
 	struct claim *next;
 };
 
-#define MAX_DERIVED 4
+#define MAX_DERIVED (MATCH_MAX_LEAVES + 1)
 
 /* All that is known of one node. */
 struct facts {
@@ -56,6 +57,8 @@ struct facts {
 	u8 derived_count;
 	bool has_conflict;
 	bool is_void_pointer;
+	s64 lowest_access; /* the lowest offset from it, of those at or above 0, that is accessed */
+	bool is_accessed;
 	bool is_needed; /* an address depends on it */
 };
 

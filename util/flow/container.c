@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * An access outside its pointer's type is to a neighbour in an array, or to a struct around it
- * (container_of, or a cast from a header), or to a payload that no type describes.
+ * An access outside its pointer's type may be to a struct around it, by container_of or by a cast
+ * from a header. That is believed only if just one struct holds the type and has a member there.
  */
 #include "util/flow/choice.h"
 
 #define MAX_STEPS 2048
-/* Larger structs are seldom reached as p[1]. */
-#define MAX_NEIGHBOUR_SIZE 128
-
-/* A struct that the function names in a variable, located or not, or in an inlined call's result.
- */
-struct mention {
-	struct type *type;
-	u32 scope;
-};
 
 struct search {
 	const struct candidate *inner;
@@ -33,18 +24,24 @@ static void mention(GArray *mentions, struct type *type, u32 scope)
 		g_array_append_val(mentions, entry);
 }
 
-static const GArray *mentioned_types(struct inference *inference)
+const GArray *mentioned_types(struct inference *inference)
 {
 	const struct function_info *info = inference->code->info;
 
 	if (inference->mentioned_types)
 		return inference->mentioned_types;
 	inference->mentioned_types = g_array_new(FALSE, FALSE, sizeof(struct mention));
+	bool *is_located = code_new_array(inference->code, bool, info->variables->len);
+
+	/* A variable that has a location would have made a claim, if it held this pointer. */
+	for (u32 i = 0; i < info->locations->len; i++)
+		is_located[g_array_index(info->locations, struct location, i).variable] = true;
 	for (u32 i = 0; i < info->variables->len; i++) {
 		const struct variable *variable =
 			&g_array_index(info->variables, struct variable, i);
 
-		mention(inference->mentioned_types, variable->type, variable->scope);
+		if (!is_located[i] && (!variable->is_parameter || inference->code->is_kernel))
+			mention(inference->mentioned_types, variable->type, variable->scope);
 	}
 	for (u32 i = 0; i < info->scopes->len; i++) {
 		const struct scope *scope = &g_array_index(info->scopes, struct scope, i);
@@ -99,8 +96,7 @@ static void search_inside(struct search *search, struct type *outer, struct type
 	}
 }
 
-static void search_mentions(struct search *search, struct inference *inference, u32 at,
-			    bool in_scope)
+static void search_mentions(struct search *search, struct inference *inference, u32 at)
 {
 	const GArray *mentions = mentioned_types(inference);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -109,7 +105,7 @@ static void search_mentions(struct search *search, struct inference *inference, 
 		const struct mention *entry = &g_array_index(mentions, struct mention, i);
 
 		if (entry->type->size > search->inner_type->size &&
-		    (!in_scope || scope_holds(inference->code, entry->scope, at)) &&
+		    scope_holds(inference->code, entry->scope, at) &&
 		    g_hash_table_add(seen, entry->type))
 			search_inside(search, entry->type, entry->type, 0);
 	}
@@ -123,6 +119,8 @@ static void search_unit(struct search *search, struct debug_info *debug, struct 
 	for (u32 i = 0; containers && i < containers->len && !search->is_ambiguous; i++) {
 		const struct container *container = &g_array_index(containers, struct container, i);
 
+		if (!container->type)
+			continue;
 		if (--search->steps_left < 0)
 			search->is_ambiguous = true;
 		else if (!try_container(search, container->type, position + container->offset))
@@ -139,48 +137,13 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 	if (candidate->pointer.offset >= 0 &&
 	    (u64)candidate->pointer.offset < search.inner_type->size)
 		return false;
-	search_mentions(&search, inference, at, true);
+	search_mentions(&search, inference, at);
 	if (!search.has_found)
-		search_mentions(&search, inference, at, false);
-	if (!search.has_found && getenv("UNITC"))
 		search_unit(&search, inference->code->debug, search.inner_type, 0);
 	if (!search.has_found || search.is_ambiguous)
 		return false;
 	*candidate = search.found;
 	candidate->site.via = VIA_CONTAINER;
 	candidate->site.name = NULL;
-	return true;
-}
-
-static bool links_to_itself(struct type *type)
-{
-	size_t count;
-	const struct member *members = type_members(type, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		struct type *pointee = type_pointee(members[i].type);
-
-		if (pointee && type_same(pointee, type))
-			return true;
-	}
-	return false;
-}
-
-bool candidate_has_neighbours(const struct candidate *candidate, struct inference *inference)
-{
-	struct debug_info *debug = inference->code->debug;
-	struct type *type = candidate->span.type;
-
-	if (candidate->pointer.stride)
-		return true;
-	if (type->size > MAX_NEIGHBOUR_SIZE || links_to_itself(type))
-		return false;
-	const GArray *containers = debug->ops->containers(debug, type);
-
-	for (u32 i = 0; containers && i < containers->len; i++) {
-		if (inference->code->is_kernel ||
-		    !g_array_index(containers, struct container, i).offset)
-			return false;
-	}
 	return true;
 }

@@ -2,6 +2,8 @@
 /* Forward inference: what a node points to, from what its operands point to. */
 #include "util/flow/derive.h"
 
+#include "util/flow/kernel.h"
+
 struct derivation {
 	struct pointer pointers[MAX_DERIVED];
 	u8 count;
@@ -19,10 +21,7 @@ static void add_pointee(struct derivation *result, struct type *pointee)
 		if (type_same(result->pointers[i].type, pointee))
 			return;
 	}
-	if (result->count < MAX_DERIVED)
-		result->pointers[result->count++] = (struct pointer){ pointee };
-	else
-		result->has_conflict = true;
+	result->pointers[result->count++] = (struct pointer){ pointee };
 }
 
 struct site site_of_transfer(const struct candidate *holder, u32 at, enum strength strength)
@@ -67,6 +66,30 @@ static void derive_method(const struct choice *choice, struct derivation *result
 	}
 }
 
+/* The debug info may say that a pointer variable has the value that is at this address. */
+static bool derive_from_copy(struct inference *inference, const struct node *node,
+			     struct derivation *result)
+{
+	const struct claim *claim = inference->facts[node->a.node].claims;
+
+	for (; claim && node->a.node >= NODE_FIXED_COUNT; claim = claim->next) {
+		if (!claim->sites->is_copy || claim->pointer.offset + node->a.offset)
+			continue;
+		for (u32 i = 0; i < claim->site_count && !result->count; i++) {
+			const struct site *site = &claim->sites[i];
+
+			if ((site->from > node->at || node->at > site->to) &&
+			    inference->cfg->block_of[site->from] !=
+				    inference->cfg->block_of[node->at])
+				continue;
+			add_pointee(result, type_pointee(claim->pointer.type));
+			result->site.via = VIA_VARIABLE;
+			result->site.name = site->name;
+		}
+	}
+	return result->count;
+}
+
 static void derive_load(struct inference *inference, const struct node *node,
 			struct derivation *result)
 {
@@ -76,6 +99,10 @@ static void derive_load(struct inference *inference, const struct node *node,
 
 	if (!holder)
 		derive_method(&choice, result);
+	if ((!holder || holder->match.is_in_union || !type_pointee(holder->match.leaves[0].type) ||
+	     type_pointee(holder->match.leaves[0].type)->kind == TYPE_VOID) &&
+	    derive_from_copy(inference, node, result))
+		return;
 	if (!holder || holder->match.fit != FIT_EXACT)
 		return;
 	result->site = site_of_transfer(holder, node->at, STRENGTH_DEFINITION);
@@ -95,9 +122,13 @@ static void derive_load(struct inference *inference, const struct node *node,
 	for (u32 i = 0; i < match.leaf_count; i++) {
 		if (match.leaves[i].type->kind == TYPE_POINTER)
 			add_pointee(result, type_pointee(match.leaves[i].type));
+		else if (match.leaves[i].type->kind == TYPE_INTEGER)
+			result->site.strength = STRENGTH_HINT;
 	}
 	if (result->count > 1 || result->is_void_pointer || holder->rank == RANK_HINT)
 		result->site.strength = STRENGTH_HINT;
+	if (inference->code->is_kernel)
+		result->count += kernel_tagged_pointer(holder, &result->pointers[result->count]);
 }
 
 static struct type *find_virtual_base(struct type *type, s64 vtable_offset)
@@ -200,8 +231,7 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 		const struct candidate *chosen = choose_pointer(&choice, inference, input, at);
 
 		result->is_void_pointer |= !chosen && choice.reason == REASON_VOID_POINTER;
-		result->has_conflict |=
-			!chosen && choice.reason == REASON_CONFLICT && !is_back_edge;
+
 		if (!chosen || chosen->rank < RANK_LATER)
 			strength = MIN(strength, STRENGTH_USE);
 		if (!chosen || (chosen->rank == RANK_HINT && result->count))
@@ -259,6 +289,8 @@ bool derive_node(struct inference *inference, u32 index)
 	} else if (node->kind == NODE_SUM && node->number == 1) {
 		derive_virtual_base(inference, node->a, node->b, &result);
 		derive_virtual_base(inference, node->b, node->a, &result);
+		if (inference->code->is_kernel)
+			result.count = kernel_sum(inference, node, result.pointers);
 	} else {
 		return false;
 	}

@@ -162,8 +162,9 @@ static struct value compute(struct execution *execution, const struct op *op)
 	struct graph *graph = &execution->trace->graph;
 
 	if (op->kind == OP_CLOBBER)
-		return op->dst >= REG_VECTOR && op->dst < REG_TEMP ? value_of(NODE_UNTRACKED)
-								   : graph_opaque(graph, op->width);
+		return op->dst >= REG_VECTOR && op->dst < REG_TEMP
+			       ? value_of(NODE_UNTRACKED)
+			       : graph_opaque(graph, op->width < sizeof(u32) ? 0 : op->width);
 	if (op->kind == OP_ADDRESS)
 		return graph_address(graph, op->imm);
 	if (op->kind == OP_SEGMENT)
@@ -177,9 +178,9 @@ static struct value compute(struct execution *execution, const struct op *op)
 		a = combine(graph, op, a, op->b == REG_NONE ? graph_constant(graph, op->imm) : b);
 	else if (!value_equal(a, b))
 		a = graph_add(graph, (struct node){ a, b, .kind = NODE_SELECT });
-	/* A part of a register keeps the rest, so it is no longer a constant. */
+	/* A part of a register keeps the rest, which may be a pointer's. */
 	if (op->width < sizeof(u32) && op->kind != OP_ADD)
-		return graph_opaque(graph, op->width);
+		return graph_opaque(graph, 0);
 	return graph_narrow(graph, a, op->width, op->is_signed);
 }
 

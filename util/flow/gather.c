@@ -17,6 +17,7 @@ struct reach {
 	s64 offset;
 	u64 stride;
 	bool is_percpu;
+	bool is_masked; /* so it may have been a number, which a hint does not rule out */
 };
 
 static enum rank rank_by_flow(const struct cfg *cfg, const struct site *site, u32 at)
@@ -141,7 +142,7 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 	const struct site *best = NULL;
 	enum rank best_rank = RANK_NONE;
 
-	if (node <= NODE_THREAD && !is_near_object(&pointer))
+	if (claim->sites->is_copy || (node <= NODE_THREAD && !is_near_object(&pointer)))
 		return;
 	for (u32 i = 0; i < MIN(claim->site_count, SITE_WINDOW); i++) {
 		/* The first site may be the definition, so it is always looked at. */
@@ -172,8 +173,9 @@ static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 	for (u32 i = 0; i < facts->derived_count; i++) {
 		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
 
-		choice_add(choice, moved(facts->derived[i], reach), facts->derived_site,
-			   ranks[facts->derived_site->strength], 0);
+		if (!reach.is_masked || facts->derived_site->strength != STRENGTH_HINT)
+			choice_add(choice, moved(facts->derived[i], reach), facts->derived_site,
+				   ranks[facts->derived_site->strength], 0);
 	}
 	if (facts->has_conflict)
 		choice->reason = REASON_CONFLICT;
@@ -248,6 +250,7 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 		break;
 	case NODE_MASK:
 		reach.offset += node->a.offset & -(node->number & -node->number);
+		reach.is_masked = true;
 		if (mask_keeps_pointer(node->number))
 			gather(gathering, node->a.node, reach);
 		break;
@@ -268,6 +271,7 @@ void choice_gather(struct choice *choice, struct inference *inference, struct va
 	struct gathering gathering = { choice, inference, MAX_STEPS };
 
 	choice->count = 0;
+	choice->value = value;
 	choice->at = at;
 	choice->reason = REASON_UNTYPED_POINTER;
 	choice->is_in_frame = false;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Spread types forwards from operands and backwards from uses, in turn. */
 #include "util/flow/derive.h"
+#include "util/flow/kernel.h"
 
 #define MAX_SWEEPS 5
 #define MAX_ROUNDS 3
+/* Of a node's claims, this many are passed back to its operands. */
+#define MAX_HINTS 4
 
 static void need(struct inference *inference, GArray *pending, struct value value)
 {
@@ -23,8 +26,17 @@ static void mark_needed(struct inference *inference)
 	u32 at;
 
 	for (u32 i = 0; i < inference->code->count; i++) {
-		for (u8 j = 0; j < inference->code->insns[i].mem_count; j++)
-			need(inference, pending, trace->steps[i].addresses[j]);
+		for (u8 j = 0; j < inference->code->insns[i].mem_count; j++) {
+			struct value address = trace->steps[i].addresses[j];
+			struct facts *facts = &inference->facts[address.node];
+
+			need(inference, pending, address);
+			if (address.offset >= 0 &&
+			    (!facts->is_accessed || address.offset < facts->lowest_access)) {
+				facts->is_accessed = true;
+				facts->lowest_access = address.offset;
+			}
+		}
 		need(inference, pending, trace->steps[i].target);
 	}
 	for (u32 i = 0; i < pending->len; i++) {
@@ -156,7 +168,7 @@ static void sweep_backwards(struct inference *inference)
 		const struct claim *claim = inference->facts[i].claims;
 		u32 at;
 
-		for (int n = 0; claim && n < MAX_DERIVED; n++, claim = claim->next) {
+		for (int n = 0; claim && n < MAX_HINTS; n++, claim = claim->next) {
 			struct pointer pointer = claim->pointer;
 
 			if (!type_is_record(pointer.type) || pointer.is_object)
@@ -174,32 +186,6 @@ static void sweep_backwards(struct inference *inference)
 			     index->stride * node->number % pointer.type->size == 0))
 				hint(inference, node->a, pointer, node->at);
 		}
-	}
-}
-
-/* The kernel's own bases have types that no variable gives. */
-static void claim_kernel_bases(struct inference *inference)
-{
-	const struct code *code = inference->code;
-
-	for (u32 i = 0; i < inference->graph->count; i++) {
-		const struct node *node = &inference->graph->nodes[i];
-		bool is_current = i == NODE_CURRENT;
-
-		if (!inference->facts[i].is_needed ||
-		    (!is_current && i != NODE_PAGE_ARRAY &&
-		     (node->kind != NODE_LARGE || !code->arch->is_page_array(node->number))))
-			continue;
-		struct type *type = code->debug->ops->local_struct(
-			code->debug, is_current ? "task_struct" : "page");
-		struct site site = site_at(code->entry, STRENGTH_DEFINITION,
-					   is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
-
-		site.name = is_current ? "current" : NULL;
-		if (type && type_size(type))
-			claim_add(inference, value_of(i),
-				  (struct pointer){ type, (u64)node->number % type_size(type) },
-				  site);
 	}
 }
 
@@ -221,7 +207,7 @@ void inference_run(struct inference *inference, const struct trace *trace,
 			claim_call(inference, at, &code->calls[at]->signature);
 	}
 	if (code->is_kernel)
-		claim_kernel_bases(inference);
+		kernel_claim_bases(inference);
 
 	sweep_forwards(inference);
 	for (int round = 0; round < MAX_ROUNDS; round++) {

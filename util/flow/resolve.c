@@ -57,7 +57,11 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 	access->span = chosen->span;
 	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
 	access->span.inner = choice->inner;
-	access->span.is_float = access->operand.class == CLASS_FLOAT;
+	/* One word alone seldom goes through a vector register unless it is floating-point. */
+	access->span.is_float = access->operand.class == CLASS_FLOAT ||
+				(access->operand.class == CLASS_BYTES &&
+				 inference->code->insns[at].mem_count == 1 && access->span.width &&
+				 access->span.width <= sizeof(u64));
 	access->span.is_integer = access->operand.class == CLASS_INTEGER;
 	if (chosen->match.has_bit_field)
 		access->span.bits = bits_used(inference->trace, at);

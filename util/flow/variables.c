@@ -44,6 +44,14 @@ static void claim_location(struct inference *inference, const struct location *l
 		claim_word(inference, value, variable->type, location->piece_offset, site);
 		return;
 	}
+	/*
+	 * Outside the frame this says only that some other object holds the same value just now. It
+	 * is a home only for a struct that is passed or returned by address.
+	 */
+	site.is_copy = value.node != NODE_FRAME && !location->is_lifelong &&
+		       (location->piece_size || type_strip(variable->type)->kind < TYPE_ARRAY);
+	if (site.is_copy && !type_pointee(variable->type))
+		return;
 	site.piece_offset = location->piece_offset;
 	site.piece_size = location->piece_size;
 	if (value.node == NODE_FRAME)
@@ -136,10 +144,17 @@ static bool is_ambiguous(const struct cfg *cfg, const struct location *location,
 {
 	const struct block *block = &cfg->blocks[cfg->block_of[at]];
 
-	return location->start == location->end && block->first == at &&
-	       block->predecessor_count > 1 && at &&
-	       cfg->code->insns[at - 1].control != CONTROL_JUMP &&
-	       cfg->code->insns[at - 1].control != CONTROL_RETURN;
+	if (location->start != location->end || block->first != at || at == cfg->code->entry)
+		return false;
+	if (block->predecessor_count == 1 && cfg->blocks[block->predecessors[0]].end == at)
+		return false;
+	/* Unless the block above cannot go on, and did not end with the variable in that place. */
+	u8 control = at ? cfg->code->insns[at - 1].control : CONTROL_JUMP;
+	const struct location *before = location - 1;
+
+	return (control != CONTROL_JUMP && control != CONTROL_RETURN) ||
+	       (location != (struct location *)cfg->code->info->locations->data &&
+		before->variable == location->variable && before->end == location->start);
 }
 
 static void bind(struct replay *replay, const struct location *location, GArray *bindings)

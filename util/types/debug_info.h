@@ -84,9 +84,9 @@ struct global {
 	u64 address; /* for a thread-local, its offset in the image's block */
 };
 
-/* A struct that holds another by value. */
+/* A struct or an array that holds a struct by value. */
 struct container {
-	struct type *type;
+	struct type *type; /* NULL for an array */
 	u64 offset;
 };
 

@@ -112,12 +112,12 @@ static struct type *find_local_struct(struct debug_info *debug, const char *tag)
 	return NULL;
 }
 
-/* The record that a member is, without loading either. */
+/* The record that a member is or an array is of, without loading either. */
 static bool member_record(Dwarf_Die *member, Dwarf_Die *record)
 {
 	int tag = dwarf_tag(member);
 
-	return (tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
+	return (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_array_type) &&
 	       die_reference(member, DW_AT_type, record) && !dwarf_peel_type(record, record) &&
 	       is_record_tag(dwarf_tag(record));
 }
@@ -128,6 +128,8 @@ static void index_containers(struct dwarf_info *info, struct unit *unit)
 	for (u32 i = 0; i < unit->records->len; i++) {
 		Dwarf_Die *outer = &g_array_index(unit->records, Dwarf_Die, i), inner;
 
+		if (member_record(outer, &inner))
+			container_table_add(unit->containers, dwarf_type(info, &inner), NULL, 0);
 		for_each_child(member, outer) {
 			if (member_record(&member, &inner))
 				container_table_add(

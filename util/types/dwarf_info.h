@@ -37,7 +37,7 @@ struct unit {
 	GArray *functions;	/* struct placed_die, by address */
 	GArray *variables;	/* likewise */
 	GArray *thread_locals;	/* likewise, by offset */
-	GArray *records;	/* Dwarf_Die of each struct, class and union */
+	GArray *records;	/* Dwarf_Die of each struct, class, union and array */
 	GHashTable *symbols;	/* linkage name -> DIE of a variable or function */
 	GHashTable *typedefs;	/* DIE of a record -> name of its first typedef */
 	GHashTable *containers; /* struct type -> GArray of struct container; made on demand */

@@ -109,6 +109,9 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, bool is_local, 
 			if (!is_local)
 				index_typedef(unit, &child);
 			continue;
+		case DW_TAG_array_type:
+			g_array_append_val(unit->records, child);
+			continue;
 		case DW_TAG_lexical_block:
 		case DW_TAG_inlined_subroutine:
 			break;

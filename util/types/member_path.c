@@ -50,7 +50,8 @@ static bool member_reaches(struct type *record, const struct member *member, s64
 	if (!record->is_open_ended)
 		return false;
 	if (record->kind == TYPE_UNION)
-		return offset >= (s64)record->size && type_is_open_ended(member->type);
+		return (!member->size || offset >= (s64)record->size) &&
+		       type_is_open_ended(member->type);
 	return member == &record->members[record->member_count - 1];
 }
 
@@ -140,7 +141,7 @@ static int score_arm(struct walk *walk, struct type *record, const struct member
 	if (score && walk->span->is_indexed &&
 	    type_has_array_at(arm->type, MAX(start - (s64)arm->offset, 0), 0))
 		score += SCORE_POINTEE;
-	return score;
+	return arm->size || walk->span->is_indexed ? score : MIN(score, 1);
 }
 
 static void walk_union(struct walk *walk, struct type *record, s64 start, s64 end)
@@ -285,7 +286,11 @@ static void match_leaf(struct walk *walk, struct type *leaf, s64 start, s64 end)
 	if (walk->path.group)
 		return;
 	match->fit = MAX(match->fit, leaf_fit(walk, leaf, start, end));
-	match->is_in_buffer |= member && leaf->size == 1 && type_strip(member->type) != leaf;
+	if (member && type_strip(member->type)->kind == TYPE_ARRAY && leaf->kind == TYPE_INTEGER) {
+		match->is_in_buffer = true;
+		match->buffer_offset =
+			walk->path.steps[walk->path.depth - 1].offset - member->offset;
+	}
 	for (u32 i = 0; i < walk->path.depth; i++)
 		match->is_in_union |= walk->path.steps[i].record->kind == TYPE_UNION;
 	if (match->leaf_count < MATCH_MAX_LEAVES)
@@ -323,9 +328,9 @@ static bool search_at(struct search *search, struct type *type, u64 offset)
 {
 	struct type *element = type_element(type);
 
-	if (--search->steps_left < 0 || !element->size)
+	if (--search->steps_left < 0)
 		return false;
-	if (type_strip(type)->kind == TYPE_ARRAY) {
+	if (type_strip(type)->kind == TYPE_ARRAY && element->size) {
 		if (!search->inner && search->stride % element->size == 0)
 			return true;
 		offset %= element->size;

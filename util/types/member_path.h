@@ -61,7 +61,8 @@ struct span_match {
 	enum fit fit;
 	bool has_bit_field;
 	bool is_in_union;
-	bool is_in_buffer; /* in an array of bytes, which code often casts */
+	bool is_in_buffer; /* in an array of integers, which code often casts */
+	s64 buffer_offset;
 	/* The first member and its alternatives. A scalar is its own leaf, with no member. */
 	u32 leaf_count;
 	struct leaf {

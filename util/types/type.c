@@ -168,8 +168,14 @@ static void lay_out(struct type *record, GArray *list)
 		/* A class that is defined nowhere still owns the bytes up to the next member. */
 		if (!member->size && type_element(member->type)->is_declaration)
 			member->size = (is_last ? record->size : member[1].offset) - member->offset;
-		if (is_last && type_is_open_ended(member->type))
+		/* A struct that ends in an array of one is whole where it is a member. */
+		if (is_last && type_is_open_ended(member->type) &&
+		    (type_strip(member->type)->kind == TYPE_ARRAY || !member->name ||
+		     type_element(member->type)->ends_in_empty_array)) {
+			record->ends_in_empty_array =
+				!member->size || type_element(member->type)->ends_in_empty_array;
 			record->is_open_ended = true;
+		}
 	}
 }
 

@@ -75,7 +75,7 @@ struct type {
 	bool is_open_ended : 1; /* it ends in a flexible array */
 
 	/* The rest is for util/types/, and for tests, which fill it and leave @source NULL. */
-	bool target_loaded : 1, members_loaded : 1, loading : 1;
+	bool target_loaded : 1, members_loaded : 1, loading : 1, ends_in_empty_array : 1;
 	u8 depth;
 	u16 virtual_base_count;
 	u32 member_count;

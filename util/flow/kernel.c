@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/kernel.h"
+
+static struct type *find_struct(const struct code *code, const char *tag)
+{
+	struct type *type = code->debug->ops->local_struct(code->debug, tag);
+
+	return type && type_size(type) ? type_complete(type) : NULL;
+}
+
+void kernel_claim_bases(struct inference *inference)
+{
+	const struct code *code = inference->code;
+
+	for (u32 i = 0; i < inference->graph->count; i++) {
+		const struct node *node = &inference->graph->nodes[i];
+		bool is_current = i == NODE_CURRENT;
+
+		if (!inference->facts[i].is_needed ||
+		    (!is_current && i != NODE_PAGE_ARRAY &&
+		     (node->kind != NODE_LARGE || !code->arch->is_page_array(node->number))))
+			continue;
+		struct type *type = find_struct(code, is_current ? "task_struct" : "page");
+		struct site site = site_at(code->entry, STRENGTH_DEFINITION,
+					   is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
+
+		site.name = is_current ? "current" : NULL;
+		if (type)
+			claim_add(inference, value_of(i),
+				  (struct pointer){ type, (u64)node->number % type->size }, site);
+	}
+}
+
+bool kernel_tagged_pointer(const struct candidate *holder, struct pointer *pointer)
+{
+	const struct span_match *match = &holder->match;
+
+	/* A tail page holds the address of its head page, plus one. */
+	for (u32 i = 0;
+	     holder->span.offset == sizeof(u64) && match->is_in_union && i < match->leaf_count;
+	     i++) {
+		if (!g_strcmp0(match->leaves[i].member->name, "compound_head")) {
+			*pointer = (struct pointer){ holder->span.type, 1 };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_loaded_from(struct inference *inference, struct value value, const char *tag,
+			   const char *member)
+{
+	const struct node *node = &inference->graph->nodes[value.node];
+	struct choice choice;
+
+	if (node->kind == NODE_NARROW)
+		node = &inference->graph->nodes[node->a.node];
+	if (node->kind != NODE_LOAD)
+		return false;
+	const struct candidate *holder =
+		choose_access(&choice, inference, node->a, node->at, node->width);
+	const struct leaf *leaf = holder ? holder->match.leaves : NULL;
+
+	return leaf && leaf->member && !g_strcmp0(leaf->member->name, member) &&
+	       !g_strcmp0(leaf->record->name, tag);
+}
+
+/* skb_shinfo(): the shared info lies at skb->head + skb->end. */
+bool kernel_sum(struct inference *inference, const struct node *sum, struct pointer *pointer)
+{
+	bool is_swapped = inference->graph->nodes[sum->a.node].root == NODE_ZERO;
+
+	if (!is_loaded_from(inference, is_swapped ? sum->a : sum->b, "sk_buff", "end") ||
+	    !is_loaded_from(inference, is_swapped ? sum->b : sum->a, "sk_buff", "head"))
+		return false;
+	*pointer = (struct pointer){ find_struct(inference->code, "skb_shared_info") };
+	return pointer->type;
+}

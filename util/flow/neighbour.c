@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * p[1].x, a payload after a header and a header before an object all look alike in the code. The
+ * first is believed only with some sign of an array, or no sign of the others.
+ */
+#include "util/flow/choice.h"
+
+/* Larger structs are seldom reached as p[1]. */
+#define MAX_NEIGHBOUR_SIZE 128
+
+struct surroundings {
+	bool is_in_array, is_in_struct;
+	bool starts_larger; /* a struct other than the one in question starts with it */
+};
+
+static struct surroundings surroundings_of(struct debug_info *debug, struct type *part,
+					   struct type *whole)
+{
+	const GArray *containers = debug->ops->containers(debug, part);
+	struct surroundings found = { 0 };
+
+	for (u32 i = 0; containers && i < containers->len; i++) {
+		const struct container *container = &g_array_index(containers, struct container, i);
+		struct type *type = container->type;
+
+		found.is_in_array |= !type;
+		found.is_in_struct |= !!type;
+		found.starts_larger |= type && !container->offset && type->kind == TYPE_STRUCT &&
+				       type->size > whole->size;
+	}
+	return found;
+}
+
+static bool links_to_itself(struct type *type)
+{
+	size_t count;
+	const struct member *members = type_members(type, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct type *pointee = type_pointee(members[i].type);
+
+		if (pointee && type_same(pointee, type))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the code has some other struct in mind that would fit just after this one. */
+static bool may_be_payload(const struct candidate *candidate, const struct choice *choice,
+			   struct inference *inference)
+{
+	const GArray *mentions = mentioned_types(inference);
+	struct type *header = candidate->span.type;
+
+	for_each_candidate(other, choice) {
+		struct type *type = type_element(other->pointer.type);
+
+		if (type_is_record(type) && !type_same(type, header) &&
+		    candidate->pointer.offset - other->pointer.offset >= (s64)header->size)
+			return true;
+	}
+	for (u32 i = 0; i < mentions->len; i++) {
+		const struct mention *mention = &g_array_index(mentions, struct mention, i);
+		struct candidate trial = { { mention->type,
+					     candidate->pointer.offset - header->size } };
+
+		if (!scope_holds(inference->code, mention->scope, choice->at) ||
+		    type_same(mention->type, header))
+			continue;
+		candidate_place(&trial, candidate->span.width);
+		if (trial.placement == PLACED_INSIDE && trial.match.fit == FIT_EXACT)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the same pointer, moved by whole elements, is claimed to have the same type. */
+static bool is_stepped(const struct candidate *candidate, const struct choice *choice)
+{
+	for_each_candidate(other, choice) {
+		s64 gap = other->pointer.offset - candidate->pointer.offset;
+
+		if (gap && gap % (s64)candidate->span.type->size == 0 &&
+		    type_same(other->pointer.type, candidate->span.type))
+			return true;
+	}
+	return candidate->pointer.stride;
+}
+
+bool candidate_has_neighbours(const struct candidate *candidate, const struct choice *choice,
+			      struct inference *inference)
+{
+	struct debug_info *debug = inference->code->debug;
+	const struct facts *facts = &inference->facts[choice->value.node];
+	struct type *type = candidate->span.type;
+	bool is_after = candidate->pointer.offset > 0;
+	size_t count;
+
+	if (is_after && may_be_payload(candidate, choice, inference))
+		return false;
+	if (is_stepped(candidate, choice))
+		return true;
+	if (type->size > MAX_NEIGHBOUR_SIZE || links_to_itself(type))
+		return false;
+
+	struct surroundings own = surroundings_of(debug, type, type);
+	struct type *first = type_strip(type_members(type, &count)->type);
+
+	/* Kernel code reaches a container from any member; other code mostly from the first. */
+	if (inference->code->is_kernel && own.is_in_struct)
+		return false;
+	if (own.is_in_array)
+		return true;
+	if (own.starts_larger ||
+	    (first->kind == TYPE_STRUCT && surroundings_of(debug, first, type).starts_larger))
+		return false;
+	/* Code that reads a payload reads its header too. */
+	return !is_after ||
+	       facts->lowest_access - choice->value.offset + candidate->pointer.offset >=
+		       (s64)type->size;
+}
