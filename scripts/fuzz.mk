@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each tests/fuzz/NAME.c is a libFuzzer target. `make fuzz` runs them all, one after another;
+# `make fuzz-NAME` runs one. FUZZ_SECONDS is the time for each.
+#
+# The corpus, build/fuzz/corpus/NAME, is kept between runs. It starts from the small files that
+# tests/e2e/test_NAME.py leaves behind, and from those that tests/fuzz/NAME.py writes into the
+# current folder; either may be missing. An input that fails is saved as build/fuzz/NAME-crash-*,
+# and `build/fuzz/tests/fuzz/NAME FILE` runs it again.
+
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZ_BUILD := build/fuzz
+FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_MAX_BYTES := 65536
+FUZZ_SANITIZERS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+.PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)
+
+fuzz:
+	@set -e; for name in $(FUZZ_NAMES); do $(MAKE) --no-print-directory fuzz-$$name; done
+
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/corpus/%
+	@$(MAKE) --no-print-directory CC='$(FUZZ_CC)' BUILD=$(FUZZ_BUILD) \
+		SANITIZE_FLAGS='$(FUZZ_SANITIZERS)' $(FUZZ_BUILD)/tests/fuzz/$*
+	G_SLICE=always-malloc G_DEBUG=fatal-criticals DEBUGINFOD_URLS= \
+		$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+		-max_len=$(FUZZ_MAX_BYTES) -artifact_prefix=$(FUZZ_BUILD)/$*- -print_final_stats=1 \
+		$(FUZZ_FLAGS) $<
+
+$(FUZZ_BUILD)/corpus/%: | all
+	rm -rf $@.new && mkdir -p $@.new
+	$(if $(wildcard tests/e2e/test_$*.py),DTP_PROGRAM=$(abspath $(PROGRAM)) \
+		$(PYTHON) -B -m pytest -q --basetemp=$@.new/tests tests/e2e/test_$*.py)
+	$(if $(wildcard tests/fuzz/$*.py),cd $@.new && \
+		PYTHONPATH=$(CURDIR)/tests $(PYTHON) -B $(CURDIR)/tests/fuzz/$*.py)
+	find $@.new ! -type d \( ! -type f -o -size +$(FUZZ_MAX_BYTES)c -o -executable \) -delete
+	mv $@.new $@
+
+$(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/libtestsupport.a $(CORE)
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS) -lcmocka
