@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "util/base/error.h"
-#include "util/base/log.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/internal.h"
 #include "util/image/kallsyms.h"
 #include "util/image/module.h"
+#include "util/image/search.h"
 
 static bool is_module(const struct elf_file *file)
 {
@@ -212,6 +212,7 @@ struct image *image_set_open(struct image_set *set, const char *path, GError **e
 	struct image *image = add_image(set, path, kind);
 
 	image->is_generated = false;
+	image->trusts_release = true;
 	image->build_id = file->build_id;
 	image->named_file = g_steal_pointer(&file);
 	if (kind == IMAGE_KERNEL)
@@ -231,8 +232,7 @@ bool image_set_check_vmlinux(struct image_set *set, GError **error)
 		return true;
 	if (!g_hash_table_contains(set->expected_ids, identity) &&
 	    g_hash_table_lookup(set->images_by_key, key) == kernel) {
-		log_note("the recording has no build id for the kernel, so %s is taken on trust",
-			 set->vmlinux);
+		note_kernel_on_trust(set->vmlinux);
 		return true;
 	}
 	build_id_of_file(set->vmlinux, &id);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "util/base/log.h"
 #include "util/image/search.h"
 
 /* -k may name a file in a folder that has a whole disk below it. */
@@ -19,24 +20,37 @@ static char *release_for(const struct image *image)
 	return image->build_id.size && !uname(&machine) ? g_strdup(machine.release) : NULL;
 }
 
-void search_for_vmlinux(struct image *image)
+static void try_release(struct image *image, const char *release)
 {
-	g_autofree char *release = release_for(image);
-
-	if (!release || (!image->build_id.size && !image->trusts_release))
-		return;
 	search_try(image, "/usr/lib/debug/boot/vmlinux-%s", release);	     /* Debian, Ubuntu */
 	search_try(image, "/usr/lib/debug/lib/modules/%s/vmlinux", release); /* Fedora */
 	search_try(image, "/usr/lib/debug/usr/lib/modules/%s/vmlinux", release);
 	search_try(image, "/lib/modules/%s/build/vmlinux", release);
 	search_try(image, "/boot/vmlinux-%s", release);
-	if (!image->build_id.size)
-		return;
-	if (image->path[0] == '/')
-		search_try(image, "%s", image->path);
 	if (image->set->symfs)
 		search_try(image, "/vmlinux");
-	search_try_path(image, "vmlinux");
+}
+
+void search_for_vmlinux(struct image *image)
+{
+	g_autofree char *release = release_for(image);
+	bool has_id = image->build_id.size;
+
+	/* A release may have had several builds, so without an id it takes the user's word. */
+	if (release && (has_id || image->trusts_release || image->set->symfs))
+		try_release(image, release);
+	if (has_id) {
+		if (image->path[0] == '/')
+			search_try(image, "%s", image->path);
+		search_try_path(image, "vmlinux");
+	} else if (image->binary && !image->trusts_release) {
+		note_kernel_on_trust(image->binary->path);
+	}
+}
+
+void note_kernel_on_trust(const char *path)
+{
+	log_note("the recording has no build id for the kernel, so %s is taken on trust", path);
 }
 
 static void add_module(GHashTable *modules, char *path)
