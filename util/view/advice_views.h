@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sharing and advice as tables. What a table is made from must outlive its rows' items. */
+#pragma once
+
+#include "util/analysis/advice.h"
+#include "util/view/table.h"
+
+/* Only the pairs that involve @type, unless it is NULL. Items are struct sharing_pair. */
+struct table *view_sharing(const struct sharing *sharing, struct type *type,
+			   enum audience audience);
+
+/*
+ * The verdict, the members and the warnings. People should also be shown advice.code, as it is and
+ * unwrapped. Items are struct advised_member.
+ */
+struct table *view_advice(const struct advice *advice, enum audience audience);
+
+/* @ranking is from advisor_rank(). Items are struct advice. */
+struct table *view_advice_ranking(const GPtrArray *ranking, enum audience audience);
