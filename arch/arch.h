@@ -50,6 +50,7 @@ enum symbol_role {
 	ROLE_PERCPU_OFFSET,   /* a variable, or an array of them, that holds a per-CPU base */
 	ROLE_PAGE_ARRAY,      /* a variable that holds the address of the array of struct page */
 	ROLE_CANARY,	      /* the stack protector's value */
+	ROLE_INTERRUPTS_ON,   /* a function that may unmask interrupts as it returns */
 };
 
 struct special_symbol {

@@ -25,6 +25,12 @@ static const struct {
 	{ "preempt_schedule_notrace_thunk", ROLE_KEEPS_REGISTERS },
 	{ "__SCT__preempt_schedule", ROLE_KEEPS_REGISTERS },
 	{ "__SCT__preempt_schedule_notrace", ROLE_KEEPS_REGISTERS },
+	/* What pv_ops points to, on hardware and under Xen. */
+	{ "native_irq_enable", ROLE_INTERRUPTS_ON },
+	{ "native_restore_fl", ROLE_INTERRUPTS_ON },
+	{ "pv_native_irq_enable", ROLE_INTERRUPTS_ON },
+	{ "xen_irq_enable_direct", ROLE_INTERRUPTS_ON },
+	{ "xen_restore_fl_direct", ROLE_INTERRUPTS_ON },
 	{ "this_cpu_off", ROLE_PERCPU_OFFSET },
 	{ "vmemmap_base", ROLE_PAGE_ARRAY },
 	{ "__ref_stack_chk_guard", ROLE_CANARY },

@@ -93,6 +93,8 @@ static void charge_stalled(struct site *site, struct resolver *resolver,
 		charge_outcome(site, resolver, OUTCOME_NO_ACCESS);
 	else if (landed->skid == SKID_CALL_OR_RETURN)
 		charge_outcome(site, resolver, OUTCOME_STACK);
+	else if (landed->skid == SKID_PATCHED)
+		site_refuse(site, resolver, REASON_PATCHED);
 	else
 		site_refuse(site, resolver, REASON_AMBIGUOUS_SKID);
 }

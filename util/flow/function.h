@@ -12,6 +12,7 @@ enum skid {
 	SKID_NO_ACCESS,	     /* one of several instructions, none of which touches memory */
 	SKID_CALL_OR_RETURN, /* in another function: a stack operation */
 	SKID_INTERRUPTS_OFF,
+	SKID_PATCHED, /* an access that only the running kernel has, or lacks */
 	SKID_AMBIGUOUS,
 };
 

@@ -4,29 +4,24 @@
  * lands on the instruction after the one that it waited for.
  */
 #include "util/flow/resolve.h"
+#include "util/flow/running.h"
 
 /* The instructions that may have run just before one. */
 struct suspects {
+	const struct cfg *cfg;
+	const struct function *function;
+	const u8 *traits; /* of each instruction: enum running_trait */
 	u32 count, accessing_count;
 	u32 any, accessing;
-	bool has_call, has_interrupts_on;
+	bool has_call, has_interrupts_on, has_patched;
 };
 
-/* Whether a sample after instruction @at is one that was held back while interrupts were off. */
-static bool lets_interrupts_in(const struct code *code, u32 at)
+static void add_suspect(struct suspects *suspects, u32 at)
 {
-	if (!code->is_kernel)
-		return false;
-	return code->insns[at].flags & INSN_INTERRUPTS_ON ||
-	       (at && code->insns[at - 1].flags & INSN_INTERRUPTS_LATE);
-}
+	const struct function *function = suspects->function;
+	const struct insn *insns = suspects->cfg->code->insns;
 
-static void add_suspect(struct suspects *suspects, const struct cfg *cfg,
-			const struct function *function, u32 at)
-{
-	const struct insn *insns = cfg->code->insns;
-
-	suspects->has_interrupts_on |= lets_interrupts_in(cfg->code, at);
+	suspects->has_patched |= suspects->traits[at] & RUNNING_OTHER_ACCESS;
 	/* A compare and its branch retire as one. */
 	if (insns[at].control == CONTROL_BRANCH && !function->instructions[at].starts_block &&
 	    insns[at - 1].flags & INSN_FUSES && insns[at - 1].mem_count)
@@ -43,20 +38,48 @@ static void add_suspect(struct suspects *suspects, const struct cfg *cfg,
 }
 
 /* At a loop's head the way round runs more often than the way in; so does a deeper loop's exit. */
-static void add_predecessors(struct suspects *suspects, const struct cfg *cfg,
-			     const struct function *function, const struct block *block)
+static void add_predecessors(struct suspects *suspects, const struct block *block)
 {
+	const struct cfg *cfg = suspects->cfg;
 	bool is_loop_head = block->loop == (u32)(block - cfg->blocks);
 
 	for (u32 i = 0; i < block->predecessor_count; i++) {
 		const struct block *from = &cfg->blocks[block->predecessors[i]];
 
+		/* Samples that were held back outnumber those of any way round. */
+		if (from->first != from->end)
+			suspects->has_interrupts_on |=
+				suspects->traits[from->end - 1] & RUNNING_UNMASKS;
 		if (is_loop_head && !block_dominates(block, from))
 			continue;
 		if (from->first == from->end)
-			add_predecessors(suspects, cfg, function, from);
+			add_predecessors(suspects, from);
 		else
-			add_suspect(suspects, cfg, function, from->end - 1);
+			add_suspect(suspects, from->end - 1);
+	}
+}
+
+static void find_suspects(struct suspects *suspects, u32 at)
+{
+	const struct cfg *cfg = suspects->cfg;
+	const struct block *block = &cfg->blocks[cfg->block_of[at]];
+
+	if (block->first != at) {
+		suspects->has_interrupts_on = suspects->traits[at - 1] & RUNNING_UNMASKS;
+		add_suspect(suspects, at - 1);
+	} else if (at == cfg->code->entry && !block->has_back_edge) {
+		suspects->count = 1;
+		suspects->any = at;
+		suspects->has_call = true;
+	} else {
+		add_predecessors(suspects, block);
+	}
+	suspects->has_patched |= suspects->traits[at] & RUNNING_REPEATS;
+	/* A repeated instruction is interrupted part of the way through. */
+	if (suspects->function->instructions[at].access->operand.is_repeated) {
+		suspects->count = suspects->accessing_count = 1;
+		suspects->accessing = at;
+		suspects->has_call = false;
 	}
 }
 
@@ -65,6 +88,8 @@ static enum skid judge(const struct suspects *suspects, u32 *stalled)
 	*stalled = suspects->accessing_count ? suspects->accessing : suspects->any;
 	if (suspects->has_interrupts_on)
 		return SKID_INTERRUPTS_OFF;
+	if (suspects->has_patched)
+		return SKID_PATCHED;
 	if (!suspects->count || suspects->accessing_count > 1)
 		return SKID_AMBIGUOUS;
 	if (suspects->has_call)
@@ -75,22 +100,13 @@ static enum skid judge(const struct suspects *suspects, u32 *stalled)
 
 void resolve_skid(const struct cfg *cfg, struct function *function)
 {
-	const struct code *code = cfg->code;
+	const u8 *traits = running_traits(cfg->code);
 
-	for (u32 at = 0; at < code->count; at++) {
-		const struct block *block = &cfg->blocks[cfg->block_of[at]];
+	for (u32 at = 0; at < function->count; at++) {
 		struct instruction *instruction = &function->instructions[at];
-		struct suspects suspects = { 0 };
+		struct suspects suspects = { cfg, function, traits };
 
-		if (instruction->access->operand.is_repeated) {
-			suspects = (struct suspects){ 1, 1, at, at };
-		} else if (block->first != at) {
-			add_suspect(&suspects, cfg, function, at - 1);
-		} else if (at == code->entry && !block->has_back_edge) {
-			suspects = (struct suspects){ 1, .any = at, .has_call = true };
-		} else {
-			add_predecessors(&suspects, cfg, function, block);
-		}
+		find_suspects(&suspects, at);
 		instruction->skid = judge(&suspects, &instruction->stalled);
 	}
 }

@@ -105,13 +105,20 @@ struct hidden_edge {
 		EDGE_JUMP_LABEL,
 		EDGE_FIXUP,
 		EDGE_WARNING, /* the trap at @start is a WARN, which goes on; no @target */
+		EDGE_PATCH,   /* only from image_patches() */
 	} kind;
+	u8 target_size; /* of a patch */
 };
 
 /* Append the hidden edges that start in [@start, @end) to @edges. */
 void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges);
 
-/* Whether the running kernel may have other instructions at @address: alternatives, paravirt. */
+/*
+ * Append the places that start in [@start, @end) where the running kernel may have other
+ * instructions: alternatives, paravirt. Those are at @target, unless the kernel makes them up.
+ */
+void image_patches(struct image *image, u64 start, u64 end, GArray *patches);
+/* Whether @address is in such a place. */
 bool image_is_patched(struct image *image, u64 address);
 
 /* The types of an image in state IMAGE_HAS_BTF. A module's are split from its kernel's. */

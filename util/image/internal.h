@@ -72,7 +72,7 @@ struct image {
 	GArray *kernel_edges;
 
 	gsize patches_once;
-	GArray *patched_ranges;
+	GArray *patches;
 };
 
 /* Run @load for the first caller; others wait until it is done. */

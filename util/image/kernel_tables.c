@@ -109,10 +109,19 @@ static bool read_bug(const struct table_entry *entry, GArray *edges)
 	return true;
 }
 
-/* Patches are only ranges: their target and kind mean nothing. */
-static bool read_patch(const struct table_entry *entry, GArray *edges)
+static bool read_paravirt(const struct table_entry *entry, GArray *edges)
 {
-	return add_edge(entry, entry->bytes[entry->detail_offset], 0, 0, edges);
+	return add_edge(entry, entry->bytes[entry->detail_offset], 0, EDGE_PATCH, edges);
+}
+
+static bool read_alternative(const struct table_entry *entry, GArray *edges)
+{
+	const u8 *lengths = entry->bytes + entry->detail_offset;
+	struct hidden_edge patch = { entry->site, entry->site + lengths[0],
+				     relative_field(entry, 4), EDGE_PATCH, lengths[1] };
+
+	g_array_append_val(edges, patch);
+	return true;
 }
 
 /* A call of a thunk may become a shorter indirect call and no-ops. */
@@ -121,7 +130,7 @@ static bool read_retpoline(const struct table_entry *entry, GArray *edges)
 	struct cursor code = entry->code;
 	u8 opcode = cursor_u8(&code);
 
-	return add_edge(entry, opcode == 0xe8 || opcode == 0xe9 ? 5 : 6, 0, 0, edges);
+	return add_edge(entry, opcode == 0xe8 || opcode == 0xe9 ? 5 : 6, 0, EDGE_PATCH, edges);
 }
 
 static const struct kernel_table edge_tables[] = {
@@ -151,7 +160,7 @@ static const struct kernel_table patch_tables[] = {
 	{ ".altinstructions",
 	  "__alt_instructions",
 	  "__alt_instructions_end",
-	  read_patch,
+	  read_alternative,
 	  { { EM_X86_64, 12, 10 },
 	    { EM_X86_64, 13, 10 },
 	    { EM_X86_64, 14, 12 },
@@ -159,7 +168,7 @@ static const struct kernel_table patch_tables[] = {
 	{ ".parainstructions",
 	  "__parainstructions",
 	  "__parainstructions_end",
-	  read_patch,
+	  read_paravirt,
 	  { { EM_X86_64, 16, 9, true } } },
 	{ ".retpoline_sites",
 	  "__retpoline_sites",
@@ -255,27 +264,14 @@ static void load_edges(struct image *image)
 
 static void load_patches(struct image *image)
 {
+	image_load_files(image);
 	/* Code from /proc/kcore is what runs. */
-	GArray *ranges =
+	image->patches =
 		read_tables(image, patch_tables, image->live ? 0 : G_N_ELEMENTS(patch_tables));
-
-	/* Alternatives nest. With this, the last range that starts by an address decides. */
-	for (size_t i = 1; i < ranges->len; i++) {
-		struct hidden_edge *range = &g_array_index(ranges, struct hidden_edge, i);
-
-		range->end = MAX(range->end, range[-1].end);
-	}
-	image->patched_ranges = ranges;
 }
 
-void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
+static void append_starting_in(const GArray *all, u64 start, u64 end, GArray *edges)
 {
-	if (image->kind == IMAGE_USER) {
-		landing_pads_append(image, start, end, edges);
-		return;
-	}
-	image_once(image, &image->edges_once, load_edges);
-	const GArray *all = image->kernel_edges;
 	size_t first = start ? sorted_rank(all, offsetof(struct hidden_edge, start), start - 1) : 0;
 
 	for (size_t i = first; i < all->len; i++) {
@@ -287,14 +283,33 @@ void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
 	}
 }
 
-bool image_is_patched(struct image *image, u64 address)
+void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
+{
+	if (image->kind == IMAGE_USER) {
+		landing_pads_append(image, start, end, edges);
+		return;
+	}
+	image_once(image, &image->edges_once, load_edges);
+	append_starting_in(image->kernel_edges, start, end, edges);
+}
+
+void image_patches(struct image *image, u64 start, u64 end, GArray *patches)
 {
 	if (image->kind == IMAGE_USER)
-		return false;
-	image_load_files(image);
+		return;
 	image_once(image, &image->patches_once, load_patches);
-	const struct hidden_edge *range =
-		last_up_to(image->patched_ranges, struct hidden_edge, start, address);
+	append_starting_in(image->patches, start, end, patches);
+}
 
-	return range && address < range->end;
+bool image_is_patched(struct image *image, u64 address)
+{
+	g_autoptr(GArray) near = array_of(struct hidden_edge);
+
+	/* Alternatives nest, so the nearest need not be the one. A length takes one byte. */
+	image_patches(image, address - MIN(address, UINT8_MAX), address + 1, near);
+	for (size_t i = 0; i < near->len; i++) {
+		if (address < g_array_index(near, struct hidden_edge, i).end)
+			return true;
+	}
+	return false;
 }

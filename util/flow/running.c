@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/running.h"
+
+/* A paravirt call reads its target from memory only in the file. */
+static bool accesses_data(const struct insn *insn)
+{
+	return insn->mem_count && !insn->mem[0].is_stack && insn->control == CONTROL_NEXT;
+}
+
+/* A distribution's x86 kernel has a call through pv_ops where it will have sti or popf. */
+static bool calls_unmasking(const struct code *code, const struct insn *insn)
+{
+	const struct mem_operand *slot = insn->mem;
+	struct image_word word = { .value = insn->target };
+
+	if (insn->control != CONTROL_CALL)
+		return false;
+	if (!insn->target &&
+	    (!insn->mem_count || slot->base != REG_NONE || slot->index != REG_NONE ||
+	     slot->is_stack || !image_read_word(code->image, slot->disp, &word)))
+		return false;
+	const struct symbol *callee = image_symbol_at(code->image, word.value);
+
+	return callee && code->arch->special_symbol(callee->name).role == ROLE_INTERRUPTS_ON;
+}
+
+/* The instructions of a patch, taken together. */
+struct replacement {
+	bool unmasks, unmasks_after_next, accesses, repeats;
+};
+
+static struct replacement read_replacement(const struct code *code, const struct hidden_edge *patch)
+{
+	struct replacement replacement = { 0 };
+	struct insn insn;
+	size_t size;
+	const u8 *bytes = image_bytes(code->image, patch->target, &size);
+
+	size = MIN(size, patch->target_size);
+	for (size_t at = 0; at < size; at += insn.length) {
+		code->arch->lower(code->decoder, bytes + at, size - at, patch->target + at, &insn);
+		replacement.unmasks |= insn.flags & INSN_INTERRUPTS_ON;
+		/* What is left of the place is filled with no-ops, and one of them is the next. */
+		replacement.unmasks_after_next = insn.flags & INSN_INTERRUPTS_LATE &&
+						 patch->start + at + insn.length == patch->end;
+		replacement.accesses |= accesses_data(&insn);
+		replacement.repeats |= accesses_data(&insn) && insn.mem[0].is_repeated;
+	}
+	return replacement;
+}
+
+static void add_patch(const struct code *code, const struct hidden_edge *patch, u8 *traits)
+{
+	struct replacement replacement = read_replacement(code, patch);
+	u32 first = code_index_from(code, patch->start), end = code_index_from(code, patch->end);
+	bool accesses = false;
+
+	for (u32 at = first; at < end; at++)
+		accesses |= accesses_data(&code->insns[at]);
+	for (u32 at = first; at < end; at++) {
+		if (replacement.unmasks)
+			traits[at] |= RUNNING_UNMASKS;
+		if (replacement.accesses != accesses)
+			traits[at] |= RUNNING_OTHER_ACCESS;
+		if (replacement.repeats && !accesses)
+			traits[at] |= RUNNING_REPEATS;
+	}
+	if (replacement.unmasks_after_next && end < code->count)
+		traits[end] |= RUNNING_UNMASKS;
+}
+
+const u8 *running_traits(const struct code *code)
+{
+	u8 *traits = code_new_array(code, u8, code->count);
+
+	if (!code->is_kernel)
+		return traits;
+	g_autoptr(GArray) patches = g_array_new(FALSE, FALSE, sizeof(struct hidden_edge));
+
+	for (u32 at = 0; at < code->count; at++) {
+		const struct insn *insn = &code->insns[at];
+
+		if (insn->flags & INSN_INTERRUPTS_ON || calls_unmasking(code, insn) ||
+		    (at && insn[-1].flags & INSN_INTERRUPTS_LATE))
+			traits[at] = RUNNING_UNMASKS;
+	}
+	for (u32 i = 0; i < code->info->ranges->len; i++) {
+		const struct code_range *range =
+			&g_array_index(code->info->ranges, struct code_range, i);
+
+		image_patches(code->image, range->start, range->end, patches);
+	}
+	for (u32 i = 0; i < patches->len; i++)
+		add_patch(code, &g_array_index(patches, struct hidden_edge, i), traits);
+	return traits;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a kernel's instructions mean for a timer, once the kernel has patched itself at boot. */
+#pragma once
+
+#include "util/flow/code.h"
+
+enum running_trait {
+	/* A sample just after it is one that was held back while interrupts were off. */
+	RUNNING_UNMASKS = 1 << 0,
+	/* Either it or what may replace it accesses memory, but not both. */
+	RUNNING_OTHER_ACCESS = 1 << 1,
+	/* What may replace it is a repeated access, whose samples land on it and not after it. */
+	RUNNING_REPEATS = 1 << 2,
+};
+
+/* The traits of each instruction, in the code's arena. In user space there are none. */
+const u8 *running_traits(const struct code *code);
