@@ -89,6 +89,12 @@ Dwarf *dwarf_file_dwarf(struct dwarf_file *file)
 	return file->dwarf;
 }
 
+void dwarf_file_release(struct dwarf_file *file, const u8 *start, const u8 *end)
+{
+	if (file->units->file->header.e_type != ET_REL)
+		elf_file_release(file->units->file, start, end - start);
+}
+
 u64 dwarf_unit_key(struct image *image, u64 address)
 {
 	if (image_state(image) != IMAGE_HAS_DWARF)

@@ -21,5 +21,8 @@ bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit);
 /* A number that the addresses of one unit share, for dealing out work; 0 for none. Thread-safe. */
 u64 dwarf_unit_key(struct image *image, u64 address);
 
+/* These bytes will not be needed soon, so they need not stay in memory. */
+void dwarf_file_release(struct dwarf_file *file, const u8 *start, const u8 *end);
+
 /* The rule "CFA = DWARF register + offset" at @address, from .eh_frame or .debug_frame. */
 bool dwarf_file_cfa(struct dwarf_file *file, u64 address, u64 *reg, s64 *offset);

@@ -11,9 +11,12 @@ struct describing {
 	const struct location *frame_base;
 };
 
-static bool find_function(struct dwarf_info *info, u64 address, Dwarf_Die *die)
+static bool find_function(struct dwarf_info *info, u64 address, struct die *die)
 {
-	if (!dwarf_file_unit_at(info->file, address, die))
+	Dwarf_Die root;
+
+	if (!dwarf_file_unit_at(info->file, address, &root) ||
+	    !die_from_libdw(&info->reader, &root, die))
 		return false;
 	struct unit *unit = dwarf_unit(info, die);
 
@@ -28,14 +31,14 @@ static bool find_function(struct dwarf_info *info, u64 address, Dwarf_Die *die)
 	return false;
 }
 
-static void add_variable(struct describing *describing, Dwarf_Die *die, u32 scope)
+static void add_variable(struct describing *describing, struct die *die, u32 scope)
 {
 	struct function_info *function = describing->function;
 	struct variable variable = {
-		.name = dwarf_diename(die),
+		.name = die_name(die),
 		.type = dwarf_type_of(describing->info, die),
 		.scope = scope,
-		.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
+		.is_parameter = die_tag(die) == DW_TAG_formal_parameter,
 	};
 
 	dwarf_append_locations(die, function->variables->len, describing->frame_base,
@@ -43,31 +46,28 @@ static void add_variable(struct describing *describing, Dwarf_Die *die, u32 scop
 	g_array_append_val(function->variables, variable);
 }
 
-static void add_call_site(struct dwarf_info *info, Dwarf_Die *die)
+static void add_call_site(struct dwarf_info *info, struct die *die)
 {
-	bool is_standard = dwarf_tag(die) == DW_TAG_call_site;
+	bool is_standard = die_tag(die) == DW_TAG_call_site;
 	struct placed_die callee = { 0 };
-	Dwarf_Attribute attribute;
+	struct die_attribute attribute;
 
 	if (!dwarf_formaddr(
-		    dwarf_attr(die, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+		    die_own(die, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
 		    &callee.start) &&
-	    dwarf_formref_die(dwarf_attr(die,
-					 is_standard ? DW_AT_call_origin : DW_AT_abstract_origin,
-					 &attribute),
-			      &callee.die) &&
-	    dwarf_tag(&callee.die) == DW_TAG_subprogram)
+	    die_own(die, is_standard ? DW_AT_call_origin : DW_AT_abstract_origin, &attribute) &&
+	    die_follow(&attribute, &callee.die) && die_tag(&callee.die) == DW_TAG_subprogram)
 		g_array_append_val(info->callees, callee);
 }
 
-static void add_scope(struct describing *describing, Dwarf_Die *die, u32 parent, int depth);
+static void add_scope(struct describing *describing, struct die *die, u32 parent, int depth);
 
-static void add_children(struct describing *describing, Dwarf_Die *die, u32 scope, int depth)
+static void add_children(struct describing *describing, struct die *die, u32 scope, int depth)
 {
 	if (depth > DWARF_MAX_NESTING)
 		return;
 	for_each_child(child, die) {
-		switch (dwarf_tag(&child)) {
+		switch (die_tag(&child)) {
 		case DW_TAG_formal_parameter:
 		case DW_TAG_variable:
 			add_variable(describing, &child, scope);
@@ -87,19 +87,21 @@ static void add_children(struct describing *describing, Dwarf_Die *die, u32 scop
 	}
 }
 
-static void add_scope(struct describing *describing, Dwarf_Die *die, u32 parent, int depth)
+static void add_scope(struct describing *describing, struct die *die, u32 parent, int depth)
 {
 	GArray *scopes = describing->function->scopes;
 	struct scope_range range = { .scope = scopes->len };
 	struct scope scope = { .parent = parent, .frame = range.scope };
+	Dwarf_Die block = die_to_libdw(die);
 	Dwarf_Addr base;
 
-	if (dwarf_tag(die) == DW_TAG_lexical_block)
+	if (die_tag(die) == DW_TAG_lexical_block)
 		scope.frame = g_array_index(scopes, struct scope, parent).frame;
 	else if (depth)
 		scope.result = dwarf_type_of(describing->info, die);
 	g_array_append_val(scopes, scope);
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(&block, at, &base, &range.start, &range.end)) > 0;) {
 		if (range.start < range.end)
 			g_array_append_val(describing->function->scope_ranges, range);
 	}
@@ -119,7 +121,7 @@ bool dwarf_describe_function(struct debug_info *debug, u64 address, struct funct
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
 	struct describing describing = { info, function };
 	struct location frame_base;
-	Dwarf_Die die;
+	struct die die;
 
 	info->unit = NULL;
 	g_array_set_size(info->callees, 0);
@@ -155,7 +157,7 @@ static bool is_altered_copy(const struct symbol *symbol)
 	return suffix && (!g_str_has_prefix(suffix, ".lto_priv.") || strchr(suffix + 10, '.'));
 }
 
-static void read_definition(struct dwarf_info *info, Dwarf_Die *die, const struct symbol *symbol,
+static void read_definition(struct dwarf_info *info, struct die *die, const struct symbol *symbol,
 			    struct signature *signature)
 {
 	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct location));
@@ -163,9 +165,9 @@ static void read_definition(struct dwarf_info *info, Dwarf_Die *die, const struc
 
 	signature->prototype = dwarf_type(info, die);
 	for_each_child(child, die) {
-		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+		if (die_tag(&child) != DW_TAG_formal_parameter)
 			continue;
-		all_have_locations &= dwarf_hasattr(&child, DW_AT_location);
+		all_have_locations &= die_has(&child, DW_AT_location);
 		g_array_set_size(locations, 0);
 		dwarf_append_locations(&child, 0, NULL, locations);
 		for (u32 i = 0; i < locations->len; i++) {
@@ -190,7 +192,7 @@ static void read_definition(struct dwarf_info *info, Dwarf_Die *die, const struc
 static bool signature_of_definition(struct dwarf_info *info, const struct symbol *symbol,
 				    struct signature *signature)
 {
-	Dwarf_Die die;
+	struct die die;
 
 	if (symbol->kind != SYMBOL_FUNCTION || !find_function(info, symbol->address, &die))
 		return false;
@@ -206,23 +208,18 @@ static bool signature_of_definition(struct dwarf_info *info, const struct symbol
 }
 
 static bool find_declaration(struct dwarf_info *info, const struct symbol *callee,
-			     u64 return_address, Dwarf_Die *die)
+			     u64 return_address, struct die *die)
 {
 	struct placed_die *site = placed_die_before(info->callees, return_address);
 
 	if (site && site->start == return_address)
 		*die = site->die;
-	else if (info->unit && callee)
-		*die = (Dwarf_Die){ .addr = g_hash_table_lookup(info->unit->symbols, callee->name),
-				    .cu = info->unit->die.cu };
-	else
-		return false;
-	if (!die->addr || dwarf_tag(die) != DW_TAG_subprogram)
+	else if (!info->unit || !callee ||
+		 !dwarf_unit_symbol(info->unit, DW_TAG_subprogram, callee->name, die))
 		return false;
 	/* gcc declares its built-ins with a name alone, which would read as "returns void". */
-	return dwarf_haschildren(die) > 0 || dwarf_hasattr_integrate(die, DW_AT_type) ||
-	       dwarf_hasattr_integrate(die, DW_AT_prototyped) ||
-	       dwarf_hasattr_integrate(die, DW_AT_noreturn);
+	return die->abbreviation->has_children || die_inherits(die, DW_AT_type) ||
+	       die_inherits(die, DW_AT_prototyped) || die_inherits(die, DW_AT_noreturn);
 }
 
 bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 return_address,
@@ -230,14 +227,14 @@ bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
 	bool may_be_altered = callee && (callee->is_local || !return_address);
-	Dwarf_Die die;
+	struct die die;
 	bool is_declared = find_declaration(info, callee, return_address, &die);
 
 	/*
 	 * A declaration is at hand, where a definition may mean reading another unit. It is also
 	 * the one that this caller meant, if the linker has folded functions with the same code.
 	 */
-	if (is_declared && dwarf_hasattr(&die, DW_AT_declaration) && return_address)
+	if (is_declared && die_has(&die, DW_AT_declaration) && return_address)
 		may_be_altered = callee && is_altered_copy(callee);
 	if (callee && (may_be_altered || !is_declared) &&
 	    signature_of_definition(info, callee, signature))

@@ -2,20 +2,31 @@
 /* Debug info from DWARF: the handle, and the look-ups of globals and of types. */
 #include "util/types/dwarf_info.h"
 
-static bool describe_global(struct dwarf_info *info, Dwarf_Die *die, u64 address,
+static bool describe_global(struct dwarf_info *info, struct die *die, u64 address,
 			    struct global *global)
 {
-	*global = (struct global){ dwarf_diename(die), dwarf_type_of(info, die), address };
-	return dwarf_tag(die) == DW_TAG_variable && type_strip(global->type)->kind != TYPE_VOID;
+	*global = (struct global){ die_name(die), dwarf_type_of(info, die), address };
+	return die_tag(die) == DW_TAG_variable && type_strip(global->type)->kind != TYPE_VOID;
 }
 
 static bool global_declared_here(struct dwarf_info *info, const char *name, u64 address,
 				 struct global *global)
 {
-	Dwarf_Die die = { .addr = g_hash_table_lookup(info->unit->symbols, name),
-			  .cu = info->unit->die.cu };
+	struct die die;
 
-	return die.addr && describe_global(info, &die, address, global);
+	return dwarf_unit_symbol(info->unit, DW_TAG_variable, name, &die) &&
+	       describe_global(info, &die, address, global);
+}
+
+/* As jiffies is for jiffies_64. The size tells an alias from a marker such as _sdata[]. */
+static bool global_aliased_here(struct dwarf_info *info, const struct symbol *symbol,
+				struct global *global)
+{
+	struct die die;
+
+	return dwarf_unit_alias(info->unit, info->debug.image, symbol->address, &die) &&
+	       describe_global(info, &die, symbol->address, global) &&
+	       type_strip(global->type)->size == symbol->size;
 }
 
 static bool global_defined_here(struct dwarf_info *info, u64 address, struct global *global)
@@ -34,7 +45,7 @@ static bool global_defined_anywhere(struct dwarf_info *info, const struct symbol
 	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_SYMBOL, name);
 
 	for (u32 i = 0; i < dies->len; i++) {
-		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		struct die *die = &g_array_index(dies, struct die, i);
 		bool is_thread_local;
 		u64 address;
 
@@ -53,7 +64,9 @@ static bool find_global(struct debug_info *debug, const struct symbol *symbol,
 	if (info->unit) {
 		do {
 			if (global_defined_here(info, symbol->address, global) ||
-			    global_declared_here(info, symbol->name, symbol->address, global))
+			    global_declared_here(info, symbol->name, symbol->address, global) ||
+			    (symbol->kind == SYMBOL_OBJECT && !symbol->is_local &&
+			     global_aliased_here(info, symbol, global)))
 				return true;
 		} while (dwarf_unit_deepen(info->unit));
 		/* What the compiler made up for itself is described nowhere. */
@@ -82,7 +95,7 @@ static bool find_thread_local(struct debug_info *debug, const char *name, u64 of
 	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_THREAD_LOCAL, "");
 
 	for (u32 i = 0; i < dies->len && !name; i++) {
-		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		struct die *die = &g_array_index(dies, struct die, i);
 		bool is_thread_local;
 		u64 start;
 
@@ -102,31 +115,36 @@ static bool find_cfa(struct debug_info *debug, u64 address, u64 *reg, s64 *offse
 static struct type *find_local_struct(struct debug_info *debug, const char *tag)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	struct die die;
 
-	for (u32 i = 0; info->unit && i < info->unit->records->len; i++) {
-		Dwarf_Die *die = &g_array_index(info->unit->records, Dwarf_Die, i);
-
-		if (!g_strcmp0(dwarf_diename(die), tag))
-			return dwarf_type(info, die);
-	}
-	return NULL;
+	return info->unit && dwarf_unit_record(info->unit, tag, &die) ? dwarf_type(info, &die)
+								      : NULL;
 }
 
 /* The record that a member is or an array is of, without loading either. */
-static bool member_record(Dwarf_Die *member, Dwarf_Die *record)
+static bool member_record(struct die *member, struct die *record)
 {
-	int tag = dwarf_tag(member);
+	int tag = die_tag(member);
 
-	return (tag == DW_TAG_member || tag == DW_TAG_inheritance || tag == DW_TAG_array_type) &&
-	       die_reference(member, DW_AT_type, record) && !dwarf_peel_type(record, record) &&
-	       is_record_tag(dwarf_tag(record));
+	if (tag != DW_TAG_member && tag != DW_TAG_inheritance && tag != DW_TAG_array_type)
+		return false;
+	*record = *member;
+	for (int i = 0; i < DWARF_MAX_NESTING && die_reference(record, DW_AT_type, record); i++) {
+		tag = die_tag(record);
+		if (tag != DW_TAG_typedef && tag != DW_TAG_const_type &&
+		    tag != DW_TAG_volatile_type)
+			return is_record_tag(tag);
+	}
+	return false;
 }
 
 static void index_containers(struct dwarf_info *info, struct unit *unit)
 {
 	unit->containers = container_table_new();
 	for (u32 i = 0; i < unit->records->len; i++) {
-		Dwarf_Die *outer = &g_array_index(unit->records, Dwarf_Die, i), inner;
+		struct die record, *outer = &record, inner;
+
+		die_at(unit->die.unit, unit->records->pdata[i], outer);
 
 		if (member_record(outer, &inner))
 			container_table_add(unit->containers, dwarf_type(info, &inner), NULL, 0);
@@ -143,9 +161,9 @@ static void index_containers(struct dwarf_info *info, struct unit *unit)
 static const GArray *find_containers(struct debug_info *debug, struct type *inner)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
-	Dwarf_Die die = dwarf_type_die(inner);
+	struct die die;
 
-	if (inner->source != &info->source)
+	if (inner->source != &info->source || !dwarf_type_die(inner, &die))
 		return NULL;
 	/* With LTO the function's own unit has no types. */
 	struct unit *unit = dwarf_unit(info, &die);
@@ -168,10 +186,13 @@ static const char *without_scope(const char *name)
 static void find_types(struct debug_info *debug, const char *name, GPtrArray *types)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
-	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_TYPE, without_scope(name));
+	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_RECORD, without_scope(name));
+	g_autoptr(GArray) typedefs = dwarf_find_name(info, NAME_TYPEDEF, without_scope(name));
+
+	g_array_append_vals(dies, typedefs->data, typedefs->len);
 
 	for (u32 i = 0; i < dies->len; i++) {
-		struct type *named = dwarf_type(info, &g_array_index(dies, Dwarf_Die, i));
+		struct type *named = dwarf_type(info, &g_array_index(dies, struct die, i));
 		struct type *type = type_complete(type_strip(named));
 
 		if (type_is_record(type) && !type->is_declaration &&
@@ -185,7 +206,8 @@ static void close_info(struct debug_info *debug)
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
 
 	g_hash_table_destroy(info->types);
-	g_hash_table_destroy(info->units);
+	g_ptr_array_unref(info->units);
+	die_reader_deinit(&info->reader);
 	g_hash_table_destroy(info->children);
 	g_hash_table_destroy(info->signatures);
 	g_array_unref(info->unit_dies);
@@ -220,12 +242,13 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 		.file = file,
 		.names = names,
 		.types = g_hash_table_new(NULL, NULL),
-		.units = g_hash_table_new_full(NULL, NULL, NULL, dwarf_unit_destroy),
+		.units = g_ptr_array_new_with_free_func(dwarf_unit_destroy),
 		.children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.signatures = g_hash_table_new(NULL, NULL),
 		.unit_dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
 		.callees = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 	};
+	die_reader_init(&info->reader);
 	type_source_init(&info->source, &dwarf_type_ops);
 	return &info->debug;
 }

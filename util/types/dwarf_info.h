@@ -2,28 +2,22 @@
 /* Debug info from DWARF: what the dwarf_*.c files share. */
 #pragma once
 
-#include <dwarf.h>
-
 #include "util/image/dwarf_file.h"
 #include "util/types/debug_info.h"
+#include "util/types/die.h"
 #include "util/types/type_source.h"
 
-/* Bounds every chain of references and every descent through the tree. */
-#define DWARF_MAX_NESTING 256
-
-/*
- * DIEs are keyed by Dwarf_Die.addr, their place in memory. An offset would not do: with dwz, split
- * DWARF or type units there are several files and sections.
- */
+/* Tables are keyed by a DIE's address in memory. */
 struct dwarf_info {
 	struct debug_info debug;
 	struct type_source source;
 	struct dwarf_file *file;
+	struct die_reader reader;
 	struct name_index *names;
 	GHashTable *types;	/* DIE -> struct type */
-	GHashTable *units;	/* Dwarf_CU -> struct unit */
+	GPtrArray *units;	/* struct unit */
 	GHashTable *children;	/* DIE -> GArray of its children, for finding parents */
-	GArray *unit_dies;	/* of every unit, in the order that the name index counts them */
+	GArray *unit_dies;	/* Dwarf_Die of every unit, as the name index counts them */
 	struct unit *unit;	/* of the last function */
 	GArray *callees;	/* of the last function: struct placed_die, by return address */
 	GHashTable *signatures; /* struct symbol -> struct signature */
@@ -31,46 +25,31 @@ struct dwarf_info {
 
 /* What one unit declares and defines. */
 struct unit {
-	Dwarf_Die die;
+	struct die die;
 	enum language language;
-	bool is_deep;		/* it includes what is declared inside functions and classes */
-	GArray *functions;	/* struct placed_die, by address */
-	GArray *variables;	/* likewise */
-	GArray *thread_locals;	/* likewise, by offset */
-	GArray *records;	/* Dwarf_Die of each struct, class, union and array */
-	GHashTable *symbols;	/* linkage name -> DIE of a variable or function */
-	GHashTable *typedefs;	/* DIE of a record -> name of its first typedef */
-	GHashTable *containers; /* struct type -> GArray of struct container; made on demand */
+	bool is_deep;	       /* it includes what is declared inside functions and classes */
+	GArray *functions;     /* struct placed_die, by address */
+	GArray *variables;     /* likewise */
+	GArray *thread_locals; /* likewise, by offset */
+	/* These hold the addresses of DIEs. */
+	GPtrArray *records; /* structs, classes, unions and arrays */
+	GPtrArray *declared_variables, *declared_functions;
+	GHashTable *typedefs; /* a record -> its first typedef */
+	/* Made on demand. */
+	GHashTable *variable_names, *function_names; /* a linkage name -> one of those declared */
+	GHashTable *aliases;			     /* a symbol's address -> a declared variable */
+	GHashTable *tags;			     /* a name -> one of the records */
+	GHashTable *containers;			     /* struct type -> GArray of struct container */
 };
 
 struct placed_die {
 	u64 start, end;
-	Dwarf_Die die;
+	struct die die;
 };
-
-#define for_each_child(child, parent)                                                              \
-	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &child) ? NULL : &child;         \
-	     more_##child; more_##child = dwarf_siblingof(&child, &child) ? NULL : &child)
 
 static inline bool is_record_tag(int tag)
 {
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
-/* The DIE that an attribute of @die, or of what @die is an instance of, refers to. */
-static inline bool die_reference(Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
-}
-
-static inline u64 die_number(Dwarf_Die *die, unsigned int name, u64 otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
 }
 
 /* dwarf_info.c */
@@ -79,46 +58,53 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 /* dwarf_types.c */
 extern const struct type_source_ops dwarf_type_ops;
 /* The type that @die is; for a function, its prototype. */
-struct type *dwarf_type(struct dwarf_info *info, Dwarf_Die *die);
+struct type *dwarf_type(struct dwarf_info *info, struct die *die);
 /* The type that @die has. */
-struct type *dwarf_type_of(struct dwarf_info *info, Dwarf_Die *die);
-Dwarf_Die dwarf_type_die(struct type *type);
+struct type *dwarf_type_of(struct dwarf_info *info, struct die *die);
+/* False for a type that we have made up, such as an array's inner dimension. */
+bool dwarf_type_die(struct type *type, struct die *die);
 
 /* dwarf_members.c */
 void dwarf_load_members(struct dwarf_info *info, struct type *type, GArray *members);
 struct type *dwarf_virtual_method(struct dwarf_info *info, struct type *type, u64 slot);
 
 /* dwarf_unit.c */
-struct unit *dwarf_unit(struct dwarf_info *info, Dwarf_Die *die);
+struct unit *dwarf_unit(struct dwarf_info *info, struct die *die);
 void dwarf_unit_destroy(void *unit);
 /* Also index what is declared inside functions. False if that was done before. */
 bool dwarf_unit_deepen(struct unit *unit);
+/* The variable or function, as @tag says, that the unit knows by this linkage name. */
+bool dwarf_unit_symbol(struct unit *unit, int tag, const char *name, struct die *die);
+/* The variable that the unit declares under any name of the image's symbol at @address. */
+bool dwarf_unit_alias(struct unit *unit, struct image *image, u64 address, struct die *die);
+bool dwarf_unit_record(struct unit *unit, const char *name, struct die *die);
 void placed_dies_sort(GArray *placed);
 /* The last entry that starts at or before @address, or NULL. */
 struct placed_die *placed_die_before(GArray *placed, u64 address);
-enum language dwarf_language(struct dwarf_info *info, Dwarf_Die *die);
-const char *die_linkage_name(Dwarf_Die *die);
+enum language dwarf_language(struct dwarf_info *info, struct die *die);
+const char *die_linkage_name(struct die *die);
 /* Append "a::b::" for the namespaces and classes around @die. */
-void dwarf_append_scope(struct dwarf_info *info, Dwarf_Die *die, GString *name);
+void dwarf_append_scope(struct dwarf_info *info, struct die *die, GString *name);
 
 /* dwarf_names.c */
 enum name_kind {
-	NAME_TYPE, /* tags and typedefs, without scope */
+	NAME_RECORD,  /* without scope; of the many copies from one header, only a few */
+	NAME_TYPEDEF, /* likewise */
 	NAME_SYMBOL,
 	NAME_THREAD_LOCAL, /* all under the empty name */
 	NAME_KIND_COUNT,
 };
 
-/* A new array of the Dwarf_Die of each definition with this name, in the whole image. */
+/* A new array of the struct die of each definition with this name, in the whole image. */
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name);
 
 /* dwarf_location.c */
 /* Append the locations of a variable that we understand. @frame_base is its function's. */
-void dwarf_append_locations(Dwarf_Die *variable, u32 index, const struct location *frame_base,
+void dwarf_append_locations(struct die *variable, u32 index, const struct location *frame_base,
 			    GArray *locations);
-bool dwarf_frame_base(Dwarf_Die *function, struct location *base);
+bool dwarf_frame_base(struct die *function, struct location *base);
 /* The fixed address of a variable, or its offset in the thread-local block. */
-bool dwarf_static_address(Dwarf_Die *variable, u64 *address, bool *is_thread_local);
+bool dwarf_static_address(struct die *variable, u64 *address, bool *is_thread_local);
 
 /* dwarf_function.c */
 bool dwarf_describe_function(struct debug_info *debug, u64 address, struct function_info *function);

@@ -145,49 +145,50 @@ static void append_expression(Dwarf_Attribute *attribute, Dwarf_Op *ops, size_t 
 		g_array_append_val(locations, state.location);
 }
 
-void dwarf_append_locations(Dwarf_Die *variable, u32 index, const struct location *frame_base,
+void dwarf_append_locations(struct die *variable, u32 index, const struct location *frame_base,
 			    GArray *locations)
 {
 	struct location blank = { .variable = index };
-	Dwarf_Attribute attribute;
+	struct die_attribute attribute;
 	Dwarf_Addr base;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(variable, DW_AT_location, &attribute))
+	if (!die_own(variable, DW_AT_location, &attribute))
 		return;
 	/* An entry that libdw cannot parse ends the list, and costs only this variable. */
-	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&attribute, at, &base, &blank.start,
+	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&attribute.value, at, &base, &blank.start,
 							&blank.end, &ops, &count)) > 0;) {
 		blank.is_lifelong = !blank.start && blank.end == (Dwarf_Addr)-1;
-		append_expression(&attribute, ops, count, blank, frame_base, locations);
+		append_expression(&attribute.value, ops, count, blank, frame_base, locations);
 	}
 }
 
-bool dwarf_frame_base(Dwarf_Die *function, struct location *base)
+bool dwarf_frame_base(struct die *function, struct location *base)
 {
 	struct evaluation state = { 0 };
-	Dwarf_Attribute attribute;
+	struct die_attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &attribute), &ops, &count) ||
+	if (dwarf_getlocation(die_own(function, DW_AT_frame_base, &attribute), &ops, &count) ||
 	    count != 1)
 		return false;
-	evaluate(&state, &attribute, ops, NULL);
+	evaluate(&state, &attribute.value, ops, NULL);
 	*base = state.location;
 	return is_understood(&state);
 }
 
-bool dwarf_static_address(Dwarf_Die *variable, u64 *address, bool *is_thread_local)
+bool dwarf_static_address(struct die *variable, u64 *address, bool *is_thread_local)
 {
-	Dwarf_Attribute attribute, indexed;
+	struct die_attribute attribute;
+	Dwarf_Attribute indexed;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(variable, DW_AT_location, &attribute) ||
-	    attribute.form == DW_FORM_sec_offset || dwarf_getlocation(&attribute, &ops, &count) ||
-	    !count || count > 2)
+	if (!die_own(variable, DW_AT_location, &attribute) ||
+	    attribute.value.form == DW_FORM_sec_offset ||
+	    dwarf_getlocation(&attribute.value, &ops, &count) || !count || count > 2)
 		return false;
 	*is_thread_local = ops[count - 1].atom == DW_OP_form_tls_address ||
 			   ops[count - 1].atom == DW_OP_GNU_push_tls_address;
@@ -207,7 +208,7 @@ bool dwarf_static_address(Dwarf_Die *variable, u64 *address, bool *is_thread_loc
 	case DW_OP_GNU_addr_index:
 	case DW_OP_constx:
 	case DW_OP_GNU_const_index:
-		if (dwarf_getlocation_attr(&attribute, ops, &indexed) ||
+		if (dwarf_getlocation_attr(&attribute.value, ops, &indexed) ||
 		    (dwarf_formaddr(&indexed, address) && dwarf_formudata(&indexed, address)))
 			return false;
 		*address += offset;

@@ -3,12 +3,18 @@
  * The definitions of a whole image by name. That takes a pass over every unit, so it is made only
  * when a unit's own declarations do not answer, and only once for all threads.
  */
+#include "util/image/sorted.h"
 #include "util/types/dwarf_info.h"
+
+/* Of types with one name, size and line, this many are compared; the rest are taken for copies. */
+#define MAX_COPIES 8
+#define MAX_KEPT_TABLES 16
 
 /* A DIE in terms that hold in every thread's handle. */
 struct name_entry {
-	u32 hash, unit;
-	u64 distance; /* from its unit's DIE */
+	u64 hash;
+	u32 unit;
+	u32 distance; /* from its unit's DIE */
 };
 
 struct name_index {
@@ -46,80 +52,116 @@ static void list_units(Dwarf *dwarf, GArray *dies)
 	}
 }
 
-static const char *defined_name(Dwarf_Die *die, enum name_kind kind)
+/* The name under which @die is listed, and its *@kind; or NULL. */
+static const char *defined_name(struct die *die, enum name_kind *kind)
 {
-	int tag = dwarf_tag(die);
+	int tag = die_tag(die);
+	bool is_thread_local;
+	u64 offset;
 
-	if (kind == NAME_TYPE ? !is_record_tag(tag) && tag != DW_TAG_typedef
-			      : tag != DW_TAG_variable || !dwarf_hasattr(die, DW_AT_location))
-		return NULL;
-	if (dwarf_hasattr(die, DW_AT_declaration))
-		return NULL;
-	if (kind == NAME_THREAD_LOCAL) {
-		bool is_thread_local;
-		u64 offset;
-
-		return dwarf_static_address(die, &offset, &is_thread_local) && is_thread_local
-			       ? ""
-			       : NULL;
+	if (is_record_tag(tag) || tag == DW_TAG_typedef) {
+		*kind = tag == DW_TAG_typedef ? NAME_TYPEDEF : NAME_RECORD;
+		return die_has(die, DW_AT_declaration) ? NULL : die_name(die);
 	}
-	return kind == NAME_TYPE ? dwarf_diename(die) : die_linkage_name(die);
+	if (tag != DW_TAG_variable || !dwarf_static_address(die, &offset, &is_thread_local))
+		return NULL;
+	*kind = is_thread_local ? NAME_THREAD_LOCAL : NAME_SYMBOL;
+	return is_thread_local ? "" : die_linkage_name(die);
 }
 
 struct indexing {
-	GArray *entries;
-	enum name_kind kind;
-	Dwarf_Die *unit_die;
+	GArray **entries;
+	GHashTable *copies; /* a hash of a type's name, size and line -> how many were seen */
 	u32 unit;
-	bool has_nested_types;
+	bool wants_typedefs, has_nested_types;
 };
 
-static void index_children(struct indexing *indexing, Dwarf_Die *parent, int depth)
+/* The linker merges equal strings, so the copies of a type mostly have one pointer for a name. */
+static bool is_spare_copy(struct indexing *indexing, struct die *die, const char *name)
+{
+	u64 hash = (uintptr_t)name + (die_number(die, DW_AT_byte_size, 0) << 20 ^
+				      die_number(die, DW_AT_decl_line, 0)) *
+					     0x9e3779b97f4a7c15;
+	size_t count =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(indexing->copies, GSIZE_TO_POINTER(hash)));
+
+	if (count < MAX_COPIES)
+		g_hash_table_insert(indexing->copies, GSIZE_TO_POINTER(hash),
+				    GSIZE_TO_POINTER(count + 1));
+	return count == MAX_COPIES;
+}
+
+static void index_die(struct indexing *indexing, struct die *die)
+{
+	enum name_kind kind;
+	const char *name = defined_name(die, &kind);
+
+	/* Types of different scopes may agree in all that tells copies apart. */
+	if (!name || (kind <= NAME_TYPEDEF && !indexing->has_nested_types &&
+		      is_spare_copy(indexing, die, name)))
+		return;
+	struct name_entry entry = { g_str_hash(name), indexing->unit, die->addr - die->unit->root };
+
+	g_array_append_val(indexing->entries[kind], entry);
+}
+
+static void index_children(struct indexing *indexing, struct die *parent, int depth)
 {
 	for_each_child(child, parent) {
-		const char *name = defined_name(&child, indexing->kind);
-		int tag = dwarf_tag(&child);
+		int tag = die_tag(&child);
 
-		if (name) {
-			struct name_entry entry = { g_str_hash(name), indexing->unit,
-						    (u8 *)child.addr -
-							    (u8 *)indexing->unit_die->addr };
-
-			g_array_append_val(indexing->entries, entry);
-		}
+		if (indexing->wants_typedefs
+			    ? tag == DW_TAG_typedef
+			    : is_record_tag(tag) ||
+				      (tag == DW_TAG_variable && die_has(&child, DW_AT_location)))
+			index_die(indexing, &child);
 		if (depth < DWARF_MAX_NESTING &&
 		    (tag == DW_TAG_namespace || (indexing->has_nested_types && is_record_tag(tag))))
 			index_children(indexing, &child, depth + 1);
 	}
 }
 
-static int compare_entries(const void *left, const void *right)
+/* Only a name that the user gives can be a typedef's, so those have a pass of their own. */
+static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 {
-	const struct name_entry *a = left, *b = right;
+	g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+	struct indexing indexing = { info->names->entries, copies,
+				     .wants_typedefs = wants_typedefs };
+	struct die_reader reader;
+	struct die root;
 
-	return (a->hash > b->hash) - (a->hash < b->hash);
-}
-
-static GArray *make_entries(struct dwarf_info *info, enum name_kind kind)
-{
-	struct indexing indexing = { g_array_new(FALSE, FALSE, sizeof(struct name_entry)), kind };
-
-	for (; indexing.unit < info->unit_dies->len; indexing.unit++) {
-		indexing.unit_die = &g_array_index(info->unit_dies, Dwarf_Die, indexing.unit);
-		indexing.has_nested_types =
-			kind == NAME_TYPE && dwarf_language(info, indexing.unit_die) != LANGUAGE_C;
-		index_children(&indexing, indexing.unit_die, 0);
+	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
+		if (wants_typedefs == (kind == NAME_TYPEDEF))
+			indexing.entries[kind] =
+				g_array_new(FALSE, FALSE, sizeof(struct name_entry));
 	}
-	g_array_sort(indexing.entries, compare_entries);
-	return indexing.entries;
+	die_reader_init(&reader);
+	for (; indexing.unit < info->unit_dies->len; indexing.unit++) {
+		if (g_hash_table_size(reader.tables) > MAX_KEPT_TABLES) {
+			die_reader_deinit(&reader);
+			die_reader_init(&reader);
+		}
+		if (!die_from_libdw(&reader,
+				    &g_array_index(info->unit_dies, Dwarf_Die, indexing.unit),
+				    &root))
+			continue;
+		indexing.has_nested_types = !die_has(&root, DW_AT_language) ||
+					    dwarf_language(info, &root) != LANGUAGE_C;
+		index_children(&indexing, &root, 0);
+		dwarf_file_release(info->file, root.unit->start, root.unit->end);
+	}
+	die_reader_deinit(&reader);
+	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
+		if (wants_typedefs == (kind == NAME_TYPEDEF))
+			sort_by(indexing.entries[kind], struct name_entry, hash);
+	}
 }
 
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name)
 {
 	struct name_index *index = info->names;
-	struct name_entry key = { .hash = g_str_hash(name) };
-	GArray *dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-	guint at;
+	u64 hash = g_str_hash(name);
+	GArray *dies = g_array_new(FALSE, FALSE, sizeof(struct die));
 
 	if (!info->unit_dies->len) {
 		list_units(dwarf_file_dwarf(info->file), info->unit_dies);
@@ -127,22 +169,23 @@ GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char
 	}
 	g_mutex_lock(&index->lock);
 	if (!index->entries[kind])
-		index->entries[kind] = make_entries(info, kind);
+		make_entries(info, kind == NAME_TYPEDEF);
 	g_mutex_unlock(&index->lock);
 
-	const struct name_entry *entries = (struct name_entry *)index->entries[kind]->data;
+	const GArray *all = index->entries[kind];
 
-	if (!g_array_binary_search(index->entries[kind], &key, compare_entries, &at))
-		return dies;
-	while (at && entries[at - 1].hash == key.hash)
-		at--;
-	for (; at < index->entries[kind]->len && entries[at].hash == key.hash; at++) {
-		if (entries[at].unit >= info->unit_dies->len)
-			continue;
-		Dwarf_Die *unit = &g_array_index(info->unit_dies, Dwarf_Die, entries[at].unit);
-		Dwarf_Die die = { .addr = (u8 *)unit->addr + entries[at].distance, .cu = unit->cu };
+	for (size_t at = hash ? sorted_rank(all, offsetof(struct name_entry, hash), hash - 1) : 0;
+	     at < all->len; at++) {
+		const struct name_entry *entry = &g_array_index(all, struct name_entry, at);
+		struct die die;
 
-		if (!g_strcmp0(defined_name(&die, kind), name))
+		if (entry->hash != hash)
+			break;
+		if (entry->unit < info->unit_dies->len &&
+		    die_from_libdw(&info->reader,
+				   &g_array_index(info->unit_dies, Dwarf_Die, entry->unit), &die) &&
+		    die_at(die.unit, die.addr + entry->distance, &die) &&
+		    !g_strcmp0(defined_name(&die, &kind), name))
 			g_array_append_val(dies, die);
 	}
 	return dies;

@@ -9,12 +9,12 @@ static struct dwarf_info *info_of(struct type *type)
 	return dwarf_info_of(type->source, source);
 }
 
-Dwarf_Die dwarf_type_die(struct type *type)
+bool dwarf_type_die(struct type *type, struct die *die)
 {
-	return (Dwarf_Die){ .addr = type->origin[0], .cu = type->origin[1] };
+	return type->origin[0] && die_at(type->origin[1], type->origin[0], die);
 }
 
-static u64 dimension_count(Dwarf_Die *subrange)
+static u64 dimension_count(struct die *subrange)
 {
 	u64 count = die_number(subrange, DW_AT_count, 0);
 
@@ -22,20 +22,20 @@ static u64 dimension_count(Dwarf_Die *subrange)
 	return count ?: die_number(subrange, DW_AT_upper_bound, -1) + 1;
 }
 
-static struct type *new_array(struct dwarf_info *info, Dwarf_Die *die)
+static struct type *new_array(struct dwarf_info *info, struct die *die)
 {
 	u64 counts[MAX_DIMENSIONS] = { 0 };
 	int dimensions = 0;
 
 	for_each_child(child, die) {
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
+		if (die_tag(&child) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
 			counts[dimensions++] = dimension_count(&child);
 	}
 	struct type *type = dwarf_type_of(info, die);
 
 	for (int i = MAX(dimensions, 1) - 1; i >= 0; i--)
 		type = type_source_new_array(&info->source, type, counts[i]);
-	type->is_vector = dwarf_hasattr(die, DW_AT_GNU_vector);
+	type->is_vector = die_has(die, DW_AT_GNU_vector);
 	return type;
 }
 
@@ -82,62 +82,45 @@ static enum type_kind kind_of(int tag)
 	}
 }
 
-static int read_attribute(Dwarf_Attribute *attribute, void *argument)
+static void read_attributes(struct type *type, struct die *die)
 {
-	struct type *type = argument;
-	Dwarf_Word number = 0;
+	u64 size = die_number(die, DW_AT_byte_size, 0);
+	u64 alignment = die_number(die, DW_AT_alignment, 0);
+	u64 encoding = die_number(die, DW_AT_encoding, 0);
 
-	switch (attribute->code) {
-	case DW_AT_name:
-		type->name = dwarf_formstring(attribute);
-		break;
-	case DW_AT_byte_size:
-		if (!dwarf_formudata(attribute, &number) && number <= TYPE_MAX_SIZE)
-			type->size = number;
-		break;
-	case DW_AT_alignment:
-		if (!dwarf_formudata(attribute, &number) && number <= BIT(28))
-			type->alignment = number;
-		break;
-	case DW_AT_declaration:
-		type->is_declaration = type_is_record(type);
-		break;
-	case DW_AT_encoding:
-		dwarf_formudata(attribute, &number);
-		type->is_signed = number == DW_ATE_signed || number == DW_ATE_signed_char;
-		type->is_complex = number == DW_ATE_complex_float;
-		if (type->kind == TYPE_INTEGER && (number == DW_ATE_float || type->is_complex))
-			type->kind = TYPE_FLOAT;
-		break;
-	}
-	return DWARF_CB_OK;
+	type->name = die_name(die);
+	type->size = size <= TYPE_MAX_SIZE ? size : 0;
+	type->alignment = alignment <= BIT(28) ? alignment : 0;
+	type->is_declaration = type_is_record(type) && die_has(die, DW_AT_declaration);
+	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->is_complex = encoding == DW_ATE_complex_float;
+	if (type->kind == TYPE_INTEGER && (encoding == DW_ATE_float || type->is_complex))
+		type->kind = TYPE_FLOAT;
 }
 
-static struct type *new_type(struct dwarf_info *info, Dwarf_Die *die)
+static struct type *new_type(struct dwarf_info *info, struct die *die)
 {
-	int tag = dwarf_tag(die);
-	Dwarf_Die other;
+	int tag = die_tag(die);
+	struct die other;
 
 	if (tag == DW_TAG_array_type)
 		return new_array(info, die);
 	if (kind_of(tag) == TYPE_VOID)
 		return info->source.void_type;
 	/* A stand-in for a type that has a unit of its own. */
-	if (dwarf_hasattr(die, DW_AT_signature) && die_reference(die, DW_AT_signature, &other))
+	if (die_has(die, DW_AT_signature) && die_reference(die, DW_AT_signature, &other))
 		return dwarf_type(info, &other);
 
 	struct type *type = type_source_new(&info->source, kind_of(tag));
 
-	type->origin[0] = die->addr;
-	type->origin[1] = die->cu;
+	type->origin[0] = (void *)die->addr;
+	type->origin[1] = die->unit;
 	type->language = dwarf_language(info, die);
 	type->name = qualifier_name(tag);
 	if (type->kind == TYPE_FUNCTION)
-		type->is_noreturn = dwarf_hasattr_integrate(die, DW_AT_noreturn);
+		type->is_noreturn = die_inherits(die, DW_AT_noreturn);
 	else if (type->kind != TYPE_QUALIFIED)
-		dwarf_getattrs(die, read_attribute, type, 0);
-	if (type_is_record(type) && !type->name)
-		type->name = dwarf_diename(die);
+		read_attributes(type, die);
 	type->is_class = tag == DW_TAG_class_type;
 	type->is_rvalue_reference = tag == DW_TAG_rvalue_reference_type;
 	type->is_reference = tag == DW_TAG_reference_type || type->is_rvalue_reference;
@@ -153,7 +136,7 @@ static struct type *new_type(struct dwarf_info *info, Dwarf_Die *die)
 	return type;
 }
 
-struct type *dwarf_type(struct dwarf_info *info, Dwarf_Die *die)
+struct type *dwarf_type(struct dwarf_info *info, struct die *die)
 {
 	struct type *type = g_hash_table_lookup(info->types, die->addr);
 
@@ -162,13 +145,13 @@ struct type *dwarf_type(struct dwarf_info *info, Dwarf_Die *die)
 	info->source.nesting++;
 	type = new_type(info, die);
 	info->source.nesting--;
-	g_hash_table_insert(info->types, die->addr, type);
+	g_hash_table_insert(info->types, (void *)die->addr, type);
 	return type;
 }
 
-struct type *dwarf_type_of(struct dwarf_info *info, Dwarf_Die *die)
+struct type *dwarf_type_of(struct dwarf_info *info, struct die *die)
 {
-	Dwarf_Die type;
+	struct die type;
 
 	return die_reference(die, DW_AT_type, &type) ? dwarf_type(info, &type)
 						     : info->source.void_type;
@@ -176,7 +159,10 @@ struct type *dwarf_type_of(struct dwarf_info *info, Dwarf_Die *die)
 
 static struct type *load_target(struct type *type)
 {
-	Dwarf_Die die = dwarf_type_die(type);
+	struct die die;
+
+	if (!dwarf_type_die(type, &die))
+		return NULL;
 	struct type *target = dwarf_type_of(info_of(type), &die);
 
 	/* dwz and type units can part a struct without a tag from the typedef that names it. */
@@ -193,9 +179,10 @@ static void load_members(struct type *type, GArray *members)
 
 static void append_scope(struct type *type, GString *name)
 {
-	Dwarf_Die die = dwarf_type_die(type);
+	struct die die;
 
-	if (type_is_record(type) || type->kind == TYPE_ENUM || type->kind == TYPE_TYPEDEF)
+	if ((type_is_record(type) || type->kind == TYPE_ENUM || type->kind == TYPE_TYPEDEF) &&
+	    dwarf_type_die(type, &die))
 		dwarf_append_scope(info_of(type), &die, name);
 }
 
@@ -207,11 +194,10 @@ static struct type *find_definition(struct type *type)
 
 	if (!type->name)
 		return NULL;
-	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_TYPE, type->name);
+	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_RECORD, type->name);
 
 	for (u32 i = 0; i < dies->len; i++) {
-		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i), first;
-		struct type *other = dwarf_type(info, die);
+		struct type *other = dwarf_type(info, &g_array_index(dies, struct die, i));
 
 		if (other->kind != type->kind || other->is_declaration ||
 		    (type->language != LANGUAGE_C &&
@@ -221,13 +207,8 @@ static struct type *find_definition(struct type *type)
 			found = other;
 			continue;
 		}
-		first = dwarf_type_die(found);
-		if (other->size != found->size)
-			return NULL;
-		/* Copies from one header need no closer look. */
-		if ((dies->len < 16 || die_number(die, DW_AT_decl_line, 0) !=
-					       die_number(&first, DW_AT_decl_line, 0)) &&
-		    !info->source.nesting && !type_same(other, found))
+		if (other->size != found->size ||
+		    (!info->source.nesting && !type_same(other, found)))
 			return NULL;
 	}
 	return found;
@@ -240,12 +221,16 @@ static struct type *virtual_method(struct type *type, u64 slot)
 
 static bool find_location(struct type *type, const char **file, int *line)
 {
-	Dwarf_Die die = dwarf_type_die(type), unit;
 	Dwarf_Files *files;
+	struct die die;
 	size_t count;
 
+	if (!dwarf_type_die(type, &die))
+		return false;
+	Dwarf_Die same = die_to_libdw(&die), unit;
+
 	/* Not dwarf_decl_file(): up to libdw 0.188 it takes DWARF 5's file 0 for none. */
-	if (!die.addr || dwarf_decl_line(&die, line) || !dwarf_diecu(&die, &unit, NULL, NULL) ||
+	if (dwarf_decl_line(&same, line) || !dwarf_diecu(&same, &unit, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, &count))
 		return false;
 	*file = dwarf_filesrc(files, die_number(&die, DW_AT_decl_file, -1), NULL, NULL);

@@ -2,18 +2,22 @@
 /* An index of one unit, and the way from a DIE to the scopes around it. */
 #include "util/types/dwarf_info.h"
 
-const char *die_linkage_name(Dwarf_Die *die)
+const char *die_linkage_name(struct die *die)
 {
-	Dwarf_Attribute attribute;
+	const char *name = die_string(die, DW_AT_linkage_name);
 
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?:
-		       dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute)) ?:
-		       dwarf_diename(die);
+	return name ?: die_string(die, DW_AT_MIPS_linkage_name) ?: die_name(die);
 }
 
-static enum language language_of_unit(struct dwarf_info *info, Dwarf_Die *unit)
+enum language dwarf_language(struct dwarf_info *info, struct die *die)
 {
-	switch (dwarf_srclang(unit)) {
+	struct die root;
+
+	if (die->unit->index)
+		return die->unit->index->language;
+	if (!die_at(die->unit, die->unit->root, &root))
+		return LANGUAGE_C;
+	switch (die_number(&root, DW_AT_language, 0)) {
 	case DW_LANG_C_plus_plus:
 	case DW_LANG_C_plus_plus_03:
 	case DW_LANG_C_plus_plus_11:
@@ -23,7 +27,7 @@ static enum language language_of_unit(struct dwarf_info *info, Dwarf_Die *unit)
 		return LANGUAGE_CXX;
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
-	case -1:
+	case 0:
 		/* dwz's partial units have no language but that of the units that import them. */
 		return info->unit ? info->unit->language : LANGUAGE_C;
 	default:
@@ -31,41 +35,23 @@ static enum language language_of_unit(struct dwarf_info *info, Dwarf_Die *unit)
 	}
 }
 
-enum language dwarf_language(struct dwarf_info *info, Dwarf_Die *die)
-{
-	Dwarf_Die unit;
-
-	if (info->unit && info->unit->die.cu == die->cu)
-		return info->unit->language;
-	return dwarf_diecu(die, &unit, NULL, NULL) ? language_of_unit(info, &unit) : LANGUAGE_C;
-}
-
-static void index_symbol(struct unit *unit, Dwarf_Die *die)
-{
-	const char *name =
-		unit->language == LANGUAGE_C ? dwarf_diename(die) : die_linkage_name(die);
-
-	/* A later DIE completes an earlier one, as with an array that is declared without a size.
-	 */
-	if (name && die->cu == unit->die.cu)
-		g_hash_table_insert(unit->symbols, (void *)name, die->addr);
-}
-
-static void index_function(struct unit *unit, Dwarf_Die *die)
+static void index_function(struct unit *unit, struct die *die)
 {
 	struct placed_die placed = { .die = *die };
 	Dwarf_Addr base;
 
-	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+	if (!die_has(die, DW_AT_low_pc) && !die_has(die, DW_AT_ranges))
 		return;
+	Dwarf_Die function = die_to_libdw(die);
+
 	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(die, at, &base, &placed.start, &placed.end)) > 0;) {
+	     (at = dwarf_ranges(&function, at, &base, &placed.start, &placed.end)) > 0;) {
 		if (placed.start < placed.end)
 			g_array_append_val(unit->functions, placed);
 	}
 }
 
-static void index_variable(struct unit *unit, Dwarf_Die *die)
+static void index_variable(struct unit *unit, struct die *die)
 {
 	struct placed_die placed = { .die = *die };
 	bool is_thread_local;
@@ -74,22 +60,22 @@ static void index_variable(struct unit *unit, Dwarf_Die *die)
 		g_array_append_val(is_thread_local ? unit->thread_locals : unit->variables, placed);
 }
 
-static void index_typedef(struct unit *unit, Dwarf_Die *die)
+static void index_typedef(struct unit *unit, struct die *die)
 {
-	Dwarf_Die target;
+	struct die target;
 
-	if (die_reference(die, DW_AT_type, &target) && is_record_tag(dwarf_tag(&target)) &&
+	if (die_reference(die, DW_AT_type, &target) && is_record_tag(die_tag(&target)) &&
 	    !g_hash_table_contains(unit->typedefs, target.addr))
-		g_hash_table_insert(unit->typedefs, target.addr, (void *)dwarf_diename(die));
+		g_hash_table_insert(unit->typedefs, (void *)target.addr, (void *)die->addr);
 }
 
 /* @is_local: inside a function or class, where names are not those of symbols or of plain types. */
-static void index_children(struct unit *unit, Dwarf_Die *parent, bool is_local, int depth)
+static void index_children(struct unit *unit, struct die *parent, bool is_local, int depth)
 {
 	if (depth > DWARF_MAX_NESTING)
 		return;
 	for_each_child(child, parent) {
-		int tag = dwarf_tag(&child);
+		int tag = die_tag(&child);
 
 		switch (tag) {
 		case DW_TAG_namespace:
@@ -98,19 +84,19 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, bool is_local, 
 		case DW_TAG_subprogram:
 			index_function(unit, &child);
 			if (!is_local)
-				index_symbol(unit, &child);
+				g_ptr_array_add(unit->declared_functions, (void *)child.addr);
 			break;
 		case DW_TAG_variable:
 			index_variable(unit, &child);
-			if (!is_local || dwarf_hasattr(&child, DW_AT_external))
-				index_symbol(unit, &child);
+			if (!is_local || die_has(&child, DW_AT_external))
+				g_ptr_array_add(unit->declared_variables, (void *)child.addr);
 			continue;
 		case DW_TAG_typedef:
 			if (!is_local)
 				index_typedef(unit, &child);
 			continue;
 		case DW_TAG_array_type:
-			g_array_append_val(unit->records, child);
+			g_ptr_array_add(unit->records, (void *)child.addr);
 			continue;
 		case DW_TAG_lexical_block:
 		case DW_TAG_inlined_subroutine:
@@ -119,7 +105,7 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, bool is_local, 
 			if (!is_record_tag(tag))
 				continue;
 			if (!is_local)
-				g_array_append_val(unit->records, child);
+				g_ptr_array_add(unit->records, (void *)child.addr);
 			if (unit->language == LANGUAGE_C)
 				continue;
 		}
@@ -144,7 +130,11 @@ static void index_unit(struct unit *unit)
 {
 	GArray *by_address[] = { unit->functions, unit->variables, unit->thread_locals };
 
-	g_array_set_size(unit->records, 0);
+	g_ptr_array_set_size(unit->records, 0);
+	g_ptr_array_set_size(unit->declared_variables, 0);
+	g_ptr_array_set_size(unit->declared_functions, 0);
+	g_clear_pointer(&unit->variable_names, g_hash_table_destroy);
+	g_clear_pointer(&unit->aliases, g_hash_table_destroy);
 	for (size_t i = 0; i < G_N_ELEMENTS(by_address); i++)
 		g_array_set_size(by_address[i], 0);
 	index_children(unit, &unit->die, false, 0);
@@ -152,25 +142,27 @@ static void index_unit(struct unit *unit)
 		placed_dies_sort(by_address[i]);
 }
 
-struct unit *dwarf_unit(struct dwarf_info *info, Dwarf_Die *die)
+struct unit *dwarf_unit(struct dwarf_info *info, struct die *die)
 {
-	struct unit *unit = g_hash_table_lookup(info->units, die->cu);
+	struct unit *unit = die->unit->index;
 
 	if (unit)
 		return unit;
 	unit = g_new(struct unit, 1);
 	*unit = (struct unit){
 		.die = *die,
+		.language = dwarf_language(info, die),
 		.functions = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 		.variables = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 		.thread_locals = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
-		.records = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
-		.symbols = g_hash_table_new(g_str_hash, g_str_equal),
+		.records = g_ptr_array_new(),
+		.declared_variables = g_ptr_array_new(),
+		.declared_functions = g_ptr_array_new(),
 		.typedefs = g_hash_table_new(NULL, NULL),
 	};
-	g_hash_table_insert(info->units, die->cu, unit);
-	dwarf_diecu(die, &unit->die, NULL, NULL);
-	unit->language = language_of_unit(info, &unit->die);
+	g_ptr_array_add(info->units, unit);
+	die->unit->index = unit;
+	die_at(die->unit, die->unit->root, &unit->die);
 	index_unit(unit);
 	return unit;
 }
@@ -182,8 +174,13 @@ void dwarf_unit_destroy(void *pointer)
 	g_array_unref(unit->functions);
 	g_array_unref(unit->variables);
 	g_array_unref(unit->thread_locals);
-	g_array_unref(unit->records);
-	g_hash_table_destroy(unit->symbols);
+	g_ptr_array_unref(unit->records);
+	g_ptr_array_unref(unit->declared_variables);
+	g_ptr_array_unref(unit->declared_functions);
+	g_clear_pointer(&unit->variable_names, g_hash_table_destroy);
+	g_clear_pointer(&unit->function_names, g_hash_table_destroy);
+	g_clear_pointer(&unit->aliases, g_hash_table_destroy);
+	g_clear_pointer(&unit->tags, g_hash_table_destroy);
 	g_hash_table_destroy(unit->typedefs);
 	g_clear_pointer(&unit->containers, g_hash_table_destroy);
 	g_free(unit);
@@ -196,6 +193,60 @@ bool dwarf_unit_deepen(struct unit *unit)
 	unit->is_deep = true;
 	index_unit(unit);
 	return true;
+}
+
+/* A later DIE completes an earlier one, as with an array that is declared without a size. */
+static bool find_named(struct unit *unit, GHashTable **names, const GPtrArray *dies,
+		       bool by_linkage, const char *name, struct die *die)
+{
+	if (!*names) {
+		*names = g_hash_table_new(g_str_hash, g_str_equal);
+		for (u32 i = 0; i < dies->len; i++) {
+			die_at(unit->die.unit, dies->pdata[i], die);
+			const char *own = by_linkage ? die_linkage_name(die) : die_name(die);
+
+			if (own)
+				g_hash_table_insert(*names, (void *)own, dies->pdata[i]);
+		}
+	}
+	const u8 *addr = g_hash_table_lookup(*names, name);
+
+	return addr && die_at(unit->die.unit, addr, die);
+}
+
+bool dwarf_unit_symbol(struct unit *unit, int tag, const char *name, struct die *die)
+{
+	bool is_variable = tag == DW_TAG_variable;
+
+	return find_named(unit, is_variable ? &unit->variable_names : &unit->function_names,
+			  is_variable ? unit->declared_variables : unit->declared_functions,
+			  unit->language != LANGUAGE_C, name, die);
+}
+
+bool dwarf_unit_record(struct unit *unit, const char *name, struct die *die)
+{
+	return find_named(unit, &unit->tags, unit->records, false, name, die);
+}
+
+bool dwarf_unit_alias(struct unit *unit, struct image *image, u64 address, struct die *die)
+{
+	if (!unit->aliases) {
+		unit->aliases = g_hash_table_new(NULL, NULL);
+		for (u32 i = 0; i < unit->declared_variables->len; i++) {
+			die_at(unit->die.unit, unit->declared_variables->pdata[i], die);
+			const char *name =
+				die_has(die, DW_AT_external) ? die_linkage_name(die) : NULL;
+			const struct symbol *symbol = name ? image_symbol_named(image, name) : NULL;
+
+			if (symbol)
+				g_hash_table_insert(unit->aliases,
+						    GSIZE_TO_POINTER(symbol->address),
+						    (void *)die->addr);
+		}
+	}
+	const u8 *addr = g_hash_table_lookup(unit->aliases, GSIZE_TO_POINTER(address));
+
+	return addr && die_at(unit->die.unit, addr, die);
 }
 
 struct placed_die *placed_die_before(GArray *placed, u64 address)
@@ -213,57 +264,61 @@ struct placed_die *placed_die_before(GArray *placed, u64 address)
 	return low ? &g_array_index(placed, struct placed_die, low - 1) : NULL;
 }
 
-/* libdw has no way up the tree, but a DIE lies inside the last child that starts before it. */
-static bool child_towards(struct dwarf_info *info, Dwarf_Die *parent, const Dwarf_Die *goal)
+/* There is no way up the tree, but a DIE lies inside the last child that starts before it. */
+static bool child_towards(struct dwarf_info *info, struct die *parent, const struct die *goal)
 {
 	GArray *children = g_hash_table_lookup(info->children, parent->addr);
 
 	if (!children) {
+		bool is_open = false;
+
 		children = g_array_new(FALSE, FALSE, sizeof(struct placed_die));
 		for_each_child(child, parent) {
-			struct placed_die placed = { .start = (uintptr_t)child.addr, .die = child };
+			struct placed_die placed = { (uintptr_t)child.addr, UINT64_MAX, child };
 
-			if (dwarf_haschildren(&child) > 0)
+			if (is_open)
+				g_array_index(children, struct placed_die, children->len - 1).end =
+					placed.start;
+			is_open = child.abbreviation->has_children;
+			if (is_open)
 				g_array_append_val(children, placed);
 		}
-		g_hash_table_insert(info->children, parent->addr, children);
+		g_hash_table_insert(info->children, (void *)parent->addr, children);
 	}
 	struct placed_die *child = placed_die_before(children, (uintptr_t)goal->addr - 1);
-	Dwarf_Die next;
 
-	if (!child || (!dwarf_siblingof(&child->die, &next) && next.addr <= goal->addr))
+	if (!child || child->end <= (uintptr_t)goal->addr)
 		return false;
 	*parent = child->die;
 	return true;
 }
 
-static void append_scope(struct dwarf_info *info, Dwarf_Die die, GString *name, int references)
+static void append_scope(struct dwarf_info *info, struct die die, GString *name, int references)
 {
-	Dwarf_Die scope, other;
+	struct die scope, other;
 	size_t start = name->len;
 
 	/* A definition outside its namespace points to the declaration inside. */
 	if (die_reference(&die, DW_AT_specification, &other))
 		die = other;
-	if (!dwarf_diecu(&die, &scope, NULL, NULL))
+	if (!die_at(die.unit, die.unit->root, &scope))
 		return;
 	for (int i = 0; i < DWARF_MAX_NESTING && child_towards(info, &scope, &die); i++) {
-		int tag = dwarf_tag(&scope);
+		int tag = die_tag(&scope);
 
 		other = scope;
-		if (is_record_tag(tag) && !dwarf_diename(&scope))
+		if (is_record_tag(tag) && !die_name(&scope))
 			die_reference(&scope, DW_AT_signature, &other);
-		if (references && dwarf_hasattr(&other, DW_AT_specification)) {
+		if (references && die_has(&other, DW_AT_specification)) {
 			g_string_truncate(name, start);
 			append_scope(info, other, name, references - 1);
 		}
 		if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || is_record_tag(tag))
-			g_string_append_printf(name,
-					       "%s::", dwarf_diename(&other) ?: "{anonymous}");
+			g_string_append_printf(name, "%s::", die_name(&other) ?: "{anonymous}");
 	}
 }
 
-void dwarf_append_scope(struct dwarf_info *info, Dwarf_Die *die, GString *name)
+void dwarf_append_scope(struct dwarf_info *info, struct die *die, GString *name)
 {
 	append_scope(info, *die, name, 2);
 }

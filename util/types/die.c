@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/types/die.h"
+
+#include <gelf.h>
+
+#include "util/image/leb128.h"
+
+#define MAX_INHERITANCE 16
+
+void die_reader_init(struct die_reader *reader)
+{
+	reader->units = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	reader->tables = g_hash_table_new_full(NULL, NULL, NULL, abbreviations_destroy);
+}
+
+void die_reader_deinit(struct die_reader *reader)
+{
+	g_hash_table_destroy(reader->units);
+	g_hash_table_destroy(reader->tables);
+}
+
+/* Of the sections that libdw has loaded: the abbreviations, and the one that holds @addr. */
+static void find_sections(Elf *elf, const u8 *addr, struct cursor *abbreviations,
+			  struct cursor *units)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+		const char *kind = name && !strstr(name, "lto_") ? strstr(name, "debug_") : NULL;
+		bool is_table = kind && g_str_has_prefix(kind, "debug_abbrev");
+
+		if (!is_table && (!kind || (!g_str_has_prefix(kind, "debug_info") &&
+					    !g_str_has_prefix(kind, "debug_types"))))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		if (!data || !data->d_buf)
+			continue;
+		if (is_table && !abbreviations->at)
+			*abbreviations = cursor_over(data->d_buf, data->d_size);
+		else if ((uintptr_t)addr - (uintptr_t)data->d_buf < data->d_size)
+			*units = cursor_over(data->d_buf, data->d_size);
+	}
+}
+
+/* Leaves @unit empty if it cannot be read. */
+static void open_unit(struct die_unit *unit)
+{
+	struct cursor table = { 0 }, bytes = { 0 };
+	struct form_sizes sizes;
+	Dwarf_Off table_offset;
+	Dwarf_Half version;
+	Dwarf_Die root;
+
+	if (!dwarf_cu_die(unit->cu, &root, &version, &table_offset, &sizes.address, &sizes.offset,
+			  NULL, NULL))
+		return;
+	sizes.reference = version < 3 ? sizes.address : sizes.offset;
+	find_sections(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)), root.addr, &table, &bytes);
+	if (!bytes.at || !cursor_take(&table, table_offset))
+		return;
+	unit->root = root.addr;
+	unit->start = bytes.at = unit->root - dwarf_cuoffset(&root);
+
+	/* The 64-bit format marks its length with four bytes before it. */
+	cursor_take(&bytes, sizes.offset - sizeof(u32));
+	u64 length = cursor_uint(&bytes, sizes.offset);
+
+	unit->end = bytes.at + MIN(length, cursor_left(&bytes));
+	unit->abbreviations = g_hash_table_lookup(unit->reader->tables, table.at);
+	if (!unit->abbreviations) {
+		unit->abbreviations = abbreviations_parse(table, sizes);
+		g_hash_table_insert(unit->reader->tables, (void *)table.at,
+				    (void *)unit->abbreviations);
+	}
+}
+
+bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die *die)
+{
+	struct die_unit *unit = g_hash_table_lookup(reader->units, from->cu);
+
+	if (!unit) {
+		unit = g_new(struct die_unit, 1);
+		*unit = (struct die_unit){ reader, from->cu };
+		g_hash_table_insert(reader->units, from->cu, unit);
+		open_unit(unit);
+	}
+	return die_at(unit, from->addr, die);
+}
+
+bool die_at(struct die_unit *unit, const u8 *addr, struct die *die)
+{
+	if (addr < unit->root || addr >= unit->end)
+		return false;
+
+	const GArray *by_code = unit->abbreviations->by_code;
+	struct cursor bytes = { addr, unit->end };
+	u64 code = *addr < 0x80 ? *bytes.at++ : cursor_uleb(&bytes);
+
+	if (code >= by_code->len)
+		return false;
+	const struct abbreviation *abbreviation =
+		&g_array_index(by_code, struct abbreviation, code);
+
+	if (!abbreviation->tag || abbreviation->fixed_size > cursor_left(&bytes))
+		return false;
+	*die = (struct die){ addr, unit, abbreviation, bytes.at };
+	return true;
+}
+
+/* Where the value of @field is; with the field after the last, where the values end. */
+static inline struct cursor value_of(const struct die *die, const struct field *field)
+{
+	const struct abbreviation *abbreviation = die->abbreviation;
+	const struct field *varying = abbreviation->fields + abbreviation->fixed_count;
+	struct cursor values = { die->values, die->unit->end };
+
+	values.at += field < varying ? field->position : abbreviation->fixed_size;
+	for (; varying < field; varying++)
+		form_skip(&values, varying->form, die->unit->abbreviations->sizes);
+	return values;
+}
+
+static inline const u8 *end_of_values(const struct die *die)
+{
+	const struct abbreviation *abbreviation = die->abbreviation;
+
+	if (abbreviation->fixed_count == abbreviation->field_count)
+		return die->values + abbreviation->fixed_size;
+	return value_of(die, abbreviation->fields + abbreviation->field_count).at;
+}
+
+Dwarf_Attribute *die_own(const struct die *die, unsigned int name, struct die_attribute *attribute)
+{
+	const struct field *field = abbreviation_field(die->abbreviation, name);
+
+	if (!field)
+		return NULL;
+	*attribute =
+		(struct die_attribute){ { name, field->form, .cu = die->unit->cu }, die->unit };
+	if (field->form == DW_FORM_implicit_const) {
+		attribute->value.valp = (u8 *)die->unit->abbreviations->bytes + field->position;
+		return &attribute->value;
+	}
+
+	struct cursor value = value_of(die, field);
+
+	if (field->form == DW_FORM_indirect)
+		attribute->value.form = cursor_uleb(&value);
+	attribute->value.valp = (u8 *)value.at;
+	/* libdw trusts that the value lies inside the unit. */
+	if (field >= die->abbreviation->fields + die->abbreviation->fixed_count)
+		form_skip(&value, attribute->value.form, die->unit->abbreviations->sizes);
+	return value.overrun || attribute->value.form == DW_FORM_implicit_const ? NULL
+										: &attribute->value;
+}
+
+Dwarf_Attribute *die_inherited(const struct die *die, unsigned int name,
+			       struct die_attribute *attribute)
+{
+	struct die origin;
+
+	for (int i = 0; i < MAX_INHERITANCE; i++, die = &origin) {
+		if (die_own(die, name, attribute))
+			return &attribute->value;
+		if ((!die_own(die, DW_AT_abstract_origin, attribute) &&
+		     !die_own(die, DW_AT_specification, attribute)) ||
+		    !die_follow(attribute, &origin))
+			break;
+	}
+	return NULL;
+}
+
+u64 die_number(const struct die *die, unsigned int name, u64 otherwise)
+{
+	struct die_attribute attribute;
+	Dwarf_Word number;
+
+	if (!die_own(die, name, &attribute) || dwarf_formudata(&attribute.value, &number))
+		return otherwise;
+	return number;
+}
+
+/* What a reference within its unit points to, which may be the end of a list; else NULL. */
+static inline const u8 *local_target(const struct die_attribute *reference)
+{
+	const struct die_unit *unit = reference->unit;
+	struct cursor value = { reference->value.valp, unit->end };
+	u64 offset;
+
+	if (reference->value.form == DW_FORM_ref4)
+		offset = cursor_u32(&value);
+	else if (reference->value.form == DW_FORM_ref_udata)
+		offset = cursor_uleb(&value);
+	else if (reference->value.form == DW_FORM_ref1 || reference->value.form == DW_FORM_ref2)
+		offset = cursor_uint(&value, reference->value.form == DW_FORM_ref1 ? 1 : 2);
+	else
+		return NULL;
+	return unit->start + MIN(offset, (u64)(unit->end - unit->start));
+}
+
+bool die_follow(struct die_attribute *reference, struct die *die)
+{
+	const u8 *target = local_target(reference);
+	Dwarf_Die far;
+
+	if (target)
+		return die_at(reference->unit, target, die);
+	return dwarf_formref_die(&reference->value, &far) &&
+	       die_from_libdw(reference->unit->reader, &far, die);
+}
+
+bool die_first_child(const struct die *parent, struct die *die)
+{
+	return parent->abbreviation->has_children &&
+	       die_at(parent->unit, end_of_values(parent), die);
+}
+
+bool die_next_sibling(struct die *die)
+{
+	struct die_unit *unit = die->unit;
+	struct die inner = *die;
+
+	for (size_t depth = 0;;) {
+		struct die_attribute sibling;
+		const u8 *next = NULL;
+
+		if (inner.abbreviation->has_children && die_own(&inner, DW_AT_sibling, &sibling))
+			next = local_target(&sibling);
+		if (!next || next <= inner.addr) {
+			next = end_of_values(&inner);
+			depth += inner.abbreviation->has_children;
+		}
+		for (; depth && next < unit->end && !*next; next++)
+			depth--;
+		if (!depth)
+			return die_at(unit, next, die);
+		if (!die_at(unit, next, &inner))
+			return false;
+	}
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The tree of DIEs. libdw finds the units and decodes the values of attributes, but the stepping
+ * from DIE to DIE is ours: libdw takes a lock and parses an abbreviation at each step, which made
+ * that half of the time of a kernel's report.
+ */
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "util/types/abbreviations.h"
+
+/* Bounds every chain of references and every descent through the tree. */
+#define DWARF_MAX_NESTING 256
+
+/* One thread's units. */
+struct die_reader {
+	GHashTable *units;  /* Dwarf_CU -> struct die_unit */
+	GHashTable *tables; /* where a table starts -> struct abbreviations */
+};
+
+struct die_unit {
+	struct die_reader *reader;
+	Dwarf_CU *cu;
+	const u8 *start, *root, *end;
+	const struct abbreviations *abbreviations;
+	struct unit *index; /* the caller's */
+};
+
+/* Key DIEs by @addr: with dwz, split DWARF or type units, offsets are into several sections. */
+struct die {
+	const u8 *addr;
+	struct die_unit *unit;
+	const struct abbreviation *abbreviation;
+	const u8 *values;
+};
+
+/* An attribute that knows its unit, so that it can be followed. */
+struct die_attribute {
+	Dwarf_Attribute value;
+	struct die_unit *unit;
+};
+
+void die_reader_init(struct die_reader *reader);
+void die_reader_deinit(struct die_reader *reader);
+
+/* Each of these leaves *@die alone if it fails. */
+bool die_at(struct die_unit *unit, const u8 *addr, struct die *die);
+bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die *die);
+bool die_first_child(const struct die *parent, struct die *die);
+bool die_next_sibling(struct die *die);
+bool die_follow(struct die_attribute *reference, struct die *die);
+
+#define for_each_child(child, parent)                                                              \
+	for (struct die child, *more_##child = die_first_child(parent, &child) ? &child : NULL;    \
+	     more_##child; more_##child = die_next_sibling(&child) ? &child : NULL)
+
+static inline Dwarf_Die die_to_libdw(const struct die *die)
+{
+	return (Dwarf_Die){ .addr = (void *)die->addr, .cu = die->unit->cu };
+}
+
+static inline int die_tag(const struct die *die)
+{
+	return die->abbreviation->tag;
+}
+
+static inline bool die_has(const struct die *die, unsigned int name)
+{
+	return abbreviation_field(die->abbreviation, name);
+}
+
+/* These give @attribute's value or NULL, and libdw's dwarf_form*() take either. */
+Dwarf_Attribute *die_own(const struct die *die, unsigned int name, struct die_attribute *attribute);
+/* Also from the DIE that @die is an instance or the definition of. */
+Dwarf_Attribute *die_inherited(const struct die *die, unsigned int name,
+			       struct die_attribute *attribute);
+
+/* @die's own. */
+u64 die_number(const struct die *die, unsigned int name, u64 otherwise);
+
+/* The rest look at inherited attributes too. */
+
+static inline bool die_inherits(const struct die *die, unsigned int name)
+{
+	return die_inherited(die, name, &(struct die_attribute){ 0 });
+}
+
+static inline bool die_reference(const struct die *die, unsigned int name, struct die *target)
+{
+	struct die_attribute attribute;
+
+	return die_inherited(die, name, &attribute) && die_follow(&attribute, target);
+}
+
+static inline const char *die_string(const struct die *die, unsigned int name)
+{
+	return dwarf_formstring(die_inherited(die, name, &(struct die_attribute){ 0 }));
+}
+
+static inline const char *die_name(const struct die *die)
+{
+	return die_string(die, DW_AT_name);
+}
