@@ -2,6 +2,10 @@
 #include "util/analysis/metric.h"
 
 #include "util/base/error.h"
+#include "util/base/log.h"
+
+/* Every row has counters for each, so that thousands would take gigabytes. */
+#define MAX_EVENT_COLUMNS 256
 
 static void metric_clear(void *data)
 {
@@ -101,11 +105,16 @@ void metrics_finish(struct metrics *metrics)
 		add_metric(metrics, g_strdup("latency"), METRIC_COUNT, COUNTER_LATENCY, NULL);
 		add_metric(metrics, g_strdup("mean_latency"), METRIC_MEAN, COUNTER_LATENCY, NULL);
 	}
-	for (u32 i = 0; i < metrics->events->len; i++) {
+	if (sampled > MAX_EVENT_COLUMNS)
+		log_warning("of %u events, only the first %d have columns; all count in the totals",
+			    sampled, MAX_EVENT_COLUMNS);
+	for (u32 i = 0, columns = 0; i < metrics->events->len && columns < MAX_EVENT_COLUMNS; i++) {
 		struct sampled_event *event = metrics_event(metrics, i);
 
-		if (event->kind == EVENT_SIMULATED || (event->samples && sampled > 1))
+		if (event->kind == EVENT_SIMULATED || (event->samples && sampled > 1)) {
 			add_event_metrics(metrics, event);
+			columns++;
+		}
 	}
 	metrics->totals = counters_create(metrics);
 	for (u32 i = 0; i < metrics->events->len; i++) {

@@ -148,11 +148,20 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	deliver(pass, &hit);
 }
 
+static void note_unidentified(struct pass *pass, const char *path)
+{
+	if (pass->options->is_first && path && path[0] != '[')
+		g_hash_table_insert(pass->session->unidentified,
+				    (char *)session_intern(pass->session, path),
+				    (void *)pass->info);
+}
+
 static struct site *site_of_place(struct pass *pass, const struct code_place *place)
 {
 	struct session *session = pass->session;
 
 	if (place->object != pass->object) {
+		note_unidentified(pass, place->object);
 		pass->object = place->object;
 		pass->image = place->object ? image_set_get(session->images, place->object, NULL,
 							    IMAGE_USER)
@@ -200,6 +209,8 @@ static void on_mmap(void *context, const struct profile_mmap *map)
 		.build_id = &map->build_id,
 	};
 
+	if (map->mode == CPU_MODE_USER && map->is_executable && !map->build_id.size)
+		note_unidentified(pass, map->path);
 	if (map->mode <= CPU_MODE_USER)
 		machine_mmap(pass->machine, &event);
 }

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Callgrind records no build ids, so a binary that was rebuilt since must be told in other ways. */
+/*
+ * Callgrind records no build ids, and often nor does perf in a pipe. A binary that is not the one
+ * that ran must then be told in other ways.
+ */
 #pragma once
 
 #include "util/analysis/session.h"
 
 /*
- * Refuse the resolved sites of each image whose instructions are not where callgrind saw them, and
- * warn of any other that is newer than the input at @path.
+ * Of the binaries in session.unidentified, refuse the resolved sites of each whose instructions are
+ * not where the samples are, and warn of any other that is in doubt.
  */
-void refuse_rebuilt_images(struct session *session, const char *path);
+void refuse_rebuilt_images(struct session *session, bool has_symfs);

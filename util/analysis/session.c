@@ -93,7 +93,7 @@ static void prepare_sites(struct session *session)
 	engine_prepare(session->resolver.engine, addresses, count);
 }
 
-static bool resolve_sites(struct session *session, GError **error)
+static bool resolve_sites(struct session *session, bool has_symfs, GError **error)
 {
 	bool needs_each_sample = false;
 
@@ -106,10 +106,7 @@ static bool resolve_sites(struct session *session, GError **error)
 		site_resolve(site, &session->resolver);
 		needs_each_sample |= site_checks_addresses(site);
 	}
-	const struct profile_info *info = profile_info(session->inputs[0].profile);
-
-	if (info->format == PROFILE_CALLGRIND)
-		refuse_rebuilt_images(session, info->name);
+	refuse_rebuilt_images(session, has_symfs);
 	return !needs_each_sample || count_samples(session, false, error);
 }
 
@@ -143,6 +140,7 @@ struct session *session_open(const struct session_options *options, unsigned int
 	session->kept = keep & HIT_EACH_SAMPLE ? 0 : keep;
 	session->sites = site_set_create();
 	session->site_list = g_ptr_array_new_with_free_func(g_free);
+	session->unidentified = g_hash_table_new(g_str_hash, g_str_equal);
 	session->strings = g_string_chunk_new(1 << 16);
 	session->sources = source_map_create();
 	metrics_init(&session->metrics);
@@ -155,7 +153,7 @@ struct session *session_open(const struct session_options *options, unsigned int
 	    !image_set_check_vmlinux(session->images, error))
 		return NULL;
 	metrics_finish(&session->metrics);
-	if (!resolve_sites(session, error) || !choose_types(session, error))
+	if (!resolve_sites(session, options->symfs, error) || !choose_types(session, error))
 		return NULL;
 	return g_steal_pointer(&session);
 }
@@ -168,6 +166,7 @@ void session_destroy(struct session *session)
 	g_clear_pointer(&session->tallies, tallies_destroy);
 	g_hash_table_unref(session->sites);
 	g_ptr_array_unref(session->site_list);
+	g_hash_table_unref(session->unidentified);
 	g_string_chunk_free(session->strings);
 	filter_deinit(&session->filter);
 	metrics_deinit(&session->metrics);

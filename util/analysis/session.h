@@ -42,6 +42,8 @@ struct session {
 	struct tallies *tallies; /* the hits that are kept in memory */
 	unsigned int kept;	 /* enum hit_field: what they tell apart */
 	GHashTable *only_types;	 /* the set that --data-type names, or NULL */
+	/* The paths of binaries that came without a build id, to the recording's profile_info. */
+	GHashTable *unidentified;
 	GStringChunk *strings;
 };
 

@@ -175,7 +175,8 @@ static const char *parse_name(struct parser *parser, enum name_kind kind, const 
 	name = has_number ? callgrind_skip_blanks(name + 1) : text;
 	if (has_number && !*name) {
 		name = g_hash_table_lookup(parser->names[kind], GSIZE_TO_POINTER(number));
-		if (!name)
+		/* With --mangle-names=no, valgrind itself leaves some files undefined. */
+		if (!name && kind != NAME_FILE)
 			parser->problem = "a name's number that was never defined";
 	} else {
 		name = g_string_chunk_insert_const(parser->strings, name);
@@ -184,6 +185,17 @@ static const char *parse_name(struct parser *parser, enum name_kind kind, const 
 					    (char *)name);
 	}
 	return name && *name && strcmp(name, "???") != 0 ? name : NULL;
+}
+
+/* Blanks after a path are an editor's, unless the file is really called so. */
+static const char *parse_object(struct parser *parser, char *text)
+{
+	const char *path = strchr(text, '/');
+
+	if (!path || !g_ascii_isspace(path[strlen(path) - 1]) ||
+	    !g_file_test(path, G_FILE_TEST_EXISTS))
+		g_strchomp(text);
+	return parse_name(parser, NAME_OBJECT, text);
 }
 
 static void start_call(struct parser *parser, const char *text)
@@ -206,10 +218,12 @@ static void start_call(struct parser *parser, const char *text)
 	parser->in_call = true;
 }
 
-static void parse_specification(struct parser *parser, const char *key, const char *value)
+static void parse_specification(struct parser *parser, const char *key, char *value)
 {
 	struct code_place *place = &parser->place, *callee = &parser->call.callee;
 
+	if (!g_str_has_suffix(key, "ob"))
+		g_strchomp(value);
 	if (!strcmp(key, "calls")) {
 		start_call(parser, value);
 	} else if (!strcmp(key, "cfn")) {
@@ -218,7 +232,7 @@ static void parse_specification(struct parser *parser, const char *key, const ch
 		callee->file = parse_name(parser, NAME_FILE, value);
 		parser->has_callee_file = true;
 	} else if (!strcmp(key, "cob")) {
-		callee->object = parse_name(parser, NAME_OBJECT, value);
+		callee->object = parse_object(parser, value);
 		parser->has_callee_object = true;
 	} else if (!strcmp(key, "fn")) {
 		place->function = parse_name(parser, NAME_FUNCTION, value);
@@ -228,7 +242,7 @@ static void parse_specification(struct parser *parser, const char *key, const ch
 	} else if (!strcmp(key, "fi") || !strcmp(key, "fe")) {
 		place->file = parse_name(parser, NAME_FILE, value);
 	} else if (!strcmp(key, "ob")) {
-		place->object = parse_name(parser, NAME_OBJECT, value);
+		place->object = parse_object(parser, value);
 	} else if (!strcmp(key, "jfi")) {
 		/* Jumps cost nothing, but their lines may define names. */
 		parse_name(parser, NAME_FILE, value);
@@ -294,6 +308,7 @@ static void add_up(struct parser *parser, const u64 *columns, int count)
 
 static void parse_cost_line(struct parser *parser, const char *text)
 {
+	struct position position = parser->position;
 	u64 columns[MAX_EVENTS];
 	int count = -1;
 
@@ -308,14 +323,20 @@ static void parse_cost_line(struct parser *parser, const char *text)
 			  parser->input->name);
 		return;
 	}
-	if (callgrind_take_position(&text, &parser->position_format, &parser->position))
+	if (callgrind_take_position(&text, &parser->position_format, &position))
 		count = callgrind_parse_costs(text, columns, parser->column_count);
 	if (count < 0) {
 		parser->problem = "costs that cannot be read";
 		return;
 	}
-	parser->place.address = parser->position.address;
-	parser->place.line = parser->position.line;
+	/*
+	 * A call that began in an earlier part has a count of 0, and no line of own costs before
+	 * it. Against its own specification, valgrind then keeps the position before as the base.
+	 */
+	if (!(parser->is_valgrind && parser->in_call && !parser->call.count))
+		parser->position = position;
+	parser->place.address = position.address;
+	parser->place.line = position.line;
 	if (parser->visitor)
 		deliver(parser, columns, count);
 	else if (!parser->in_call)
@@ -350,7 +371,7 @@ static void parse_line(struct parser *parser, char *line)
 	else if (mark == ':')
 		parse_header(parser, line, g_strstrip(separator + 1));
 	else
-		parse_specification(parser, line, callgrind_skip_blanks(separator + 1));
+		parse_specification(parser, line, g_strchug(separator + 1));
 }
 
 /* Copy the line at @offset into @line, and return its size in the file. 0 at the end. */

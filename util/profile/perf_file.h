@@ -20,6 +20,7 @@ struct perf_file {
 	GHashTable *event_by_id;     /* to the index plus one */
 	/* Where the id is: in words from a sample's header, and from another record's end. */
 	u8 sample_id_word, trailer_id_word;
+	bool is_pipe;
 	bool is_timed; /* mappings have times, so that samples can be sorted among them */
 
 	/* Features that describe events, which in a pipe may come before the events do. */

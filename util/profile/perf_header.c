@@ -265,6 +265,7 @@ bool perf_read_header(struct perf_file *file, struct perf_file_section *data, GE
 				 "read it with perf",
 				 input->name);
 	if (header.size == sizeof(struct perf_pipe_header)) {
+		file->is_pipe = true;
 		*data = (struct perf_file_section){ header.size, input->size - header.size };
 		return true;
 	}

@@ -12,6 +12,7 @@
 #define BUFFER_SIZE (256 << 10) /* more than any record */
 #define MAX_UNPACK_RATIO 2048
 #define UNPACK_ALLOWANCE (16 << 20) /* so that the ratio does not apply to small files */
+#define MAX_TEXT_SIZE 65536
 #define MISC_DROPPED_BY_FILTER BIT(15)
 
 struct scan {
@@ -22,6 +23,7 @@ struct scan {
 	u64 time, latest_time; /* of the record before, and of any so far */
 	GByteArray *spool_buffer;
 	u64 ring_losses, counted_losses, aux_gaps;
+	bool saw_text;
 
 	/* Of the input at hand. */
 	struct window window;
@@ -172,16 +174,29 @@ static bool note_record(struct scan *scan, const struct perf_event_header *heade
 	}
 }
 
+/* perf and simpleperf number their records in this range. Any other type is likelier damage. */
+static bool is_assignable(u32 type)
+{
+	G_STATIC_ASSERT(SPE_SAMPLE_RECORD > UINT16_MAX);
+	return type && type <= UINT16_MAX;
+}
+
 static void scan_record(struct scan *scan, const struct perf_event_header *header,
 			const void *record, bool was_packed)
 {
 	struct perf_file *file = scan->file;
 	struct cursor body = record_body(record, header);
 
+	if (!is_assignable(header->type)) {
+		profile_warn_damage(file->profile,
+				    "%s: skipped %u bytes of an unknown kind at byte %" PRIu64,
+				    scan->window.input->name, header->size, scan->offset);
+		return;
+	}
 	if (!perf_is_ordered_type(header->type)) {
 		if (!note_record(scan, header, body))
 			skip_damaged(scan, header->type);
-		else if (!was_packed && header->type != SPE_SAMPLE_RECORD)
+		else if (!was_packed)
 			time_order_pass_over(file->order, scan->window.input, scan->offset,
 					     header->size);
 		return;
@@ -204,7 +219,7 @@ static void scan_record(struct scan *scan, const struct perf_event_header *heade
 static bool is_plausible(const struct perf_event_header *header)
 {
 	return header->size >= sizeof(*header) &&
-	       ((header->type && header->type <= UINT16_MAX) || header->size % 8 == 0);
+	       (is_assignable(header->type) || header->size % 8 == 0);
 }
 
 static void count_record(struct scan *scan, u32 type)
@@ -299,6 +314,33 @@ static u64 scan_payload(struct scan *scan, const struct perf_event_header *heade
 	return payload.size;
 }
 
+static bool is_text(u8 byte)
+{
+	return byte >= ' ' || byte == '\033' || g_ascii_isspace(byte);
+}
+
+/*
+ * `perf record -o - >FILE 2>&1` puts perf's messages among the records. Returns their size, or 0 if
+ * something else is here. A record's type has a zero as its second byte.
+ */
+static u64 skip_text(struct scan *scan)
+{
+	struct cursor bytes = window_at(&scan->window, scan->offset, MAX_TEXT_SIZE);
+	size_t limit = MIN(cursor_left(&bytes), MAX_TEXT_SIZE), size = 0;
+
+	while (size < limit && is_text(bytes.at[size]))
+		size++;
+	if (size && size < limit && !bytes.at[size])
+		size--;
+	if (!size || (bytes.at[size - 1] != '\n' && scan->offset + size < scan->end))
+		return 0;
+	if (!scan->saw_text)
+		log_note("%s: skipped lines of text among the records, first at byte %" PRIu64,
+			 scan->window.input->name, scan->offset);
+	scan->saw_text = true;
+	return size;
+}
+
 /* Returns how far on the next record is. */
 static u64 scan_next(struct scan *scan)
 {
@@ -307,6 +349,13 @@ static u64 scan_next(struct scan *scan)
 
 	if (cursor_left(&bytes) >= sizeof(header))
 		memcpy(&header, bytes.at, sizeof(header));
+	if (header.type > UINT16_MAX && scan->file->is_pipe) {
+		u64 size = skip_text(scan);
+
+		if (size)
+			return size;
+		bytes = window_at(&scan->window, scan->offset, sizeof(header));
+	}
 	if (!is_plausible(&header)) {
 		stop(scan, "something that is not a record");
 		return 0;
