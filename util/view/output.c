@@ -181,7 +181,7 @@ static void write_json(FILE *out, const struct table *table)
 {
 	const char *separator = "\n  ";
 
-	start_json(out, table, "rows");
+	start_json(out, table, table->rows_name ?: "rows");
 	for (guint i = 0; i < table->rows->len; i++) {
 		const struct row *row = table->rows->pdata[i];
 

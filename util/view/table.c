@@ -44,6 +44,20 @@ u32 table_add_column(struct table *table, const char *name, unsigned int flags)
 	return table->columns->len - 1;
 }
 
+void table_add_columns(struct table *table, const struct column *columns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_add_column(table, columns[i].name, columns[i].flags);
+}
+
+void table_add_named_columns(struct table *table, const char *names)
+{
+	g_auto(GStrv) list = g_strsplit(names, ",", 0);
+
+	for (char **name = list; *name; name++)
+		table_add_column(table, *name, 0);
+}
+
 static struct row *add_row(struct table *table, u32 cell_count)
 {
 	struct row *row = g_malloc0(sizeof(*row) + cell_count * sizeof(struct cell));

@@ -81,10 +81,11 @@ struct row {
 };
 
 struct table {
-	GArray *columns;     /* struct column */
-	GPtrArray *rows;     /* struct row */
-	GArray *head, *foot; /* struct cell: lines of text for people, above and below */
-	json_t *properties;  /* what JSON has beside "rows" */
+	GArray *columns;       /* struct column */
+	GPtrArray *rows;       /* struct row */
+	GArray *head, *foot;   /* struct cell: lines of text for people, above and below */
+	json_t *properties;    /* what JSON has beside "rows" */
+	const char *rows_name; /* what JSON calls the rows instead, or NULL */
 	GStringChunk *strings;
 };
 
@@ -94,6 +95,9 @@ DEFINE_AUTOPTR(table)
 
 /* Add all the columns before any row. Returns the column's index. */
 u32 table_add_column(struct table *table, const char *name, unsigned int flags);
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+/* Columns without flags, whose @names stand between commas. */
+void table_add_named_columns(struct table *table, const char *names);
 /* A new row of empty cells. */
 struct row *table_add_row(struct table *table, const void *item);
 struct row *table_add_caption(struct table *table, enum row_kind kind, struct cell caption);
