@@ -108,6 +108,9 @@ static bool parse_fields(struct abbreviations *all, struct cursor *table, struct
 		if (table->overrun || (name | form) > UINT16_MAX)
 			return false;
 		if (!name && !form) {
+			one->ends_in_sibling = one->field_count &&
+					       field[-1].name == DW_AT_sibling &&
+					       field[-1].form == DW_FORM_ref4;
 			g_array_append_vals(all->fields, fields, one->field_count);
 			return true;
 		}

@@ -17,7 +17,8 @@ struct abbreviation {
 	u64 name_bits;	/* a bit for each field's name, modulo 64 */
 	u32 fixed_size; /* of the first @fixed_count fields, whose sizes do not vary */
 	u16 field_count, fixed_count;
-	u16 tag; /* 0: no abbreviation has this code */
+	u16 tag;	      /* 0: no abbreviation has this code */
+	bool ends_in_sibling; /* a DW_FORM_ref4, as gcc writes it */
 	bool has_children;
 };
 

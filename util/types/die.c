@@ -6,6 +6,7 @@
 #include "util/image/leb128.h"
 
 #define MAX_INHERITANCE 16
+#define PREFETCH_DISTANCE 1024
 
 void die_reader_init(struct die_reader *reader)
 {
@@ -94,7 +95,7 @@ bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die
 	return die_at(unit, from->addr, die);
 }
 
-bool die_at(struct die_unit *unit, const u8 *addr, struct die *die)
+static inline bool read_die(struct die_unit *unit, const u8 *addr, struct die *die)
 {
 	if (addr < unit->root || addr >= unit->end)
 		return false;
@@ -114,14 +115,19 @@ bool die_at(struct die_unit *unit, const u8 *addr, struct die *die)
 	return true;
 }
 
-/* Where the value of @field is; with the field after the last, where the values end. */
+bool die_at(struct die_unit *unit, const u8 *addr, struct die *die)
+{
+	return read_die(unit, addr, die);
+}
+
+/* Where @field is, which is past the fixed ones; with the one after the last, where values end. */
 static inline struct cursor value_of(const struct die *die, const struct field *field)
 {
 	const struct abbreviation *abbreviation = die->abbreviation;
 	const struct field *varying = abbreviation->fields + abbreviation->fixed_count;
 	struct cursor values = { die->values, die->unit->end };
 
-	values.at += field < varying ? field->position : abbreviation->fixed_size;
+	values.at += abbreviation->fixed_size;
 	for (; varying < field; varying++)
 		form_skip(&values, varying->form, die->unit->abbreviations->sizes);
 	return values;
@@ -149,14 +155,18 @@ Dwarf_Attribute *die_own(const struct die *die, unsigned int name, struct die_at
 		return &attribute->value;
 	}
 
+	if (field < die->abbreviation->fields + die->abbreviation->fixed_count) {
+		attribute->value.valp = (u8 *)die->values + field->position;
+		return &attribute->value;
+	}
+
 	struct cursor value = value_of(die, field);
 
 	if (field->form == DW_FORM_indirect)
 		attribute->value.form = cursor_uleb(&value);
 	attribute->value.valp = (u8 *)value.at;
 	/* libdw trusts that the value lies inside the unit. */
-	if (field >= die->abbreviation->fields + die->abbreviation->fixed_count)
-		form_skip(&value, attribute->value.form, die->unit->abbreviations->sizes);
+	form_skip(&value, attribute->value.form, die->unit->abbreviations->sizes);
 	return value.overrun || attribute->value.form == DW_FORM_implicit_const ? NULL
 										: &attribute->value;
 }
@@ -182,9 +192,11 @@ u64 die_number(const struct die *die, unsigned int name, u64 otherwise)
 	struct die_attribute attribute;
 	Dwarf_Word number;
 
-	if (!die_own(die, name, &attribute) || dwarf_formudata(&attribute.value, &number))
+	if (!die_own(die, name, &attribute))
 		return otherwise;
-	return number;
+	if (attribute.value.form == DW_FORM_data1)
+		return *attribute.value.valp;
+	return dwarf_formudata(&attribute.value, &number) ? otherwise : number;
 }
 
 /* What a reference within its unit points to, which may be the end of a list; else NULL. */
@@ -222,26 +234,40 @@ bool die_first_child(const struct die *parent, struct die *die)
 	       die_at(parent->unit, end_of_values(parent), die);
 }
 
+/* Where the DIE after @die's children is, if @die says so; else NULL. */
+static inline const u8 *stated_sibling(const struct die *die, const u8 *end)
+{
+	const struct die_unit *unit = die->unit;
+	u32 offset;
+
+	if (!die->abbreviation->ends_in_sibling)
+		return NULL;
+	memcpy(&offset, end - sizeof(offset), sizeof(offset));
+	return offset >= end - unit->start && offset <= unit->end - unit->start
+		       ? unit->start + offset
+		       : NULL;
+}
+
 bool die_next_sibling(struct die *die)
 {
 	struct die_unit *unit = die->unit;
 	struct die inner = *die;
 
 	for (size_t depth = 0;;) {
-		struct die_attribute sibling;
-		const u8 *next = NULL;
+		const u8 *next = end_of_values(&inner);
 
-		if (inner.abbreviation->has_children && die_own(&inner, DW_AT_sibling, &sibling))
-			next = local_target(&sibling);
-		if (!next || next <= inner.addr) {
-			next = end_of_values(&inner);
-			depth += inner.abbreviation->has_children;
+		if (inner.abbreviation->has_children) {
+			const u8 *sibling = stated_sibling(&inner, next);
+
+			depth += !sibling;
+			next = sibling ?: next;
 		}
+		__builtin_prefetch(next + PREFETCH_DISTANCE);
 		for (; depth && next < unit->end && !*next; next++)
 			depth--;
 		if (!depth)
-			return die_at(unit, next, die);
-		if (!die_at(unit, next, &inner))
+			return read_die(unit, next, die);
+		if (!read_die(unit, next, &inner))
 			return false;
 	}
 }

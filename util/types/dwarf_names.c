@@ -9,6 +9,7 @@
 /* Of types with one name, size and line, this many are compared; the rest are taken for copies. */
 #define MAX_COPIES 8
 #define MAX_KEPT_TABLES 16
+#define MAX_KEPT_BYTES (4 << 20)
 
 /* A DIE in terms that hold in every thread's handle. */
 struct name_entry {
@@ -127,6 +128,7 @@ static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 	g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
 	struct indexing indexing = { info->names->entries, copies,
 				     .wants_typedefs = wants_typedefs };
+	const u8 *kept = NULL;
 	struct die_reader reader;
 	struct die root;
 
@@ -148,7 +150,11 @@ static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 		indexing.has_nested_types = !die_has(&root, DW_AT_language) ||
 					    dwarf_language(info, &root) != LANGUAGE_C;
 		index_children(&indexing, &root, 0);
-		dwarf_file_release(info->file, root.unit->start, root.unit->end);
+		kept = kept ?: root.unit->start;
+		if ((uintptr_t)root.unit->end - (uintptr_t)kept > MAX_KEPT_BYTES) {
+			dwarf_file_release(info->file, kept, root.unit->end);
+			kept = NULL;
+		}
 	}
 	die_reader_deinit(&reader);
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
