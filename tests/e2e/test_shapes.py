@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Every shape of code gets its member, whichever compiler, flags and architecture built it."""
+import os
+import pathlib
+import shutil
+
+import pytest
+
+import shapes
+from shapes import C, CXX, compile_shapes
+from harness import output_of
+
+ZERO_BASED = "-Wl,--defsym=PER_CPU_START=0"
+
+
+@pytest.mark.parametrize("how", [
+    *(f"{compiler} {level}" for compiler in shapes.COMPILERS for level in ("-O0", "-O2")),
+    "gcc -O3", "gcc -Os", "clang -O3", "clang -Os", "gcc-arm64 -O3", "gcc-arm64 -Os",
+    "gcc -O2 -flto", "clang -O2 -flto", "gcc-arm64 -O2 -flto",
+    # DWARF 4 has the older encoding of bit-fields, and of most that is optimised.
+    "gcc -O2 -gdwarf-4", "clang -O2 -gdwarf-4",
+    "gcc -O2 -gsplit-dwarf", "gcc -O2 -gdwarf-4 -gsplit-dwarf", "clang -O2 -gsplit-dwarf",
+    "gcc -O2 -fdebug-types-section", "gcc -O2 dwz", "gcc -O2 -gz -fno-pie -no-pie",
+    "gcc -O2 -fPIC -shared", "gcc-arm64 -O2 -fPIC -shared",
+    # The frame is described in .debug_frame, not in .eh_frame.
+    "gcc -O2 -fno-asynchronous-unwind-tables -fno-plt -fstack-protector-strong -fcf-protection",
+    "gcc-arm64 -O2 -march=armv8.3-a -mbranch-protection=standard -fstack-protector-strong"])
+def test_c(how):
+    assert shapes.faults(compile_shapes(C, how), shapes.expectations(C, how)) == []
+
+
+@pytest.mark.parametrize("how", [
+    "gcc -O0", "gcc -O2", "clang -O2", "gcc-arm64 -O2", "clang-arm64 -O3", "gcc -Os -flto",
+    "gcc -O2 dwz -fPIC -shared", "gcc -O3 -gdwarf-4 -fdebug-types-section",
+    "clang -O0 -fdebug-types-section", "clang -Os -gsplit-dwarf"])
+def test_cxx(how):
+    assert shapes.faults(compile_shapes(CXX, how), shapes.expectations(CXX, how)) == []
+
+
+@pytest.mark.parametrize("level", "03")
+def test_rust(level):
+    # The distribution's compiler: rustup's needs the home folder, which tests do not have.
+    rustc = shutil.which("rustc", path=os.defpath)
+    output_of(rustc, "-g", f"-Copt-level={level}", "-Cprefer-dynamic", "--crate-type=dylib",
+              "-o", "shapes", shapes.SHAPES / "owners.rs")
+    assert shapes.faults(pathlib.Path("shapes"),
+                         shapes.expectations(["owners.rs"], f"-O{level}")) == []
+
+
+def compile_kernel(how):
+    flags = ["-fno-pie -static -nostdlib -fstack-protector-strong -fno-asynchronous-unwind-tables",
+             "-fno-unwind-tables -Wl,--build-id,--no-warn-rwx-segments"]
+    if "arm64" in how:
+        flags += ["-Wl,--defsym=TEXT_START=0xffff800080000000 -mgeneral-regs-only",
+                  "-mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0",
+                  "-mstack-protector-guard-offset=16 -mbranch-protection=pac-ret"]
+    else:
+        flags += ["-Wl,--defsym=TEXT_START=0xffffffff81000000 -mcmodel=kernel -pg -mfentry",
+                  "-mretpoline-external-thunk" if "clang" in how else
+                  "-mindirect-branch=thunk-extern -mfunction-return=thunk-extern"]
+    return compile_shapes(["kernel.c"], " ".join([how, *flags]), "-T", shapes.SHAPES / "kernel.lds")
+
+
+@pytest.mark.parametrize("how", [f"gcc -O2 {ZERO_BASED}", f"clang -O2 {ZERO_BASED}", "gcc -O2",
+                                 "gcc-arm64 -O2", "clang-arm64 -O2"])
+def test_kernel(how):
+    expected = shapes.expectations(["kernel.c"], how)
+    assert shapes.faults(compile_kernel(how), expected, kernel=True) == []
+
+
+def test_the_check_finds_wrong_and_missing_answers():
+    found = shapes.faults(compile_shapes(["members.c"], "gcc -O2"), {"shape_plain": ["point.z"]})
+    assert len(found) == 2 and "is point.y" in found[0] and "nothing is point.z" in found[1]
