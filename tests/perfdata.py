@@ -9,6 +9,7 @@
 Records are written in the order of the calls. Each is a microsecond later than the one before,
 unless it is given a time.
 """
+import copy
 import dataclasses
 import pathlib
 import re
@@ -25,6 +26,7 @@ MEMORY = BASIC | ADDR | DATA_SRC | WEIGHT_STRUCT
 HARDWARE, SOFTWARE, TRACEPOINT, HW_CACHE, RAW_PMU, BREAKPOINT = range(6)
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, SWITCH_CPU_WIDE = 1, 2, 3, 4, 7, 9, 10, 15
 HEADER_ATTR, TRACING_DATA, BUILD_ID, FINISHED_ROUND, FEATURE = 64, 66, 67, 68, 80
+COMPRESSED, COMPRESSED2 = 81, 83
 KERNEL, USER, GUEST_KERNEL, EXACT_IP = 1, 2, 4, 1 << 14
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 PID, NO_PID, PIE_BASE = 4242, 0xffffffff, 0x555555554000
@@ -60,6 +62,20 @@ def record(kind, body=b"", misc=0):
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
+def zstd_stream(data, block=200):
+    """A frame of stored blocks that is never closed, as perf's is not."""
+    return b"\x28\xb5\x2f\xfd\0\x38" + b"".join(
+        (len(data[at:at + block]) << 3).to_bytes(3, "little") + data[at:at + block]
+        for at in range(0, len(data), block))
+
+
+def packed_records(stream, kind=COMPRESSED, size=333):
+    """A zstd stream, cut anywhere into records."""
+    pieces = [stream[at:at + size] for at in range(0, len(stream), size)]
+    return [record(kind, piece if kind == COMPRESSED else padded(words(len(piece)) + piece))
+            for piece in pieces]
+
+
 def symbols(binary):
     """The link-time address of each symbol."""
     return {name: int(address, 16)
@@ -84,9 +100,10 @@ class Event:
     branch_type: int = 0
     breakpoint_type: int = 0
     sample_id_all: bool = True
+    context_switch: bool = False
 
     def attr(self, size=128):
-        flags = 3 << 8 | self.precise << 15 | self.sample_id_all << 18
+        flags = 3 << 8 | self.precise << 15 | self.sample_id_all << 18 | self.context_switch << 26
         mask = sum(1 << number for number in self.regs)
         return struct.pack("<IIQQQQQIIQQQQIIQ", self.type, size, self.config, self.period,
                            self.fields, self.read_format, flags, 0, self.breakpoint_type, 0, 0,
@@ -235,6 +252,11 @@ class Recording:
             body = b"".join(part for bit, part in parts if spec.fields & bit)
             self.records.append(record(SAMPLE, body, mode | EXACT_IP * exact))
 
+    def compress(self, kind=COMPRESSED):
+        """Pack the records so far."""
+        self.records = packed_records(zstd_stream(b"".join(self.records)), kind)
+        self.features[27] = struct.pack("<5I", 0, 1, 1, 1, 1 << 19)
+
     def _tracing_data(self):
         def sized(text):
             return words(len(text)) + text.encode()
@@ -295,4 +317,15 @@ class Recording:
     def write(self, path="perf.data", **options):
         path = pathlib.Path(path).absolute()
         path.write_bytes(self.as_file(**options))
+        return path
+
+    def write_folder(self, path="perf.data", threads=2):
+        """As `perf record --threads` does, with the records dealt out in turn."""
+        path = pathlib.Path(path).absolute()
+        path.mkdir()
+        for thread in range(threads):
+            (path / f"data.{thread}").write_bytes(b"".join(self.records[thread::threads]))
+        header = copy.copy(self)
+        header.records, header.features = [record(FINISHED_ROUND)], {**self.features, 24: words(1)}
+        header.write(path / "data")
         return path

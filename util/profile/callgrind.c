@@ -36,6 +36,7 @@ struct parser {
 	u32 pid, thread;
 	bool is_announced;
 	bool is_valgrind;
+	bool is_valgrind_dump; /* as valgrind wrote it, not as a tool that kept its "creator:" */
 	bool expects_totals; /* valgrind ends every part with them */
 	bool has_read_costs; /* in this part */
 
@@ -150,6 +151,8 @@ static void parse_header(struct parser *parser, const char *key, char *value)
 		parser->expects_totals = parser->is_valgrind && !parser->has_read_costs;
 	} else if (!strcmp(key, "creator")) {
 		parser->is_valgrind = g_str_has_prefix(value, "callgrind-");
+	} else if (!strcmp(key, "desc")) {
+		parser->is_valgrind_dump |= g_str_has_prefix(value, "Timerange: Basic block");
 	} else if (!strcmp(key, "cmd")) {
 		parser->command = g_string_chunk_insert_const(parser->strings, value);
 	} else if (!strcmp(key, "pid")) {
@@ -330,10 +333,10 @@ static void parse_cost_line(struct parser *parser, const char *text)
 		return;
 	}
 	/*
-	 * A call that began in an earlier part has a count of 0, and no line of own costs before
-	 * it. Against its own specification, valgrind then keeps the position before as the base.
+	 * Against its own specification, valgrind does not make the site of a call or a jump the
+	 * base of the next position. It shows where a site has no own costs in this part.
 	 */
-	if (!(parser->is_valgrind && parser->in_call && !parser->call.count))
+	if (!parser->is_valgrind_dump || (count && !parser->in_call))
 		parser->position = position;
 	parser->place.address = position.address;
 	parser->place.line = position.line;
