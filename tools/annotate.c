@@ -4,8 +4,10 @@
 
 #include "tools/command.h"
 #include "tools/reader.h"
+#include "util/analysis/hottest_records.h"
 #include "util/analysis/type_search.h"
 #include "util/base/log.h"
+#include "util/tui/tui.h"
 
 /* Without a name or a limit, so many types are shown. */
 #define HOTTEST_TYPES 5
@@ -78,21 +80,10 @@ static GPtrArray *hottest_types(const struct annotation *annotation)
 	struct histogram_order order = { .metric = annotation->metric,
 					 .percent_limit =
 						 has_limit ? annotation->percent_limit : 0 };
-	GPtrArray *types = g_ptr_array_new();
-	struct sort_keys keys = { 0 };
+	GPtrArray *types = hottest_records(annotation->session, &order);
 
-	sort_keys_parse(&keys, "type", NULL);
-	g_autoptr(histogram_t) histogram = histogram_of_session(annotation->session, &keys, NULL);
-
-	histogram_sort(histogram, &order);
-	for (guint i = 0; i < histogram->rows->len && (has_limit || types->len < HOTTEST_TYPES);
-	     i++) {
-		const struct histogram_row *row = histogram->rows->pdata[i];
-		struct type *type = row->values[0].type;
-
-		if (type && type_is_record(type) && histogram_shows(histogram, row, &order))
-			g_ptr_array_add(types, type);
-	}
+	if (!has_limit && types->len > HOTTEST_TYPES)
+		g_ptr_array_set_size(types, HOTTEST_TYPES);
 	if (!types->len)
 		log_note("no struct or union has %s; 'datatype-prof report -s reason,sym' says why",
 			 has_limit ? "that share of the samples" : "samples");
@@ -125,12 +116,9 @@ static int compare_layouts(const void *left, const void *right)
 	return (first < second) - (first > second);
 }
 
-static bool annotate_types(struct annotation *annotation, GError **error)
+static bool add_layouts(struct annotation *annotation, GPtrArray *types, GError **error)
 {
-	g_autoptr(GPtrArray) types =
-		annotation->type_name ? named_types(annotation, error) : hottest_types(annotation);
-	g_autoptr(instances_t) instances =
-		types ? instances_create(annotation->session, types, error) : NULL;
+	g_autoptr(instances_t) instances = instances_create(annotation->session, types, error);
 	g_autoptr(GPtrArray) layouts =
 		g_ptr_array_new_with_free_func((GDestroyNotify)layout_destroy);
 	struct layout_options options = {
@@ -155,13 +143,11 @@ static bool annotate_types(struct annotation *annotation, GError **error)
 	return true;
 }
 
-static bool annotate_functions(struct annotation *annotation, GError **error)
+static void add_listings(struct annotation *annotation, GPtrArray *functions)
 {
-	g_autoptr(GPtrArray) functions =
-		listing_find_functions(annotation->session, annotation->symbol, error);
 	bool is_on_screen = annotation->reader.format == FORMAT_TEXT && isatty(STDOUT_FILENO);
 
-	for (guint i = 0; functions && i < functions->len; i++) {
+	for (guint i = 0; i < functions->len; i++) {
 		g_autoptr(listing_t) listing =
 			listing_create(annotation->session, functions->pdata[i]);
 		struct listing_options options = {
@@ -176,7 +162,25 @@ static bool annotate_functions(struct annotation *annotation, GError **error)
 			options.percent_limit = TERMINAL_PERCENT_LIMIT;
 		g_ptr_array_add(annotation->tables, view_listing(listing, &options));
 	}
-	return functions;
+}
+
+static GPtrArray *find_subjects(const struct annotation *annotation, GError **error)
+{
+	if (!annotation->wants_types)
+		return listing_find_functions(annotation->session, annotation->symbol, error);
+	return annotation->type_name ? named_types(annotation, error) : hottest_types(annotation);
+}
+
+static bool browse(const struct annotation *annotation, GPtrArray *subjects, GError **error)
+{
+	struct tui_options options = {
+		.metric = annotation->metric,
+		.types = annotation->wants_types ? subjects : NULL,
+		.functions = annotation->wants_types ? NULL : subjects,
+		.types_are_namesakes = annotation->type_name && subjects->len > 1,
+	};
+
+	return tui_run(annotation->session, &options, error);
 }
 
 static bool annotate(struct annotation *annotation, GError **error)
@@ -194,7 +198,15 @@ static bool annotate(struct annotation *annotation, GError **error)
 	if (annotation->metric->kind == METRIC_MEAN)
 		return error_usage(error,
 				   "a mean cannot be shared out as heat; use --metric latency");
-	if (!(annotation->wants_types ? annotate_types : annotate_functions)(annotation, error))
+	g_autoptr(GPtrArray) subjects = find_subjects(annotation, error);
+
+	if (!subjects)
+		return false;
+	if (annotation->reader.is_interactive && subjects->len)
+		return browse(annotation, subjects, error);
+	if (!annotation->wants_types)
+		add_listings(annotation, subjects);
+	else if (!add_layouts(annotation, subjects, error))
 		return false;
 	g_autoptr(summary_t) summary = summary_create(session);
 	g_autoptr(table_t) outer = table_create();

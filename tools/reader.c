@@ -3,8 +3,10 @@
 
 #include <unistd.h>
 
+#include "tools/options.h"
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/tui/tui.h"
 
 #define MAX_JOBS 1024
 
@@ -13,7 +15,7 @@ static const char *const format_names[] = {
 };
 
 /* Names are taken as file names are, which spares them a conversion from the locale. */
-static void add_recording_options(GOptionContext *context, struct session_options *options)
+static GOptionEntry *recording_options(struct session_options *options)
 {
 	struct filter_options *filter = &options->filter;
 	const GOptionEntry entries[] = {
@@ -40,7 +42,7 @@ static void add_recording_options(GOptionContext *context, struct session_option
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_add_main_entries(context, entries, NULL);
+	return g_memdup2(entries, sizeof(entries));
 }
 
 static char *list_formats(const struct reader_command *command)
@@ -80,8 +82,9 @@ static bool choose_interface(struct reader *reader, bool stdio, bool tui, GError
 		return error_usage(error, "--tui goes with neither --stdio nor --format");
 	if (tui && !isatty(STDOUT_FILENO))
 		return error_set(error, "--tui needs a terminal; use --stdio");
-	reader->is_interactive = is_text && !stdio && isatty(STDOUT_FILENO);
-	return true;
+	reader->is_interactive =
+		is_text && !stdio && isatty(STDOUT_FILENO) && tui_is_possible(tui ? error : NULL);
+	return reader->is_interactive || !tui;
 }
 
 static bool check_arguments(struct reader *reader, const struct reader_command *command,
@@ -107,6 +110,8 @@ bool reader_parse(struct reader *reader, const struct reader_command *command, i
 	g_autofree char *formats = list_formats(command);
 	g_autofree char *format_help = g_strconcat("Write one of: ", formats, NULL);
 	g_autofree char *format = NULL;
+	g_autofree GOptionEntry *for_recordings = recording_options(&reader->session);
+	const GOptionEntry *tables[4] = { NULL }, **next = tables;
 	gboolean stdio = FALSE, tui = FALSE;
 	const GOptionEntry entries[] = {
 		{ "symfs", 0, 0, G_OPTION_ARG_FILENAME, &reader->session.symfs,
@@ -126,11 +131,11 @@ bool reader_parse(struct reader *reader, const struct reader_command *command, i
 	g_option_context_set_main_group(context,
 					g_option_group_new("", "", "", command->context, NULL));
 	if (command->entries)
-		g_option_context_add_main_entries(context, command->entries, NULL);
+		*next++ = command->entries;
 	if (!command->reads_no_recording)
-		add_recording_options(context, &reader->session);
-	g_option_context_add_main_entries(context, entries, NULL);
-	return g_option_context_parse(context, &argc, &argv, error) &&
+		*next++ = for_recordings;
+	*next = entries;
+	return options_parse(context, tables, argv, NULL, error) &&
 	       check_arguments(reader, command, error) &&
 	       choose_format(reader, command, format ?: "text", error) &&
 	       choose_interface(reader, stdio, tui, error);

@@ -4,6 +4,7 @@
 
 #include "tools/command.h"
 #include "tools/reader.h"
+#include "util/tui/tui.h"
 #include "util/view/render.h"
 #include "util/view/stats.h"
 
@@ -112,6 +113,14 @@ static bool print_report(const struct reader *reader, const struct report_argume
 	    summary->foreign == summary->samples) {
 		options.keys.count = 0;
 		sort_keys_parse(&options.keys, "dso,sym", NULL);
+	}
+	if (reader->is_interactive && summary->samples) {
+		struct tui_options browsing = { order.metric, options, order };
+
+		if (!arguments->sort && !arguments->hierarchy && !order.key &&
+		    summary->foreign < summary->samples)
+			browsing.report.keys.count = 0;
+		return tui_run(session, &browsing, error);
 	}
 	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
 

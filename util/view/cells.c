@@ -70,6 +70,32 @@ struct cell cell_of_key(struct table *table, const struct sort_key *key,
 	return cell_integer(key->kind == KEY_ADDRESS ? CELL_ADDRESS : CELL_NUMBER, value->number);
 }
 
+struct cell cell_of_ops(struct table *table, u8 ops)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (int op = ACCESS_LOAD; op <= ACCESS_ATOMIC; op++) {
+		if (ops & BIT(op))
+			g_string_append_printf(names, "%s%s", names->len ? "+" : "",
+					       access_op_name(op));
+	}
+	return cell_text(table, STYLE_PLAIN, names->str);
+}
+
+struct cell cell_of_target(struct table *table, struct session *session, struct target target)
+{
+	enum outcome outcome = target.access->outcome;
+
+	if (outcome == OUTCOME_UNKNOWN)
+		return cell_printf(table, STYLE_DIM, "(unknown: %s)",
+				   reason_name(target.access->reason));
+	g_autofree char *name = member_display_name(target.type, outcome_name(outcome),
+						    session_member(session, &target),
+						    session_variable(session, &target));
+
+	return cell_text(table, target.type ? STYLE_NAME : STYLE_DIM, name);
+}
+
 int function_display_length(const char *name)
 {
 	const char *suffix = strstr(name, ".lto_priv.");

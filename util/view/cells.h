@@ -19,6 +19,10 @@ struct cell cell_of_metric(const struct metrics *metrics, const struct metric *m
 			   const u64 *counters);
 struct cell cell_of_key(struct table *table, const struct sort_key *key,
 			const struct key_value *value);
+/* For people: "load+store", from a bit for each enum access_op. */
+struct cell cell_of_ops(struct table *table, u8 ops);
+/* For people: the member that was touched, or why none is known. */
+struct cell cell_of_target(struct table *table, struct session *session, struct target target);
 /* For people: how much of a function's name is not just the mark of a static one under LTO. */
 int function_display_length(const char *name);
 /* For people: "15.1% name", lined up from row to row. */

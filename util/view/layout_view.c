@@ -52,17 +52,23 @@ static const struct histogram_row *top_user(const struct layout_node *node)
 }
 
 /* A wrapper such as atomic_t has nothing to add to its own row. */
+static bool is_wrapper(const struct layout_node *node)
+{
+	while (node->children && node->children->len == 1)
+		node = node->children->pdata[0];
+	return !node->children && node->size <= sizeof(u64);
+}
+
 static bool shows_children(const struct layout_view *view, const struct layout_node *node)
 {
+	const struct layout_options *options = view->options;
+
 	if (!node->children)
 		return false;
-	if (view->options->audience == FOR_PROGRAMS || !node->member->name)
-		return true;
-	const struct layout_node *inner = node;
+	bool by_default =
+		options->audience == FOR_PROGRAMS || !node->member->name || !is_wrapper(node);
 
-	while (inner->children && inner->children->len == 1)
-		inner = inner->children->pdata[0];
-	return inner->children || inner->size > sizeof(u64);
+	return options->is_open ? options->is_open(options->context, node, by_default) : by_default;
 }
 
 static double local_share(const struct layout_view *view, double heat)
@@ -228,7 +234,7 @@ static void add_nodes(struct layout_view *view, const GPtrArray *nodes, u8 depth
 		/* Another type's cold members are no help in laying out this one. */
 		if (shows_children(view, node))
 			add_nodes(view, node->children, depth + 1,
-				  folds_cold || node->member->name);
+				  folds_cold || (node->member->name && !view->options->is_open));
 		else
 			row->heat = (float)local_share(view, node_heat(node));
 	}

@@ -60,21 +60,6 @@ static void fill_for_programs(struct listing_view *view, const struct listing_en
 	cells_of_metrics(cell, &session->metrics, counters);
 }
 
-static struct cell access_cell(struct listing_view *view, struct target target)
-{
-	struct session *session = view->listing->session;
-	enum outcome outcome = target.access->outcome;
-
-	if (outcome == OUTCOME_UNKNOWN)
-		return cell_printf(view->table, STYLE_DIM, "(unknown: %s)",
-				   reason_name(target.access->reason));
-	g_autofree char *name = member_display_name(target.type, outcome_name(outcome),
-						    session_member(session, &target),
-						    session_variable(session, &target));
-
-	return cell_text(view->table, target.type ? STYLE_NAME : STYLE_DIM, name);
-}
-
 /* "+0x1c" for an address in the function's own symbol, else "name+0x1c", or NULL. */
 static char *place_name(struct listing_view *view, u64 address)
 {
@@ -119,7 +104,7 @@ static void fill_for_people(struct listing_view *view, const struct listing_entr
 	row->cells[2] = instruction_cell(view, entry);
 	/* That a push is a stack operation, or that an add touches nothing, goes without saying. */
 	if (access->outcome != OUTCOME_NO_ACCESS && !access->operand.is_stack)
-		row->cells[3] = access_cell(view, entry->target);
+		row->cells[3] = cell_of_target(view->table, view->listing->session, entry->target);
 }
 
 static void add_source(struct listing_view *view, const struct listing_entry *entry)
@@ -157,7 +142,7 @@ static void add_row(struct listing_view *view, const struct listing_entry *entry
 		row->cells[0] = cell_percent(heat);
 	if (is_stray) {
 		row->cells[2] = cell_text(view->table, STYLE_DIM, "(on the way here)");
-		row->cells[3] = access_cell(view, target);
+		row->cells[3] = cell_of_target(view->table, view->listing->session, target);
 	} else {
 		fill_for_people(view, entry, row);
 	}

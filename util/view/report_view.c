@@ -136,18 +136,6 @@ static struct cell member_cell(struct report *report, const struct histogram_row
 	return cell_text(report->table, type->type ? STYLE_NAME : STYLE_DIM, name);
 }
 
-static struct cell ops_cell(struct table *table, u8 ops)
-{
-	g_autoptr(GString) names = g_string_new(NULL);
-
-	for (int op = ACCESS_LOAD; op <= ACCESS_ATOMIC; op++) {
-		if (ops & BIT(op))
-			g_string_append_printf(names, "%s%s", names->len ? "+" : "",
-					       access_op_name(op));
-	}
-	return cell_text(table, STYLE_PLAIN, names->str);
-}
-
 static void fill_functions(struct report *report, const struct histogram_row *row,
 			   struct cell *cells)
 {
@@ -182,7 +170,7 @@ static void fill_for_people(struct report *report, const struct histogram_row *r
 			*cell++ = people_key_cell(report, row, i);
 	}
 	if (wants_op(report->options))
-		*cell++ = ops_cell(report->table, row->ops);
+		*cell++ = cell_of_ops(report->table, row->ops);
 	if (wants_functions(report->options))
 		fill_functions(report, row, cell);
 }

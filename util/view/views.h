@@ -33,6 +33,9 @@ struct layout_options {
 	enum audience audience;
 	bool folds_cold;		   /* runs of members without samples become one line */
 	const struct instances *instances; /* or NULL */
+	/* If set, it has the last word on whether an expanded node shows its members. */
+	bool (*is_open)(void *context, const struct layout_node *node, bool by_default);
+	void *context;
 };
 
 /* Items are struct layout_node. */

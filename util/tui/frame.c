@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/tui/frame.h"
+
+#include "util/base/text.h"
+#include "util/image/demangle.h"
+
+#define CRUMB_WIDTH 28
+#define SEPARATOR " > "
+/* The head may take one line in so many. */
+#define HEAD_SHARE 5
+
+static void put_right(struct terminal *terminal, int y, unsigned int look, const char *text)
+{
+	terminal_put(terminal, y, MAX(terminal_width(terminal) - text_width(text), 0), look, text,
+		     -1);
+}
+
+/* As many of the last titles as fit. */
+static char *path_text(const GPtrArray *screens, int width)
+{
+	GString *path = g_string_new(NULL);
+
+	for (guint i = screens->len; i--;) {
+		const struct screen *screen = screens->pdata[i];
+		g_autofree char *crumb = name_shorten(screen->title, CRUMB_WIDTH);
+		int reserve = i ? (int)strlen("..." SEPARATOR) : 0;
+
+		if (path->len) {
+			g_string_prepend(path, SEPARATOR);
+			if (text_width(path->str) + text_width(crumb) + reserve > width) {
+				g_string_prepend(path, "...");
+				break;
+			}
+		}
+		g_string_prepend(path, crumb);
+	}
+	return g_string_free(path, FALSE);
+}
+
+static void draw_title(const struct frame *frame)
+{
+	const struct screen *screen = frame_screen(frame);
+	const struct outline *outline = &screen->list.outline;
+	const char *order = outline_order_name(outline);
+	g_autofree char *metric = text_printable(screen->browser->metric->name);
+	g_autofree char *state =
+		g_strconcat(" [", metric, order ? ", by " : "", order ?: "",
+			    outline->is_reversed ? ", reversed" : "",
+			    screen->browser->hides_cold ? ", cold hidden" : "", "] ", NULL);
+	g_autofree char *path =
+		path_text(frame->screens, terminal_width(frame->terminal) - text_width(state) - 1);
+
+	terminal_fill(frame->terminal, 0, 0, LOOK_REVERSED);
+	put_right(frame->terminal, 0, LOOK_REVERSED, state);
+	terminal_put(frame->terminal, 0, 1, STYLE_HEADING | LOOK_REVERSED, path, -1);
+}
+
+/* Returns the line after it. */
+static int draw_head(struct terminal *terminal, const GArray *head, int y)
+{
+	int end = y + terminal_height(terminal) / HEAD_SHARE;
+
+	for (guint i = 0; i < head->len; i++) {
+		struct cell paragraph = g_array_index(head, struct cell, i);
+		g_auto(GStrv) lines = list_wrap(paragraph.text, terminal_width(terminal) - 1);
+
+		for (char **line = lines; *line; line++) {
+			if (y == end) {
+				put_right(terminal, y - 1, STYLE_NOTICE, " ... (i: more)");
+				return y;
+			}
+			terminal_put(terminal, y++, 1, paragraph.style, *line, -1);
+		}
+	}
+	return y;
+}
+
+/* Returns the column after its text. */
+static int draw_status(const struct frame *frame, int y)
+{
+	struct terminal *terminal = frame->terminal;
+	const struct list *list = &frame_screen(frame)->list;
+
+	if (frame->is_typing) {
+		int x = terminal_put(terminal, y, 0, STYLE_PLAIN, "/", -1);
+
+		x = terminal_put(terminal, y, x, STYLE_PLAIN, frame->search->str, -1);
+		terminal_put(terminal, y, x + 2, STYLE_NOTICE, frame->message ?: "", -1);
+		return x;
+	}
+	g_autofree char *place = g_strdup_printf(
+		" %d/%u ", MIN(list->cursor + 1, (int)list->lines->len), list->lines->len);
+	g_autofree char *hints =
+		g_strconcat(" ? help  q quit  ", frame_screen(frame)->ops->hints, NULL);
+
+	terminal_fill(terminal, y, 0, LOOK_REVERSED);
+	int x = terminal_put(terminal, y, 0, LOOK_REVERSED, hints, -1);
+
+	put_right(terminal, y, LOOK_REVERSED, place);
+	return x;
+}
+
+/* A long one covers the end of the list, since the cure comes last. */
+static void draw_message(struct terminal *terminal, const char *message)
+{
+	g_auto(GStrv) lines = list_wrap(message, terminal_width(terminal) - 1);
+	int y = terminal_height(terminal) - (int)g_strv_length(lines);
+
+	for (char **line = lines; *line; line++, y++) {
+		terminal_fill(terminal, y, 0, LOOK_REVERSED);
+		terminal_put(terminal, y, 1, STYLE_HEADING | LOOK_REVERSED, *line, -1);
+	}
+}
+
+void frame_draw(const struct frame *frame)
+{
+	struct terminal *terminal = frame->terminal;
+	struct screen *screen = frame_screen(frame);
+	int last = terminal_height(terminal) - 1;
+
+	terminal_clear(terminal);
+	int y = draw_head(terminal, screen->list.table->head, 1);
+
+	draw_title(frame);
+	if (screen->ops->draw_panel)
+		y += screen->ops->draw_panel(screen, terminal, y, last - y);
+	y = list_draw(&screen->list, terminal, y, last - y,
+		      frame->shows_found ? frame->search->str : "");
+	int x = draw_status(frame, last);
+
+	if (frame->message && !frame->is_typing)
+		draw_message(terminal, frame->message);
+	terminal_show(terminal, frame->is_typing ? last : y, frame->is_typing ? x : 0,
+		      frame->is_typing);
+}
+
+void frame_draw_busy(const struct frame *frame)
+{
+	int last = terminal_height(frame->terminal) - 1;
+
+	terminal_fill(frame->terminal, last, 0, STYLE_PLAIN);
+	terminal_put(frame->terminal, last, 0, STYLE_PLAIN, "Working...", -1);
+	terminal_show(frame->terminal, last, 0, false);
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/tui/screen.h"
+
+static const char *const keys[][2] = {
+	{ "Enter Right l", "open: type, layout, who touches a member, code, type again" },
+	{ "Esc Left h", "go back" },
+	{ "Up Down k j", "move; PgUp PgDn Space ^B ^F ^U ^D page; Home End g G" },
+	{ "Tab Shift-Tab", "go to the next hottest row, or the one before" },
+	{ "/ n N", "search; go to the next match, or the one before" },
+	{ "< >", "go to the hotter or the colder type" },
+	{ "e E", "fold or unfold this row, or all rows" },
+	{ "f", "hide or show members and code without samples" },
+	{ "m", "take the heat from the next metric or event" },
+	{ "o O", "order by the next column; turn the order round" },
+	{ "c", "callers of this type or member" },
+	{ "a", "allocation sites of this type" },
+	{ "s", "sharing: members of this type that fight over a cache line" },
+	{ "r", "reordering advice for this type" },
+	{ "t", "the layout of this type" },
+	{ "i", "this row and the head in full, with no name shortened" },
+	{ "M", "make the cache-line map large, hidden or small" },
+	{ "? q", "this help; quit" },
+};
+
+static struct table *build(struct screen *screen, GError **error)
+{
+	struct table *table = table_create();
+
+	table_add_column(table, "key", 0);
+	table_add_column(table, "action", 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		struct row *row = table_add_row(table, NULL);
+
+		row->cells[0] = cell_text(table, STYLE_NAME, keys[i][0]);
+		row->cells[1] = cell_text(table, STYLE_PLAIN, keys[i][1]);
+	}
+	table_add_foot(
+		table,
+		cell_text(table, STYLE_PLAIN,
+			  "The map has a row for each cache line. A higher bar or digit is a "
+			  "hotter byte, ':...' is a member without samples, and 'x' is a hole."));
+	return table;
+}
+
+struct screen *help_screen_create(struct browser *browser)
+{
+	static const struct screen_ops ops = {
+		.hints = "Esc back",
+		.keeps_order = true,
+		.is_aside = true,
+		.build = build,
+	};
+
+	return screen_create(sizeof(struct screen), &ops, browser, "help");
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A type's members with their heat, under the map of its cache lines. */
+#include "util/analysis/hash.h"
+#include "util/tui/map_panel.h"
+#include "util/tui/screen.h"
+#include "util/view/cells.h"
+
+/* Nested types can multiply without end, so E stops opening them here. */
+#define MAX_UNFOLDED_NODES 5000
+
+struct layout_screen {
+	struct screen screen;
+	struct layout *layout;
+	char *first_member; /* to open on, or NULL */
+	const void *first_identity;
+	u64 map_offset; /* of the member that the cursor was last on */
+};
+
+/* Each metric has a layout of its own, in which this is the same. */
+static const void *node_identity(const struct layout_node *node)
+{
+	u64 hash = 0;
+
+	for (; node; node = node->parent)
+		hash = hash_mix(hash_mix(hash, (uintptr_t)node->member), node->offset);
+	return GSIZE_TO_POINTER(hash);
+}
+
+static const void *identify(const struct row *row)
+{
+	return node_identity(row->item);
+}
+
+static bool has_more(const struct row *row)
+{
+	const struct layout_node *node = row->item;
+	size_t count = 0;
+
+	if (node && node->record && !node->record->is_declaration)
+		type_members(node->record, &count);
+	return count;
+}
+
+static bool is_open(void *context, const struct layout_node *node, bool by_default)
+{
+	struct layout_screen *screen = context;
+	enum fold fold = outline_fold(&screen->screen.list.outline, node_identity(node));
+
+	return fold == FOLD_NONE ? by_default : fold == FOLD_OPEN;
+}
+
+/* Level by level, so that the limit leaves out what is deepest. */
+static void expand_open_nodes(struct layout_screen *screen)
+{
+	struct outline *outline = &screen->screen.list.outline;
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	g_ptr_array_add(queue, screen->layout->root);
+	for (guint i = 0; i < queue->len; i++) {
+		struct layout_node *node = queue->pdata[i];
+
+		if (is_open(screen, node, false) &&
+		    (screen->layout->node_count < MAX_UNFOLDED_NODES ||
+		     g_hash_table_contains(outline->folds, node_identity(node))))
+			layout_expand(screen->layout, node);
+		if (node->children)
+			g_ptr_array_extend(queue, node->children, NULL, NULL);
+	}
+}
+
+/* The innermost node below @parent that @path leads through, or NULL. */
+static struct layout_node *find_member(struct layout *layout, struct layout_node *parent,
+				       const char *path)
+{
+	layout_expand(layout, parent);
+	for (guint i = 0; parent->children && i < parent->children->len; i++) {
+		struct layout_node *node = parent->children->pdata[i], *inner;
+		g_autofree char *own = node->member ? layout_node_path(node) : NULL;
+
+		if (!own)
+			continue;
+		if (!node->member->name && (inner = find_member(layout, node, path)))
+			return inner;
+		if (!node->member->name || !g_str_has_prefix(path, own))
+			continue;
+		if (!path[strlen(own)])
+			return node;
+		if (strchr(".[", path[strlen(own)]))
+			return find_member(layout, node, path) ?: node;
+	}
+	return NULL;
+}
+
+static void reveal_first_member(struct layout_screen *screen)
+{
+	g_autofree char *path = g_steal_pointer(&screen->first_member);
+	struct layout_node *node = find_member(screen->layout, screen->layout->root, path);
+
+	if (!node)
+		return;
+	screen->first_identity = node_identity(node);
+	while ((node = node->parent))
+		outline_set_fold(&screen->screen.list.outline, node_identity(node), FOLD_OPEN);
+}
+
+static struct table *build(struct screen *base, GError **error)
+{
+	struct layout_screen *screen = (struct layout_screen *)base;
+	struct browser *browser = base->browser;
+	struct layout_options options = {
+		.folds_cold = browser->hides_cold,
+		.instances = browser->instances,
+		.is_open = is_open,
+		.context = screen,
+	};
+
+	if (!screen->layout || screen->layout->metric != browser->metric) {
+		layout_destroy(screen->layout);
+		screen->layout = layout_create(browser->session, base->type, browser->metric);
+	}
+	if (screen->first_member)
+		reveal_first_member(screen);
+	expand_open_nodes(screen);
+	return view_layout(screen->layout, &options);
+}
+
+static const struct row *first_row(struct screen *base)
+{
+	struct layout_screen *screen = (struct layout_screen *)base;
+
+	return screen->first_identity && list_select_identity(&base->list, screen->first_identity)
+		       ? list_row(&base->list)
+		       : NULL;
+}
+
+static struct type *subject(struct screen *screen, const struct row *row, char **member)
+{
+	const struct layout_node *node = row->item;
+
+	*member = node->member && node->member->name ? layout_node_path(node) : NULL;
+	return screen->type;
+}
+
+static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
+{
+	const struct layout_node *node = row->item;
+	g_autofree char *member = NULL;
+
+	subject(screen, row, &member);
+	if (!node->users) {
+		error_set(error, "no sample touches %s", member ?: "these bytes");
+		return NULL;
+	}
+	return users_screen_create(screen->browser, member ?: "users", screen->type, node->users,
+				   false);
+}
+
+static int draw_panel(struct screen *base, struct terminal *terminal, int y, int room)
+{
+	struct layout_screen *screen = (struct layout_screen *)base;
+	const struct row *row = list_row(&base->list);
+	const struct layout_node *node = row ? row->item : NULL;
+	enum map_size size = base->browser->map_size;
+
+	if (size == MAP_HIDDEN)
+		return 0;
+	if (node)
+		screen->map_offset = node->offset;
+	return map_panel_draw(terminal, y, size == MAP_SMALL ? room / 3 : room * 3 / 4,
+			      screen->layout, screen->map_offset, node ? MAX(node->size, 1) : 0);
+}
+
+static void deinit(struct screen *base)
+{
+	struct layout_screen *screen = (struct layout_screen *)base;
+
+	layout_destroy(screen->layout);
+	g_free(screen->first_member);
+}
+
+struct screen *layout_screen_create(struct browser *browser, struct type *type, const char *member)
+{
+	static const struct screen_ops ops = {
+		.hints = "Enter who  Tab hot  e unfold  f hide cold  < > type",
+		.build = build,
+		.first_row = first_row,
+		.enter = enter,
+		.subject = subject,
+		.draw_panel = draw_panel,
+		.deinit = deinit,
+	};
+	struct layout_screen *screen =
+		screen_create(sizeof(*screen), &ops, browser, type_display_name(type));
+
+	screen->screen.type = type;
+	screen->screen.create = layout_screen_create;
+	screen->screen.list.outline.identify = identify;
+	screen->screen.list.outline.has_more = has_more;
+	screen->first_member = g_strdup(member);
+	return &screen->screen;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one widget: a table's rows and foot, with a cursor. */
+#pragma once
+
+#include "util/tui/outline.h"
+#include "util/tui/terminal.h"
+#include "util/view/render.h"
+
+struct list {
+	struct table *table;
+	struct outline outline; /* after a change to it, call list_arrange() */
+	GArray *all_lines;	/* struct outline_line */
+	GPtrArray *lines;	/* those of them that are not hidden */
+	int cursor;		/* in @lines, and past them in @foot */
+	int top;		/* the first line on the screen; -1 puts the cursor in the middle */
+	const void *cursor_identity;
+
+	/* These follow the size at which it was last drawn. */
+	int width, height;
+	struct rendering *rendering;
+	GArray *foot; /* struct cell, broken into lines */
+};
+
+void list_init(struct list *list);
+void list_deinit(struct list *list);
+
+/* Take @table over. The cursor stays on its row, whose item may have been freed by now. */
+void list_set_table(struct list *list, struct table *table);
+void list_arrange(struct list *list);
+
+/* What is under the cursor, or NULL. */
+const struct outline_line *list_line(const struct list *list);
+const struct row *list_row(const struct list *list);
+
+/* Move to @row, and open what hides it. */
+void list_select(struct list *list, const struct row *row);
+bool list_select_identity(struct list *list, const void *identity);
+void list_select_hottest(struct list *list);
+/* Move to the row that the one under the cursor is below. */
+bool list_select_parent(struct list *list);
+/* Move to the next line by heat, or with @step -1 to the one before. False if none has any. */
+bool list_step_by_heat(struct list *list, int step);
+/* Move to the next row with @text in a cell. With @step 0, the one under the cursor may be it. */
+bool list_search(struct list *list, const char *text, int step);
+/* False if @key is not one that moves the cursor. */
+bool list_move(struct list *list, u32 key);
+
+/* Draw titles and lines, with @found marked in them. Returns the cursor's line of the screen. */
+int list_draw(struct list *list, struct terminal *terminal, int y, int height, const char *found);
+
+/* render_paragraph(), but a word that is wider than a line is broken too. */
+char **list_wrap(const char *text, int width);

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The rows of `report`: by default, types that unfold into their members. */
+#include "util/tui/screen.h"
+#include "util/view/cells.h"
+
+struct report_screen {
+	struct screen screen;
+	struct report_options options;
+	struct histogram_order order;
+	bool nests_members;
+	struct histogram *histogram, *members;
+};
+
+static struct report_options member_options(const struct report_screen *report)
+{
+	struct report_options options = report->options;
+
+	sort_keys_parse(&options.keys, "member", NULL);
+	return options;
+}
+
+static void copy_row(struct table *table, const struct row *from, u8 depth)
+{
+	struct row *row = table_add_row(table, from->item);
+
+	row->depth = depth;
+	row->heat = from->heat;
+	for (u32 i = 0; i < table->columns->len; i++) {
+		struct cell cell = from->cells[i];
+
+		row->cells[i] =
+			cell.kind == CELL_TEXT ? cell_text(table, cell.style, cell.text) : cell;
+	}
+}
+
+static struct type *row_type(const struct row *row)
+{
+	return ((const struct histogram_row *)row->item)->values[0].type;
+}
+
+/* The two tables have the same columns: the type's name is where "type.member" is. */
+static void nest_members(struct table *types, const struct table *members)
+{
+	g_autoptr(GHashTable) by_type =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) rows = g_steal_pointer(&types->rows);
+
+	for (guint i = 0; i < members->rows->len; i++) {
+		struct type *type = row_type(members->rows->pdata[i]);
+
+		if (!type || !type_is_record(type))
+			continue;
+		if (!g_hash_table_contains(by_type, type))
+			g_hash_table_insert(by_type, type, g_ptr_array_new());
+		g_ptr_array_add(g_hash_table_lookup(by_type, type), members->rows->pdata[i]);
+	}
+	types->rows = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < rows->len; i++) {
+		GPtrArray *own = g_hash_table_lookup(by_type, row_type(rows->pdata[i]));
+
+		copy_row(types, rows->pdata[i], 0);
+		for (guint j = 0; own && j < own->len; j++)
+			copy_row(types, own->pdata[j], 1);
+	}
+	for (u32 i = 0; i < types->columns->len; i++) {
+		if (table_column(members, i)->flags & COLUMN_MEMBERS)
+			g_array_index(types->columns, struct column, i).flags |=
+				COLUMN_MEMBERS | COLUMN_INDENTED;
+	}
+}
+
+static struct table *build(struct screen *screen, GError **error)
+{
+	struct report_screen *report = (struct report_screen *)screen;
+	struct browser *browser = screen->browser;
+	struct report_options options = report->options;
+
+	if (!report->histogram)
+		report->histogram = report_histogram(browser->session, &options, error);
+	if (!report->histogram)
+		return NULL;
+	report->order.metric = browser->metric;
+	options.shows_samples |= browser->metric->counter == COUNTER_SAMPLES;
+	struct table *table = view_report(report->histogram, &options, &report->order);
+
+	if (report->nests_members) {
+		options.keys = member_options(report).keys;
+		if (!report->members)
+			report->members = report_histogram(browser->session, &options, NULL);
+		g_autoptr(table_t) members = view_report(report->members, &options, &report->order);
+
+		nest_members(table, members);
+	}
+	view_add_summary(table, browser->session, browser->summary);
+	if (sort_keys_find(&options.keys, "reason") >= 0)
+		view_add_cures(table, browser->summary);
+	return table;
+}
+
+/* An order that was asked for is read from its top. */
+static const struct row *first_row(struct screen *screen)
+{
+	return screen->list.table->rows->len ? screen->list.table->rows->pdata[0] : NULL;
+}
+
+/* The keys that @row has values for. */
+static struct sort_keys keys_of(const struct report_screen *report, const struct histogram_row *row)
+{
+	struct sort_keys keys =
+		report->nests_members ? member_options(report).keys : report->options.keys;
+
+	keys.count = row->key_count;
+	return keys;
+}
+
+static bool has_any_key(const struct sort_keys *keys, const char *const *names)
+{
+	for (u32 i = 0; i < keys->count; i++) {
+		if (g_strv_contains(names, keys->at[i]->name))
+			return true;
+	}
+	return false;
+}
+
+static struct type *subject(struct screen *screen, const struct row *row, char **member)
+{
+	const struct histogram_row *item = row->item;
+	struct sort_keys keys = keys_of((struct report_screen *)screen, item);
+
+	for (u32 i = 0; i < keys.count; i++) {
+		struct type *type = keys.at[i]->kind == KEY_TYPE ? item->values[i].type : NULL;
+
+		if (!type || !type_is_record(type))
+			continue;
+		if (item->hottest->target.type == type &&
+		    has_any_key(&keys,
+				(const char *[]){ "member", "offset", "typeoff", "typecln", NULL }))
+			target_subject(screen->browser->session, &item->hottest->target, member);
+		return type;
+	}
+	return NULL;
+}
+
+struct breakdown {
+	struct sort_keys keys;
+	const struct histogram_row *row;
+	struct histogram *users;
+};
+
+static void add_if_in_row(const struct hit *hit, void *context)
+{
+	struct breakdown *breakdown = context;
+
+	for (u32 i = 0; i < breakdown->keys.count; i++) {
+		struct key_value value =
+			breakdown->keys.at[i]->value(breakdown->users->session, hit);
+
+		if (memcmp(&value, &breakdown->row->values[i], sizeof(value)) != 0)
+			return;
+	}
+	histogram_add(breakdown->users, hit);
+}
+
+static struct screen *open_users(struct screen *screen, const struct histogram_row *row,
+				 GError **error)
+{
+	struct session *session = screen->browser->session;
+	struct breakdown breakdown = { keys_of((struct report_screen *)screen, row), row };
+	struct sort_keys keys = { 0 };
+	char buffer[CELL_BUFFER_SIZE];
+
+	sort_keys_parse(&keys, "sym,type,member,reason", NULL);
+	g_autoptr(histogram_t) users = breakdown.users = histogram_create(session, &keys);
+	struct cell title = cell_of_key(screen->list.table, breakdown.keys.at[0], &row->values[0]);
+
+	if (!session_visit(session, sort_keys_fields(&breakdown.keys), add_if_in_row, &breakdown,
+			   error))
+		return NULL;
+	return users_screen_create(screen->browser, cell_format(title, FOR_PEOPLE, buffer), NULL,
+				   g_steal_pointer(&users), true);
+}
+
+static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
+{
+	const struct histogram_row *item = row->item;
+	struct sort_keys keys = keys_of((struct report_screen *)screen, item);
+	g_autofree char *member = NULL;
+	struct type *type = subject(screen, row, &member);
+
+	if (has_any_key(&keys, (const char *[]){ "sym", "symoff", "srcline", "ip", NULL }))
+		return code_screen_at(screen->browser, item->hottest, error);
+	if (type)
+		return layout_screen_create(screen->browser, type, member);
+	return open_users(screen, item, error);
+}
+
+/* The types are the rows at the top level here. */
+static struct screen *step(struct screen *screen, int direction, GError **error)
+{
+	struct list *list = &screen->list;
+
+	for (int i = MIN(list->cursor, (int)list->lines->len) + direction;
+	     i >= 0 && i < (int)list->lines->len; i += direction) {
+		const struct outline_line *line = list->lines->pdata[i];
+
+		if (!line->row->depth) {
+			list_select(list, line->row);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static void deinit(struct screen *screen)
+{
+	struct report_screen *report = (struct report_screen *)screen;
+
+	histogram_destroy(report->histogram);
+	histogram_destroy(report->members);
+}
+
+struct screen *report_screen_create(struct browser *browser, const struct report_options *options,
+				    const struct histogram_order *order)
+{
+	static const struct screen_ops ops = {
+		.hints = "Enter open  e unfold  / search  m metric  o order",
+		.build = build,
+		.first_row = first_row,
+		.enter = enter,
+		.subject = subject,
+		.step = step,
+		.deinit = deinit,
+	};
+	struct report_screen *report = screen_create(sizeof(*report), &ops, browser,
+						     options->keys.count ? "report" : "types");
+
+	report->options = *options;
+	report->options.max_rows = 0;
+	report->order = *order;
+	report->nests_members = !options->keys.count;
+	if (report->nests_members) {
+		report->options.is_hierarchy = false;
+		sort_keys_parse(&report->options.keys, "type", NULL);
+	}
+	if (!options->is_hierarchy)
+		outline_set_all_folds(&report->screen.list.outline, FOLD_CLOSED);
+	return &report->screen;
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/tui/screen.h"
+
+#include "util/base/text.h"
+
+void *screen_create(size_t size, const struct screen_ops *ops, struct browser *browser,
+		    const char *title)
+{
+	struct screen *screen = g_malloc0(size);
+
+	*screen = (struct screen){ ops, browser, text_printable(title), .is_stale = true };
+	list_init(&screen->list);
+	return screen;
+}
+
+void screen_destroy(struct screen *screen)
+{
+	if (!screen)
+		return;
+	list_deinit(&screen->list);
+	if (screen->ops->deinit)
+		screen->ops->deinit(screen);
+	g_free(screen->title);
+	g_free(screen);
+}
+
+bool screen_refresh(struct screen *screen, GError **error)
+{
+	bool is_new = !screen->list.table;
+
+	if (!screen->is_stale)
+		return true;
+	struct table *table = screen->ops->build(screen, error);
+
+	if (!table)
+		return false;
+	screen->is_stale = false;
+	list_set_table(&screen->list, table);
+	if (!is_new)
+		return true;
+	const struct row *first = screen->ops->first_row ? screen->ops->first_row(screen) : NULL;
+
+	if (first)
+		list_select(&screen->list, first);
+	else
+		list_select_hottest(&screen->list);
+	return true;
+}
+
+struct type *target_subject(struct session *session, struct target *target, char **member)
+{
+	if (!target->type || !type_is_record(target->type))
+		return NULL;
+	const char *path = session_member(session, target);
+
+	/* Where a union is not settled, its first arm stands for all. */
+	*member = *path ? g_strndup(path, strcspn(path, "|")) : NULL;
+	return target->type;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A screen is a view's table in a list, and what Enter does there. The browser stacks them. */
+#pragma once
+
+#include "util/base/error.h"
+#include "util/tui/list.h"
+#include "util/view/views.h"
+
+/* What all screens share. */
+struct browser {
+	struct session *session;
+	const struct metric *metric;
+	struct summary *summary;
+	struct instances *instances; /* NULL unless they were counted at the start */
+	GPtrArray *named_types;	     /* those to step through; NULL for all, hottest first */
+	bool hides_cold;	     /* members and instructions without samples */
+	int map_size;		     /* enum map_size */
+};
+
+enum map_size {
+	MAP_SMALL,
+	MAP_LARGE,
+	MAP_HIDDEN,
+	MAP_SIZE_COUNT,
+};
+
+struct screen;
+
+/* A screen about @type, or about its member with the path @member if that is not NULL. */
+typedef struct screen *type_screen_create(struct browser *browser, struct type *type,
+					  const char *member);
+
+/* All but @build may be NULL. */
+struct screen_ops {
+	const char *hints;  /* the keys that matter most here */
+	bool keeps_order;   /* its rows mean nothing in another */
+	bool is_aside;	    /* it is about the screen below, and leads nowhere */
+	bool reads_samples; /* again, so that @build takes a while */
+	/* Make the table: at first, and after the metric or the like has changed. */
+	struct table *(*build)(struct screen *screen, GError **error);
+	/* The row to open on, in place of the hottest. */
+	const struct row *(*first_row)(struct screen *screen);
+	/* The screen that Enter leads to. NULL without an error: it did something else. */
+	struct screen *(*enter)(struct screen *screen, const struct row *row, GError **error);
+	/* The struct or union that @row is about, or NULL; and the member's path, to be freed. */
+	struct type *(*subject)(struct screen *screen, const struct row *row, char **member);
+	/* What takes its place for < (@step -1) and >, if that is not the same for another type. */
+	struct screen *(*step)(struct screen *screen, int step, GError **error);
+	/* Draw between the head and the list, in at most @room lines. Returns how many it took. */
+	int (*draw_panel)(struct screen *screen, struct terminal *terminal, int y, int room);
+	void (*deinit)(struct screen *screen);
+};
+
+/* Each kind of screen has this as its first member. */
+struct screen {
+	const struct screen_ops *ops;
+	struct browser *browser;
+	char *title;
+	struct list list;
+	struct type *type;	    /* that it is about, or NULL */
+	type_screen_create *create; /* if set, makes the same screen for another type */
+	bool is_stale;
+};
+
+/* @size zeroed bytes that start with a screen. Nothing is built until screen_refresh(). */
+void *screen_create(size_t size, const struct screen_ops *ops, struct browser *browser,
+		    const char *title);
+void screen_destroy(struct screen *screen);
+DEFINE_AUTOPTR(screen)
+
+/* Build the table if it is stale. */
+bool screen_refresh(struct screen *screen, GError **error);
+
+/* The struct or union that @target is in, or NULL; and its member's path, to be freed. */
+struct type *target_subject(struct session *session, struct target *target, char **member);
+
+/* With no keys in @options, types that unfold into their members. */
+struct screen *report_screen_create(struct browser *browser, const struct report_options *options,
+				    const struct histogram_order *order);
+type_screen_create layout_screen_create;
+/* @users starts with the keys sym and srcline. The screen frees it if @is_owner. */
+struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
+				   struct histogram *users, bool is_owner);
+/* The code of the site's function, at the site. */
+struct screen *code_screen_at(struct browser *browser, struct site *site, GError **error);
+/* The code of one of several functions, which < and > step through. */
+struct screen *code_screen_among(struct browser *browser, GPtrArray *functions, guint index);
+struct screen *help_screen_create(struct browser *browser);
+/* All the text of the row under the cursor and of the head, with nothing shortened. */
+struct screen *details_screen_create(const struct screen *about);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Browsing a session on a terminal. */
+#pragma once
+
+#include "util/view/views.h"
+
+struct tui_options {
+	const struct metric *metric;
+	/* The first screen. Without keys, it has types that unfold into their members. */
+	struct report_options report;
+	struct histogram_order order; /* its metric is not read */
+	/* At most one of these: go on to the first of the types, or of the struct function. */
+	GPtrArray *types, *functions;
+	bool types_are_namesakes; /* so < and > step through them, and not through all */
+};
+
+/* Whether standard output is a terminal that we can draw on, with a keyboard. */
+bool tui_is_possible(GError **error);
+/* Returns when the user quits. */
+bool tui_run(struct session *session, const struct tui_options *options, GError **error);
