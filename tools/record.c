@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "tools/command.h"
+#include "tools/options.h"
 #include "util/base/log.h"
 #include "util/record/recorder.h"
 
@@ -40,56 +41,6 @@ static void arguments_clear(struct arguments *arguments)
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
 	g_strfreev(arguments->events);
-}
-
-static bool takes_value(const GOptionEntry *entries, char letter, const char *name)
-{
-	for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
-		if (name ? g_str_equal(name, entry->long_name) : letter == entry->short_name)
-			return entry->arg != G_OPTION_ARG_NONE;
-	}
-	return false;
-}
-
-/* Add "-agF99" to @words as "-a -g -F 99". True if the next word is the last letter's value. */
-static bool spell_out_letters(const GOptionEntry *entries, const char *word, GPtrArray *words)
-{
-	for (const char *at = word + 1; *at; at++) {
-		if (*at == 'z' && g_ascii_isdigit(at[1])) {
-			g_ptr_array_add(words, g_strconcat("--compression-level=", at + 1, NULL));
-			break;
-		}
-		g_ptr_array_add(words, g_strdup_printf("-%c", *at));
-		if (!takes_value(entries, *at, NULL))
-			continue;
-		if (at[1])
-			g_ptr_array_add(words, g_strdup(at + 1));
-		return !at[1];
-	}
-	return false;
-}
-
-/* Our own options in @argv, with perf's short forms spelled out as GOption needs them. */
-static char **split_off_command(const GOptionEntry *entries, char **argv, char ***command)
-{
-	GPtrArray *words = g_ptr_array_new();
-
-	g_ptr_array_add(words, g_strdup(*argv++));
-	for (; *argv && (*argv)[0] == '-' && (*argv)[1] && !g_str_equal(*argv, "--"); argv++) {
-		bool is_long = (*argv)[1] == '-';
-
-		if (is_long)
-			g_ptr_array_add(words, g_strdup(*argv));
-		bool value_follows = is_long ? takes_value(entries, 0, *argv + 2)
-					     : spell_out_letters(entries, *argv, words);
-
-		if (value_follows && argv[1])
-			g_ptr_array_add(words, g_strdup(*++argv));
-	}
-	argv += *argv && g_str_equal(*argv, "--");
-	*command = *argv ? argv : NULL;
-	g_ptr_array_add(words, NULL);
-	return (char **)g_ptr_array_free(words, FALSE);
 }
 
 #define VALUE(name, letter, field, value, help)                                                    \
@@ -130,7 +81,6 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		{},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("[--] [COMMAND [ARGUMENT...]]");
-	g_auto(GStrv) words = split_off_command(entries, argv, &arguments->command);
 
 	g_option_context_set_summary(
 		context, "Sample a command, running tasks or the whole system into perf.data.");
@@ -140,8 +90,8 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 			 "  datatype-prof record -a -- sleep 5\n"
 			 "  datatype-prof record -p 1234 -e page-faults\n"
 			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
-	g_option_context_add_main_entries(context, entries, NULL);
-	return g_option_context_parse_strv(context, &words, error);
+	return options_parse(context, (const GOptionEntry *[]){ entries, NULL }, argv,
+			     &arguments->command, error);
 }
 
 /* Leaves *@number alone if @text is NULL. */
