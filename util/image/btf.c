@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/log.h"
-#include "util/image/live_kernel.h"
+#include "util/image/running_kernel.h"
 
 /* libbpf declares btf__new_split() but exports it only from 1.4, so go by way of a file. */
 static struct btf *parse_bytes(const void *bytes, size_t size, struct btf *base)
@@ -29,8 +29,7 @@ static struct btf *btf_in_file(const struct elf_file *file, struct btf *base)
 {
 	const struct elf_section *section = file ? elf_file_contents(file, ".BTF") : NULL;
 
-	/* With .BTF.base, the numbers of the kernel's types are settled only as the module loads.
-	 */
+	/* With .BTF.base, the kernel's types get their numbers only as the module loads. */
 	if (!section || section->header.sh_size > UINT32_MAX || elf_file_section(file, ".BTF.base"))
 		return NULL;
 	return base ? parse_bytes(section->bytes, section->header.sh_size, base)
@@ -39,10 +38,12 @@ static struct btf *btf_in_file(const struct elf_file *file, struct btf *base)
 
 static struct btf *btf_in_sysfs(struct image *image, struct btf *base)
 {
-	if (!image_is_running(image) || (base && !image_is_running(image_kernel(image))))
+	const char *root = image_running_root(image);
+
+	if (!root)
 		return NULL;
 	g_autofree char *name = base ? module_name_for_path(image->path) : g_strdup("vmlinux");
-	g_autofree char *path = g_build_filename("/sys/kernel/btf", name, NULL);
+	g_autofree char *path = g_strconcat(root, "/sys/kernel/btf/", name, NULL);
 	struct btf *btf = btf__parse_raw_split(path, base);
 
 	if (!btf)

@@ -77,14 +77,11 @@ static bool build_id_in_notes(const char *path, struct build_id *id)
 	return id->size;
 }
 
-bool build_id_of_running_kernel(struct build_id *id)
+bool build_id_in_sysfs(const char *root, const char *module, struct build_id *id)
 {
-	return build_id_in_notes("/sys/kernel/notes", id);
-}
-
-bool build_id_of_loaded_module(const char *name, struct build_id *id)
-{
-	g_autofree char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
+	g_autofree char *path =
+		module ? g_strdup_printf("%s/sys/module/%s/notes/.note.gnu.build-id", root, module)
+		       : g_strconcat(root, "/sys/kernel/notes", NULL);
 
 	return build_id_in_notes(path, id);
 }

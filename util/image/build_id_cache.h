@@ -16,9 +16,8 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 /* Each gives false, and an id of size 0, if there is none to read. */
 bool build_id_of_file(const char *path, struct build_id *id);
-bool build_id_of_running_kernel(struct build_id *id);
-/* @name is as in /proc/modules. */
-bool build_id_of_loaded_module(const char *name, struct build_id *id);
+/* Of a loaded @module, named as in /proc/modules, or with NULL of the kernel. @root may be "". */
+bool build_id_in_sysfs(const char *root, const char *module, struct build_id *id);
 bool build_id_of_vdso(struct build_id *id);
 
 /*

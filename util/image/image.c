@@ -7,6 +7,7 @@
 #include "util/image/internal.h"
 #include "util/image/live_kernel.h"
 #include "util/image/module.h"
+#include "util/image/running_kernel.h"
 #include "util/image/search.h"
 #include "util/image/sorted.h"
 #include "util/image/symbol_table.h"
@@ -44,6 +45,7 @@ void image_destroy(struct image *image)
 	symbol_table_destroy(image->symbols);
 	dwarf_units_destroy(image->units);
 	live_image_destroy(image->live);
+	running_kernel_destroy(image->running);
 	elf_file_close(image->mini_debug);
 	elf_file_close(image->named_file);
 	if (image->debug != image->binary)

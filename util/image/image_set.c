@@ -6,7 +6,6 @@
 #include "util/base/error.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/internal.h"
-#include "util/image/kallsyms.h"
 #include "util/image/module.h"
 #include "util/image/search.h"
 
@@ -73,8 +72,6 @@ void image_set_destroy(struct image_set *set)
 	g_hash_table_unref(set->expected_ids);
 	g_hash_table_unref(set->module_trees);
 	g_string_chunk_free(set->names);
-	kallsyms_destroy(set->kallsyms);
-	g_clear_error(&set->kallsyms_error);
 	g_mutex_clear(&set->lock);
 	g_free(set->symfs);
 	g_free(set->vmlinux);

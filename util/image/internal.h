@@ -15,8 +15,6 @@ struct image_set {
 
 	GMutex lock;		  /* for what follows */
 	GHashTable *module_trees; /* by folder, see kernel_search.c */
-	struct kallsyms *kallsyms;
-	GError *kallsyms_error;
 };
 
 struct image_section {
@@ -54,6 +52,9 @@ struct image {
 	gsize state_once;
 	enum image_state state;
 	struct dwarf_units *units;
+
+	gsize running_once;
+	struct running_kernel *running;
 
 	gsize btf_once;
 	struct btf *btf;

@@ -7,6 +7,7 @@
 #include "util/image/build_id_cache.h"
 #include "util/image/kallsyms.h"
 #include "util/image/kcore.h"
+#include "util/image/running_kernel.h"
 #include "util/image/sorted.h"
 #include "util/image/symbol_table.h"
 
@@ -15,57 +16,15 @@
 
 struct live_image {
 	struct image *image;
-	struct kallsyms *cached_kallsyms; /* ours, if it is not the set's */
+	const char *root;
+	struct kallsyms *cached_kallsyms; /* ours, if the kernel is not running */
 	const struct kallsyms *kallsyms;
 	const GArray *symbols;
-	struct kcore *kcore; /* or NULL */
+	const struct kcore *kcore; /* or NULL */
 	GStringChunk *section_names;
 	u64 module_address, module_size;
 	GHashTable *imports; /* by the symbol in @kallsyms that each stands for */
 };
-
-bool image_is_running(struct image *image)
-{
-	g_autofree char *module = module_name_for_path(image->path);
-	struct build_id id;
-
-	if (image->kind == IMAGE_KERNEL)
-		build_id_of_running_kernel(&id);
-	else
-		build_id_of_loaded_module(module, &id);
-	return build_id_equal(&id, &image->build_id);
-}
-
-static void note_unusable(struct image *image, char *reason)
-{
-	g_free(image->unusable_reason);
-	image->unusable_reason = reason;
-}
-
-static const struct kallsyms *running_kallsyms(struct image *image)
-{
-	struct image_set *set = image->set;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->lock);
-
-	if (!set->kallsyms && !set->kallsyms_error)
-		set->kallsyms = kallsyms_read("/proc/kallsyms", &set->kallsyms_error);
-	if (!set->kallsyms)
-		note_unusable(image, g_strdup(set->kallsyms_error->message));
-	return set->kallsyms;
-}
-
-static void open_kcore(struct live_image *live)
-{
-	g_autoptr(GError) error = NULL;
-
-	live->kcore = kcore_open("/proc/kcore", &error);
-	if (!live->kcore)
-		note_unusable(
-			live->image,
-			g_strdup_printf(
-				"%s (the running kernel's code takes root, CONFIG_PROC_KCORE and no lockdown)",
-				error->message));
-}
 
 static bool find_address(const struct live_image *live, const char *name, u64 *address)
 {
@@ -128,9 +87,10 @@ static void add_kernel_sections(struct live_image *live)
 
 static bool read_module_extent(struct live_image *live, const char *module)
 {
+	g_autofree char *path = g_strconcat(live->root, "/proc/modules", NULL);
 	g_autofree char *text = NULL;
 
-	if (!g_file_get_contents("/proc/modules", &text, NULL, NULL))
+	if (!g_file_get_contents(path, &text, NULL, NULL))
 		return false;
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
@@ -199,7 +159,7 @@ static void size_module_sections(struct live_image *live)
 
 static bool add_module_sections(struct live_image *live, const char *module)
 {
-	g_autofree char *folder = g_build_filename("/sys/module", module, "sections", NULL);
+	g_autofree char *folder = g_strdup_printf("%s/sys/module/%s/sections", live->root, module);
 	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
 	if (!listing || !read_module_extent(live, module))
@@ -215,9 +175,16 @@ static bool load(struct live_image *live)
 	struct image *image = live->image;
 	g_autofree char *module =
 		image->kind == IMAGE_MODULE ? module_name_for_path(image->path) : NULL;
+	const struct running_kernel *running = image_running_kernel(image);
 
-	if (image_is_running(image) && (live->kallsyms = running_kallsyms(image))) {
-		open_kcore(live);
+	if (running && running->problem) {
+		g_free(image->unusable_reason);
+		image->unusable_reason = g_strdup(running->problem);
+	}
+	if (running && running->kallsyms) {
+		live->root = running->root;
+		live->kallsyms = running->kallsyms;
+		live->kcore = running->kcore;
 	} else if (!module && image->build_id.size) {
 		g_autofree char *path = build_id_cache_path(&image->build_id, "kallsyms");
 
@@ -252,7 +219,6 @@ void live_image_destroy(struct live_image *live)
 	g_hash_table_unref(live->imports);
 	g_string_chunk_free(live->section_names);
 	kallsyms_destroy(live->cached_kallsyms);
-	kcore_close(live->kcore);
 	g_free(live);
 }
 

@@ -9,9 +9,6 @@
 
 struct live_image;
 
-/* Whether the recording's build id is that of the running kernel, or of a module that is loaded. */
-bool image_is_running(struct image *image);
-
 /*
  * Add the image's sections, and say in its @unusable_reason what is not to be had. A kernel that is
  * not running still gets symbols if perf's cache has its kallsyms. NULL if there is nothing.

@@ -78,7 +78,7 @@ bool kernel_maps_describe_kernel(struct kernel_maps *maps, const struct event *t
 	};
 	struct build_id id;
 
-	build_id_of_running_kernel(&id);
+	build_id_in_sysfs(maps->host->root, NULL, &id);
 	add_mapping(records, tracker, name, record, &id);
 	return maps->text_start;
 }
@@ -150,7 +150,7 @@ void kernel_maps_describe_modules(struct kernel_maps *maps, const struct event *
 
 		if (!paths)
 			paths = read_module_paths(maps->host);
-		build_id_of_loaded_module(module->name, &id);
+		build_id_in_sysfs(maps->host->root, module->name, &id);
 		add_mapping(records, tracker, g_hash_table_lookup(paths, module->name) ?: bare_name,
 			    (struct mmap2_record){ .start = module->start, .size = module->size },
 			    &id);
