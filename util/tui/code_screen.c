@@ -5,6 +5,8 @@
 #include "util/tui/screen.h"
 #include "util/view/cells.h"
 
+#define PLACE_COLUMN 1
+
 struct code_screen {
 	struct screen screen;
 	const struct function *function;
@@ -74,6 +76,9 @@ static struct type *subject(struct screen *screen, const struct row *row, char *
 {
 	struct target target = ((const struct listing_entry *)row->item)->target;
 
+	/* A row without a place in the code has samples that are not this instruction's. */
+	if (row->cells[PLACE_COLUMN].kind == CELL_EMPTY)
+		return NULL;
 	return target_subject(screen->browser->session, &target, member);
 }
 

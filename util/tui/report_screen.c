@@ -28,14 +28,19 @@ static void copy_row(struct table *table, const struct row *from, u8 depth)
 	for (u32 i = 0; i < table->columns->len; i++) {
 		struct cell cell = from->cells[i];
 
+		/* The layout says more of loads and stores, and 80 columns need the room. */
+		if (g_str_equal(table_column(table, i)->name, "op"))
+			continue;
 		row->cells[i] =
 			cell.kind == CELL_TEXT ? cell_text(table, cell.style, cell.text) : cell;
 	}
 }
 
-static struct type *row_type(const struct row *row)
+static struct type *row_record(const struct row *row)
 {
-	return ((const struct histogram_row *)row->item)->values[0].type;
+	struct type *type = ((const struct histogram_row *)row->item)->values[0].type;
+
+	return type && type_is_record(type) ? type : NULL;
 }
 
 /* The two tables have the same columns: the type's name is where "type.member" is. */
@@ -46,9 +51,9 @@ static void nest_members(struct table *types, const struct table *members)
 	g_autoptr(GPtrArray) rows = g_steal_pointer(&types->rows);
 
 	for (guint i = 0; i < members->rows->len; i++) {
-		struct type *type = row_type(members->rows->pdata[i]);
+		struct type *type = row_record(members->rows->pdata[i]);
 
-		if (!type || !type_is_record(type))
+		if (!type)
 			continue;
 		if (!g_hash_table_contains(by_type, type))
 			g_hash_table_insert(by_type, type, g_ptr_array_new());
@@ -56,7 +61,7 @@ static void nest_members(struct table *types, const struct table *members)
 	}
 	types->rows = g_ptr_array_new_with_free_func(g_free);
 	for (guint i = 0; i < rows->len; i++) {
-		GPtrArray *own = g_hash_table_lookup(by_type, row_type(rows->pdata[i]));
+		GPtrArray *own = g_hash_table_lookup(by_type, row_record(rows->pdata[i]));
 
 		copy_row(types, rows->pdata[i], 0);
 		for (guint j = 0; own && j < own->len; j++)
@@ -97,10 +102,16 @@ static struct table *build(struct screen *screen, GError **error)
 	return table;
 }
 
-/* An order that was asked for is read from its top. */
+/* Types open on the hottest that has a layout. An order that was asked for is read from its top. */
 static const struct row *first_row(struct screen *screen)
 {
-	return screen->list.table->rows->len ? screen->list.table->rows->pdata[0] : NULL;
+	const GPtrArray *rows = screen->list.table->rows;
+
+	for (guint i = 0; ((struct report_screen *)screen)->nests_members && i < rows->len; i++) {
+		if (row_record(rows->pdata[i]))
+			return rows->pdata[i];
+	}
+	return rows->len ? rows->pdata[0] : NULL;
 }
 
 /* The keys that @row has values for. */
