@@ -217,6 +217,19 @@ static inline const u8 *local_target(const struct die_attribute *reference)
 	return unit->start + MIN(offset, (u64)(unit->end - unit->start));
 }
 
+/* libdw before 0.196 takes a reference into a DWARF 5 supplementary file for one into its own. */
+static bool far_target(struct die_attribute *reference, Dwarf_Die *far)
+{
+	unsigned int form = reference->value.form;
+
+	if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(&reference->value, far);
+	struct cursor value = { reference->value.valp, reference->unit->end };
+	Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(reference->unit->cu));
+
+	return dwarf_offdie(supplement, cursor_uint(&value, form == DW_FORM_ref_sup4 ? 4 : 8), far);
+}
+
 bool die_follow(struct die_attribute *reference, struct die *die)
 {
 	const u8 *target = local_target(reference);
@@ -224,7 +237,7 @@ bool die_follow(struct die_attribute *reference, struct die *die)
 
 	if (target)
 		return die_at(reference->unit, target, die);
-	return dwarf_formref_die(&reference->value, &far) &&
+	return far_target(reference, &far) &&
 	       die_from_libdw(reference->unit->reader, &far, die);
 }
 
