@@ -15,6 +15,7 @@ import pathlib
 import re
 
 import perfdata
+from disassembly import disassemble
 from harness import PROGRAMS, output_of, rows
 
 SHAPES = PROGRAMS / "shapes"
@@ -27,14 +28,12 @@ COMPILERS = {
     "gcc-arm64": "aarch64-linux-gnu-gcc -mno-outline-atomics",
     "clang-arm64": "clang --target=aarch64-linux-gnu -mno-outline-atomics",
 }
-X86_ACCESS = r"(?!.*(lea|nop)).*(\(%|\(,%|%[fg]s:|[ ,]0x\w+(,|$))"
-ARM64_ACCESS = r".*\[(x|sp)"
 PLUMBING = ("(stack operation)", "(stack canary)")
 
 
 def compile_shapes(sources, how, *more_flags):
-    """`how` is a key of COMPILERS and its flags. The word "dwz" runs that on the result."""
-    compiler, *flags = how.replace(" dwz", "").split()
+    """`how` is a key of COMPILERS and its flags. "dwz" or "dwz5" runs dwz on the result."""
+    compiler, *flags = re.sub(" dwz5?", "", how).split()
     binary = pathlib.Path("shapes").absolute()
     output_of(*COMPILERS[compiler].split(), "-g", *flags, *more_flags, "-o", binary,
               *(SHAPES / source for source in (*sources, "peer.c")),
@@ -42,7 +41,8 @@ def compile_shapes(sources, how, *more_flags):
     if "dwz" in how:
         # What two programs share moves to a third file.
         binary.with_name("twin").write_bytes(binary.read_bytes())
-        output_of("dwz", "-m", binary.with_name("common.debug"), binary, "twin")
+        output_of("dwz", *["--dwarf-5"] * ("dwz5" in how), "-m", binary.with_name("common.debug"),
+                  binary, "twin")
     return binary
 
 
@@ -57,17 +57,8 @@ def expectations(sources, how):
 
 def memory_instructions(binary):
     """The function and text of each one in a shape, by address. Cold parts are included."""
-    is_arm64 = binary.read_bytes()[18] == 183
-    objdump = "aarch64-linux-gnu-objdump" if is_arm64 else "objdump"
-    found = {}
-    for line in output_of(objdump, "-d", "-j", ".text", "--no-show-raw-insn", binary).splitlines():
-        if match := re.match(r"\w+ <([^.>]*)", line):
-            function = match[1]
-        elif match := re.match(r" *(\w+):\t(.*)", line):
-            if function.startswith("shape_") and re.match(ARM64_ACCESS if is_arm64 else X86_ACCESS,
-                                                          match[2]):
-                found[int(match[1], 16)] = (function, " ".join(match[2].split()))
-    return found
+    return {insn.address: (insn.function.split(".")[0], insn.text) for insn in disassemble(binary)
+            if insn.function.startswith("shape_") and insn.touches_memory}
 
 
 def record(binary, addresses, kernel=False):

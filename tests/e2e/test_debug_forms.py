@@ -25,11 +25,6 @@ def compress_with_zstd(pattern):
         output_of("objcopy", "--compress-debug-sections=zstd", path)
 
 
-def move_to_supplementary_file():
-    output_of("cp", "shapes", "twin")
-    output_of("dwz", "--dwarf-5", "-m", "common.debug", "shapes", "twin")
-
-
 def report(binary, **options):
     arguments, _ = shapes.record(binary, shapes.memory_instructions(binary))
     result = run("report", *arguments, "--stdio", **options)
@@ -40,9 +35,8 @@ def report(binary, **options):
     ("-gsplit-dwarf", pack_split_units, "shapes.dwp"),
     ("", lambda: compress_with_zstd("shapes"), "zstd"),
     ("-gsplit-dwarf", lambda: compress_with_zstd("*.dwo"), "zstd"),
-    ("", move_to_supplementary_file, "debug_sup"),
     ("-gvariable-location-views=incompat5", lambda: None, "location"),
-], ids=["dwp", "zstd", "zstd-dwo", "supplementary", "location-views"])
+], ids=["dwp", "zstd", "zstd-dwo", "location-views"])
 def test_a_form_is_read_or_named(flags, change, words):
     binary = shapes.compile_shapes(SOURCES, f"gcc -O2 {flags}")
     change()
