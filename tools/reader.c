@@ -183,3 +183,30 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
 			log_note("%s", line.text);
 	}
 }
+
+static void log_notices(const GArray *lines)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		if (g_array_index(lines, struct cell, i).style == STYLE_NOTICE)
+			log_note("%s", g_array_index(lines, struct cell, i).text);
+	}
+}
+
+void reader_print(const struct reader *reader, struct table *table, struct session *session,
+		  const struct summary *summary)
+{
+	g_autoptr(GArray) own_head = table->head;
+	json_t *own_properties = table->properties;
+
+	table->head = g_array_new(FALSE, FALSE, sizeof(struct cell));
+	table->properties = json_object();
+	reader_add_summary(reader, table, session, summary);
+	if (reader->format != FORMAT_TEXT) {
+		log_notices(own_head);
+		log_notices(table->foot);
+	}
+	table_add_head(table, cell_text(table, STYLE_PLAIN, ""));
+	g_array_append_vals(table->head, own_head->data, own_head->len);
+	json_object_update_new(table->properties, own_properties);
+	output_table(stdout, reader->format, table);
+}

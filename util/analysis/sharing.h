@@ -8,6 +8,9 @@
 #include "util/analysis/session.h"
 
 #define SHARING_WINDOW_MS 10
+#define NANOSECONDS_PER_MS 1000000
+#define SHARING_NEEDS_ADDRESSES                                                                    \
+	"the recording has neither data addresses nor registers; use 'datatype-prof record', 'perf mem record' or 'perf record -I'"
 
 /* Zeroes give the defaults. */
 struct sharing_options {
@@ -47,7 +50,7 @@ struct sharing_pair {
 	u64 hitm;	 /* samples where the hardware saw the line come from another core */
 	u64 across_cpus; /* samples not known to be on the other thread's CPU */
 	u64 line;	 /* the address of one line where it happened */
-	/* How often the other thread had come back, and when it last did. */
+	/* How often the other thread had come back, and the serial of its last sighting. */
 	u64 turns, last_turn;
 };
 

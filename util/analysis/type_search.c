@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/type_search.h"
 
+#include "util/analysis/layout.h"
 #include "util/analysis/summary.h"
 #include "util/base/error.h"
+#include "util/base/log.h"
 
 struct search {
 	struct session *session;
@@ -145,4 +147,29 @@ GPtrArray *type_search(struct session *session, const char *name, GError **error
 		return g_steal_pointer(&found);
 	report_missing(&search, name, error);
 	return NULL;
+}
+
+struct type *type_search_hottest(struct session *session, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) types = type_search(session, name, error);
+	const struct metric *metric = metrics_at(&session->metrics, METRIC_INDEX_PERCENT);
+	struct type *hottest = NULL;
+	u64 most = 0, count = 0;
+
+	for (guint i = 0; types && i < types->len; i++) {
+		if (!type_is_record(types->pdata[i]))
+			continue;
+		g_autoptr(layout_t) layout = layout_create(session, types->pdata[i], metric);
+
+		if (!count++ || layout->containers->totals[metric->counter] > most) {
+			hottest = layout->type;
+			most = layout->containers->totals[metric->counter];
+		}
+	}
+	if (types && !count)
+		error_set(error, "'%s' is no struct or union", name);
+	if (count > 1)
+		log_note("%" PRIu64 " types answer to '%s'; taking the hottest, %s", count, name,
+			 type_name(hottest));
+	return hottest;
 }

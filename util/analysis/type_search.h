@@ -10,6 +10,8 @@
  * all, the error suggests near names.
  */
 GPtrArray *type_search(struct session *session, const char *name, GError **error);
+/* The one of those with the most samples, which is a struct or union. A note tells of others. */
+struct type *type_search_hottest(struct session *session, const char *name, GError **error);
 
 /* The struct or union that @type is or is an array of, completed; or NULL. */
 struct type *type_record_within(struct type *type);

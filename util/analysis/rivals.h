@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The latest accesses, in fixed memory, and which of them another one contends with. */
+#pragma once
+
+#include "util/analysis/session.h"
+
+/*
+ * A hand-over, such as an object that one thread fills before others read it, is not a fight. The
+ * other thread must be seen to come back this often.
+ */
+#define RIVAL_MIN_TURNS 3
+
+struct sighting {
+	u64 space; /* equal where the same address is the same memory */
+	u64 address, time;
+	u64 serial; /* set when it is remembered: later ones have higher numbers */
+	struct site *site;
+	struct target *target;
+	u32 tid, cpu;
+	u16 width;
+	bool writes, in_kernel;
+	u32 tag; /* the caller's */
+};
+
+/* False if @hit, one of HIT_EACH_SAMPLE, does not say which data it used. */
+bool sighting_of_hit(const struct hit *hit, struct sighting *sighting);
+
+struct rivals;
+
+struct rivals *rivals_create(void);
+void rivals_destroy(struct rivals *rivals);
+DEFINE_AUTOPTR(rivals)
+
+/*
+ * Remember @sighting under @place, which names a line or an object in its space. Returns another
+ * thread's sighting of that place from the last @window nanoseconds, of which one of the two wrote;
+ * or NULL. Of several, each is as likely, so that a rival is blamed as often as it comes. The
+ * result lasts until the next call.
+ */
+const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
+				   u64 window);

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/analysis/sharing.h"
+
+#include "util/analysis/hash.h"
+#include "util/analysis/histogram.h"
+#include "util/analysis/rivals.h"
+#include "util/profile/data_source.h"
+
+/* A HITM proves that there was a writer, so it may be looked for further back. */
+#define HITM_WINDOW_FACTOR 10
+
+/* The way from two instructions that met to their pair. */
+struct link {
+	const struct target *targets[2]; /* the sampled one, and its rival */
+	bool is_true, in_kernel;
+	enum sharing_scope scope;
+
+	struct sharing_pair *pair;
+	bool is_swapped; /* the sampled one is the pair's second side */
+	u32 users[2];	 /* indexes in their sides */
+};
+
+struct finder {
+	struct sharing *sharing;
+	struct rivals *rivals;
+	GHashTable *links;
+	GHashTable *pairs; /* the set of those in sharing.pairs */
+	struct sighting first;
+};
+
+static guint link_hash(const void *key)
+{
+	const struct link *link = key;
+
+	return hash_mix(hash_mix(0, (uintptr_t)link->targets[0]), (uintptr_t)link->targets[1]);
+}
+
+static gboolean link_equal(const void *left, const void *right)
+{
+	const struct link *a = left, *b = right;
+
+	return a->targets[0] == b->targets[0] && a->targets[1] == b->targets[1] &&
+	       a->is_true == b->is_true && a->scope == b->scope && a->in_kernel == b->in_kernel;
+}
+
+static int compare_sides(const struct sharing_side *a, const struct sharing_side *b)
+{
+	int order = !a->type - !b->type;
+
+	order = order ?: strcmp(a->type_text, b->type_text);
+	order = order ?: strcmp(a->member, b->member);
+	order = order ?: strcmp(a->variable, b->variable);
+	if (order || a->type == b->type)
+		return order;
+	return type_id(a->type) < type_id(b->type) ? -1 : 1;
+}
+
+static int compare_identities(const struct sharing_pair *a, const struct sharing_pair *b)
+{
+	int order = compare_sides(&a->sides[0], &b->sides[0]);
+
+	order = order ?: compare_sides(&a->sides[1], &b->sides[1]);
+	order = order ?: a->is_true - b->is_true;
+	order = order ?: (int)a->scope - (int)b->scope;
+	return order ?: a->in_kernel - b->in_kernel;
+}
+
+static guint pair_hash(const void *key)
+{
+	const struct sharing_side *sides = ((const struct sharing_pair *)key)->sides;
+
+	return hash_mix(hash_mix((uintptr_t)sides[0].type, (uintptr_t)sides[0].member),
+			(uintptr_t)sides[1].member);
+}
+
+static gboolean pair_equal(const void *left, const void *right)
+{
+	return !compare_identities(left, right);
+}
+
+static void pair_destroy(void *data)
+{
+	struct sharing_pair *pair = data;
+
+	for (int i = 0; i < 2; i++) {
+		g_array_unref(pair->sides[i].users);
+		g_hash_table_unref(pair->sides[i].threads);
+	}
+	g_free(pair->counters);
+	g_free(pair);
+}
+
+static struct sharing_side side_of(struct session *session, struct target *target)
+{
+	bool is_scalar = target->type && !type_is_record(target->type);
+
+	return (struct sharing_side){
+		.type = target->type,
+		.type_text = session_intern(session, target->type ? type_name(target->type)
+								  : outcome_name(OUTCOME_UNKNOWN)),
+		.member = session_member(session, target),
+		.variable =
+			is_scalar ? session_variable(session, target) : session_intern(session, ""),
+	};
+}
+
+static struct sharing_pair *find_pair(struct finder *finder, const struct sharing_pair *key)
+{
+	struct sharing_pair *pair = g_hash_table_lookup(finder->pairs, key);
+
+	if (pair)
+		return pair;
+	pair = g_memdup2(key, sizeof(*key));
+	pair->counters = counters_create(&finder->sharing->session->metrics);
+	for (int i = 0; i < 2; i++) {
+		pair->sides[i].users = g_array_new(FALSE, FALSE, sizeof(struct sharing_user));
+		pair->sides[i].threads = g_hash_table_new(NULL, NULL);
+	}
+	g_hash_table_add(finder->pairs, pair);
+	g_ptr_array_add(finder->sharing->pairs, pair);
+	return pair;
+}
+
+static u32 find_user(struct sharing_side *side, const struct sighting *sighting)
+{
+	struct sharing_user user = { sighting->site, sighting->target };
+
+	for (u32 i = 0; i < side->users->len; i++) {
+		if (g_array_index(side->users, struct sharing_user, i).target == user.target)
+			return i;
+	}
+	g_array_append_val(side->users, user);
+	return side->users->len - 1;
+}
+
+static bool overlap(u64 a, u64 a_size, u64 b, u64 b_size)
+{
+	return a - b < b_size || b - a < a_size;
+}
+
+static enum sharing_scope scope_of(struct session *session, const struct sighting *a,
+				   const struct sighting *b)
+{
+	const struct type_span *x = &a->target->access->span, *y = &b->target->access->span;
+	u64 a_start = a->address - x->offset, b_start = b->address - y->offset;
+	struct type *type = a->target->type;
+
+	if (type && type == b->target->type && a_start != b_start) {
+		/* An open index makes the object seem to start where the element is shifted to. */
+		if (!x->is_indexed && !y->is_indexed)
+			return SHARING_NEIGHBOURS;
+		if (!type_is_record(type))
+			return SHARING_ELEMENTS;
+		if (!type_has_array_at(type, x->offset, 0) &&
+		    !type_has_array_at(type, y->offset, 0))
+			return SHARING_NEIGHBOURS;
+		return type_has_array_at(type, x->offset, 0) ==
+				       type_has_array_at(type, y->offset, 0)
+			       ? SHARING_ELEMENTS
+			       : SHARING_OBJECT;
+	}
+	/* Constant indexes. */
+	if (type && type == b->target->type &&
+	    session_member(session, a->target) == session_member(session, b->target) &&
+	    type_has_array_at(type, x->offset, 0))
+		return SHARING_ELEMENTS;
+	return overlap(a_start, type ? type->size : a->width, b_start,
+		       b->target->type ? b->target->type->size : b->width)
+		       ? SHARING_OBJECT
+		       : SHARING_NEIGHBOURS;
+}
+
+static struct link *find_link(struct finder *finder, const struct sighting *both[2])
+{
+	struct session *session = finder->sharing->session;
+	bool is_true = overlap(both[0]->address, both[0]->width, both[1]->address, both[1]->width);
+	struct link key = {
+		.targets = { both[0]->target, both[1]->target },
+		.is_true = is_true,
+		.in_kernel = both[0]->in_kernel,
+		.scope = is_true ? SHARING_OBJECT : scope_of(session, both[0], both[1]),
+	};
+	struct link *link = g_hash_table_lookup(finder->links, &key);
+
+	if (link)
+		return link;
+	struct sharing_side sides[] = { side_of(session, both[0]->target),
+					side_of(session, both[1]->target) };
+	int order = compare_sides(&sides[0], &sides[1]);
+
+	/* Where a member meets itself, the first side has the writers. */
+	key.is_swapped = order ? order > 0 : !both[0]->writes;
+	key.pair = find_pair(
+		finder, &(struct sharing_pair){
+				.sides = { sides[key.is_swapped], sides[!key.is_swapped] },
+				.is_true = is_true,
+				.in_kernel = key.in_kernel,
+				.scope = key.scope,
+				.line = both[0]->address & -(u64)finder->sharing->options.line_size,
+			});
+	for (int i = 0; i < 2; i++)
+		key.users[i] = find_user(&key.pair->sides[i ^ key.is_swapped], both[i]);
+	link = g_memdup2(&key, sizeof(key));
+	g_hash_table_add(finder->links, link);
+	return link;
+}
+
+static void charge(struct finder *finder, const struct hit *hit, const struct sighting *both[2])
+{
+	const struct link *link = find_link(finder, both);
+	struct sharing_pair *pair = link->pair;
+
+	counters_add_hit(&finder->sharing->session->metrics, pair->counters, hit);
+	pair->hitm += data_source_is_contended(hit->data_source);
+	pair->across_cpus += both[0]->cpu != both[1]->cpu || both[0]->cpu == PROFILE_NO_ID;
+	if (both[1]->serial > pair->last_turn) {
+		pair->turns++;
+		pair->last_turn = both[1]->serial;
+	}
+	for (int i = 0; i < 2; i++) {
+		struct sharing_side *side = &pair->sides[i ^ link->is_swapped];
+		bool is_by_cpu = pair->in_kernel && both[i]->cpu != PROFILE_NO_ID;
+
+		*(both[i]->writes ? &side->writes : &side->reads) = true;
+		g_array_index(side->users, struct sharing_user, link->users[i]).meetings++;
+		g_hash_table_add(side->threads,
+				 GUINT_TO_POINTER(is_by_cpu ? both[i]->cpu : both[i]->tid));
+	}
+}
+
+/* Whether the hardware says that the line was, or was not, in another core's hands. */
+static bool has_snoop(const struct hit *hit)
+{
+	u64 answers = PERF_MEM_S(SNOOP, NONE) | PERF_MEM_S(SNOOP, HIT) | PERF_MEM_S(SNOOP, MISS);
+
+	return data_source_is_contended(hit->data_source) ||
+	       ((hit->data_source & answers) &&
+		(data_source_op(hit->data_source) & MEMORY_OP_LOAD));
+}
+
+static void add_hit(const struct hit *hit, void *context)
+{
+	struct finder *finder = context;
+	struct sharing *sharing = finder->sharing;
+	bool is_hitm = data_source_is_contended(hit->data_source);
+	struct sighting sighting;
+
+	sharing->accesses += hit->target->access->operand.direction || hit->data_address;
+	if (!sighting_of_hit(hit, &sighting))
+		return;
+	sharing->addressed++;
+	sharing->inferred += hit->is_address_inferred;
+	sharing->snooped += has_snoop(hit);
+	if (sharing->addressed == 1)
+		finder->first = sighting;
+	sharing->has_several_threads |= sighting.tid != finder->first.tid ||
+					(sighting.in_kernel && sighting.cpu != finder->first.cpu);
+	const struct sighting *rival = rivals_meet(
+		finder->rivals, sighting.address / sharing->options.line_size, &sighting,
+		sharing->options.window * (is_hitm ? HITM_WINDOW_FACTOR : 1));
+
+	if (rival && (is_hitm || !has_snoop(hit)))
+		charge(finder, hit, (const struct sighting *[]){ &sighting, rival });
+	else if (is_hitm)
+		histogram_add(sharing->unpaired, hit);
+}
+
+static int compare_users(const void *left, const void *right)
+{
+	const struct sharing_user *a = left, *b = right;
+
+	return (a->meetings < b->meetings) - (a->meetings > b->meetings);
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+	const struct sharing_pair *a = *(void *const *)left, *b = *(void *const *)right;
+	u64 first = a->counters[COUNTER_PERIOD], second = b->counters[COUNTER_PERIOD];
+
+	return (first < second) - (first > second) ?: compare_identities(a, b);
+}
+
+static void finish(struct sharing *sharing)
+{
+	struct histogram_order order = { metrics_at(&sharing->session->metrics,
+						    METRIC_INDEX_PERCENT) };
+
+	for (guint i = sharing->pairs->len; i--;) {
+		struct sharing_pair *pair = sharing->pairs->pdata[i];
+
+		g_array_sort(pair->sides[0].users, compare_users);
+		g_array_sort(pair->sides[1].users, compare_users);
+		if (!pair->hitm && pair->turns < RIVAL_MIN_TURNS)
+			g_ptr_array_remove_index_fast(sharing->pairs, i);
+	}
+	g_ptr_array_sort(sharing->pairs, compare_pairs);
+	histogram_sort(sharing->unpaired, &order);
+}
+
+struct sharing *sharing_create(struct session *session, const struct sharing_options *options,
+			       GError **error)
+{
+	g_autoptr(GHashTable) links = g_hash_table_new_full(link_hash, link_equal, g_free, NULL);
+	g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, pair_equal);
+	g_autoptr(sharing_t) sharing = g_new0(struct sharing, 1);
+	g_autoptr(rivals_t) rivals = rivals_create();
+	struct finder finder = { sharing, rivals, links, pairs };
+	struct sort_keys keys = { 0 };
+
+	sort_keys_parse(&keys, "type,member", NULL);
+	sharing->session = session;
+	sharing->pairs = g_ptr_array_new_with_free_func(pair_destroy);
+	sharing->unpaired = histogram_create(session, &keys);
+	if (options)
+		sharing->options = *options;
+	sharing->options.line_size = sharing->options.line_size ?: CACHE_LINE_SIZE;
+	sharing->options.window =
+		sharing->options.window ?: (u64)SHARING_WINDOW_MS * NANOSECONDS_PER_MS;
+	if (profile_info(session->inputs[0].profile)->format != PROFILE_CALLGRIND &&
+	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, &finder, error))
+		return NULL;
+	finish(sharing);
+	return g_steal_pointer(&sharing);
+}
+
+void sharing_destroy(struct sharing *sharing)
+{
+	if (!sharing)
+		return;
+	g_ptr_array_unref(sharing->pairs);
+	histogram_destroy(sharing->unpaired);
+	g_free(sharing);
+}
+
+static bool side_is_in(const struct sharing_side *side, struct type *type)
+{
+	if (!side->type || side->type == type)
+		return side->type;
+	const struct target *target = g_array_index(side->users, struct sharing_user, 0).target;
+	g_autoptr(GArray) paths = span_members(&target->access->span);
+	const struct member_path *path = (const struct member_path *)paths->data;
+
+	for (u32 i = 0; paths->len && i < path->depth; i++) {
+		if (type_same(path->steps[i].record, type))
+			return true;
+	}
+	return false;
+}
+
+bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type)
+{
+	return side_is_in(&pair->sides[0], type) || side_is_in(&pair->sides[1], type);
+}
