@@ -175,8 +175,15 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
 		log_warning("the recording has no samples: the program may have ended too soon");
 	else if (!summary->samples)
 		log_warning("no sample passes the filters");
+	reader_log_notices(reader, table, before);
+}
+
+void reader_log_notices(const struct reader *reader, const struct table *table, guint first)
+{
 	/* CSV has no place for what limits the answer, and JSON's is easily overlooked. */
-	for (guint i = before; reader->format != FORMAT_TEXT && i < table->head->len; i++) {
+	if (reader->format == FORMAT_TEXT && !reader->own_format)
+		return;
+	for (guint i = first; i < table->head->len; i++) {
 		struct cell line = g_array_index(table->head, struct cell, i);
 
 		if (line.style == STYLE_NOTICE)

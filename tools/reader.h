@@ -46,3 +46,5 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
  */
 void reader_print(const struct reader *reader, struct table *table, struct session *session,
 		  const struct summary *summary);
+/* The second half of that, for the lines of the head from @first on. */
+void reader_log_notices(const struct reader *reader, const struct table *table, guint first);

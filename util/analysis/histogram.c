@@ -78,13 +78,18 @@ struct histogram *histogram_of_session(struct session *session, const struct sor
 	return g_steal_pointer(&histogram);
 }
 
-struct histogram_row *histogram_add(struct histogram *histogram, const struct hit *hit)
+struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit)
 {
 	struct key_value values[SORT_MAX_KEYS];
 
 	for (u32 i = 0; i < histogram->keys.count; i++)
 		values[i] = histogram->keys.at[i]->value(histogram->session, hit);
-	struct histogram_row *row = histogram_row(histogram, values);
+	return histogram_row(histogram, values);
+}
+
+struct histogram_row *histogram_add(struct histogram *histogram, const struct hit *hit)
+{
+	struct histogram_row *row = histogram_row_of(histogram, hit);
 
 	histogram_charge(histogram, row, hit);
 	return row;
@@ -178,7 +183,8 @@ bool histogram_order_by(struct histogram_order *order, const struct sort_keys *k
 	int key = column ? sort_keys_find(keys, column) : -1;
 
 	order->key = key >= 0 ? keys->at[key] : NULL;
-	order->metric = metrics_find(metrics, key >= 0 ? NULL : column, error);
+	order->is_by_name = !g_strcmp0(column, "name");
+	order->metric = metrics_find(metrics, key >= 0 || order->is_by_name ? NULL : column, error);
 	return order->metric;
 }
 
@@ -209,11 +215,20 @@ static int compare_costs(const struct sorting *sorting, const struct metric *met
 	return (first < second) - (first > second);
 }
 
+static int compare_keys(const struct histogram_row *a, const struct histogram_row *b)
+{
+	int result = 0;
+
+	for (u32 i = 0; !result && i < a->key_count; i++)
+		result = key_value_compare(&a->values[i], &b->values[i]);
+	return result;
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct histogram_row *a = *(void *const *)left, *b = *(void *const *)right;
 	const struct sorting *sorting = context;
-	int result = 0;
+	int result = sorting->order->is_by_name ? compare_keys(a, b) : 0;
 
 	if (sorting->key >= 0)
 		result = key_value_compare(&a->values[sorting->key], &b->values[sorting->key]);
@@ -222,8 +237,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (!result)
 		result = compare_costs(sorting, metrics_at(sorting->metrics, METRIC_INDEX_PERCENT),
 				       a, b);
-	for (u32 i = 0; !result && i < a->key_count; i++)
-		result = key_value_compare(&a->values[i], &b->values[i]);
+	if (!result)
+		result = compare_keys(a, b);
 	return sorting->order->is_reversed ? -result : result;
 }
 

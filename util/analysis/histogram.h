@@ -37,7 +37,9 @@ DEFINE_AUTOPTR(histogram)
 struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys,
 				       GError **error);
 
-/* Charge @hit to the row that the keys choose. */
+/* The row that the keys choose for @hit; it is made if it is new. */
+struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit);
+/* Charge @hit to that row. */
 struct histogram_row *histogram_add(struct histogram *histogram, const struct hit *hit);
 
 /* The row with these values, one for each key; it is made if it is new. */
@@ -57,12 +59,13 @@ struct histogram *histogram_group(struct histogram *finer, u32 key_count);
 struct histogram_order {
 	const struct metric *metric; /* largest first; also what the limit applies to */
 	const struct sort_key *key;  /* if set, by this key instead, smallest first */
+	bool is_by_name;	     /* by all the keys instead, in their order */
 	bool is_reversed;
 	bool is_inclusive;    /* use the inclusive cost of rows that have one */
 	double percent_limit; /* rows with a smaller share are not shown */
 };
 
-/* Set the metric and the key from a column's name; NULL means `percent`. */
+/* Set the metric and the key from a column's name, or from `name`; NULL means `percent`. */
 bool histogram_order_by(struct histogram_order *order, const struct sort_keys *keys,
 			const struct metrics *metrics, const char *column, GError **error);
 

@@ -39,7 +39,8 @@ struct hit {
 	u32 input;		  /* which of the files */
 	/* For its time, callchain and raw data. NULL with callgrind. */
 	const struct profile_sample *sample;
-	struct machine *machine; /* the mappings at that moment */
+	const struct profile_cost *cost; /* with callgrind, else NULL */
+	struct machine *machine;	 /* the mappings at that moment */
 };
 
 typedef void hit_visitor(const struct hit *hit, void *context);

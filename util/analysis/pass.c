@@ -173,14 +173,16 @@ static struct site *site_of_place(struct pass *pass, const struct code_place *pl
 	/* Callgrind's own name serves where the binary is gone. */
 	if (!site->symbol && place->function &&
 	    !(site->image && image_symbol_at(site->image, site->sampled)))
-		site->symbol = session_intern(session, place->function);
+		site->symbol = session_callgrind_name(session, place->function);
 	return site;
 }
 
 static void on_cost(void *context, const struct profile_cost *cost)
 {
 	struct pass *pass = context;
-	struct hit common = { .pid = cost->pid, .tid = cost->tid, .cpu = PROFILE_NO_ID };
+	struct hit common = {
+		.pid = cost->pid, .tid = cost->tid, .cpu = PROFILE_NO_ID, .cost = cost
+	};
 
 	if (admit(pass, &common, 0))
 		common.site = site_of_place(pass, &cost->place);

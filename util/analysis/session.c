@@ -274,12 +274,24 @@ const char *session_symbol(struct session *session, struct site *site)
 	return site->symbol;
 }
 
+const char *session_callgrind_name(struct session *session, const char *name)
+{
+	const char *mark = strrchr(name, '\'');
+
+	if (!mark || !g_ascii_string_to_unsigned(mark + 1, 10, 2, G_MAXUINT, NULL, NULL))
+		return session_intern(session, name);
+	return adopt(session, g_strndup(name, mark - name));
+}
+
+bool function_name_is(const char *function, const char *name)
+{
+	/* strchr() finds the end of the string too. */
+	return g_str_has_prefix(function, name) && strchr(".<", function[strlen(name)]);
+}
+
 bool session_symbol_is(struct session *session, struct site *site, const char *name)
 {
-	const char *own = session_symbol(session, site);
-
-	/* strchr() finds the end of the string too. */
-	if (g_str_has_prefix(own, name) && strchr(".<", own[strlen(name)]))
+	if (function_name_is(session_symbol(session, site), name))
 		return true;
 	const struct symbol *symbol =
 		site->image ? image_symbol_at(site->image, site->address) : NULL;

@@ -76,6 +76,10 @@ const char *session_symbol(struct session *session, struct site *site);
  * also stands for a template's instances and for the compiler's copies, such as walk.isra.0.
  */
 bool session_symbol_is(struct session *session, struct site *site, const char *name);
+/* The part of that which needs no symbol. @function is a name as the session gives it. */
+bool function_name_is(const char *function, const char *name);
+/* Callgrind's name for a function, without its mark of recursion: "walk" for "walk'2". */
+const char *session_callgrind_name(struct session *session, const char *name);
 /* "walk.c:5", or "". */
 const char *session_line_name(struct session *session, const struct source_line *line);
 const char *session_source_line(struct session *session, struct site *site);

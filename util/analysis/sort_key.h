@@ -12,6 +12,7 @@ struct key_value {
 	union {
 		u64 number;	   /* or KEY_NO_NUMBER */
 		struct type *type; /* of a KEY_TYPE, or NULL: two types may have one name */
+		const void *data;  /* of a key that is its user's own */
 	};
 };
 

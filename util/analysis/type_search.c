@@ -130,7 +130,8 @@ static void report_missing(const struct search *search, const char *name, GError
 		  hint ?: "; 'datatype-prof report -s type' lists the types that have samples");
 }
 
-GPtrArray *type_search(struct session *session, const char *name, GError **error)
+static GPtrArray *search_types(struct session *session, const char *name, bool only_sampled,
+			       GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
@@ -141,9 +142,9 @@ GPtrArray *type_search(struct session *session, const char *name, GError **error
 	name = type_name_without_keyword(name);
 	session_visit(session, 0, note_hit, &search, NULL);
 	match_sampled(&search, name, found);
-	if (!found->len)
+	if (!found->len && !only_sampled)
 		match_in_images(&search, name, found);
-	if (found->len)
+	if (found->len || only_sampled)
 		return g_steal_pointer(&found);
 	report_missing(&search, name, error);
 	return NULL;
@@ -172,4 +173,14 @@ struct type *type_search_hottest(struct session *session, const char *name, GErr
 		log_note("%" PRIu64 " types answer to '%s'; taking the hottest, %s", count, name,
 			 type_name(hottest));
 	return hottest;
+}
+
+GPtrArray *type_search(struct session *session, const char *name, GError **error)
+{
+	return search_types(session, name, false, error);
+}
+
+GPtrArray *type_search_sampled(struct session *session, const char *name)
+{
+	return search_types(session, name, true, NULL);
 }

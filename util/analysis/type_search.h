@@ -13,6 +13,9 @@ GPtrArray *type_search(struct session *session, const char *name, GError **error
 /* The one of those with the most samples, which is a struct or union. A note tells of others. */
 struct type *type_search_hottest(struct session *session, const char *name, GError **error);
 
+/* Only those preferred types, which is quick. The array may be empty. */
+GPtrArray *type_search_sampled(struct session *session, const char *name);
+
 /* The struct or union that @type is or is an array of, completed; or NULL. */
 struct type *type_record_within(struct type *type);
 

@@ -37,6 +37,12 @@ const char *type_display_name(struct type *type);
 char *member_display_name(struct type *type, const char *type_text, const char *member,
 			  const char *variable);
 
+/* For programs: "struct node.next", "long int" or "(no access)". The caller frees it. */
+static inline char *member_full_name(const char *type_text, const char *member)
+{
+	return g_strconcat(type_text, *member ? "." : "", member, NULL);
+}
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";

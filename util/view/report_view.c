@@ -136,21 +136,31 @@ static struct cell member_cell(struct report *report, const struct histogram_row
 	return cell_text(report->table, type->type ? STYLE_NAME : STYLE_DIM, name);
 }
 
+/* The hottest ones, whatever the order of the rows. */
 static void fill_functions(struct report *report, const struct histogram_row *row,
 			   struct cell *cells)
 {
-	const struct metrics *metrics = &report->session->metrics;
-	guint count = row->parts->len;
+	const struct metric *metric = report->order->metric;
+	const struct histogram_row *top[TOP_FUNCTIONS] = { 0 };
 
-	for (guint i = 0; i < MIN(count, TOP_FUNCTIONS); i++) {
-		const struct histogram_row *part =
-			row->parts->pdata[report->order->is_reversed ? count - 1 - i : i];
-		double share = metric_share(metrics, report->order->metric, part->counters);
+	for (guint i = 0; i < row->parts->len; i++) {
+		const struct histogram_row *part = row->parts->pdata[i];
 
-		if (share > 0)
-			cells[i] = cell_of_function(report->table, share,
-						    part->values[part->key_count - 1].text);
+		for (int rank = 0; part && rank < TOP_FUNCTIONS; rank++) {
+			const struct histogram_row *rival = top[rank];
+
+			if (part->counters[metric->counter] >
+			    (rival ? rival->counters[metric->counter] : 0)) {
+				top[rank] = part;
+				part = rival;
+			}
+		}
 	}
+	for (int i = 0; i < TOP_FUNCTIONS && top[i]; i++)
+		cells[i] = cell_of_function(
+			report->table,
+			metric_share(&report->session->metrics, metric, top[i]->counters),
+			top[i]->values[top[i]->key_count - 1].text);
 }
 
 static void fill_for_people(struct report *report, const struct histogram_row *row,

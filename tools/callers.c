@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <unistd.h>
+
+#include "tools/command.h"
+#include "tools/reader.h"
+#include "util/view/callers_view.h"
+
+/* Text leaves out the smallest rows unless it is told otherwise, and a terminal gets fewer still.
+ */
+#define TEXT_PERCENT_LIMIT 0.5
+#define TERMINAL_PERCENT_LIMIT 3
+#define TERMINAL_MAX_STACK 3
+#define NOT_GIVEN G_MININT
+
+struct callers_arguments {
+	char *order;
+	double percent_limit; /* NAN if it was not given */
+	int max_stack;
+	gboolean reverse, samples;
+};
+
+static bool parse(struct reader *reader, struct callers_arguments *arguments, int argc, char **argv,
+		  GError **error)
+{
+	const GOptionEntry entries[] = {
+		{ "order", 0, 0, G_OPTION_ARG_FILENAME, &arguments->order,
+		  "Weigh the rows by this metric or event, or order them by 'name'", "COLUMN" },
+		{ "reverse", 0, 0, G_OPTION_ARG_NONE, &arguments->reverse, "Turn the order round" },
+		{ "show-nr-samples", 'n', 0, G_OPTION_ARG_NONE, &arguments->samples,
+		  "Show the number of samples" },
+		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &arguments->percent_limit,
+		  "Leave out rows below this share of NAME", "PERCENT" },
+		{ "max-stack", 0, 0, G_OPTION_ARG_INT, &arguments->max_stack,
+		  "Follow callers through N functions; 0 is all the way", "N" },
+		G_OPTION_ENTRY_NULL,
+	};
+	struct reader_command command = {
+		.arguments = "NAME",
+		.summary = "Show who reaches a type, a member or a function, and what it reaches.",
+		.description = "Examples:\n"
+			       "  datatype-prof record -g -- ./program\n"
+			       "  datatype-prof callers sk_buff\n"
+			       "  datatype-prof callers atomic_t.counter\n"
+			       "  datatype-prof callers tcp_ack\n",
+		.entries = entries,
+		.max_arguments = 1,
+	};
+
+	if (!reader_parse(reader, &command, argc, argv, error))
+		return false;
+	if (!reader->arguments[0] || !*reader->arguments[0])
+		return error_usage(error, "name a type, a member such as node.next, or a function");
+	if (arguments->max_stack < 0 && arguments->max_stack != NOT_GIVEN)
+		return error_usage(error, "--max-stack takes a number of functions, or 0 for all");
+	return isnan(arguments->percent_limit) ||
+	       reader_check_percent(arguments->percent_limit, error);
+}
+
+static void choose_limits(const struct reader *reader, struct callers_arguments *arguments)
+{
+	bool is_text = reader->format == FORMAT_TEXT,
+	     is_on_screen = is_text && isatty(STDOUT_FILENO);
+
+	if (arguments->max_stack == NOT_GIVEN)
+		arguments->max_stack = is_on_screen ? TERMINAL_MAX_STACK : 0;
+	if (isnan(arguments->percent_limit))
+		arguments->percent_limit = is_on_screen ? TERMINAL_PERCENT_LIMIT
+					   : is_text	? TEXT_PERCENT_LIMIT
+							: 0;
+}
+
+static bool print_callers(const struct reader *reader, const struct callers_arguments *arguments,
+			  GError **error)
+{
+	struct callers_options options = { format_audience(reader->format), arguments->samples,
+					   arguments->max_stack };
+	struct histogram_order order = { .is_reversed = arguments->reverse,
+					 .percent_limit = arguments->percent_limit };
+	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+
+	if (!session || !histogram_order_by(&order, &(struct sort_keys){ 0 }, &session->metrics,
+					    arguments->order, error))
+		return false;
+	g_autoptr(call_graph_t) graph = call_graph_create(session, NULL, error);
+	g_autoptr(callers_t) callers =
+		graph ? callers_of_name(graph, reader->arguments[0], error) : NULL;
+
+	if (!callers)
+		return false;
+	g_autoptr(table_t) table = view_callers(callers, &options, &order);
+	g_autoptr(summary_t) summary = summary_create(session);
+
+	reader_add_summary(reader, table, session, summary);
+	guint before = table->head->len;
+
+	view_add_call_notes(table, graph);
+	reader_log_notices(reader, table, before);
+	output_table(stdout, reader->format, table);
+	return true;
+}
+
+int command_callers(int argc, char **argv, GError **error)
+{
+	g_auto(reader_t) reader = { 0 };
+	struct callers_arguments arguments = { .percent_limit = NAN, .max_stack = NOT_GIVEN };
+	bool ok = parse(&reader, &arguments, argc, argv, error);
+
+	choose_limits(&reader, &arguments);
+	ok = ok && print_callers(&reader, &arguments, error);
+	g_free(arguments.order);
+	return !ok;
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/analysis/call_flow.h"
+
+#include "util/analysis/hash.h"
+
+/* Stacks are cut at this many calls. */
+#define MAX_DEPTH 512
+
+struct routine {
+	GPtrArray *callers, *callees; /* struct call, but for those to itself */
+	/* One of the routines that it is in a cycle with, the same for all; or itself. */
+	struct routine *leader;
+	GPtrArray *entries; /* of a leader: the calls into its cycle from outside */
+	/* For each routine of the cycle, the last call on the shortest way there from this one. */
+	GHashTable *ways;
+	guint next_callee;
+	bool is_reached;
+};
+
+struct call {
+	struct routine *caller, *callee;
+	void *site;
+	struct account {
+		u64 cost, left;
+	} events[];
+};
+
+struct call_flow {
+	u32 event_count;
+	GPtrArray *routines;
+	GHashTable *calls;
+	bool has_leaders;
+};
+
+static guint call_hash(const void *key)
+{
+	const struct call *call = key;
+
+	return hash_mix((uintptr_t)call->site << 16, (uintptr_t)call->callee);
+}
+
+static gboolean call_equal(const void *left, const void *right)
+{
+	const struct call *a = left, *b = right;
+
+	return a->site == b->site && a->caller == b->caller && a->callee == b->callee;
+}
+
+static void routine_free(void *data)
+{
+	struct routine *routine = data;
+
+	g_ptr_array_unref(routine->callers);
+	g_ptr_array_unref(routine->callees);
+	g_ptr_array_unref(routine->entries);
+	g_clear_pointer(&routine->ways, g_hash_table_unref);
+	g_free(routine);
+}
+
+struct call_flow *call_flow_create(u32 event_count)
+{
+	struct call_flow *flow = g_new(struct call_flow, 1);
+
+	*flow = (struct call_flow){
+		.event_count = event_count,
+		.routines = g_ptr_array_new_with_free_func(routine_free),
+		.calls = g_hash_table_new_full(call_hash, call_equal, g_free, NULL),
+	};
+	return flow;
+}
+
+void call_flow_destroy(struct call_flow *flow)
+{
+	if (!flow)
+		return;
+	g_ptr_array_unref(flow->routines);
+	g_hash_table_unref(flow->calls);
+	g_free(flow);
+}
+
+static struct routine *routine_numbered(struct call_flow *flow, u32 number)
+{
+	while (flow->routines->len <= number) {
+		struct routine *routine = g_new0(struct routine, 1);
+
+		routine->callers = g_ptr_array_new();
+		routine->callees = g_ptr_array_new();
+		routine->entries = g_ptr_array_new();
+		g_ptr_array_add(flow->routines, routine);
+	}
+	return flow->routines->pdata[number];
+}
+
+void call_flow_add(struct call_flow *flow, u32 caller, u32 callee, void *site, const u64 *costs)
+{
+	struct call key = { routine_numbered(flow, caller), routine_numbered(flow, callee), site };
+	struct call *call = g_hash_table_lookup(flow->calls, &key);
+
+	if (caller == callee)
+		return;
+	if (!call) {
+		call = g_malloc0(sizeof(*call) + flow->event_count * sizeof(struct account));
+		*call = key;
+		g_hash_table_add(flow->calls, call);
+		g_ptr_array_add(call->caller->callees, call);
+		g_ptr_array_add(call->callee->callers, call);
+	}
+	for (u32 i = 0; i < flow->event_count; i++)
+		call->events[i].cost += costs[i];
+}
+
+/* Append what @start reaches to @finished, callees first. A file may be too deep for recursion. */
+static void search_callees(struct routine *start, GPtrArray *finished)
+{
+	g_autoptr(GPtrArray) path = g_ptr_array_new();
+
+	start->is_reached = true;
+	g_ptr_array_add(path, start);
+	while (path->len) {
+		struct routine *routine = path->pdata[path->len - 1];
+
+		if (routine->next_callee == routine->callees->len) {
+			g_ptr_array_add(finished, g_ptr_array_steal_index(path, path->len - 1));
+			continue;
+		}
+		struct call *call = routine->callees->pdata[routine->next_callee++];
+
+		if (!call->callee->is_reached)
+			g_ptr_array_add(path, call->callee);
+		call->callee->is_reached = true;
+	}
+}
+
+static void gather_cycle(struct routine *leader)
+{
+	g_autoptr(GPtrArray) members = g_ptr_array_new();
+
+	leader->leader = leader;
+	g_ptr_array_add(members, leader);
+	for (guint i = 0; i < members->len; i++) {
+		const struct routine *member = members->pdata[i];
+
+		for (guint j = 0; j < member->callers->len; j++) {
+			struct call *call = member->callers->pdata[j];
+
+			if (!call->caller->leader) {
+				call->caller->leader = leader;
+				g_ptr_array_add(members, call->caller);
+			} else if (call->caller->leader != leader) {
+				g_ptr_array_add(leader->entries, call);
+			}
+		}
+	}
+}
+
+/* Kosaraju's algorithm for strongly connected components. */
+static void find_leaders(struct call_flow *flow)
+{
+	g_autoptr(GPtrArray) finished = g_ptr_array_new();
+
+	for (guint i = 0; i < flow->routines->len; i++) {
+		struct routine *routine = flow->routines->pdata[i];
+
+		if (!routine->is_reached)
+			search_callees(routine, finished);
+	}
+	for (guint i = finished->len; i--;) {
+		struct routine *routine = finished->pdata[i];
+
+		if (!routine->leader)
+			gather_cycle(routine);
+	}
+	flow->has_leaders = true;
+}
+
+void call_flow_restart(struct call_flow *flow)
+{
+	GHashTableIter calls;
+	struct call *call;
+
+	if (!flow->has_leaders)
+		find_leaders(flow);
+	g_hash_table_iter_init(&calls, flow->calls);
+	while (g_hash_table_iter_next(&calls, (void **)&call, NULL)) {
+		for (u32 i = 0; i < flow->event_count; i++)
+			call->events[i].left = call->events[i].cost;
+	}
+}
+
+static GHashTable *ways_from(struct routine *start)
+{
+	if (start->ways)
+		return start->ways;
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	start->ways = g_hash_table_new(NULL, NULL);
+	g_hash_table_insert(start->ways, start, NULL);
+	g_ptr_array_add(queue, start);
+	for (guint i = 0; i < queue->len; i++) {
+		const struct routine *routine = queue->pdata[i];
+
+		for (guint j = 0; j < routine->callees->len; j++) {
+			struct call *call = routine->callees->pdata[j];
+
+			if (call->callee->leader != start->leader ||
+			    g_hash_table_contains(start->ways, call->callee))
+				continue;
+			g_hash_table_insert(start->ways, call->callee, call);
+			g_ptr_array_add(queue, call->callee);
+		}
+	}
+	return start->ways;
+}
+
+static void climb(const struct deal *deal, struct routine *routine, u64 amount);
+static void leave_cycle(const struct deal *deal, struct routine *routine, u64 amount);
+
+/* Pass @amount up from @routine through @call, which leads to it or to another of its cycle. */
+static void pass_up(const struct deal *deal, struct routine *routine, struct call *call, u64 amount)
+{
+	guint depth = deal->stack->len;
+
+	call->events[deal->event].left -= amount;
+	while (routine != call->callee) {
+		struct call *step = g_hash_table_lookup(ways_from(call->callee), routine);
+
+		g_ptr_array_add(deal->stack, step->site);
+		routine = step->caller;
+	}
+	g_ptr_array_add(deal->stack, call->site);
+	if (deal->stack->len >= MAX_DEPTH)
+		deal->visit(amount, deal->context);
+	else if (call->caller->leader == routine->leader)
+		leave_cycle(deal, call->caller, amount);
+	else
+		climb(deal, call->caller, amount);
+	g_ptr_array_set_size(deal->stack, (int)depth);
+}
+
+/* The call that is furthest behind its due, once it has had half of @amount; or NULL. */
+static struct call *neediest(const GPtrArray *calls, u32 event, u64 amount)
+{
+	struct call *best = NULL;
+	double most = 0;
+
+	for (guint i = 0; i < calls->len; i++) {
+		struct call *call = calls->pdata[i];
+		struct account account = call->events[event];
+
+		if (!account.left)
+			continue;
+		double need = ((double)account.left - (double)MIN(amount, account.left) / 2) /
+			      (double)account.cost;
+
+		if (need > most) {
+			best = call;
+			most = need;
+		}
+	}
+	return best;
+}
+
+/* Returns what @calls have no room for. */
+static u64 share_out(const struct deal *deal, struct routine *routine, const GPtrArray *calls,
+		     u64 amount)
+{
+	unsigned __int128 room = 0;
+	struct call *call;
+
+	for (guint i = 0; amount >= deal->grain && i < calls->len; i++)
+		room += ((struct call *)calls->pdata[i])->events[deal->event].left;
+	unsigned __int128 whole = MIN(amount, room);
+
+	for (guint i = 0; room && i < calls->len; i++) {
+		call = calls->pdata[i];
+		u64 part = whole * call->events[deal->event].left / room;
+
+		if (part)
+			pass_up(deal, routine, call, part);
+		amount -= part;
+	}
+	while (amount && (call = neediest(calls, deal->event, amount))) {
+		u64 part = MIN(amount, call->events[deal->event].left);
+
+		pass_up(deal, routine, call, part);
+		amount -= part;
+	}
+	return amount;
+}
+
+/* Calls within a cycle count one cost many times over, so they cannot guide us further. */
+static void leave_cycle(const struct deal *deal, struct routine *routine, u64 amount)
+{
+	amount = share_out(deal, routine, routine->leader->entries, amount);
+	if (amount)
+		deal->visit(amount, deal->context);
+}
+
+static void climb(const struct deal *deal, struct routine *routine, u64 amount)
+{
+	amount = share_out(deal, routine, routine->callers, amount);
+	if (amount)
+		leave_cycle(deal, routine, amount);
+}
+
+void call_flow_deal(struct call_flow *flow, u32 function, u64 amount, const struct deal *deal)
+{
+	if (function < flow->routines->len)
+		climb(deal, flow->routines->pdata[function], amount);
+	else
+		deal->visit(amount, deal->context);
+}
