@@ -64,8 +64,9 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 		return PLACED_INSIDE;
 	if ((pointer->is_object && !is_array) || (element->ends_in_empty_array))
 		return PLACED_OUTSIDE;
+	/* A number of bytes that is added to a struct's address leads to whatever follows it. */
 	if (stride && !steps_whole)
-		return is_inside && size % stride == 0 && !type_is_open_ended(element)
+		return is_inside && stride > 1 && size % stride == 0 && !type_is_open_ended(element)
 			       ? PLACED_LOOSELY
 			       : PLACED_OUTSIDE;
 	*offset = wrap(*offset, size);
@@ -277,10 +278,25 @@ static struct candidate *look_outside(struct choice *choice, struct inference *i
 		return NULL;
 	choice->reason = REASON_OUTSIDE_TYPE;
 	if (largest->placement == PLACED_NEIGHBOUR && largest->rank > RANK_HINT &&
-	    fit_bonus(largest) >= BONUS_SEVERAL &&
+	    fit_bonus(largest) >= (largest->pointer.stride ? BONUS_PART : BONUS_SEVERAL) &&
 	    candidate_has_neighbours(largest, choice, inference))
 		return largest;
 	return candidate_find_container(largest, inference, choice->at, width) ? largest : NULL;
+}
+
+/* The bytes belong to no known object, but a variable with their value gives their own type. */
+static struct candidate *choose_copy(struct choice *choice, struct inference *inference, u32 width)
+{
+	struct pointer pointer = { .is_object = true };
+	const struct site *site =
+		claim_copy_at(inference, choice->value, choice->at, &pointer.type);
+
+	if (!site || width != sizeof(u64))
+		return NULL;
+	choice->count = 0;
+	choice_add(choice, pointer, site, RANK_EARLIER, 0);
+	candidate_place(choice->candidates, width);
+	return choice->candidates;
 }
 
 const struct candidate *choose_access(struct choice *choice, struct inference *inference,
@@ -308,7 +324,8 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	if (choice->count && choice->reason == REASON_UNTYPED_POINTER)
 		choice->reason = REASON_OUTSIDE_TYPE;
 	if (!best)
-		return look_outside(choice, inference, width);
+		return look_outside(choice, inference, width)
+			       ?: choose_copy(choice, inference, width);
 	best = widen(choice, best);
 	if (type_is_record(best->span.type) || best->pointer.is_object ||
 	    (best->match.fit == FIT_EXACT && (u64)best->pointer.offset < best->span.type->size))

@@ -92,3 +92,23 @@ void claim_object(struct inference *inference, struct value value, struct type *
 {
 	claim_add(inference, value, (struct pointer){ type_strip(type), .is_object = true }, site);
 }
+
+const struct site *claim_copy_at(const struct inference *inference, struct value address, u32 at,
+				 struct type **type)
+{
+	const struct claim *claim = inference->facts[address.node].claims;
+	const u32 *block_of = inference->cfg->block_of;
+
+	for (; claim && address.node >= NODE_FIXED_COUNT; claim = claim->next) {
+		if (!claim->sites->is_copy || claim->pointer.offset + address.offset)
+			continue;
+		for (const struct site *site = claim->sites;
+		     site < claim->sites + claim->site_count; site++) {
+			*type = claim->pointer.type;
+			if ((site->from <= at && at <= site->to) ||
+			    block_of[site->from] == block_of[at])
+				return site;
+		}
+	}
+	return NULL;
+}

@@ -83,6 +83,10 @@ void claim_word(struct inference *inference, struct value value, struct type *ty
 void claim_object(struct inference *inference, struct value value, struct type *type,
 		  struct site site);
 
+/* The pointer variable that has the same value as the word at @address, and its *@type; or NULL. */
+const struct site *claim_copy_at(const struct inference *inference, struct value address, u32 at,
+				 struct type **type);
+
 static inline struct site site_at(u32 at, enum strength strength, enum evidence via)
 {
 	return (struct site){ at, at, NONE, strength, via };

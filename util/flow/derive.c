@@ -70,22 +70,13 @@ static void derive_method(const struct choice *choice, struct derivation *result
 static bool derive_from_copy(struct inference *inference, const struct node *node,
 			     struct derivation *result)
 {
-	const struct claim *claim = inference->facts[node->a.node].claims;
+	struct type *type;
+	const struct site *site = claim_copy_at(inference, node->a, node->at, &type);
 
-	for (; claim && node->a.node >= NODE_FIXED_COUNT; claim = claim->next) {
-		if (!claim->sites->is_copy || claim->pointer.offset + node->a.offset)
-			continue;
-		for (u32 i = 0; i < claim->site_count && !result->count; i++) {
-			const struct site *site = &claim->sites[i];
-
-			if ((site->from > node->at || node->at > site->to) &&
-			    inference->cfg->block_of[site->from] !=
-				    inference->cfg->block_of[node->at])
-				continue;
-			add_pointee(result, type_pointee(claim->pointer.type));
-			result->site.via = VIA_VARIABLE;
-			result->site.name = site->name;
-		}
+	if (site) {
+		add_pointee(result, type_pointee(type));
+		result->site.via = VIA_VARIABLE;
+		result->site.name = site->name;
 	}
 	return result->count;
 }

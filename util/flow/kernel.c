@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/kernel.h"
 
+/* clang adds a member's offset to the address of the array of pages. */
+#define MAX_FOLDED_OFFSET 4096
+
 static struct type *find_struct(const struct code *code, const char *tag)
 {
 	struct type *type = code->debug->ops->local_struct(code->debug, tag);
@@ -18,7 +21,8 @@ void kernel_claim_bases(struct inference *inference)
 
 		if (!inference->facts[i].is_needed ||
 		    (!is_current && i != NODE_PAGE_ARRAY &&
-		     (node->kind != NODE_LARGE || !code->arch->is_page_array(node->number))))
+		     (node->kind != NODE_LARGE ||
+		      !code->arch->is_page_array(node->number & -MAX_FOLDED_OFFSET))))
 			continue;
 		struct type *type = find_struct(code, is_current ? "task_struct" : "page");
 		struct site site = site_at(code->entry, STRENGTH_DEFINITION,
@@ -63,6 +67,21 @@ static bool is_loaded_from(struct inference *inference, struct value value, cons
 
 	return leaf && leaf->member && !g_strcmp0(leaf->member->name, member) &&
 	       !g_strcmp0(leaf->record->name, tag);
+}
+
+bool kernel_is_canary(struct inference *inference, struct value address)
+{
+	struct type *task = address.node == NODE_CURRENT && inference->code->debug
+				    ? find_struct(inference->code, "task_struct")
+				    : NULL;
+	struct type_span span;
+	struct span_match match;
+
+	if (!task || !span_in_object(task, address.offset, sizeof(u64), &span))
+		return false;
+	span_match(&span, &match);
+	return match.leaf_count && match.leaves[0].member &&
+	       !g_strcmp0(match.leaves[0].member->name, "stack_canary");
 }
 
 /* skb_shinfo(): the shared info lies at skb->head + skb->end. */

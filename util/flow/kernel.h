@@ -12,3 +12,6 @@ bool kernel_tagged_pointer(const struct candidate *holder, struct pointer *point
 
 /* If @sum is known by its operands to point to a struct, say which. */
 bool kernel_sum(struct inference *inference, const struct node *sum, struct pointer *pointer);
+
+/* Whether @address is that of the running task's own stack protector value. */
+bool kernel_is_canary(struct inference *inference, struct value address);

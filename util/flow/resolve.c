@@ -3,6 +3,7 @@
 
 #include "util/flow/bits.h"
 #include "util/flow/choice.h"
+#include "util/flow/kernel.h"
 #include "util/flow/linkage.h"
 
 /* Saves are among the first words that a function stores. */
@@ -11,8 +12,13 @@
 static const struct access no_access = { .outcome = OUTCOME_NO_ACCESS };
 static const struct access undecoded = { .reason = REASON_UNDECODED };
 
+static bool is_canary(struct inference *inference, struct value address)
+{
+	return linkage_is_canary(inference->graph, address) || kernel_is_canary(inference, address);
+}
+
 /* The frame slot that the canary is copied to, or NODE_UNTRACKED. */
-static struct value find_canary_slot(const struct inference *inference)
+static struct value find_canary_slot(struct inference *inference)
 {
 	const GArray *transfers = inference->trace->transfers;
 
@@ -21,7 +27,7 @@ static struct value find_canary_slot(const struct inference *inference)
 		const struct node *node = &inference->graph->nodes[transfer->value.node];
 
 		if (transfer->is_store && transfer->address.node == NODE_FRAME &&
-		    node->kind == NODE_LOAD && linkage_is_canary(inference->graph, node->a))
+		    node->kind == NODE_LOAD && is_canary(inference, node->a))
 			return transfer->address;
 	}
 	return value_of(NODE_UNTRACKED);
@@ -123,7 +129,7 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 		return;
 	}
 	if ((address.node == NODE_FRAME && value_equal(address, canary_slot)) ||
-	    (width == sizeof(u64) && linkage_is_canary(inference->graph, address))) {
+	    (width == sizeof(u64) && is_canary(inference, address))) {
 		access->outcome = OUTCOME_CANARY;
 		return;
 	}

@@ -10,8 +10,7 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file, 
 	int type = GELF_ST_TYPE(from->st_info);
 
 	if (!section || from->st_shndx >= SHN_LORESERVE ||
-	    !(section->header.sh_flags & SHF_ALLOC) || type == STT_SECTION || type == STT_FILE ||
-	    type == STT_TLS)
+	    !(section->header.sh_flags & SHF_ALLOC) || type == STT_SECTION || type == STT_FILE)
 		return;
 	/* Arm's marks between code and data, and the assembler's own labels. */
 	if (!name[0] || name[0] == '$' || (name[0] == '.' && name[1] == 'L'))
@@ -25,6 +24,10 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file, 
 		.is_local = GELF_ST_BIND(from->st_info) == STB_LOCAL,
 	};
 
+	if (type == STT_TLS) {
+		symbol_table_add_thread_local(table, &symbol);
+		return;
+	}
 	if (file->header.e_type == ET_REL)
 		symbol.address += section->header.sh_addr;
 	if (file->header.e_machine == EM_ARM && type == STT_FUNC)

@@ -376,6 +376,11 @@ const struct symbol *image_symbol_named(struct image *image, const char *name)
 	return symbol_table_named(symbols_of(image), name);
 }
 
+const struct symbol *image_thread_local_at(struct image *image, u64 offset)
+{
+	return symbol_table_thread_local_at(symbols_of(image), offset);
+}
+
 const struct symbol *image_symbols(struct image *image, size_t *count)
 {
 	return symbol_table_all(symbols_of(image), count);

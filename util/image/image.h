@@ -62,6 +62,8 @@ struct image *image_kernel(struct image *image);
 const struct symbol *image_symbol_at(struct image *image, u64 address);
 /* A global one if there is one, else the first. */
 const struct symbol *image_symbol_named(struct image *image, const char *name);
+/* The one at @offset in the thread-local block, whose address is such an offset too; or NULL. */
+const struct symbol *image_thread_local_at(struct image *image, u64 offset);
 /* All of them, by address, one for each address. */
 const struct symbol *image_symbols(struct image *image, size_t *count);
 

@@ -22,8 +22,9 @@ struct indirect_stub {
 };
 
 struct symbol_table {
-	GArray *entries;    /* struct entry, aliases and labels included */
-	GArray *by_address; /* struct symbol, one for each address */
+	GArray *entries;       /* struct entry, aliases and labels included */
+	GArray *by_address;    /* struct symbol, one for each address */
+	GArray *thread_locals; /* struct symbol, by offset */
 	GArray *indirect_stubs;
 	GStringChunk *names;
 	/* Entries by the hash of their names. A GHashTable takes ten times as long to fill. */
@@ -37,6 +38,7 @@ struct symbol_table *symbol_table_create(void)
 
 	table->entries = array_of(struct entry);
 	table->by_address = array_of(struct symbol);
+	table->thread_locals = array_of(struct symbol);
 	table->indirect_stubs = array_of(struct indirect_stub);
 	table->names = g_string_chunk_new(4096);
 	return table;
@@ -48,6 +50,7 @@ void symbol_table_destroy(struct symbol_table *table)
 		return;
 	g_array_unref(table->entries);
 	g_array_unref(table->by_address);
+	g_array_unref(table->thread_locals);
 	g_array_unref(table->indirect_stubs);
 	g_string_chunk_free(table->names);
 	g_free(table->buckets);
@@ -95,6 +98,12 @@ void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
 	struct entry entry = make_entry(table, symbol, is_padding ? SYMBOL_NAME_ONLY : extent);
 
 	g_array_append_val(table->entries, entry);
+}
+
+void symbol_table_add_thread_local(struct symbol_table *table, const struct symbol *symbol)
+{
+	if (symbol->size)
+		g_array_append_val(table->thread_locals, *symbol);
 }
 
 void symbol_table_add_indirect_stub(struct symbol_table *table, u64 address, u64 resolver)
@@ -189,6 +198,7 @@ void symbol_table_finish(struct symbol_table *table, struct image *image)
 	u64 covered_up_to = 0;
 
 	sort_by(entries, struct entry, symbol.address);
+	sort_by(table->thread_locals, struct symbol, address);
 	name_indirect_stubs(table);
 	index_names(table);
 	for (size_t next = 0; next < entries->len;) {
@@ -228,6 +238,14 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, u64 addre
 			return symbol;
 	}
 	return NULL;
+}
+
+const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset)
+{
+	const struct symbol *symbol =
+		last_up_to(table->thread_locals, struct symbol, address, offset);
+
+	return symbol && offset - symbol->address < symbol->size ? symbol : NULL;
 }
 
 static int name_precedence(const struct symbol *symbol)

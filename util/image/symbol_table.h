@@ -19,6 +19,8 @@ void symbol_table_destroy(struct symbol_table *table);
 /* The name must outlive the table. */
 void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
 		      enum symbol_extent extent);
+/* Its address is an offset in the image's thread-local block. */
+void symbol_table_add_thread_local(struct symbol_table *table, const struct symbol *symbol);
 /* A stub that is to have the name of the symbol at @resolver. */
 void symbol_table_add_indirect_stub(struct symbol_table *table, u64 address, u64 resolver);
 /* Choose among aliases, and end open-ended symbols within the sections of @image. */
@@ -28,5 +30,6 @@ void symbol_table_finish(struct symbol_table *table, struct image *image);
 bool symbol_has_better_name(const struct symbol *a, const struct symbol *b);
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, u64 address);
+const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset);
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count);

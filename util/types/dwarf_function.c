@@ -226,9 +226,15 @@ bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 
 		     struct signature *signature)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
-	bool may_be_altered = callee && (callee->is_local || !return_address);
 	struct die die;
+
+	/* A shared library calls even its own functions through the PLT. */
+	if (callee && callee->kind == SYMBOL_PLT)
+		callee = image_symbol_named(debug->image, callee->name) ?: callee;
+
 	bool is_declared = find_declaration(info, callee, return_address, &die);
+	bool may_be_altered =
+		callee && callee->kind != SYMBOL_PLT && (callee->is_local || !return_address);
 
 	/*
 	 * A declaration is at hand, where a definition may mean reading another unit. It is also

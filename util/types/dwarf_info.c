@@ -80,21 +80,27 @@ static bool find_thread_local(struct debug_info *debug, const char *name, u64 of
 			      struct global *global)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	/* On arm64 and in split DWARF, only the symbol table says where they are. */
+	const struct symbol *symbol = name ? NULL : image_thread_local_at(debug->image, offset);
 
 	while (info->unit) {
 		struct placed_die *placed = placed_die_before(info->unit->thread_locals, offset);
 
-		if (name ? global_declared_here(info, name, offset, global)
-			 : placed && describe_global(info, &placed->die, placed->start, global) &&
-				    offset - placed->start < type_size(global->type))
+		if (!name && placed && describe_global(info, &placed->die, placed->start, global) &&
+		    offset - placed->start < type_size(global->type))
+			return true;
+		if ((name || symbol) && global_declared_here(info, name ?: symbol->name,
+							     name ? 0 : symbol->address, global))
 			return true;
 		if (!dwarf_unit_deepen(info->unit))
 			break;
 	}
+	if (name)
+		return false;
 
 	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_THREAD_LOCAL, "");
 
-	for (u32 i = 0; i < dies->len && !name; i++) {
+	for (u32 i = 0; i < dies->len; i++) {
 		struct die *die = &g_array_index(dies, struct die, i);
 		bool is_thread_local;
 		u64 start;
