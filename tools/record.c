@@ -8,6 +8,7 @@
 #include "tools/command.h"
 #include "tools/options.h"
 #include "util/base/log.h"
+#include "util/preload/shared.h"
 #include "util/record/recorder.h"
 
 #define MAX_RING_SIZE (1 << 30)
@@ -18,6 +19,7 @@ struct arguments {
 	char *frequency, *period, *output, *pids, *tids, *cpus, *ring_sizes, *compression_level;
 	char *latency, *operation, *call_graph_mode, *clock;
 	gboolean call_graph, all_cpus, compress, user_only, kernel_only, no_cache, dry_run, quiet;
+	gboolean allocs;
 	char **command; /* points into argv; NULL if there is none */
 };
 
@@ -62,6 +64,8 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		VALUE("output", 'o', output, "FILE", "Write here; - for a pipe (perf.data)"),
 		FLAG("call-chains", 'g', call_graph, "Take call chains, by frame pointers"),
 		VALUE("call-graph", 0, call_graph_mode, "fp", "The same as -g"),
+		FLAG("allocs", 0, allocs,
+		     "Keep each allocation and free; with -a, the kernel's too"),
 		VALUE("pid", 'p', pids, "PID,...", "Sample running processes"),
 		VALUE("tid", 't', tids, "TID,...", "Sample running threads"),
 		FLAG("all-cpus", 'a', all_cpus, "Sample the whole system"),
@@ -87,6 +91,7 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 	g_option_context_set_description(
 		context, "Examples:\n"
 			 "  datatype-prof record -- ./program\n"
+			 "  datatype-prof record --allocs -- ./program\n"
 			 "  datatype-prof record -a -- sleep 5\n"
 			 "  datatype-prof record -p 1234 -e page-faults\n"
 			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
@@ -205,6 +210,30 @@ static u64 local_register_mask(void)
 	return arch ? arch->perf_regs_mask : 0;
 }
 
+static bool choose_allocs(const struct arguments *arguments, struct plan_options *options,
+			  GError **error)
+{
+	bool is_attaching = arguments->pids || arguments->tids;
+
+	if (!arguments->allocs)
+		return true;
+	options->user_allocs = !is_attaching && !arguments->kernel_only &&
+			       (arguments->command || options->scope == SCOPE_COMMAND);
+	options->kernel_allocs = !is_attaching && !arguments->user_only &&
+				 (arguments->kernel_only || options->scope == SCOPE_SYSTEM);
+	if (!options->user_allocs && !options->kernel_allocs)
+		return error_usage(
+			error,
+			"--allocs cannot preload its library into a process that is running already%s; give the command to start, or -a for the kernel's allocations",
+			is_attaching ? " (-p, -t)" : "");
+	/* The library cannot read perf's own clock. */
+	if (options->user_allocs && !options->has_clock) {
+		options->has_clock = true;
+		options->clock = CLOCK_MONOTONIC;
+	}
+	return true;
+}
+
 static bool make_plan_options(const struct arguments *arguments, struct plan_options *options,
 			      GError **error)
 {
@@ -234,7 +263,8 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 	       parse_number("-c", arguments->period, 1, INT64_MAX, &options->period, error) &&
 	       parse_number("--ldlat", arguments->latency, 0, UINT16_MAX, &options->latency,
 			    error) &&
-	       parse_clock(arguments->clock, options, error);
+	       parse_clock(arguments->clock, options, error) &&
+	       choose_allocs(arguments, options, error);
 }
 
 static bool make_recorder_options(const struct arguments *arguments,
@@ -260,7 +290,9 @@ static void print_losses(const struct record_totals *totals)
 	if (totals->lost)
 		log_warning("lost %" PRIu64
 			    " samples (%.1f%%) to full buffers; raise -m, or sample less often",
-			    totals->lost, 100.0 * totals->lost / (totals->lost + totals->samples));
+			    totals->lost,
+			    100.0 * totals->lost /
+				    (totals->lost + totals->samples + totals->kernel_heap_events));
 	if (totals->unusable)
 		log_warning("the hardware's driver dropped %" PRIu64 " samples", totals->unusable);
 	if (totals->trace_gaps)
@@ -273,12 +305,37 @@ static void print_losses(const struct record_totals *totals)
 			 totals->throttles);
 }
 
+static void print_allocs(const struct recorder_result *result)
+{
+	const struct record_totals *totals = &result->totals;
+
+	if (result->missed_preload)
+		log_warning(
+			"no allocations were recorded: the command did not load the library, as happens with static, 32-bit or privileged programs");
+	if (result->strangers)
+		log_warning("left out the allocations of %" PRIu64
+			    " processes in another pid namespace; record from inside it",
+			    result->strangers);
+	if (totals->lost_allocations)
+		log_warning("lost %" PRIu64
+			    " allocations and frees, most likely to more than " G_STRINGIFY(
+				    SHARED_RINGS) " threads at once",
+			    totals->lost_allocations);
+	if (totals->allocations)
+		log_note("kept %" PRIu64 " allocation%s", totals->allocations,
+			 totals->allocations == 1 ? "" : "s");
+	if (totals->kernel_heap_events)
+		log_note("kept %" PRIu64 " of the kernel's allocations and frees",
+			 totals->kernel_heap_events);
+}
+
 static void print_summary(const struct recorder_result *result, const char *output)
 {
 	const struct record_totals *totals = &result->totals;
 	g_autofree char *size = g_format_size(result->file_size);
 
 	print_losses(totals);
+	print_allocs(result);
 	if (g_str_equal(output, "-"))
 		output = "standard output";
 	if (totals->trace_bytes)

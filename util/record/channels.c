@@ -12,6 +12,8 @@
 #define KIB ((size_t)1024)
 /* Over two seconds of samples with registers at the default rate. */
 #define DEFAULT_DATA_SIZE (2048 * KIB)
+/* A busy CPU allocates and frees a million times a second, in records of 100 to 300 bytes. */
+#define KERNEL_ALLOCS_DATA_SIZE (16384 * KIB)
 #define DEFAULT_TRACE_SIZE (4096 * KIB)
 /* What kernel.perf_event_mlock_kb grants anyone by default. */
 #define MODEST_SIZE (512 * KIB)
@@ -121,8 +123,10 @@ static bool shrink(struct ring_sizes *sizes, struct ring_sizes asked)
 static bool map_rings(struct channels *channels, struct ring_sizes asked, GError **error)
 {
 	static const char cure[] = "raise ulimit -l or kernel.perf_event_mlock_kb";
+	size_t useful =
+		channels->plan->options.kernel_allocs ? KERNEL_ALLOCS_DATA_SIZE : DEFAULT_DATA_SIZE;
 	struct ring_sizes sizes = {
-		.data = asked.data ?: default_size(channels, DEFAULT_DATA_SIZE),
+		.data = asked.data ?: default_size(channels, useful),
 		.trace = asked.trace ?: default_size(channels, DEFAULT_TRACE_SIZE),
 	};
 	int code;

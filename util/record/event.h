@@ -22,6 +22,7 @@ struct event {
 	struct cpu_mask cpus;
 	/* Samples that the hardware cannot be told to leave out, and that we drop. */
 	bool drops_user, drops_kernel;
+	bool follows_heap;  /* it is there for --allocs */
 	u8 kept_operations; /* PERF_MEM_OP_*; 0 keeps all */
 
 	GArray *ids; /* u64: the kernel's id for each descriptor that is opened */

@@ -2,6 +2,7 @@
 #include "util/record/plan.h"
 
 #include "util/base/error.h"
+#include "util/profile/alloc_stream.h"
 
 void plan_note(struct plan *plan, const char *format, ...)
 {
@@ -129,7 +130,8 @@ static bool add_best_events(struct plan *plan, GError **error)
 	if (add_events(plan, (const char *const *)texts->pdata,
 		       "samples memory operations, with their addresses and latency", &refusal))
 		return true;
-	if (refusal->code == DTP_ERROR_USAGE) {
+	/* A trace has no way to the clock that allocations need, but cycles have. */
+	if (refusal->code == DTP_ERROR_USAGE && !plan->options.user_allocs) {
 		g_propagate_error(error, g_steal_pointer(&refusal));
 		return false;
 	}
@@ -174,6 +176,48 @@ static bool add_tracker(struct plan *plan, GError **error)
 	return true;
 }
 
+static bool add_alloc_carrier(struct plan *plan, GError **error)
+{
+	if (!add_event(plan, "dummy:u", "carries the command's allocations and frees", error))
+		return false;
+	struct event *carrier = plan->events->pdata[plan->events->len - 1];
+
+	g_free(carrier->name);
+	carrier->name = g_strdup(ALLOC_EVENT_NAME);
+	carrier->attr.sample_type |= PERF_SAMPLE_RAW;
+	plan->alloc_carrier = carrier;
+	return true;
+}
+
+/* Before Linux 6.1, each way to allocate has a second tracepoint that ends in _node. */
+static bool add_kernel_allocs(struct plan *plan, GError **error)
+{
+	static const char *const names[] = { "kmem:kmalloc*", "kmem:kmem_cache_alloc*",
+					     "kmem:kfree", "kmem:kmem_cache_free", NULL };
+	guint first = plan->events->len;
+
+	if (!add_events(plan, names, "follows the kernel's allocations and frees", error)) {
+		g_prefix_error(error, "cannot record the kernel's allocations: ");
+		return false;
+	}
+	for (guint i = first; i < plan->events->len; i++) {
+		struct event *event = plan->events->pdata[i];
+		struct perf_event_attr *attr = &event->attr;
+
+		/* Every one counts, whatever -F and -c say, and an object is freed on any CPU. */
+		event->follows_heap = true;
+		event->cpus = plan->online;
+		attr->freq = 0;
+		attr->sample_period = 1;
+		attr->sample_type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD);
+		if (strstr(event->name, "alloc")) {
+			attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+			attr->exclude_callchain_user = 1;
+		}
+	}
+	return true;
+}
+
 static bool fill_plan(struct plan *plan, GError **error)
 {
 	const char *const *named = plan->options.events;
@@ -182,6 +226,8 @@ static bool fill_plan(struct plan *plan, GError **error)
 		return false;
 	if (!(named ? add_events(plan, named, "named with -e", error)
 		    : add_best_events(plan, error)) ||
+	    (plan->options.user_allocs && !add_alloc_carrier(plan, error)) ||
+	    (plan->options.kernel_allocs && !add_kernel_allocs(plan, error)) ||
 	    !add_tracker(plan, error))
 		return false;
 	/* Records of several events can only be told apart by an id in a fixed place. */

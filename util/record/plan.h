@@ -27,7 +27,8 @@ struct plan_options {
 	u64 latency;
 	bool has_clock; /* timestamps are from @clock, not from perf's own */
 	clockid_t clock;
-	u64 register_mask; /* what imprecise samples take */
+	bool user_allocs, kernel_allocs; /* the first needs @has_clock */
+	u64 register_mask;		 /* what imprecise samples take */
 };
 
 struct plan {
@@ -43,6 +44,8 @@ struct plan {
 	GPtrArray *events;
 	/* The one of @events that also reports mappings, names, forks and exits. */
 	struct event *tracker;
+	/* The one whose samples we make from what the preloaded library sends, or NULL. */
+	struct event *alloc_carrier;
 	/* Lines for the user on what was not as they might expect. */
 	GPtrArray *notes;
 };

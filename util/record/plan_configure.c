@@ -245,9 +245,8 @@ static bool configure_event(struct plan *plan, struct event *event, GError **err
 	find_sampler(plan, event);
 	if (event_has_trace(event) && plan->options.has_clock)
 		return error_usage(
-			error,
-			"%s has its own clock; leave out --clockid, or name another event with -e",
-			event->sampler->name);
+			error, "%s has its own clock; leave out %s, or name another event with -e",
+			event->sampler->name, plan->options.user_allocs ? "--allocs" : "--clockid");
 	if (event_has_trace(event) && plan->options.call_graph)
 		plan_note(plan, "%s gives no call chains; for those, use -e cycles",
 			  event->sampler->name);

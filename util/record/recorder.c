@@ -8,13 +8,19 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/record/alloc_rings.h"
 #include "util/record/bytes.h"
+#include "util/record/preload.h"
 #include "util/record/tasks.h"
 #include "util/record/trace.h"
 #include "util/record/workload.h"
 
 /* Rings are read long before they fill, to open each new binary while it is still there. */
 #define ROUND_MILLISECONDS 20
+/* A thread whose ring of allocations is full waits until it is read. */
+#define ALLOCS_ROUND_MILLISECONDS 4
+/* A thread can be preempted between stamping an event and sending it; perf sorts within this. */
+#define ALLOCS_SORTING_MICROSECONDS 500000
 /* What a recorder that is killed can lose. */
 #define FLUSH_MICROSECONDS 100000
 #define FLUSH_SIZE (256 * 1024)
@@ -32,6 +38,10 @@ struct recorder {
 	struct tasks tasks;
 	struct channels *channels;
 	u64 *reported_lost; /* for each CPU of @channels, the sum of its LOST records */
+
+	struct alloc_rings *allocs; /* or NULL */
+	bool allocs_are_busy, has_obstacle;
+	gint64 round_ended_at;
 
 	struct kernel_maps kernel;
 	struct binaries *binaries;
@@ -81,12 +91,39 @@ static void read_signals(struct recorder *recorder)
 	}
 }
 
+/* Returns the command's environment. */
+static char **prepare_allocs(struct recorder *recorder, GError **error)
+{
+	const char *command = recorder->options->command[0];
+	const char *obstacle = preload_obstacle(command);
+
+	recorder->allocs = alloc_rings_create(recorder->plan->options.clock, error);
+	if (!recorder->allocs)
+		return NULL;
+	g_autofree char *address = alloc_rings_address(recorder->allocs);
+
+	recorder->has_obstacle = obstacle;
+	if (obstacle)
+		log_message(
+			recorder->plan->options.kernel_allocs ? LOG_LEVEL_NOTE : LOG_LEVEL_WARNING,
+			"%s %s, so --allocs cannot preload its library and will miss that program's own allocations",
+			command, obstacle);
+	return preload_environment(recorder->options->environment, address, error);
+}
+
 static bool prepare_command(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
+	g_auto(GStrv) preloading = NULL;
+
+	if (recorder->plan->alloc_carrier) {
+		preloading = prepare_allocs(recorder, error);
+		if (!preloading)
+			return false;
+	}
 	struct workload_options workload = {
 		.argv = options->command,
-		.environment = options->environment,
+		.environment = preloading ?: options->environment,
 		.signal_mask = &recorder->old_signal_mask,
 		.output_to_stderr = g_str_equal(options->output, "-"),
 	};
@@ -234,6 +271,34 @@ static bool start(struct recorder *recorder, GError **error)
 	return destination_publish(&recorder->destination, error);
 }
 
+/* After the kernel's rings, so that a process whose exit is in the file has all its frees there. */
+static void read_allocs(struct recorder *recorder)
+{
+	recorder->allocs_are_busy =
+		alloc_rings_drain(recorder->allocs, recorder->plan->alloc_carrier, &recorder->scan,
+				  recorder->records);
+	writer_add_records(recorder->writer, recorder->records);
+	g_byte_array_set_size(recorder->records, 0);
+}
+
+static void end_round(struct recorder *recorder)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (!recorder->allocs || now - recorder->round_ended_at > ALLOCS_SORTING_MICROSECONDS) {
+		writer_end_round(recorder->writer);
+		recorder->round_ended_at = now;
+	}
+	hits_end_round(recorder->hits);
+}
+
+static int longest_wait(const struct recorder *recorder)
+{
+	if (!recorder->allocs)
+		return ROUND_MILLISECONDS;
+	return recorder->allocs_are_busy ? 1 : ALLOCS_ROUND_MILLISECONDS;
+}
+
 /* Read every source of records once. */
 static void read_round(struct recorder *recorder)
 {
@@ -256,8 +321,9 @@ static void read_round(struct recorder *recorder)
 		pass_records(recorder);
 	}
 	scan->saw_module = false;
-	writer_end_round(recorder->writer);
-	hits_end_round(recorder->hits);
+	if (recorder->allocs)
+		read_allocs(recorder);
+	end_round(recorder);
 }
 
 static bool flush_if_due(struct recorder *recorder, GError **error)
@@ -277,7 +343,7 @@ static bool sample(struct recorder *recorder, GError **error)
 	bool follows_command = recorder->plan->options.scope == SCOPE_COMMAND;
 
 	/* The first rounds are short, for a command that is. */
-	for (int wait = 1;; wait = MIN(2 * wait, ROUND_MILLISECONDS)) {
+	for (int wait = 1;; wait = MIN(2 * wait, longest_wait(recorder))) {
 		bool is_live = channels_wait(recorder->channels, recorder->signal_fd, wait);
 
 		read_signals(recorder);
@@ -336,6 +402,11 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 	succeeded = succeeded && write_the_rest(recorder, error);
 	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
 	result->has_started = true;
+	if (recorder->allocs) {
+		result->missed_preload =
+			!recorder->has_obstacle && !alloc_rings_were_found(recorder->allocs);
+		result->strangers = alloc_rings_strangers(recorder->allocs);
+	}
 	result->totals = recorder->scan.totals;
 	result->file_size = writer_written_size(recorder->writer);
 	return succeeded;
@@ -343,6 +414,7 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 
 static void release(struct recorder *recorder)
 {
+	alloc_rings_destroy(recorder->allocs);
 	scan_deinit(&recorder->scan);
 	hits_destroy(recorder->hits);
 	binaries_destroy(recorder->binaries);

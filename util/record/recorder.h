@@ -21,7 +21,10 @@ struct recorder_result {
 	bool has_started; /* there is a recording, even if it then failed */
 	struct record_totals totals;
 	u64 file_size;
-	int status; /* the command's, as a shell would give it; else 0 */
+	/* With --allocs: nothing loaded the library, though nothing had seemed to be in its way. */
+	bool missed_preload;
+	u64 strangers; /* processes whose allocations were left out: see alloc_rings_strangers() */
+	int status;    /* the command's, as a shell would give it; else 0 */
 };
 
 /*

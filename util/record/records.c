@@ -59,3 +59,17 @@ void records_add_lost(GByteArray *records, const struct event *tracker, int cpu,
 	bytes_add_u64(records, count);
 	end_record(records, start, tracker, 0, 0, time, cpu);
 }
+
+void records_add_raw_sample(GByteArray *records, const struct event *event, u32 pid, u32 tid,
+			    u64 time, const void *payload, u32 size)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	u64 fields[] = { g_array_index(event->ids, u64, 0), 0, (u64)tid << 32 | pid, time, 0 };
+	u32 padded_size = round_up(sizeof(u32) + size, sizeof(u64)) - sizeof(u32);
+
+	bytes_add(records, fields, sizeof(fields));
+	bytes_add_u32(records, padded_size);
+	bytes_add(records, payload, size);
+	bytes_add_zeroes(records, padded_size - size);
+	bytes_end_record(records, start);
+}

@@ -56,3 +56,7 @@ void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid,
 		      const char *comm);
 void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
 		      u64 count);
+
+/* A sample of @event, which has no ip or CPU to speak of, and carries @size bytes. */
+void records_add_raw_sample(GByteArray *records, const struct event *event, u32 pid, u32 tid,
+			    u64 time, const void *payload, u32 size);

@@ -77,7 +77,9 @@ static bool scan_sample(struct scan *scan, const struct perf_event_header *heade
 	cursor_take(&cursor, sizeof(u32));
 	u64 time = cursor_u64(&cursor);
 
-	totals->first_time = totals->samples++ ? MIN(totals->first_time, time) : time;
+	totals->samples += !event->follows_heap;
+	totals->kernel_heap_events += event->follows_heap;
+	totals->first_time = totals->first_time ? MIN(totals->first_time, time) : time;
 	totals->last_time = MAX(totals->last_time, time);
 	note_address(scan, pid, in_kernel, ip);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/preload/unwind.h"
+
+#include <stdatomic.h>
+
+#include "util/preload/cfi.h"
+
+#define CACHE_SIZE 16384
+/* A larger step means that the tables do not describe this frame. */
+#define MAX_FRAME_SIZE (64 << 20)
+
+/* The linker's bounds of this library. */
+extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char library_end[] __asm__("_end") __attribute__((visibility("hidden")));
+
+struct registers {
+	uintptr_t pc, sp, fp;
+};
+
+/* Threads share it without a lock: halves from two writers do not pass the check. */
+static struct {
+	_Atomic uint64_t check, rule;
+} cache[CACHE_SIZE];
+
+static _Atomic uint64_t generation;
+
+#if defined(__x86_64__)
+/* The frame pointer is read first, since the compiler may choose it for an output. */
+#define READ_REGISTERS(at)                                                                         \
+	__asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"                          \
+			 : "=r"((at).pc), "=r"((at).sp), "=r"((at).fp))
+#define RETURN_ADDRESS_MASK UINTPTR_MAX
+#else
+/* Clobbering the link register makes sure that it has been saved. */
+#define READ_REGISTERS(at)                                                                         \
+	__asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ."                                      \
+			 : "=r"((at).pc), "=r"((at).sp), "=r"((at).fp)::"x30")
+/* Pointer authentication signs the bits above. */
+#define RETURN_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+#endif
+
+void unwind_forget(void)
+{
+	generation++;
+}
+
+uint64_t unwind_generation(void)
+{
+	return atomic_load_explicit(&generation, memory_order_relaxed);
+}
+
+static union frame_rule rule_before(uintptr_t pc, uint64_t salt)
+{
+	uint64_t key = mix_bits(pc ^ salt);
+	__auto_type entry = &cache[key % CACHE_SIZE];
+	union frame_rule rule = { .bits = atomic_load_explicit(&entry->rule,
+							       memory_order_relaxed) };
+
+	if (atomic_load_explicit(&entry->check, memory_order_relaxed) == (key ^ rule.bits))
+		return rule;
+	/* A call that never returns may be its function's last instruction. */
+	rule = cfi_rule_at(pc - 1);
+	atomic_store_explicit(&entry->rule, rule.bits, memory_order_relaxed);
+	atomic_store_explicit(&entry->check, key ^ rule.bits, memory_order_relaxed);
+	return rule;
+}
+
+size_t unwind(uint64_t *frames, size_t capacity)
+{
+	uint64_t salt = unwind_generation() << 48;
+	struct registers at;
+	size_t depth = 0;
+
+	READ_REGISTERS(at);
+	while (depth < capacity) {
+		union frame_rule rule = rule_before(at.pc, salt);
+		uintptr_t cfa = (rule.is_from_fp ? at.fp : at.sp) + rule.cfa_offset;
+		const uintptr_t *words = (const uintptr_t *)cfa;
+
+		if (!rule.bits || cfa <= at.sp || cfa - at.sp > MAX_FRAME_SIZE)
+			break;
+		at.sp = cfa;
+		at.pc = words[-rule.return_slot] & RETURN_ADDRESS_MASK;
+		if (rule.fp_slot)
+			at.fp = words[-rule.fp_slot];
+		if (!at.pc)
+			break;
+		if (at.pc < (uintptr_t)library_start || at.pc >= (uintptr_t)library_end)
+			frames[depth++] = at.pc;
+	}
+	return depth;
+}

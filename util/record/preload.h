@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Getting the allocation library into a command. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/*
+ * A copy of @environment in which programs load the library, and it finds the rings at @address.
+ * The caller frees it.
+ */
+char **preload_environment(char *const *environment, const char *address, GError **error);
+
+/* Why the loader will not put the library into @command, such as "is statically linked"; or NULL.
+ */
+const char *preload_obstacle(const char *command);
