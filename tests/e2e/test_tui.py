@@ -165,7 +165,7 @@ def test_text_takes_its_place(sampled, tmux, option, terminal, status):
 @pytest.mark.parametrize("seed, arguments", enumerate([
     ("report",), ("report", "-H", "-stype,member,sym"), ("annotate", "matches")]))
 def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
-    keys = [*"jkhlgGeEfmMoOnNcasrti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left", "NPage",
+    keys = [*"jkhlgGeEfmMoOnNcCaAsSrRti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left", "NPage",
             "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
     chance = random.Random(seed)
     tmux.start(*arguments).sees("q quit")
@@ -175,4 +175,4 @@ def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
         # Wait for those keys, so that the next ones meet the next size.
         tmux.press("Enter", "/", "C-u", "@").sees("^/@")
         tmux.press("BSpace", "Enter").sees(without="^/@")
-    tmux.press("q").ends()
+    tmux.resize(80, 24).press("q").ends()

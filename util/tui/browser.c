@@ -102,6 +102,20 @@ static void show_for_type(struct loop *loop, type_screen_create *create, GError 
 		show(loop, create(&loop->browser, type, member), error);
 }
 
+static void show_function_callers(struct loop *loop, GError **error)
+{
+	struct screen *screen = frame_screen(&loop->frame);
+	const struct row *row = list_row(&screen->list);
+	const char *name = row && row->item && screen->ops->function
+				   ? screen->ops->function(screen, row)
+				   : NULL;
+
+	if (name)
+		show(loop, callers_screen_create(&loop->browser, NULL, name), error);
+	else
+		error_set(error, "move to a function first");
+}
+
 static struct type *neighbour_type(struct browser *browser, struct type *type, int step)
 {
 	struct histogram_order order = { .metric = browser->metric };
@@ -311,6 +325,14 @@ static void handle_key(struct loop *loop, u32 key, GError **error)
 		return;
 	case 't':
 		return show_for_type(loop, layout_screen_create, error);
+	case 'c':
+		return show_for_type(loop, callers_screen_create, error);
+	case 'C':
+		return show_function_callers(loop, error);
+	case 's':
+		return show_for_type(loop, sharing_screen_create, error);
+	case 'S':
+		return show(loop, sharing_screen_create(browser, NULL, NULL), error);
 	case 'i':
 		return toggle_aside(loop, details_screen_create(screen), error);
 	case '?':
@@ -407,6 +429,9 @@ bool tui_run(struct session *session, const struct tui_options *options, GError 
 		g_ptr_array_add(screens, code_screen_among(&loop.browser, options->functions, 0));
 	bool ok = screen_refresh(frame_screen(&loop.frame), error) && take_terminal(&loop, error);
 
+	g_ptr_array_set_size(screens, 0);
+	call_graph_destroy(loop.browser.graph);
+	sharing_destroy(loop.browser.sharing);
 	g_free(loop.frame.message);
 	return ok;
 }

@@ -82,15 +82,18 @@ static struct type *subject(struct screen *screen, const struct row *row, char *
 	return target_subject(screen->browser->session, &target, member);
 }
 
+static const char *function_name(struct screen *screen, const struct row *row)
+{
+	return ((struct code_screen *)screen)->listing->name;
+}
+
 static struct screen *follow(struct code_screen *screen, u64 address, GError **error)
 {
 	struct browser *browser = screen->screen.browser;
 	const struct row *row = row_at(screen->screen.list.table, address);
 
 	if (!function_instruction_at(screen->function, address))
-		return code_screen_at(
-			browser,
-			session_site_at(browser->session, screen->function->image, address), error);
+		return code_screen_at_address(browser, screen->function->image, address, error);
 	if (row && ((const struct listing_entry *)row->item)->instruction->address == address)
 		list_select(&screen->screen.list, row);
 	else
@@ -130,7 +133,7 @@ static void deinit(struct screen *screen)
 
 #define CODE_OPS                                                                                   \
 	.keeps_order = true, .build = build, .first_row = first_row, .enter = enter,               \
-	.subject = subject, .deinit = deinit
+	.subject = subject, .function = function_name, .deinit = deinit
 
 static struct code_screen *create(struct browser *browser, const struct function *function)
 {
@@ -159,6 +162,12 @@ struct screen *code_screen_at(struct browser *browser, struct site *site, GError
 
 	screen->site = site;
 	return &screen->screen;
+}
+
+struct screen *code_screen_at_address(struct browser *browser, struct image *image, u64 address,
+				      GError **error)
+{
+	return code_screen_at(browser, session_site_at(browser->session, image, address), error);
 }
 
 struct screen *code_screen_among(struct browser *browser, GPtrArray *functions, guint index)

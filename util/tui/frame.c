@@ -4,7 +4,7 @@
 #include "util/base/text.h"
 #include "util/image/demangle.h"
 
-#define CRUMB_WIDTH 28
+#define CRUMB_WIDTH 36
 #define SEPARATOR " > "
 /* The head may take one line in so many. */
 #define HEAD_SHARE 5
@@ -22,8 +22,9 @@ static char *path_text(const GPtrArray *screens, int width)
 
 	for (guint i = screens->len; i--;) {
 		const struct screen *screen = screens->pdata[i];
-		g_autofree char *crumb = name_shorten(screen->title, CRUMB_WIDTH);
 		int reserve = i ? (int)strlen("..." SEPARATOR) : 0;
+		g_autofree char *crumb =
+			name_shorten(screen->title, CLAMP(width - reserve, 4, CRUMB_WIDTH));
 
 		if (path->len) {
 			g_string_prepend(path, SEPARATOR);

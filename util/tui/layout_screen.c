@@ -3,7 +3,6 @@
 #include "util/analysis/hash.h"
 #include "util/tui/map_panel.h"
 #include "util/tui/screen.h"
-#include "util/view/cells.h"
 
 /* Nested types can multiply without end, so E stops opening them here. */
 #define MAX_UNFOLDED_NODES 5000
@@ -189,11 +188,9 @@ struct screen *layout_screen_create(struct browser *browser, struct type *type, 
 		.draw_panel = draw_panel,
 		.deinit = deinit,
 	};
-	struct layout_screen *screen =
-		screen_create(sizeof(*screen), &ops, browser, type_display_name(type));
+	struct layout_screen *screen = screen_create(sizeof(*screen), &ops, browser, "");
 
-	screen->screen.type = type;
-	screen->screen.create = layout_screen_create;
+	screen_set_type(&screen->screen, type, layout_screen_create);
 	screen->screen.list.outline.identify = identify;
 	screen->screen.list.outline.has_more = has_more;
 	screen->first_member = g_strdup(member);

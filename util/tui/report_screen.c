@@ -191,14 +191,23 @@ static struct screen *open_users(struct screen *screen, const struct histogram_r
 				   g_steal_pointer(&users), true);
 }
 
-static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
+static const char *function(struct screen *screen, const struct row *row)
 {
 	const struct histogram_row *item = row->item;
 	struct sort_keys keys = keys_of((struct report_screen *)screen, item);
+
+	if (!has_any_key(&keys, (const char *[]){ "sym", "symoff", "srcline", "ip", NULL }))
+		return NULL;
+	return session_symbol(screen->browser->session, item->hottest);
+}
+
+static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
+{
+	const struct histogram_row *item = row->item;
 	g_autofree char *member = NULL;
 	struct type *type = subject(screen, row, &member);
 
-	if (has_any_key(&keys, (const char *[]){ "sym", "symoff", "srcline", "ip", NULL }))
+	if (function(screen, row))
 		return code_screen_at(screen->browser, item->hottest, error);
 	if (type)
 		return layout_screen_create(screen->browser, type, member);
@@ -239,6 +248,7 @@ struct screen *report_screen_create(struct browser *browser, const struct report
 		.first_row = first_row,
 		.enter = enter,
 		.subject = subject,
+		.function = function,
 		.step = step,
 		.deinit = deinit,
 	};

@@ -2,6 +2,7 @@
 #include "util/tui/screen.h"
 
 #include "util/base/text.h"
+#include "util/view/cells.h"
 
 void *screen_create(size_t size, const struct screen_ops *ops, struct browser *browser,
 		    const char *title)
@@ -22,6 +23,18 @@ void screen_destroy(struct screen *screen)
 		screen->ops->deinit(screen);
 	g_free(screen->title);
 	g_free(screen);
+}
+
+void screen_set_type(struct screen *screen, struct type *type, type_screen_create *create)
+{
+	if (!type)
+		return;
+	g_autofree char *name = text_printable(type_display_name(type));
+	g_autofree char *kind = screen->title;
+
+	screen->title = g_strconcat(kind, *kind ? " of " : "", name, NULL);
+	screen->type = type;
+	screen->create = create;
 }
 
 bool screen_refresh(struct screen *screen, GError **error)

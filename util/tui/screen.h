@@ -2,6 +2,8 @@
 /* A screen is a view's table in a list, and what Enter does there. The browser stacks them. */
 #pragma once
 
+#include "util/analysis/call_graph.h"
+#include "util/analysis/sharing.h"
 #include "util/base/error.h"
 #include "util/tui/list.h"
 #include "util/view/views.h"
@@ -11,10 +13,14 @@ struct browser {
 	struct session *session;
 	const struct metric *metric;
 	struct summary *summary;
-	struct instances *instances; /* NULL unless they were counted at the start */
-	GPtrArray *named_types;	     /* those to step through; NULL for all, hottest first */
-	bool hides_cold;	     /* members and instructions without samples */
-	int map_size;		     /* enum map_size */
+	struct instances *instances;
+	GPtrArray *named_types; /* those to step through; NULL for all, hottest first */
+	bool hides_cold;	/* members and instructions without samples */
+	int map_size;		/* enum map_size */
+
+	/* These read the inputs again, so they are made when a screen first needs them. */
+	struct call_graph *graph;
+	struct sharing *sharing;
 };
 
 enum map_size {
@@ -44,6 +50,8 @@ struct screen_ops {
 	struct screen *(*enter)(struct screen *screen, const struct row *row, GError **error);
 	/* The struct or union that @row is about, or NULL; and the member's path, to be freed. */
 	struct type *(*subject)(struct screen *screen, const struct row *row, char **member);
+	/* The name of the function that @row is about. */
+	const char *(*function)(struct screen *screen, const struct row *row);
 	/* What takes its place for < (@step -1) and >, if that is not the same for another type. */
 	struct screen *(*step)(struct screen *screen, int step, GError **error);
 	/* Draw between the head and the list, in at most @room lines. Returns how many it took. */
@@ -68,6 +76,9 @@ void *screen_create(size_t size, const struct screen_ops *ops, struct browser *b
 void screen_destroy(struct screen *screen);
 DEFINE_AUTOPTR(screen)
 
+/* Make it one of the screens that @create makes for each type. With @type NULL, it is about all. */
+void screen_set_type(struct screen *screen, struct type *type, type_screen_create *create);
+
 /* Build the table if it is stale. */
 bool screen_refresh(struct screen *screen, GError **error);
 
@@ -78,11 +89,18 @@ struct type *target_subject(struct session *session, struct target *target, char
 struct screen *report_screen_create(struct browser *browser, const struct report_options *options,
 				    const struct histogram_order *order);
 type_screen_create layout_screen_create;
-/* @users starts with the keys sym and srcline. The screen frees it if @is_owner. */
+/* With @type NULL, these are about all types. */
+type_screen_create sharing_screen_create;
+/* With @type NULL, @member is the name of a function. */
+type_screen_create callers_screen_create;
+/* @users is as view_users() wants it. The screen frees it if @is_owner. */
 struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
 				   struct histogram *users, bool is_owner);
 /* The code of the site's function, at the site. */
 struct screen *code_screen_at(struct browser *browser, struct site *site, GError **error);
+/* @image may be NULL. */
+struct screen *code_screen_at_address(struct browser *browser, struct image *image, u64 address,
+				      GError **error);
 /* The code of one of several functions, which < and > step through. */
 struct screen *code_screen_among(struct browser *browser, GPtrArray *functions, guint index);
 struct screen *help_screen_create(struct browser *browser);

@@ -31,6 +31,12 @@ static struct type *subject(struct screen *screen, const struct row *row, char *
 	return target_subject(screen->browser->session, &user->hottest->target, member);
 }
 
+static const char *function(struct screen *screen, const struct row *row)
+{
+	return session_symbol(screen->browser->session,
+			      ((const struct histogram_row *)row->item)->hottest);
+}
+
 static void deinit(struct screen *base)
 {
 	struct users_screen *screen = (struct users_screen *)base;
@@ -43,10 +49,11 @@ struct screen *users_screen_create(struct browser *browser, const char *title, s
 				   struct histogram *users, bool is_owner)
 {
 	static const struct screen_ops ops = {
-		.hints = "Enter code  Esc back  / search  c callers",
+		.hints = "Enter code  Esc back  / search  C its callers",
 		.build = build,
 		.enter = enter,
 		.subject = subject,
+		.function = function,
 		.deinit = deinit,
 	};
 	struct users_screen *screen = screen_create(sizeof(*screen), &ops, browser, title);
