@@ -224,15 +224,16 @@ static void execute_call(struct execution *execution, const struct call *call, s
 		if (trace_is_escaped(trace, g_array_index(trace->slots, s64, slot)))
 			write_place(execution, REG_COUNT + slot, value_of(NODE_UNTRACKED));
 	}
+	if (result.node != NODE_UNTRACKED) {
+		write_place(execution, arch->result_reg, result);
+		return;
+	}
 	for (u64 regs = call->results; regs; regs &= regs - 1) {
 		u8 reg = __builtin_ctzll(regs);
 
-		if (reg == arch->result_reg && result.node != NODE_UNTRACKED)
-			write_place(execution, reg, result);
-		else
-			write_place(execution, reg,
-				    reg < REG_VECTOR ? graph_opaque(&trace->graph, 0)
-						     : value_of(NODE_UNTRACKED));
+		write_place(execution, reg,
+			    reg < REG_VECTOR ? graph_opaque(&trace->graph, 0)
+					     : value_of(NODE_UNTRACKED));
 	}
 }
 
