@@ -186,8 +186,7 @@ char *insn_describe(const struct arch *arch, const struct insn *insn)
 	return g_string_free(out.text, FALSE);
 }
 
-/* An object file whose text has a slot for each case: the instruction, and its length at the end.
- */
+/* An object file with a slot for each case: the instruction, and its length at the end. */
 static char *assemble(const struct arch *arch, const struct lowering *cases, size_t count,
 		      gsize *size)
 {
@@ -197,7 +196,7 @@ static char *assemble(const struct arch *arch, const struct lowering *cases, siz
 	int status;
 
 	if (arch->elf_machine == EM_AARCH64)
-		g_string_append(source, ".arch armv8.8-a+sve2+memtag+ls64+crypto+fp16\n");
+		g_string_append(source, ".arch armv8.8-a+sve+sve2+memtag+ls64+crypto+fp16\n");
 	for (size_t i = 0; i < count; i++)
 		g_string_append_printf(source, "1: %s\n2: .org 1b + %d\n.byte 2b - 1b\n",
 				       cases[i].assembly, SLOT_BYTES - 1);
