@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/command.h"
+#include "tools/max_stack.h"
 #include "tools/reader.h"
 #include "util/view/callers_view.h"
 
@@ -10,8 +11,6 @@
  */
 #define TEXT_PERCENT_LIMIT 0.5
 #define TERMINAL_PERCENT_LIMIT 3
-#define TERMINAL_MAX_STACK 3
-#define NOT_GIVEN G_MININT
 
 struct callers_arguments {
 	char *order;
@@ -31,8 +30,7 @@ static bool parse(struct reader *reader, struct callers_arguments *arguments, in
 		  "Show the number of samples" },
 		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &arguments->percent_limit,
 		  "Leave out rows below this share of NAME", "PERCENT" },
-		{ "max-stack", 0, 0, G_OPTION_ARG_INT, &arguments->max_stack,
-		  "Follow callers through N functions; 0 is all the way", "N" },
+		MAX_STACK_ENTRY(&arguments->max_stack),
 		G_OPTION_ENTRY_NULL,
 	};
 	struct reader_command command = {
@@ -51,23 +49,13 @@ static bool parse(struct reader *reader, struct callers_arguments *arguments, in
 		return false;
 	if (!reader->arguments[0] || !*reader->arguments[0])
 		return error_usage(error, "name a type, a member such as node.next, or a function");
-	if (arguments->max_stack < 0 && arguments->max_stack != NOT_GIVEN)
-		return error_usage(error, "--max-stack takes a number of functions, or 0 for all");
-	return isnan(arguments->percent_limit) ||
+	if (isnan(arguments->percent_limit) && reader->format != FORMAT_TEXT)
+		arguments->percent_limit = 0;
+	else if (isnan(arguments->percent_limit))
+		arguments->percent_limit =
+			isatty(STDOUT_FILENO) ? TERMINAL_PERCENT_LIMIT : TEXT_PERCENT_LIMIT;
+	return max_stack_settle(&arguments->max_stack, reader, error) &&
 	       reader_check_percent(arguments->percent_limit, error);
-}
-
-static void choose_limits(const struct reader *reader, struct callers_arguments *arguments)
-{
-	bool is_text = reader->format == FORMAT_TEXT,
-	     is_on_screen = is_text && isatty(STDOUT_FILENO);
-
-	if (arguments->max_stack == NOT_GIVEN)
-		arguments->max_stack = is_on_screen ? TERMINAL_MAX_STACK : 0;
-	if (isnan(arguments->percent_limit))
-		arguments->percent_limit = is_on_screen ? TERMINAL_PERCENT_LIMIT
-					   : is_text	? TEXT_PERCENT_LIMIT
-							: 0;
 }
 
 static bool print_callers(const struct reader *reader, const struct callers_arguments *arguments,
@@ -103,11 +91,11 @@ static bool print_callers(const struct reader *reader, const struct callers_argu
 int command_callers(int argc, char **argv, GError **error)
 {
 	g_auto(reader_t) reader = { 0 };
-	struct callers_arguments arguments = { .percent_limit = NAN, .max_stack = NOT_GIVEN };
-	bool ok = parse(&reader, &arguments, argc, argv, error);
+	struct callers_arguments arguments = { .percent_limit = NAN,
+					       .max_stack = MAX_STACK_DEFAULT };
+	bool ok = parse(&reader, &arguments, argc, argv, error) &&
+		  print_callers(&reader, &arguments, error);
 
-	choose_limits(&reader, &arguments);
-	ok = ok && print_callers(&reader, &arguments, error);
 	g_free(arguments.order);
 	return !ok;
 }

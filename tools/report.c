@@ -3,20 +3,30 @@
 #include <unistd.h>
 
 #include "tools/command.h"
+#include "tools/max_stack.h"
 #include "tools/reader.h"
+#include "util/base/log.h"
 #include "util/tui/tui.h"
+#include "util/view/callers_view.h"
+#include "util/view/export.h"
 #include "util/view/render.h"
 #include "util/view/stats.h"
 
 /* Without --percent-limit, a terminal gets no more rows than this, so that the top stays near. */
 #define TERMINAL_ROWS 40
+/* The same with call chains, and the share of its row that a branch then needs. */
+#define TERMINAL_CHAIN_ROWS 10
+#define CHAIN_PERCENT_LIMIT 5
 #define HELP_WIDTH 78
 
 struct report_arguments {
 	char *sort, *order;
 	double percent_limit; /* NAN if it was not given */
-	gboolean reverse, hierarchy, samples, stats;
+	int max_stack;
+	gboolean reverse, hierarchy, samples, stats, call_graph;
 };
+
+static const char *const own_formats[] = { "callgrind", "folded", NULL };
 
 static char *describe(void)
 {
@@ -29,7 +39,8 @@ static char *describe(void)
 			   "\n\nExamples:\n"
 			   "  datatype-prof report -s type,member,sym --hierarchy\n"
 			   "  datatype-prof report -s reason,sym\n"
-			   "  datatype-prof report -i callgrind.out.1234 --order D1mr\n",
+			   "  datatype-prof report -i callgrind.out.1234 --order D1mr\n"
+			   "  datatype-prof report --format html > report.html\n",
 			   NULL);
 }
 
@@ -49,6 +60,9 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		  "Show the number of samples" },
 		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &arguments->percent_limit,
 		  "Leave out rows below this share", "PERCENT" },
+		{ "call-graph", 'g', 0, G_OPTION_ARG_NONE, &arguments->call_graph,
+		  "Show the call chains under each row" },
+		MAX_STACK_ENTRY(&arguments->max_stack),
 		{ "stats", 0, 0, G_OPTION_ARG_NONE, &arguments->stats,
 		  "Only count the records of each kind" },
 		{ "data-type", 0, 0, G_OPTION_ARG_FILENAME, &reader->session.filter.data_types,
@@ -59,11 +73,16 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		.summary = "Show which types and members are hot, grouped by any keys.",
 		.description = description,
 		.entries = entries,
+		.own_formats = own_formats,
 	};
 
-	return reader_parse(reader, &command, argc, argv, error) &&
-	       (isnan(arguments->percent_limit) ||
-		reader_check_percent(arguments->percent_limit, error));
+	if (!reader_parse(reader, &command, argc, argv, error) ||
+	    !max_stack_settle(&arguments->max_stack, reader, error))
+		return false;
+	if (arguments->stats && reader->own_format)
+		return error_usage(error, "--stats is written as text, csv or json");
+	return isnan(arguments->percent_limit) ||
+	       reader_check_percent(arguments->percent_limit, error);
 }
 
 static bool print_stats(const struct reader *reader, GError **error)
@@ -79,6 +98,96 @@ static bool print_stats(const struct reader *reader, GError **error)
 			return false;
 	}
 	output_stats(stdout, reader->format, profiles);
+	return true;
+}
+
+static void log_notices(const struct reader *reader, struct session *session)
+{
+	g_autoptr(summary_t) summary = summary_create(session);
+	g_autoptr(table_t) notes = table_create();
+
+	reader_add_summary(reader, notes, session, summary);
+}
+
+/* The member is the leaf of every stack, so only the other keys are put at its root. */
+static bool parse_roots(struct sort_keys *roots, const char *names, GError **error)
+{
+	struct sort_keys keys = { 0 };
+
+	if (names && !sort_keys_parse(&keys, names, error))
+		return false;
+	for (u32 i = 0; i < keys.count; i++) {
+		if (!g_strv_contains((const char *[]){ "type", "member", NULL }, keys.at[i]->name))
+			roots->at[roots->count++] = keys.at[i];
+	}
+	return true;
+}
+
+static bool print_export(const struct reader *reader, const struct report_arguments *arguments,
+			 GError **error)
+{
+	bool is_folded = g_str_equal(reader->own_format, "folded");
+	struct sort_keys roots = { 0 };
+
+	if (!parse_roots(&roots, arguments->sort, error))
+		return false;
+	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+	const struct metric *metric =
+		session ? metrics_find(&session->metrics, arguments->order ?: "samples", error)
+			: NULL;
+
+	if (!metric)
+		return false;
+	g_autoptr(histogram_t) groups = histogram_create(session, &roots);
+	g_autoptr(call_graph_t) graph =
+		call_graph_create(session, is_folded ? groups : NULL, error);
+	g_autoptr(table_t) notes = table_create();
+
+	if (!graph)
+		return false;
+	log_notices(reader, session);
+	view_add_call_notes(notes, graph);
+	reader_log_notices(reader, notes, 0);
+	if (is_folded)
+		export_folded(stdout, graph, &roots, metric);
+	else
+		export_callgrind(stdout, graph);
+	return true;
+}
+
+static void print_table(const struct reader *reader, struct histogram *histogram,
+			const struct report_options *options, const struct histogram_order *order,
+			const struct call_graph *graph)
+{
+	g_autoptr(summary_t) summary = summary_create(histogram->session);
+	g_autoptr(table_t) table = view_report(histogram, options, order);
+
+	reader_add_summary(reader, table, histogram->session, summary);
+	if (graph)
+		view_add_call_notes(table, graph);
+	if (sort_keys_find(&options->keys, "reason") >= 0)
+		view_add_cures(table, summary);
+	output_table(stdout, reader->format, table);
+}
+
+static bool print_chains(const struct reader *reader, const struct report_arguments *arguments,
+			 struct session *session, struct report_options options,
+			 const struct histogram_order *order, GError **error)
+{
+	g_autoptr(histogram_t) histogram = histogram_create(session, &options.keys);
+	g_autoptr(call_graph_t) graph = call_graph_create(session, histogram, error);
+
+	if (!graph)
+		return false;
+	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph);
+	struct report_chains chains = { trees, arguments->max_stack,
+					isnan(arguments->percent_limit) ? CHAIN_PERCENT_LIMIT : 0 };
+
+	call_trees_sort(trees, &(struct histogram_order){ order->metric });
+	options.chains = &chains;
+	options.max_rows = MIN(options.max_rows, TERMINAL_CHAIN_ROWS);
+	histogram = report_nest(histogram, &options);
+	print_table(reader, histogram, &options, order, graph);
 	return true;
 }
 
@@ -114,34 +223,40 @@ static bool print_report(const struct reader *reader, const struct report_argume
 		options.keys.count = 0;
 		sort_keys_parse(&options.keys, "dso,sym", NULL);
 	}
+	if (arguments->call_graph && reader->format == FORMAT_TEXT)
+		return print_chains(reader, arguments, session, options, &order, error);
+	if (arguments->call_graph)
+		log_note("CSV and JSON have no call chains; see 'callers' and --format folded");
 	if (reader->is_interactive && summary->samples) {
 		struct tui_options browsing = { order.metric, options, order };
 
-		if (!arguments->sort && !arguments->hierarchy && !order.key &&
+		if (!arguments->sort && !arguments->hierarchy && !order.key && !order.is_by_name &&
 		    summary->foreign < summary->samples)
 			browsing.report.keys.count = 0;
 		return tui_run(session, &browsing, error);
 	}
 	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
 
-	if (!histogram)
-		return false;
-	g_autoptr(table_t) table = view_report(histogram, &options, &order);
+	if (histogram)
+		print_table(reader, histogram, &options, &order, NULL);
+	return histogram;
+}
 
-	reader_add_summary(reader, table, session, summary);
-	if (sort_keys_find(&options.keys, "reason") >= 0)
-		view_add_cures(table, summary);
-	output_table(stdout, reader->format, table);
-	return true;
+static bool print(const struct reader *reader, const struct report_arguments *arguments,
+		  GError **error)
+{
+	if (arguments->stats)
+		return print_stats(reader, error);
+	return (reader->own_format ? print_export : print_report)(reader, arguments, error);
 }
 
 int command_report(int argc, char **argv, GError **error)
 {
 	g_auto(reader_t) reader = { 0 };
-	struct report_arguments arguments = { .percent_limit = NAN };
-	bool ok = parse(&reader, &arguments, argc, argv, error) &&
-		  (arguments.stats ? print_stats(&reader, error)
-				   : print_report(&reader, &arguments, error));
+	struct report_arguments arguments = { .percent_limit = NAN,
+					      .max_stack = MAX_STACK_DEFAULT };
+	bool ok =
+		parse(&reader, &arguments, argc, argv, error) && print(&reader, &arguments, error);
 
 	g_free(arguments.sort);
 	g_free(arguments.order);

@@ -87,6 +87,20 @@ void call_trees_add(struct call_trees *trees, const void *root, const struct hit
 	}
 }
 
+static void add_to_group(const struct hit *hit, const struct histogram_row *group,
+			 const struct call_stack *stack, void *trees)
+{
+	call_trees_add(trees, group, hit, stack, 0);
+}
+
+struct call_trees *call_trees_of_groups(struct call_graph *graph)
+{
+	struct call_trees *trees = call_trees_create(graph->session);
+
+	call_graph_visit(graph, &(struct stack_visitor){ .visit = add_to_group }, trees);
+	return trees;
+}
+
 void call_trees_sort(struct call_trees *trees, const struct histogram_order *order)
 {
 	g_autoptr(GHashTable) hottest = g_hash_table_new(NULL, NULL);

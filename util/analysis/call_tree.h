@@ -2,8 +2,7 @@
 /* Call stacks merged into trees that grow from the inner frames to their callers. */
 #pragma once
 
-#include "util/analysis/call_frame.h"
-#include "util/analysis/histogram.h"
+#include "util/analysis/call_graph.h"
 
 struct call_node {
 	const struct call_frame *frame; /* the function, at the line where most was spent */
@@ -16,6 +15,8 @@ struct call_node {
 struct call_trees;
 
 struct call_trees *call_trees_create(struct session *session);
+/* A tree for each of the graph's groups, whose root is the group's row. */
+struct call_trees *call_trees_of_groups(struct call_graph *graph);
 void call_trees_destroy(struct call_trees *trees);
 DEFINE_AUTOPTR(call_trees)
 

@@ -271,13 +271,12 @@ static void add_legend(struct callers_view *view, const struct histogram_order *
 {
 	struct table *table = view->walk.table;
 
-	table_add_foot(table,
-		       cell_printf(table, STYLE_DIM,
-				   "share: of %s; total: of the whole recording%s; <-: called by",
-				   view->callers->is_function ? "this function" : "these accesses",
-				   view->callers->is_function
-					   ? "; self: the same, without real calls"
-					   : ""));
+	table_add_foot(
+		table,
+		cell_printf(table, STYLE_DIM,
+			    "share: of %s; total: of the whole recording%s; <-: called by",
+			    view->callers->is_function ? "this function" : "these accesses",
+			    view->callers->is_function ? "; self: on its own instructions" : ""));
 	if (view->walk.has_left_out)
 		table_add_foot(
 			table,

@@ -12,6 +12,13 @@ struct tree_limits {
 	u32 max_stack; /* functions on a path, not counting inlined ones; 0 for any number */
 };
 
+/* What `report -g` shows. */
+struct report_chains {
+	struct call_trees *trees; /* sorted; their roots are the report's rows */
+	u32 max_stack;		  /* as in struct tree_limits */
+	double row_percent_limit; /* branches with a smaller share of their row are left out */
+};
+
 struct callers_options {
 	enum audience audience;
 	bool shows_samples; /* people get the count beside the shares */

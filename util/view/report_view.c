@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/view/callers_view.h"
 #include "util/view/cells.h"
 #include "util/view/views.h"
 
@@ -15,8 +16,8 @@ struct report {
 	double hidden_percent;
 };
 
-/* Keys that say what was touched, and not where or by whom, get the functions beside them. */
-static bool wants_functions(const struct report_options *options)
+/* Whether the keys say what was touched, and not where or by whom. */
+static bool is_about_data(const struct report_options *options)
 {
 	static const char *const about_data[] = { "type",    "member", "offset",     "typeoff",
 						  "typecln", "op",     "dcacheline", "variable",
@@ -31,6 +32,11 @@ static bool wants_functions(const struct report_options *options)
 	return true;
 }
 
+static bool wants_functions(const struct report_options *options)
+{
+	return is_about_data(options) && !options->chains;
+}
+
 struct histogram *report_histogram(struct session *session, const struct report_options *options,
 				   GError **error)
 {
@@ -39,10 +45,17 @@ struct histogram *report_histogram(struct session *session, const struct report_
 	if (wants_functions(options))
 		sort_keys_parse(&keys, "sym", NULL);
 	struct histogram *histogram = histogram_of_session(session, &keys, error);
+
+	return histogram ? report_nest(histogram, options) : NULL;
+}
+
+struct histogram *report_nest(struct histogram *finest, const struct report_options *options)
+{
+	struct histogram *histogram = finest;
 	u32 top_level =
 		options->is_hierarchy && options->audience == FOR_PEOPLE ? 1 : options->keys.count;
 
-	while (histogram && histogram->keys.count > top_level)
+	while (histogram->keys.count > top_level)
 		histogram = histogram_group(histogram, histogram->keys.count - 1);
 	return histogram;
 }
@@ -81,7 +94,7 @@ static void add_people_metric_columns(struct report *report)
 
 static bool wants_op(const struct report_options *options)
 {
-	return wants_functions(options) && sort_keys_find(&options->keys, "op") < 0;
+	return is_about_data(options) && sort_keys_find(&options->keys, "op") < 0;
 }
 
 static void add_people_columns(struct report *report)
@@ -93,14 +106,17 @@ static void add_people_columns(struct report *report)
 	add_people_metric_columns(report);
 	for (u32 i = 0; i < keys->count; i++) {
 		const struct sort_key *key = keys->at[i];
+		unsigned int first = i ? 0 : COLUMN_INDENTED; /* where call chains start */
 
 		if (report->options->is_hierarchy)
 			g_string_append_printf(levels, "%s%s", i ? " / " : "", key->name);
 		else if ((int)i + 1 == report->member_key)
-			table_add_column(table, "type.member", COLUMN_NAMES | COLUMN_MEMBERS);
+			table_add_column(table, "type.member",
+					 first | COLUMN_NAMES | COLUMN_MEMBERS);
 		else if ((int)i != report->member_key)
-			table_add_column(table, key->name,
-					 key->kind <= KEY_TYPE ? COLUMN_NAMES : COLUMN_RIGHT);
+			table_add_column(
+				table, key->name,
+				first | (key->kind <= KEY_TYPE ? COLUMN_NAMES : COLUMN_RIGHT));
 	}
 	if (report->options->is_hierarchy)
 		table_add_column(table, levels->str, COLUMN_NAMES | COLUMN_INDENTED);
@@ -202,6 +218,23 @@ static bool is_blank_level(const GPtrArray *rows)
 	return rows->len == 1 && (value->text ? !*value->text : value->number == KEY_NO_NUMBER);
 }
 
+static void add_chains(struct report *report, const struct histogram_row *row, u8 depth)
+{
+	const struct report_chains *chains = report->options->chains;
+	const struct metrics *metrics = &report->session->metrics;
+	u32 counter = report->order->metric->counter;
+
+	if (!chains || !row->counters[counter])
+		return;
+	double least = MAX((double)row->counters[counter] * chains->row_percent_limit,
+			   (double)metrics->totals[counter] * report->order->percent_limit) /
+		       100;
+
+	table_add_call_tree(
+		report->table, metrics, chains->trees, row, depth,
+		&(struct tree_limits){ report->order->metric, MAX(least, 1), chains->max_stack });
+}
+
 static void add_rows(struct report *report, const struct histogram *histogram,
 		     const GPtrArray *rows, u8 depth)
 {
@@ -213,6 +246,8 @@ static void add_rows(struct report *report, const struct histogram *histogram,
 		if (is_nested)
 			add_rows(report, histogram->finer,
 				 ((struct histogram_row *)rows->pdata[0])->parts, depth);
+		else
+			add_chains(report, rows->pdata[0], depth - 1);
 		return;
 	}
 	for (guint i = 0; i < rows->len; i++) {
@@ -237,6 +272,8 @@ static void add_rows(struct report *report, const struct histogram *histogram,
 			fill_for_programs(report, row, line->cells);
 		if (is_nested)
 			add_rows(report, histogram->finer, row->parts, depth + 1);
+		else
+			add_chains(report, row, depth);
 	}
 }
 

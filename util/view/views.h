@@ -14,17 +14,23 @@ void view_add_summary(struct table *table, struct session *session, const struct
 /* Put what to install or rebuild, for each cause of unknown samples, into the foot. */
 void view_add_cures(struct table *table, const struct summary *summary);
 
+struct report_chains;
+
 struct report_options {
 	struct sort_keys keys;
 	enum audience audience;
 	bool is_hierarchy;  /* each key is a level */
 	bool shows_samples; /* people get the count beside the share */
-	u32 max_rows;	    /* 0: all that reach the limit */
+	/* For people, or NULL: the callers to show under each row of the finest histogram. */
+	const struct report_chains *chains;
+	u32 max_rows; /* 0: all that reach the limit */
 };
 
 /* Count what view_report() needs, which for people includes each row's hottest functions. */
 struct histogram *report_histogram(struct session *session, const struct report_options *options,
 				   GError **error);
+/* The last step of that: sum @finest into the levels that are shown. The result owns it. */
+struct histogram *report_nest(struct histogram *finest, const struct report_options *options);
 /* Sorts @histogram. Items are struct histogram_row. */
 struct table *view_report(struct histogram *histogram, const struct report_options *options,
 			  const struct histogram_order *order);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Call stacks in the formats of other tools, with members as the leaves. Errors stay in the stream.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "util/analysis/call_graph.h"
+
+/*
+ * A line for each stack: "main;walk;struct node.next 12", where the number is @metric's counter. If
+ * the graph has groups, @roots are their keys, whose values come before the outermost function.
+ */
+void export_folded(FILE *out, struct call_graph *graph, const struct sort_keys *roots,
+		   const struct metric *metric);
+
+/* Each member is a function, which those that touch it call. Only members have costs of their own.
+ */
+void export_callgrind(FILE *out, struct call_graph *graph);
