@@ -146,6 +146,26 @@ static void load_members(struct type *type, GArray *members)
 	}
 }
 
+static void load_enumerators(struct type *type, GArray *enumerators)
+{
+	struct btf_info *info = info_of(type->source, source);
+	const struct btf_type *raw = type->origin[0];
+
+	for (u32 i = 0; i < btf_vlen(raw); i++) {
+		struct enumerator enumerator;
+
+		if (btf_is_enum(raw))
+			enumerator = (struct enumerator){ name_at(info, btf_enum(raw)[i].name_off),
+							  btf_enum(raw)[i].val };
+		else
+			enumerator =
+				(struct enumerator){ name_at(info, btf_enum64(raw)[i].name_off),
+						     (s64)btf_enum64_value(&btf_enum64(raw)[i]) };
+		if (enumerator.name)
+			g_array_append_val(enumerators, enumerator);
+	}
+}
+
 static struct type *find_definition(struct type *type)
 {
 	struct btf_info *info = info_of(type->source, source);
@@ -157,6 +177,7 @@ static const struct type_source_ops btf_type_ops = {
 	.target = load_target,
 	.members = load_members,
 	.definition = find_definition,
+	.enumerators = load_enumerators,
 };
 
 static bool find_signature(struct debug_info *debug, const struct symbol *callee,

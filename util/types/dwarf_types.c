@@ -219,6 +219,21 @@ static struct type *virtual_method(struct type *type, u64 slot)
 	return dwarf_virtual_method(info_of(type), type, slot);
 }
 
+static void load_enumerators(struct type *type, GArray *enumerators)
+{
+	struct die die;
+
+	if (!dwarf_type_die(type, &die))
+		return;
+	for_each_child(child, &die) {
+		struct enumerator enumerator = { die_name(&child),
+						 (s64)die_number(&child, DW_AT_const_value, 0) };
+
+		if (die_tag(&child) == DW_TAG_enumerator && enumerator.name)
+			g_array_append_val(enumerators, enumerator);
+	}
+}
+
 static bool find_location(struct type *type, const char **file, int *line)
 {
 	Dwarf_Files *files;
@@ -243,5 +258,6 @@ const struct type_source_ops dwarf_type_ops = {
 	.append_scope = append_scope,
 	.definition = find_definition,
 	.virtual_method = virtual_method,
+	.enumerators = load_enumerators,
 	.location = find_location,
 };

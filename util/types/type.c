@@ -205,6 +205,15 @@ const struct member *type_members(struct type *type, size_t *count)
 	return type->members;
 }
 
+GArray *type_enumerators(struct type *type)
+{
+	GArray *enumerators = g_array_new(FALSE, FALSE, sizeof(struct enumerator));
+
+	if (type->kind == TYPE_ENUM && type->source && type->source->ops->enumerators)
+		type->source->ops->enumerators(type, enumerators);
+	return enumerators;
+}
+
 struct type *type_virtual_method(struct type *type, u64 slot)
 {
 	/* The first base shares the vtable, and may be the one that declares the method. */

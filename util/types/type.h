@@ -100,6 +100,14 @@ struct type *type_complete(struct type *type);
 /* The members of a struct or union, or the parameters of a function. */
 const struct member *type_members(struct type *type, size_t *count);
 
+struct enumerator {
+	const char *name;
+	s64 value;
+};
+
+/* The constants of an enum, as a new array of struct enumerator. */
+GArray *type_enumerators(struct type *type);
+
 /* The function in a slot of a class's vtable, or NULL. */
 struct type *type_virtual_method(struct type *type, u64 slot);
 

@@ -134,7 +134,7 @@ static void write_csv(FILE *out, const struct table *table, bool with_header)
 	}
 }
 
-static json_t *json_of_cell(struct cell cell)
+json_t *json_of_cell(struct cell cell)
 {
 	char buffer[CELL_BUFFER_SIZE];
 

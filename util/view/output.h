@@ -17,6 +17,9 @@ static inline enum audience format_audience(enum format format)
 	return format == FORMAT_TEXT ? FOR_PEOPLE : FOR_PROGRAMS;
 }
 
+/* A new value, as a row of JSON has it. */
+json_t *json_of_cell(struct cell cell);
+
 /* Text has colour and fits the width if @out is a terminal. JSON is the properties and "rows". */
 void output_table(FILE *out, enum format format, const struct table *table);
 
