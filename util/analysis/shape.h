@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The rules by which a compiler lays out one struct, worked out from where its members are, so
+ * that they can be applied to another order. x86-64 and arm64 agree on them.
+ */
+#pragma once
+
+#include "util/base/cleanup.h"
+#include "util/types/type.h"
+
+/* What moves as one: a member, or a run of bit-fields. */
+struct block {
+	u32 first, count; /* its members */
+	u32 alignment;
+	u64 size;
+};
+
+/* What must be written before a bit-field to leave it where it is in its run. */
+#define GAP_TO_NEXT_UNIT UINT16_MAX
+
+struct slot {
+	u32 block;
+	u32 alignment; /* in this struct */
+	u32 requested; /* the same if its declaration must ask for that, else 0 */
+	u16 gap;       /* unnamed bits before it, or GAP_TO_NEXT_UNIT */
+};
+
+struct shape {
+	struct type *type;
+	const struct member *members;
+	struct slot *slots; /* one for each member */
+	u32 count;
+	struct block *blocks;
+	u32 block_count;
+
+	u32 pack; /* 0, or as in #pragma pack; 1 also stands for the attribute */
+	u32 alignment;
+	u32 member_alignment;	    /* what the members alone would give it */
+	bool has_guessed_alignment; /* a gap was taken to mean one, as BTF records none */
+
+	/* Base classes and the vtable pointer: the first blocks, which the compiler places. */
+	u32 fixed_count;
+	/* The others start at one of these: debug info does not say if a base's padding is used. */
+	u64 earliest_start, start;
+	bool has_tail;	      /* the last block is open-ended, and must stay last */
+	const char *obstacle; /* why no other order can be worked out, or NULL */
+};
+
+/* @record is a complete struct or union. */
+struct shape *shape_create(struct type *record);
+void shape_destroy(struct shape *shape);
+DEFINE_AUTOPTR(shape)
+
+/* An order of a shape's blocks and the layout that it gives. Fill it with arrangement_add(). */
+struct arrangement {
+	const struct shape *shape;
+	u32 *order, count;
+	u32 *requested; /* for each block, an alignment that was added, or 0 */
+	u64 *bits;	/* for each member, where it starts */
+	u64 end;	/* of what has been placed, in bits */
+	u32 alignment;
+};
+
+struct arrangement *arrangement_create(const struct shape *shape);
+/* The layout as it is. */
+struct arrangement *arrangement_of_shape(const struct shape *shape);
+void arrangement_destroy(struct arrangement *arrangement);
+DEFINE_AUTOPTR(arrangement)
+
+/* Place the block next, asking for @alignment unless that is 0. */
+void arrangement_add(struct arrangement *arrangement, u32 block, u32 alignment);
+
+u64 arrangement_size(const struct arrangement *arrangement);
+u64 arrangement_hole_bytes(const struct arrangement *arrangement);
+
+static inline u64 round_up_to(u64 value, u64 step)
+{
+	return (value + step - 1) / step * step;
+}
+
+/* The first byte that nothing has been placed in. */
+static inline u64 arrangement_end(const struct arrangement *arrangement)
+{
+	return (arrangement->end + 7) / 8;
+}
+
+/* The byte at which @block would start if it came next. */
+static inline u64 arrangement_next_offset(const struct arrangement *arrangement, u32 block)
+{
+	return round_up_to(arrangement_end(arrangement),
+			   arrangement->shape->blocks[block].alignment);
+}
