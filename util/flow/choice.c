@@ -2,6 +2,8 @@
 /* Place each candidate, take the best, and widen it to the outermost type that is proven. */
 #include "util/flow/choice.h"
 
+#include "util/flow/shape.h"
+
 /* What is added to a candidate's rank. */
 enum {
 	BONUS_EXACT = 4,
@@ -281,6 +283,9 @@ static struct candidate *look_outside(struct choice *choice, struct inference *i
 	    fit_bonus(largest) >= (largest->pointer.stride ? BONUS_PART : BONUS_SEVERAL) &&
 	    candidate_has_neighbours(largest, choice, inference))
 		return largest;
+	if (needs_shapes(inference))
+		return candidate_find_by_shape(largest, inference, choice->value, width) ? largest
+											 : NULL;
 	return candidate_find_container(largest, inference, choice->at, width) ? largest : NULL;
 }
 
@@ -305,7 +310,9 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	choice_gather(choice, inference, address, at);
 	for_each_candidate(candidate, choice) {
 		candidate_place(candidate, width);
-		candidate->score = score_access(candidate);
+		candidate->score = needs_shapes(inference) && candidate_overruns(candidate)
+					   ? SCORE_REJECTED
+					   : score_access(candidate);
 	}
 	drop_cast_buffers(choice);
 

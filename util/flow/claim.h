@@ -59,7 +59,8 @@ struct facts {
 	bool is_void_pointer;
 	s64 lowest_access; /* the lowest offset from it, of those at or above 0, that is accessed */
 	bool is_accessed;
-	bool is_needed; /* an address depends on it */
+	bool is_needed;	      /* an address depends on it */
+	struct shape *shapes; /* see shape.c */
 };
 
 struct inference {

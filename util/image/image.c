@@ -381,6 +381,11 @@ const struct symbol *image_thread_local_at(struct image *image, u64 offset)
 	return symbol_table_thread_local_at(symbols_of(image), offset);
 }
 
+bool image_shares_name(struct image *image, const struct symbol *symbol)
+{
+	return symbol_table_is_shared(symbols_of(image), symbol);
+}
+
 const struct symbol *image_symbols(struct image *image, size_t *count)
 {
 	return symbol_table_all(symbols_of(image), count);

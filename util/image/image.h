@@ -64,6 +64,8 @@ const struct symbol *image_symbol_at(struct image *image, u64 address);
 const struct symbol *image_symbol_named(struct image *image, const char *name);
 /* The one at @offset in the thread-local block, whose address is such an offset too; or NULL. */
 const struct symbol *image_thread_local_at(struct image *image, u64 offset);
+/* Whether a symbol at another address has the same name, as static ones may. */
+bool image_shares_name(struct image *image, const struct symbol *symbol);
 /* All of them, by address, one for each address. */
 const struct symbol *image_symbols(struct image *image, size_t *count);
 

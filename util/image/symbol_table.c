@@ -271,6 +271,21 @@ const struct symbol *symbol_table_named(const struct symbol_table *table, const 
 	return best;
 }
 
+bool symbol_table_is_shared(const struct symbol_table *table, const struct symbol *symbol)
+{
+	const struct entry *entries = (const struct entry *)table->entries->data;
+	u32 hash = hash_name(symbol->name, strlen(symbol->name));
+
+	for (u32 link = table->buckets[hash & table->bucket_mask]; link;
+	     link = entries[link - 1].next_in_bucket) {
+		const struct symbol *other = &entries[link - 1].symbol;
+
+		if (other->address != symbol->address && !strcmp(other->name, symbol->name))
+			return true;
+	}
+	return false;
+}
+
 const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count)
 {
 	*count = table->by_address->len;

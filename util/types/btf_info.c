@@ -14,7 +14,8 @@ struct btf_info {
 	struct type **types; /* by id */
 	/* Name -> id, or AMBIGUOUS. libbpf's own look-up reads every type. */
 	GHashTable *records, *symbols;
-	GHashTable *containers; /* struct type -> GArray of struct container; made on demand */
+	GHashTable *kernel_symbols; /* in a module, which has only its own in @symbols */
+	GHashTable *containers;	    /* struct type -> GArray of struct container; made on demand */
 };
 
 #define info_of(pointer, member)                                                                   \
@@ -180,6 +181,24 @@ static const struct type_source_ops btf_type_ops = {
 	.enumerators = load_enumerators,
 };
 
+/*
+ * BTF has names and no addresses. Of the static functions that share a name, pahole may have
+ * described any one, so none of them gets a type.
+ */
+static struct type *type_of_symbol(struct btf_info *info, const struct symbol *symbol,
+				   const char *name)
+{
+	struct image *owner = info->debug.image;
+	GHashTable *names = info->symbols;
+
+	if (symbol->kind == SYMBOL_IMPORT) {
+		owner = image_kernel(owner);
+		names = info->kernel_symbols;
+		symbol = owner ? image_symbol_named(owner, symbol->name) : NULL;
+	}
+	return symbol && !image_shares_name(owner, symbol) ? named_type(info, names, name) : NULL;
+}
+
 static bool find_signature(struct debug_info *debug, const struct symbol *callee,
 			   u64 return_address, struct signature *signature)
 {
@@ -188,7 +207,7 @@ static bool find_signature(struct debug_info *debug, const struct symbol *callee
 	if (!callee)
 		return false;
 	g_autofree char *name = g_strndup(callee->name, strcspn(callee->name, "."));
-	struct type *prototype = named_type(info, info->symbols, name);
+	struct type *prototype = type_of_symbol(info, callee, name);
 
 	/* A suffix marks a copy whose parameters the optimiser has changed. */
 	*signature = (struct signature){ prototype, .follows_abi = !strchr(callee->name, '.') };
@@ -200,7 +219,7 @@ static bool find_global(struct debug_info *debug, const struct symbol *symbol,
 {
 	struct btf_info *info = info_of(debug, debug);
 
-	*global = (struct global){ symbol->name, named_type(info, info->symbols, symbol->name),
+	*global = (struct global){ symbol->name, type_of_symbol(info, symbol, symbol->name),
 				   symbol->address };
 	return global->type && global->type->kind != TYPE_FUNCTION;
 }
@@ -258,6 +277,7 @@ static void close_info(struct debug_info *debug)
 
 	g_hash_table_destroy(info->records);
 	g_hash_table_destroy(info->symbols);
+	g_hash_table_destroy(info->kernel_symbols);
 	g_clear_pointer(&info->containers, g_hash_table_destroy);
 	type_source_deinit(&info->source);
 	g_free(info->types);
@@ -273,6 +293,31 @@ static const struct debug_info_ops btf_ops = {
 	.find_types = find_types,
 };
 
+/* A module's types are numbered after the kernel's. */
+static u32 first_own_id(const struct btf_info *info)
+{
+	const struct btf *base = btf__base_btf(info->btf);
+
+	return base ? btf__type_cnt(base) : 0;
+}
+
+/* A module may have its own copy of a kernel's struct, which pahole failed to merge. */
+static bool is_same_record(const struct btf_type *a, const struct btf_type *b)
+{
+	return btf_is_composite(a) && a->info == b->info && a->size == b->size;
+}
+
+static void add_name(struct btf_info *info, GHashTable *names, const char *name, u32 id)
+{
+	u32 known = GPOINTER_TO_UINT(g_hash_table_lookup(names, name));
+	bool is_copy =
+		known && known < first_own_id(info) && id >= first_own_id(info) &&
+		is_same_record(btf__type_by_id(info->btf, known), btf__type_by_id(info->btf, id));
+
+	g_hash_table_insert(names, (void *)name,
+			    GUINT_TO_POINTER(!known || is_copy ? id : AMBIGUOUS));
+}
+
 static void index_name(struct btf_info *info, u32 id)
 {
 	const struct btf_type *raw = btf__type_by_id(info->btf, id);
@@ -286,11 +331,11 @@ static void index_name(struct btf_info *info, u32 id)
 		if (target && btf_is_composite(target) &&
 		    !type_by_id(info, raw->type)->typedef_name)
 			type_by_id(info, raw->type)->typedef_name = name;
-	} else if (btf_is_composite(raw) || btf_is_func(raw) || btf_is_var(raw)) {
-		GHashTable *names = btf_is_composite(raw) ? info->records : info->symbols;
-
-		if (!g_hash_table_insert(names, (void *)name, GUINT_TO_POINTER(id)))
-			g_hash_table_insert(names, (void *)name, GUINT_TO_POINTER(AMBIGUOUS));
+	} else if (btf_is_composite(raw)) {
+		add_name(info, info->records, name, id);
+	} else if (btf_is_func(raw) || btf_is_var(raw)) {
+		add_name(info, id < first_own_id(info) ? info->kernel_symbols : info->symbols, name,
+			 id);
 	}
 }
 
@@ -303,6 +348,7 @@ struct debug_info *btf_info_open(struct image *image)
 	info->types = g_new0(struct type *, btf__type_cnt(info->btf));
 	info->records = g_hash_table_new(g_str_hash, g_str_equal);
 	info->symbols = g_hash_table_new(g_str_hash, g_str_equal);
+	info->kernel_symbols = g_hash_table_new(g_str_hash, g_str_equal);
 	type_source_init(&info->source, &btf_type_ops);
 	for (u32 id = 1; id < btf__type_cnt(info->btf); id++)
 		index_name(info, id);
