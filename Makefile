@@ -5,6 +5,8 @@
 #   make demo          profile a small example and print its report
 #   make test          run the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint          run the formatters' checks and the linters
+#   make install       install below prefix=/usr/local, or DESTDIR; `make uninstall` undoes it
+#   make dist deb      pack the sources, and a Debian package, into build/dist
 
 VERSION := 0.1.0
 

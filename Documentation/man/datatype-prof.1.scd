@@ -1,0 +1,123 @@
+datatype-prof(1)
+
+; SPDX-License-Identifier: GPL-2.0-or-later
+
+# NAME
+
+datatype-prof - profile memory accesses by data type and struct member
+
+# SYNOPSIS
+
+*datatype-prof* _command_ [_option_...]
+
+*datatype-prof* *--help* | *--version*
+
+# DESCRIPTION
+
+*datatype-prof* says which struct members a program or the kernel spends its
+memory time on. It takes each sample to the instruction that caused it, and
+works out from the code and its debug info which type and member that
+instruction touches. Where it cannot prove a type, it says why.
+
+It records with *perf_event_open*(2), and also reads the files of *perf record*
+and of callgrind. Code for x86-64 and arm64 can be analysed on either. Programs
+need DWARF: build them with *-g*, at any level of optimisation, or install their
+debug packages. The kernel needs its debug package, or else BTF.
+
+# COMMANDS
+
+*record*
+	Sample a command, a process or the system into _perf.data_.
+
+*report*
+	Show which types and members are hot, grouped by any keys.
+
+*annotate*
+	Show a type's layout or a function's code, with heat.
+
+*callers*
+	Show who reaches a type, a member or a function.
+
+*allocs*
+	List allocation sites, with their types, heat and leaks.
+
+*sharing*
+	Find members that fight over a cache line.
+
+*advise*
+	Propose a better order of members.
+
+*diff*
+	Compare two recordings, member by member.
+
+*coverage*
+	Measure how much of a binary can be typed. It needs no recording.
+
+Each has a page, such as *datatype-prof-report*(1), and answers to *--help*.
+Options that perf has too are spelled as in perf. Short ones may be joined, and
+may have their value attached: *-agF999*, *-j4*, *-stype,sym*.
+
+Results go to standard output; notes, warnings and progress to standard error.
+
+# THE BROWSER
+
+On a terminal, *report* and *annotate* open a browser, unless they are given
+*--stdio* or another *--format*. *Enter* leads from a type to its layout, to the
+lines that touch a member and to their code. *Esc* goes back, */* searches, *?*
+lists all keys and *q* quits.
+
+# EXAMPLES
+
+Find the hottest members of a program, and look at one type:
+
+```
+datatype-prof record -- ./program
+datatype-prof report
+datatype-prof annotate --data-type=session
+```
+
+Sample the kernel for five seconds, and ask for a better layout:
+
+```
+datatype-prof record -a --all-kernel -- sleep 5
+datatype-prof advise --data-type=sk_buff
+```
+
+# ENVIRONMENT
+
+*DEBUGINFOD_URLS*
+	Servers to ask for debug files that are not on this machine.
+
+*PERF_BUILDID_DIR*
+	The build-id cache, in place of _~/.debug_.
+
+*NO_COLOR*
+	If it is set and not empty, text and the browser have no colour.
+
+*TERM*
+	If it names a terminal that cannot move its cursor, there is text in
+	place of the browser.
+
+# FILES
+
+_perf.data_
+	The recording that is written and read by default.
+
+_~/.debug_
+	Copies of the binaries that were sampled, by build id. perf shares it.
+
+_../lib/datatype-prof/_
+	From the program's folder, the library that *record --allocs* preloads.
+
+# EXIT STATUS
+
+0 if it is done, 1 if it failed, 2 for wrong usage. *record* with a command
+passes on that command's status.
+
+# SEE ALSO
+
+*datatype-prof-record*(1), *datatype-prof-report*(1),
+*datatype-prof-annotate*(1), *datatype-prof-callers*(1),
+*datatype-prof-allocs*(1), *datatype-prof-sharing*(1),
+*datatype-prof-advise*(1), *datatype-prof-diff*(1),
+*datatype-prof-coverage*(1), *perf*(1), *pahole*(1)
