@@ -33,6 +33,7 @@ class Tmux:
                                environment=shlex.join(map("=".join, environment.items())))
         self.command("new-session", "-d", "-x", size[0], "-y", size[1], script)
         self.is_running = True
+        self.sees("q quit|ended with")
         return self
 
     def stop(self):

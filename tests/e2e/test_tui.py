@@ -143,7 +143,7 @@ def test_colour_is_optional(sampled, tmux, environment, has_colour):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGABRT])
 def test_a_signal_leaves_the_terminal_as_it_was(sampled, tmux, number):
-    tmux.start("report").sees("q quit")
+    tmux.start("report")
     assert tmux.variable("alternate_on") == "1"
     os.kill(int(pathlib.Path("pid").read_text()), number)
     tmux.ends(128 + number)
@@ -168,7 +168,7 @@ def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
     keys = [*"jkhlgGeEfmMoOnNcCaAsSrRti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left", "NPage",
             "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
     chance = random.Random(seed)
-    tmux.start(*arguments).sees("q quit")
+    tmux.start(*arguments)
     for _ in range(10):
         tmux.resize(chance.choice((2, 9, 40, 80, 200)), chance.choice((1, 3, 8, 24, 60)))
         tmux.press(*chance.choices(keys, k=120))
@@ -176,3 +176,27 @@ def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
         tmux.press("Enter", "/", "C-u", "@").sees("^/@")
         tmux.press("BSpace", "Enter").sees(without="^/@")
     tmux.resize(80, 24).press("q").ends()
+
+
+def test_callers_of_a_member_and_of_a_function(touches, tmux):
+    recording = touches.recording(perfdata.Event(fields=perfdata.BASIC | perfdata.CALLCHAIN))
+    for function, count in (("load_id", 3), ("store_state", 1)):
+        chain = (perfdata.CONTEXT_USER, touches.at(function), touches.after("matches", "call"))
+        recording.sample(chain[1], callchain=chain, count=count)
+    recording.write()
+    tmux.start("report").press("c").is_on(r"75\.0%.*load_id", "> callers of Conn", "store_state")
+    tmux.press("h", "Enter", "c").is_on(r"100\.0%.*load_id", r"_conn\.id", without="store_state")
+    tmux.press("/", "matches", "Enter").is_on("<- matches")
+    tmux.press("Enter").is_on("call", "> matches ")
+    tmux.press("C").sees("itself.*\n.*matches", "calls.*\n.*add")
+
+
+def test_sharing_leads_to_the_code_of_either_side(touches, tmux):
+    recording = touches.recording(perfdata.Event(fields=perfdata.BASIC | perfdata.ADDR))
+    for _ in range(40):
+        recording.sample(touches.at("load_id"), addr=0x7010, tid=1, cpu=0)
+        recording.sample(touches.at("store_state"), addr=0x7008, tid=2, cpu=1)
+    recording.write()
+    tmux.start("report").press("s").is_on(r"false +Conn\.id", "> sharing of Conn")
+    tmux.press("Enter").is_on(r"mov.*Conn\.id", "> load_id ")
+    tmux.press("h", "j", "Enter").is_on(r"mov.*Conn\.state", "> store_state ")

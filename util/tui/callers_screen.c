@@ -29,6 +29,11 @@ static struct table *build(struct screen *base, GError **error)
 				   : callers_of_function(browser->graph, screen->name);
 	struct table *table = view_callers(screen->callers, &(struct callers_options){ 0 }, &order);
 
+	/* After the legend, it speaks of options of the command line. */
+	if (table->foot->len > 1)
+		g_array_index(table->foot, struct cell, 1) =
+			cell_printf(table, STYLE_DIM, "rows with a share below %g%% are left out",
+				    LEAST_PERCENT);
 	table_add_head(table, cell_text(table, STYLE_HEADING, screen->callers->name));
 	view_add_call_notes(table, browser->graph);
 	return table;

@@ -97,7 +97,8 @@ static int draw_status(const struct frame *frame, int y)
 	terminal_fill(terminal, y, 0, LOOK_REVERSED);
 	int x = terminal_put(terminal, y, 0, LOOK_REVERSED, hints, -1);
 
-	put_right(terminal, y, LOOK_REVERSED, place);
+	if (list->lines->len)
+		put_right(terminal, y, LOOK_REVERSED, place);
 	return x;
 }
 

@@ -5,12 +5,14 @@
 #include "util/tui/screen.h"
 
 struct frame {
+	struct browser *browser;
 	struct terminal *terminal;
 	GPtrArray *screens; /* the way from the first screen to the one that is shown */
 	GString *search;
-	bool is_typing;	  /* the search */
-	bool shows_found; /* its matches */
-	char *message;	  /* printable; takes the status line until the next key; or NULL */
+	const struct row *search_start; /* where the cursor was before it, or NULL */
+	bool is_typing;			/* the search */
+	bool shows_found;		/* its matches */
+	char *message; /* printable; takes the status line until the next key; or NULL */
 };
 
 static inline struct screen *frame_screen(const struct frame *frame)

@@ -18,7 +18,7 @@ struct browser {
 	bool hides_cold;	/* members and instructions without samples */
 	int map_size;		/* enum map_size */
 
-	/* These read the inputs again, so they are made when a screen first needs them. */
+	/* These read the inputs again, so they may be NULL until a screen needs them. */
 	struct call_graph *graph;
 	struct sharing *sharing;
 };

@@ -3,7 +3,10 @@
 
 #include "util/base/progress.h"
 
-void warm_up(struct session *session)
+/* Past this, reading the inputs for screens that may never be opened delays the first too much. */
+#define MAX_EAGER_SAMPLES 500000
+
+static void read_lines(struct session *session)
 {
 	struct progress *progress = progress_create("Reading lines", session->site_list->len);
 
@@ -15,4 +18,16 @@ void warm_up(struct session *session)
 		progress_advance(progress, 1);
 	}
 	progress_destroy(progress);
+}
+
+/* What fails here is tried again by its screen, which can say why. */
+void warm_up(struct browser *browser)
+{
+	struct session *session = browser->session;
+
+	read_lines(session);
+	if (session->metrics.totals[COUNTER_SAMPLES] > MAX_EAGER_SAMPLES)
+		return;
+	browser->graph = call_graph_create(session, NULL, NULL);
+	browser->sharing = sharing_create(session, NULL, NULL);
 }

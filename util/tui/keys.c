@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/tui/keys.h"
+
+#include "util/tui/navigate.h"
+
+static void make_stale(struct frame *frame)
+{
+	for (guint i = 0; i < frame->screens->len; i++) {
+		struct screen *screen = frame->screens->pdata[i];
+
+		screen->is_stale |= !screen->ops->is_aside;
+	}
+}
+
+/* A mean cannot be shared out, and an event's count says what its share does. */
+static bool gives_heat(const struct metric *metric)
+{
+	return metric->kind != METRIC_MEAN && !(metric->kind == METRIC_COUNT && metric->event &&
+						metric->event->kind != EVENT_SIMULATED);
+}
+
+static void next_metric(struct frame *frame, GError **error)
+{
+	const struct metrics *metrics = &frame->browser->session->metrics;
+	struct screen *screen = frame_screen(frame);
+	bool was_at_top = !screen->list.cursor;
+	u32 index = frame->browser->metric - metrics_at(metrics, 0);
+
+	do
+		index = (index + 1) % metrics->list->len;
+	while (!gives_heat(metrics_at(metrics, index)));
+	frame->browser->metric = metrics_at(metrics, index);
+	make_stale(frame);
+	if (navigate_refresh(frame, screen, error) && was_at_top)
+		list_select_hottest(&screen->list);
+}
+
+static void reorder(struct screen *screen, bool reverses, GError **error)
+{
+	struct list *list = &screen->list;
+
+	if (screen->ops->keeps_order) {
+		error_set(error, "these rows have only one order");
+		return;
+	}
+	if (reverses)
+		list->outline.is_reversed = !list->outline.is_reversed;
+	else
+		outline_next_order(&list->outline);
+	list_arrange(list);
+	if (list->outline.order == ORDER_OF_TABLE && !list->outline.is_reversed)
+		list_select_hottest(list);
+	else
+		list_move(list, PRESS_HOME);
+}
+
+static void fold(struct screen *screen, bool is_for_all, GError **error)
+{
+	struct list *list = &screen->list;
+	struct outline *outline = &list->outline;
+
+	if (is_for_all) {
+		enum fold wanted = outline->fold_all == FOLD_OPEN ? FOLD_CLOSED : FOLD_OPEN;
+
+		while (wanted == FOLD_CLOSED && list_select_parent(list))
+			;
+		outline_set_all_folds(outline, wanted);
+	} else if (list_line(list) && (list_line(list)->fold || list_select_parent(list))) {
+		outline_set_fold(outline, outline_identity(outline, list_row(list)),
+				 list_line(list)->fold == FOLD_OPEN ? FOLD_CLOSED : FOLD_OPEN);
+	} else {
+		error_set(error, "this row has nothing to unfold");
+		return;
+	}
+	if (outline->has_more)
+		screen->is_stale = true;
+	else
+		list_arrange(list);
+}
+
+static void search(struct frame *frame, int step, GError **error)
+{
+	const char *text = frame->search->str;
+
+	frame->shows_found = true;
+	if (!*text && step)
+		error_set(error, "there is no search yet; / starts one");
+	else if (*text && !list_search(&frame_screen(frame)->list, text, step))
+		error_set(error, "no match%s%s", step ? " for " : "", step ? text : "");
+}
+
+static void start_search(struct frame *frame)
+{
+	frame->is_typing = true;
+	frame->search_start = list_row(&frame_screen(frame)->list);
+	g_string_truncate(frame->search, 0);
+}
+
+static void type_search_key(struct frame *frame, u32 key, GError **error)
+{
+	GString *text = frame->search;
+
+	if (key == PRESS_ENTER) {
+		frame->is_typing = false;
+		search(frame, 0, error);
+		return;
+	}
+	if (key == PRESS_DOWN || key == PRESS_UP) {
+		search(frame, key == PRESS_DOWN ? 1 : -1, error);
+		frame->search_start = list_row(&frame_screen(frame)->list);
+		return;
+	}
+	frame->is_typing = key != PRESS_ESCAPE && (key != PRESS_BACKSPACE || text->len);
+	if (key == PRESS_ESCAPE || key == PRESS_CONTROL('u'))
+		g_string_truncate(text, 0);
+	else if (key == PRESS_BACKSPACE && text->len)
+		g_string_truncate(text, g_utf8_prev_char(text->str + text->len) - text->str);
+	else if (key < PRESS_UP && g_unichar_isprint(key))
+		g_string_append_unichar(text, key);
+	if (frame->search_start)
+		list_select(&frame_screen(frame)->list, frame->search_start);
+	search(frame, 0, error);
+}
+
+static void obey_key(struct frame *frame, u32 key, GError **error)
+{
+	struct screen *screen = frame_screen(frame);
+	struct browser *browser = frame->browser;
+
+	switch (key) {
+	case PRESS_ENTER:
+	case PRESS_RIGHT:
+	case 'l':
+		return navigate_down(frame, error);
+	case PRESS_ESCAPE:
+	case PRESS_LEFT:
+	case PRESS_BACKSPACE:
+	case 'h':
+		return navigate_back(frame, error);
+	case '\t':
+	case PRESS_BACK_TAB:
+		if (!list_step_by_heat(&screen->list, key == '\t' ? 1 : -1))
+			error_set(error, "no row here has samples");
+		return;
+	case '/':
+		return start_search(frame);
+	case 'n':
+	case 'N':
+		return search(frame, key == 'n' ? 1 : -1, error);
+	case '<':
+	case '>':
+		return navigate_sideways(frame, key == '>' ? 1 : -1, error);
+	case 'e':
+	case 'E':
+		return fold(screen, key == 'E', error);
+	case 'o':
+	case 'O':
+		return reorder(screen, key == 'O', error);
+	case 'm':
+		return next_metric(frame, error);
+	case 'f':
+		browser->hides_cold = !browser->hides_cold;
+		return make_stale(frame);
+	case 'M':
+		browser->map_size = (browser->map_size + 1) % MAP_SIZE_COUNT;
+		return;
+	case 't':
+		return navigate_to_type(frame, layout_screen_create, error);
+	case 'c':
+		return navigate_to_type(frame, callers_screen_create, error);
+	case 'C':
+		return navigate_to_function_callers(frame, error);
+	case 's':
+		return navigate_to_type(frame, sharing_screen_create, error);
+	case 'S':
+		return navigate_to(frame, sharing_screen_create(browser, NULL, NULL), error);
+	case 'i':
+		return navigate_aside(frame, details_screen_create(screen), error);
+	case '?':
+	case PRESS_HELP:
+		return navigate_aside(frame, help_screen_create(browser), error);
+	case PRESS_CONTROL('l'):
+		return terminal_forget(frame->terminal);
+	default:
+		list_move(&screen->list, key);
+	}
+}
+
+void keys_handle(struct frame *frame, u32 key, GError **error)
+{
+	(frame->is_typing ? type_search_key : obey_key)(frame, key, error);
+}

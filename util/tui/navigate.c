@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/tui/navigate.h"
+
+#include "util/analysis/hottest_records.h"
+
+/* Work that takes this long may have drawn a progress bar over the screen. */
+#define SLOW_WORK_US 200000
+
+bool navigate_refresh(struct frame *frame, struct screen *screen, GError **error)
+{
+	gint64 start = g_get_monotonic_time();
+
+	if (!screen->is_stale)
+		return true;
+	if (screen->ops->reads_samples)
+		frame_draw_busy(frame);
+	bool ok = screen_refresh(screen, error);
+
+	if (g_get_monotonic_time() - start > SLOW_WORK_US)
+		terminal_forget(frame->terminal);
+	return ok;
+}
+
+/* Show @screen, which may be NULL, above the first @depth of the others. */
+static void show_at(struct frame *frame, guint depth, struct screen *screen, GError **error)
+{
+	GPtrArray *screens = frame->screens;
+
+	if (!screen || !navigate_refresh(frame, screen, error)) {
+		screen_destroy(screen);
+		return;
+	}
+	while (screens->len > depth)
+		g_ptr_array_remove_index(screens, screens->len - 1);
+	g_ptr_array_add(screens, screen);
+}
+
+void navigate_to(struct frame *frame, struct screen *screen, GError **error)
+{
+	show_at(frame, frame->screens->len, screen, error);
+}
+
+void navigate_back(struct frame *frame, GError **error)
+{
+	GPtrArray *screens = frame->screens;
+
+	if (screens->len > 1)
+		g_ptr_array_remove_index(screens, screens->len - 1);
+	else
+		error_set(error, "this is the first screen; q quits");
+}
+
+void navigate_down(struct frame *frame, GError **error)
+{
+	struct screen *screen = frame_screen(frame);
+	const struct row *row = list_row(&screen->list);
+
+	if (row && row->item && screen->ops->enter)
+		navigate_to(frame, screen->ops->enter(screen, row, error), error);
+}
+
+/* The row under the cursor says which type is meant, else the screen, else the one below it. */
+static struct type *current_type(const struct frame *frame, char **member)
+{
+	const struct screen *top = frame_screen(frame);
+
+	for (guint i = frame->screens->len; i--;) {
+		struct screen *screen = frame->screens->pdata[i];
+		const struct row *row = screen->is_stale ? NULL : list_row(&screen->list);
+		struct type *type = row && row->item && screen->ops->subject
+					    ? screen->ops->subject(screen, row, member)
+					    : NULL;
+
+		if (type && (!top->type || top == screen || top->type == type))
+			return type;
+		g_clear_pointer(member, g_free);
+		if (screen->create)
+			return top->type ?: screen->type;
+	}
+	return top->type;
+}
+
+void navigate_to_type(struct frame *frame, type_screen_create *create, GError **error)
+{
+	const struct screen *top = frame_screen(frame);
+	g_autofree char *member = NULL;
+	struct type *type = current_type(frame, &member);
+
+	if (!type)
+		error_set(error, "move to a struct or union first");
+	else if (top->create != create || top->type != type)
+		navigate_to(frame, create(frame->browser, type, member), error);
+}
+
+void navigate_to_function_callers(struct frame *frame, GError **error)
+{
+	struct screen *screen = frame_screen(frame);
+	const struct row *row = list_row(&screen->list);
+	const char *name = row && row->item && screen->ops->function
+				   ? screen->ops->function(screen, row)
+				   : NULL;
+
+	if (name)
+		navigate_to(frame, callers_screen_create(frame->browser, NULL, name), error);
+	else
+		error_set(error, "move to a function first");
+}
+
+static struct type *neighbour_type(struct browser *browser, struct type *type, int step)
+{
+	struct histogram_order order = { .metric = browser->metric };
+	g_autoptr(GPtrArray) types = browser->named_types
+					     ? g_ptr_array_ref(browser->named_types)
+					     : hottest_records(browser->session, &order);
+	guint index;
+
+	if (!g_ptr_array_find(types, type, &index))
+		return types->len ? types->pdata[0] : NULL;
+	return index + step < types->len ? types->pdata[index + step] : NULL;
+}
+
+/* The nearest screen that has neighbours gives way to one, and those above it go. */
+void navigate_sideways(struct frame *frame, int step, GError **error)
+{
+	for (guint i = frame->screens->len; i--;) {
+		struct screen *screen = frame->screens->pdata[i];
+
+		if (screen->ops->step && screen == frame_screen(frame)) {
+			show_at(frame, i, screen->ops->step(screen, step, error), error);
+			return;
+		}
+		if (!screen->create)
+			continue;
+		struct type *type = neighbour_type(frame->browser, screen->type, step);
+
+		if (type)
+			show_at(frame, i, screen->create(frame->browser, type, NULL), error);
+		else
+			error_set(error, "this is the %s type", step > 0 ? "last" : "first");
+		return;
+	}
+}
+
+void navigate_aside(struct frame *frame, struct screen *aside, GError **error)
+{
+	if (frame_screen(frame)->ops == aside->ops) {
+		screen_destroy(aside);
+		navigate_back(frame, error);
+	} else {
+		navigate_to(frame, aside, error);
+	}
+}
