@@ -217,6 +217,8 @@ static char *shorten(const struct column *column, const char *text, int width)
 {
 	int share = (int)strspn(text, " <.0123456789");
 
+	if (column->flags & COLUMN_PROSE)
+		return g_strdup(text);
 	if (column->flags & COLUMN_DECLARATIONS)
 		return shorten_declaration(text, width);
 	if (column->flags & COLUMN_MEMBERS)

@@ -56,6 +56,7 @@ enum column_flag {
 	COLUMN_INDENTED = 1 << 3,     /* shows the row's depth */
 	COLUMN_DECLARATIONS = 1 << 4, /* of names: the last word is what matters */
 	COLUMN_MEMBERS = 1 << 5,      /* of names: "type.member", where the end matters */
+	COLUMN_PROSE = 1 << 6,	      /* of names, and last: it is cut where the line ends */
 };
 
 struct column {

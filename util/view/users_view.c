@@ -28,7 +28,7 @@ struct table *view_users(struct histogram *users, const struct metric *metric, c
 	table_add_column(table, "function", COLUMN_NAMES);
 	table_add_column(table, is_by_line ? "line" : "access",
 			 is_by_line ? COLUMN_NAMES : COLUMN_NAMES | COLUMN_MEMBERS);
-	table_add_column(table, "source", COLUMN_NAMES | COLUMN_OPTIONAL);
+	table_add_column(table, "source", COLUMN_NAMES | COLUMN_PROSE | COLUMN_OPTIONAL);
 	histogram_sort(users, &(struct histogram_order){ .metric = metric });
 	for (guint i = 0; i < users->rows->len; i++) {
 		const struct histogram_row *user = users->rows->pdata[i];
