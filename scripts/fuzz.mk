@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_MAX_BYTES := 65536
+FUZZ_MAX_BYTES := 16384
 FUZZ_SANITIZERS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 .PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)

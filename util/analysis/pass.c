@@ -6,6 +6,19 @@
 #include "util/analysis/hash.h"
 #include "util/profile/data_source.h"
 
+#define RECENT_SITES 65536
+#define BATCH_SIZE 32
+
+/* A sample whose place in the code is known, but not yet its site. */
+struct landed {
+	struct hit hit;
+	struct image *image;
+	u64 address;
+	struct site **recent; /* where its site is, if it was seen lately */
+	u8 landing, op;
+	bool has_registers;
+};
+
 struct pass {
 	struct session *session;
 	const struct pass_options *options;
@@ -14,6 +27,10 @@ struct pass {
 	const struct profile_info *info;
 	struct machine *machine;
 	bool needs_comm;
+	bool has_filters; /* on threads, CPUs or time */
+	struct landed batch[BATCH_SIZE];
+	u32 batch_size;
+	struct site **recent_sites; /* by their hash, in front of the session's slower set */
 	/* Callgrind's last object, and its image. */
 	const char *object;
 	struct image *image;
@@ -70,8 +87,8 @@ static bool admit(struct pass *pass, struct hit *hit, u64 time)
 
 	if (pass->needs_comm)
 		hit->comm = machine_comm(pass->machine, hit->pid, hit->tid);
-	return filter_accepts_moment(filter, hit->cpu, time) &&
-	       filter_accepts_thread(filter, hit->pid, hit->tid, hit->comm);
+	return !pass->has_filters || (filter_accepts_moment(filter, hit->cpu, time) &&
+				      filter_accepts_thread(filter, hit->pid, hit->tid, hit->comm));
 }
 
 /* The part of resolving that differs between the samples of one site. */
@@ -109,43 +126,90 @@ static bool find_code(struct pass *pass, const struct profile_sample *sample,
 				 sample->ip, place);
 }
 
+static struct site *site_of_sample(struct pass *pass, const struct landed *landed)
+{
+	struct site *site = *landed->recent;
+
+	if (!site || site->sampled != landed->address || site->image != landed->image ||
+	    site->landing != landed->landing || site->reported_op != landed->op ||
+	    site->has_data_address != !!landed->hit.data_address) {
+		struct site key = {
+			.image = landed->image,
+			.sampled = landed->address,
+			.landing = landed->landing,
+			.reported_op = landed->op,
+			.has_data_address = landed->hit.data_address,
+		};
+
+		site = *landed->recent = site_find(pass->session, &key);
+	}
+	if (landed->has_registers)
+		site->has_registers = true;
+	return site;
+}
+
+/* Each loop starts the loads that the next one needs, so that their cache misses overlap. */
+static void deliver_batch(struct pass *pass)
+{
+	struct landed *end = pass->batch + pass->batch_size;
+
+	for (struct landed *landed = pass->batch; landed < end; landed++)
+		__builtin_prefetch(*landed->recent);
+	for (struct landed *landed = pass->batch; landed < end; landed++) {
+		landed->hit.site = site_of_sample(pass, landed);
+		__builtin_prefetch(landed->hit.site->tally);
+	}
+	for (struct landed *landed = pass->batch; landed < end; landed++)
+		deliver(pass, &landed->hit);
+	pass->batch_size = 0;
+}
+
+static void land(struct pass *pass, const struct profile_sample *sample, struct landed *landed)
+{
+	const struct profile_event *event = &pass->info->events[sample->event];
+	struct image_place place;
+
+	if (!find_code(pass, sample, &place))
+		place = (struct image_place){ .address = sample->ip };
+	landed->hit.bias = place.bias;
+	landed->image = place.image;
+	landed->address = place.address;
+	landed->landing =
+		pass->input->is_foreign ? LANDING_FOREIGN : landing_of_sample(event, sample);
+	landed->op = sample->data_source ? data_source_op(sample->data_source) : 0;
+	landed->has_registers = sample->regs.mask && sample->regs.are_current;
+	u64 hash = hash_mix((uintptr_t)place.image + landed->op, place.address << 8);
+
+	landed->recent = &pass->recent_sites[hash % RECENT_SITES];
+	__builtin_prefetch(landed->recent);
+}
+
 static void on_sample(void *context, const struct profile_sample *sample)
 {
 	struct pass *pass = context;
-	const struct profile_event *event = &pass->info->events[sample->event];
-	struct image_place place;
-	struct hit hit = {
-		.data_source = sample->data_source,
-		.pid = sample->pid,
-		.tid = sample->tid,
-		.cpu = sample->cpu,
-		.event = pass->input->events[sample->event],
-		.samples = 1,
-		.period = sample->period,
-		.latency = sample->latency,
-		.timed_samples = sample->latency > 0,
-		.data_address = sample->data_address,
-		.sample = sample,
-	};
+	struct landed *landed = &pass->batch[pass->batch_size];
+	struct hit *hit = &landed->hit;
 
-	add_to_totals(pass, &hit);
-	if (!admit(pass, &hit, sample->time))
+	/* Field by field: clearing the whole hit would take a tenth of the time. */
+	hit->data_source = sample->data_source;
+	hit->pid = sample->pid;
+	hit->tid = sample->tid;
+	hit->cpu = sample->cpu;
+	hit->event = pass->input->events[sample->event];
+	hit->samples = 1;
+	hit->period = sample->period;
+	hit->latency = sample->latency;
+	hit->timed_samples = sample->latency > 0;
+	hit->data_address = sample->data_address;
+	hit->is_address_inferred = false;
+	hit->sample = pass->options->is_first ? NULL : sample;
+	add_to_totals(pass, hit);
+	if (!admit(pass, hit, sample->time))
 		return;
-	if (!find_code(pass, sample, &place))
-		place = (struct image_place){ .address = sample->ip };
-	struct site key = {
-		.image = place.image,
-		.sampled = place.address,
-		.landing = pass->input->is_foreign ? LANDING_FOREIGN
-						   : landing_of_sample(event, sample),
-		.reported_op = sample->data_source ? data_source_op(sample->data_source) : 0,
-		.has_data_address = sample->data_address,
-	};
-
-	hit.site = site_find(pass->session, &key);
-	hit.site->has_registers |= sample->regs.mask && sample->regs.are_current;
-	hit.bias = place.bias;
-	deliver(pass, &hit);
+	land(pass, sample, landed);
+	/* Later passes need the sample and the mappings of this moment, so they cannot wait. */
+	if (++pass->batch_size == BATCH_SIZE || !pass->options->is_first)
+		deliver_batch(pass);
 }
 
 static void note_unidentified(struct pass *pass, const char *path)
@@ -275,12 +339,16 @@ static bool read_input(struct pass *pass, GError **error)
 	pass->machine = machine_create(session->images);
 	bool ok = profile_read(profile, &visitor, pass, error);
 
+	deliver_batch(pass);
 	machine_destroy(pass->machine);
 	return ok;
 }
 
 bool pass_run(struct session *session, const struct pass_options *options, GError **error)
 {
+	g_autofree struct site **recent_sites = g_new0(struct site *, RECENT_SITES);
+	const struct filter *filter = &session->filter;
+
 	for (u32 i = 0; i < session->input_count; i++) {
 		struct pass pass = {
 			.session = session,
@@ -288,7 +356,10 @@ bool pass_run(struct session *session, const struct pass_options *options, GErro
 			.input_index = i,
 			.input = &session->inputs[i],
 			.info = profile_info(session->inputs[i].profile),
-			.needs_comm = options->needs_comm || session->filter.comms,
+			.needs_comm = options->needs_comm || filter->comms,
+			.has_filters = filter->comms || filter->pids || filter->tids ||
+				       filter->cpus || filter->times || filter->time_shares,
+			.recent_sites = recent_sites,
 		};
 
 		if (!read_input(&pass, error))

@@ -7,7 +7,7 @@
 struct pass_options {
 	/*
 	 * The first pass makes the sites and the events' totals. Its hits are not resolved yet:
-	 * they have no target's access and no inferred address.
+	 * they have no target's access, no inferred address and no sample.
 	 */
 	bool is_first;
 	bool needs_comm;

@@ -4,20 +4,21 @@
 #include "util/analysis/hash.h"
 
 struct tally {
-	struct site *site;
+	/* What every hit touches comes first, to share a cache line. */
+	u64 samples, period, latency, timed_samples;
+
 	struct target *target;
+	u32 event, pid, tid, cpu;
 	u64 bias, data_source;
 	const char *comm;
-	u32 pid, tid, cpu, event;
-
-	u64 samples, period, latency, timed_samples;
+	struct site *site;
 };
 
 struct tallies {
 	unsigned int fields;
 	GPtrArray *list;
-	/* Most sites have one tally, which they point to. This finds the others. */
-	GHashTable *others;
+	/* Most sites have only one tally, so each points to its latest before this is asked. */
+	GHashTable *all;
 };
 
 static guint tally_hash(const void *key)
@@ -53,52 +54,66 @@ struct tallies *tallies_create(unsigned int fields)
 	*tallies = (struct tallies){
 		.fields = fields,
 		.list = g_ptr_array_new_with_free_func(tally_free),
-		.others = g_hash_table_new(tally_hash, tally_equal),
+		.all = g_hash_table_new(tally_hash, tally_equal),
 	};
 	return tallies;
 }
 
 void tallies_destroy(struct tallies *tallies)
 {
-	g_hash_table_unref(tallies->others);
+	g_hash_table_unref(tallies->all);
 	g_ptr_array_unref(tallies->list);
 	g_free(tallies);
 }
 
-static struct tally *find_tally(struct tallies *tallies, const struct tally *key)
+static struct tally key_of(const struct hit *hit, unsigned int fields)
 {
-	struct tally *tally = key->site->tally;
+	struct tally key = { .site = hit->site, .target = hit->target, .event = hit->event };
 
-	if (tally && !tally_equal(tally, key))
-		tally = g_hash_table_lookup(tallies->others, key);
-	if (tally)
-		return tally;
-	tally = g_memdup2(key, sizeof(*key));
-	g_ptr_array_add(tallies->list, tally);
-	if (key->site->tally)
-		g_hash_table_add(tallies->others, tally);
-	else
-		key->site->tally = tally;
+	if (fields & HIT_IP)
+		key.bias = hit->bias;
+	if (fields & HIT_CPU)
+		key.cpu = hit->cpu;
+	if (fields & HIT_DATA_SOURCE)
+		key.data_source = hit->data_source;
+	if (fields & HIT_THREAD) {
+		key.pid = hit->pid;
+		key.tid = hit->tid;
+		key.comm = hit->comm;
+	}
+	return key;
+}
+
+/* Whether a tally of the hit's site has the hit's key, without the cost of making that. */
+static bool fits(const struct tally *tally, const struct hit *hit, unsigned int fields)
+{
+	return tally->target == hit->target && tally->event == hit->event &&
+	       (!(fields & HIT_IP) || tally->bias == hit->bias) &&
+	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
+	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
+	       (!(fields & HIT_THREAD) ||
+		(tally->tid == hit->tid && tally->pid == hit->pid && tally->comm == hit->comm));
+}
+
+static struct tally *find_other(struct tallies *tallies, const struct hit *hit)
+{
+	struct tally key = key_of(hit, tallies->fields);
+	struct tally *tally = g_hash_table_lookup(tallies->all, &key);
+
+	if (!tally) {
+		tally = g_memdup2(&key, sizeof(key));
+		g_ptr_array_add(tallies->list, tally);
+		g_hash_table_add(tallies->all, tally);
+	}
 	return tally;
 }
 
 void tallies_add(struct tallies *tallies, const struct hit *hit)
 {
-	struct tally key = { .site = hit->site, .target = hit->target, .event = hit->event };
+	struct tally *tally = hit->site->tally;
 
-	if (tallies->fields & HIT_IP)
-		key.bias = hit->bias;
-	if (tallies->fields & HIT_CPU)
-		key.cpu = hit->cpu;
-	if (tallies->fields & HIT_DATA_SOURCE)
-		key.data_source = hit->data_source;
-	if (tallies->fields & HIT_THREAD) {
-		key.pid = hit->pid;
-		key.tid = hit->tid;
-		key.comm = hit->comm;
-	}
-	struct tally *tally = find_tally(tallies, &key);
-
+	if (!tally || !fits(tally, hit, tallies->fields))
+		tally = hit->site->tally = find_other(tallies, hit);
 	tally->samples += hit->samples;
 	tally->period += hit->period;
 	tally->latency += hit->latency;

@@ -51,25 +51,19 @@ bool perf_add_event(struct perf_file *file, struct cursor attr, struct cursor id
 	event->is_precise = event->attr.precise_ip;
 
 	file->sources = g_renew(struct perf_source, file->sources, index + 1);
-	file->sources[index] = (struct perf_source){};
-	if (event->fields & PERF_SAMPLE_TIME) {
-		file->sources[index].time_word =
-			1 + count_fields(event->fields,
-					 PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
-		file->is_timed |= event->attr.sample_id_all;
-	}
+	file->sources[index] = (struct perf_source){ perf_sample_layout(event->fields) };
+	file->is_timed |= (event->fields & PERF_SAMPLE_TIME) && event->attr.sample_id_all;
 	/* With one event there is nothing to look up. */
 	if (index == 1)
 		locate_ids(file, &info->events[0].attr);
-	while (cursor_left(&ids) >= sizeof(u64))
-		g_hash_table_insert(file->event_by_id, GSIZE_TO_POINTER(cursor_u64(&ids)),
-				    GUINT_TO_POINTER(index + 1));
-	return true;
-}
+	while (cursor_left(&ids) >= sizeof(u64)) {
+		u64 id = cursor_u64(&ids);
 
-int perf_event_by_id(const struct perf_file *file, u64 id)
-{
-	return GPOINTER_TO_INT(g_hash_table_lookup(file->event_by_id, GSIZE_TO_POINTER(id))) - 1;
+		g_hash_table_insert(file->event_by_id, GSIZE_TO_POINTER(id),
+				    GUINT_TO_POINTER(index + 1));
+		file->id_cache[id % ID_CACHE_SIZE] = (struct cached_id){ id, (int)index + 1 };
+	}
+	return true;
 }
 
 static void apply_descriptions(struct perf_file *file, struct cursor content)

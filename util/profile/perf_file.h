@@ -6,9 +6,19 @@
 #include "util/profile/reader.h"
 #include "util/profile/time_order.h"
 
+#define PERF_NO_TIME UINT64_MAX
+#define ID_CACHE_SIZE 4096
+
+/* Where a sample's fields of fixed place are: in words from its header, or 0 if it lacks one. */
+struct sample_layout {
+	u8 ip, tid, time, addr, cpu, period;
+	u8 head_size; /* in bytes, up to the end of those */
+	bool has_tail;
+};
+
 /* What is known of an event beside its struct profile_event. */
 struct perf_source {
-	u8 time_word;	    /* of a sample, counting the header; 0 if it has no time */
+	struct sample_layout layout;
 	bool saw_memory_op; /* some sample says that it is a load or a store */
 	bool keeps_only_memory_ops;
 	bool has_late_user_regs, has_late_interrupt_regs;
@@ -18,6 +28,11 @@ struct perf_file {
 	struct profile *profile;
 	struct perf_source *sources; /* one for each of the info's events */
 	GHashTable *event_by_id;     /* to the index plus one */
+	/* The same by an id's low bits. The kernel counts them up, so few collide. */
+	struct cached_id {
+		u64 id;
+		int event; /* the index plus one */
+	} id_cache[ID_CACHE_SIZE];
 	/* Where the id is: in words from a sample's header, and from another record's end. */
 	u8 sample_id_word, trailer_id_word;
 	bool is_pipe;
@@ -62,6 +77,32 @@ static inline struct cursor record_body(const void *record, const struct perf_ev
 	return cursor_over((const u8 *)record + sizeof(*header), header->size - sizeof(*header));
 }
 
+static inline u64 word_at(const void *bytes, size_t index)
+{
+	u64 word;
+
+	memcpy(&word, (const u8 *)bytes + index * sizeof(word), sizeof(word));
+	return word;
+}
+
+static inline enum cpu_mode perf_mode_of(u16 misc)
+{
+	u16 mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	G_STATIC_ASSERT(CPU_MODE_GUEST_USER == PERF_RECORD_MISC_GUEST_USER);
+	return mode <= CPU_MODE_GUEST_USER ? mode : CPU_MODE_UNKNOWN;
+}
+
+/* The index of the event that has @id, or -1. */
+static inline int perf_event_by_id(const struct perf_file *file, u64 id)
+{
+	const struct cached_id *cached = &file->id_cache[id % ID_CACHE_SIZE];
+
+	if (cached->id == id)
+		return cached->event - 1;
+	return GPOINTER_TO_INT(g_hash_table_lookup(file->event_by_id, GSIZE_TO_POINTER(id))) - 1;
+}
+
 static inline struct cursor cursor_of_bytes(GBytes *bytes)
 {
 	return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
@@ -82,22 +123,30 @@ const char *perf_take_string(struct cursor *cursor);
 /* perf_events.c */
 
 bool perf_add_event(struct perf_file *file, struct cursor attr, struct cursor ids, GError **error);
-/* The index of the event that has @id, or -1. */
-int perf_event_by_id(const struct perf_file *file, u64 id);
 /* Name and class the events, once the whole file has been seen. */
 void perf_finish_events(struct perf_file *file);
 
-/* perf_record.c: these take records at any alignment, and need at least one event. */
+/*
+ * The parsers below need at least one event, and give false for a damaged record. They set *@time
+ * only if the record has one.
+ */
+
+/* perf_record.c */
 
 /* Whether records of this type go through time ordering. */
 bool perf_is_ordered_type(u32 type);
-/* Set *@time if the record has one. */
-void perf_record_time(const struct perf_file *file, u32 type, struct cursor body, u64 *time);
-/* These give false for a damaged record. */
-bool perf_parse_sample(const struct perf_file *file, u16 misc, struct cursor body,
-		       struct perf_sample *sample);
+void perf_side_band_time(const struct perf_file *file, struct cursor body, u64 *time);
 bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_header *header,
 			  struct cursor body, struct side_band *record);
+
+/* perf_sample.c: a @record without a type may be at any alignment. */
+
+struct sample_layout perf_sample_layout(u64 sample_type);
+void perf_sample_time(const struct perf_file *file, const void *record, u64 *time);
+/* For the first pass. It also sets the event's @saw_memory_op. */
+bool perf_check_sample(struct perf_file *file, const void *record, u64 *time);
+bool perf_parse_sample(const struct perf_file *file, const struct perf_event_header *record,
+		       struct perf_sample *sample);
 /* Take the next value from a sample's counters. @id is 0 if ids were not recorded. */
 bool perf_next_counter(struct cursor *counters, u64 read_format, u64 *id, u64 *value);
 

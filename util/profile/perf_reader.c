@@ -91,7 +91,7 @@ static void deliver_sample(struct pass *pass, const struct perf_event_header *re
 {
 	struct perf_sample sample;
 
-	if (!perf_parse_sample(pass->file, record->misc, record_body(record, record), &sample))
+	if (!perf_parse_sample(pass->file, record, &sample))
 		return;
 	if (pass->file->sources[sample.public.event].keeps_only_memory_ops &&
 	    !data_source_op(sample.public.data_source))
@@ -158,11 +158,13 @@ static bool get_time(void *context, const struct perf_event_header *record, u64 
 {
 	const struct pass *pass = context;
 
-	if (record->type == SPE_SAMPLE_RECORD)
-		return pass->threads && spe_sample_time(record, time);
-	if (!perf_is_ordered_type(record->type))
-		return false;
-	perf_record_time(pass->file, record->type, record_body(record, record), time);
+	if (record->type == PERF_RECORD_SAMPLE)
+		perf_sample_time(pass->file, record, time);
+	else if (perf_is_ordered_type(record->type))
+		perf_side_band_time(pass->file, record_body(record, record), time);
+	else
+		return record->type == SPE_SAMPLE_RECORD && pass->threads &&
+		       spe_sample_time(record, time);
 	return true;
 }
 

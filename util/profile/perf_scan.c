@@ -5,7 +5,6 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/base/progress.h"
-#include "util/profile/data_source.h"
 #include "util/profile/perf_file.h"
 #include "util/profile/spe_trace.h"
 
@@ -83,17 +82,6 @@ static void add_to_spool(void *context, const void *record, u16 size, u64 time)
 	g_byte_array_append(scan->spool_buffer, record, size);
 	if (scan->spool_buffer->len >= BUFFER_SIZE)
 		flush_spool(scan);
-}
-
-static bool check_sample(struct scan *scan, u16 misc, struct cursor body)
-{
-	struct perf_sample sample;
-
-	if (!perf_parse_sample(scan->file, misc, body, &sample))
-		return false;
-	if (sample.public.data_source && data_source_op(sample.public.data_source))
-		scan->file->sources[sample.public.event].saw_memory_op = true;
-	return true;
 }
 
 static bool check_side_band(struct scan *scan, const struct perf_event_header *header,
@@ -181,33 +169,43 @@ static bool is_assignable(u32 type)
 	return type && type <= UINT16_MAX;
 }
 
+static void scan_unordered(struct scan *scan, const struct perf_event_header *header,
+			   const void *record, bool was_packed)
+{
+	const struct input *input = scan->window.input;
+
+	if (!is_assignable(header->type))
+		profile_warn_damage(scan->file->profile,
+				    "%s: skipped %u bytes of an unknown kind at byte %" PRIu64,
+				    input->name, header->size, scan->offset);
+	else if (!note_record(scan, header, record_body(record, header)))
+		skip_damaged(scan, header->type);
+	else if (!was_packed)
+		time_order_pass_over(scan->file->order, input, scan->offset, header->size);
+}
+
+static bool check_ordered(struct scan *scan, const struct perf_event_header *header,
+			  const void *record)
+{
+	if (header->type == PERF_RECORD_SAMPLE)
+		return perf_check_sample(scan->file, record, &scan->time);
+	if (!check_side_band(scan, header, record_body(record, header)))
+		return false;
+	perf_side_band_time(scan->file, record_body(record, header), &scan->time);
+	return true;
+}
+
 static void scan_record(struct scan *scan, const struct perf_event_header *header,
 			const void *record, bool was_packed)
 {
-	struct perf_file *file = scan->file;
-	struct cursor body = record_body(record, header);
-
-	if (!is_assignable(header->type)) {
-		profile_warn_damage(file->profile,
-				    "%s: skipped %u bytes of an unknown kind at byte %" PRIu64,
-				    scan->window.input->name, header->size, scan->offset);
-		return;
-	}
 	if (!perf_is_ordered_type(header->type)) {
-		if (!note_record(scan, header, body))
-			skip_damaged(scan, header->type);
-		else if (!was_packed)
-			time_order_pass_over(file->order, scan->window.input, scan->offset,
-					     header->size);
+		scan_unordered(scan, header, record, was_packed);
 		return;
 	}
-	if (!file->sources ||
-	    !(header->type == PERF_RECORD_SAMPLE ? check_sample(scan, header->misc, body)
-						 : check_side_band(scan, header, body))) {
+	if (!scan->file->sources || !check_ordered(scan, header, record)) {
 		skip_damaged(scan, header->type);
 		return;
 	}
-	perf_record_time(file, header->type, body, &scan->time);
 	scan->latest_time = MAX(scan->latest_time, scan->time);
 	if (was_packed)
 		add_to_spool(scan, record, header->size, scan->time);

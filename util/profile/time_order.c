@@ -98,7 +98,8 @@ void time_order_pass_over(struct time_order *order, const struct input *input, u
 
 static bool is_before(const struct run *a, const struct run *b)
 {
-	return a->time != b->time ? a->time < b->time : a->rank < b->rank;
+	/* Without branches, which would be guessed wrong half the time. */
+	return (a->time < b->time) | ((a->time == b->time) & (a->rank < b->rank));
 }
 
 static void heap_push(GArray *heap, struct run run)
@@ -111,21 +112,20 @@ static void heap_push(GArray *heap, struct run run)
 	runs[at] = run;
 }
 
-/* Move the first run down to where it now belongs. */
-static void heap_settle(GArray *heap)
+/* Put the first run, which now has @time, where it belongs. */
+static void heap_settle(GArray *heap, u64 time)
 {
 	struct run *runs = (struct run *)heap->data;
+	struct run moved = { time, runs->rank, runs->next, runs->end, runs->chunk };
+	guint at = 0;
 
-	for (guint at = 0, child; (child = 2 * at + 1) < heap->len; at = child) {
-		if (child + 1 < heap->len && is_before(&runs[child + 1], &runs[child]))
-			child++;
-		if (!is_before(&runs[child], &runs[at]))
-			return;
-		struct run lower = runs[at];
-
+	for (guint child; (child = 2 * at + 1) < heap->len; at = child) {
+		child += child + 1 < heap->len && is_before(&runs[child + 1], &runs[child]);
+		if (!is_before(&runs[child], &moved))
+			break;
 		runs[at] = runs[child];
-		runs[child] = lower;
 	}
+	runs[at] = moved;
 }
 
 /* List the wanted records in @merge->scratch. Returns their number, or -1 if they have changed. */
@@ -203,11 +203,15 @@ static void deliver_first(struct merge *merge)
 	else
 		merge->now = run->time;
 	merge->client->deliver(merge->context, run->next->record);
-	if (++run->next == run->end)
+	if (++run->next == run->end) {
 		drop_first_run(merge);
-	else
-		run->time = run->next->time;
-	heap_settle(merge->heap);
+	} else {
+		/* The other runs go first, which gives these two lines time to arrive. */
+		__builtin_prefetch(run->next->record);
+		__builtin_prefetch((const u8 *)run->next->record + 64);
+	}
+	if (merge->heap->len)
+		heap_settle(merge->heap, run->next->time);
 }
 
 static int compare_chunks(const void *left, const void *right)

@@ -6,6 +6,12 @@
 
 #define MAGIC "\x17\x08\x44tracing"
 #define MAX_FORMAT_SIZE 65536
+#define WORD "(?!__attribute__)[A-Za-z_][A-Za-z0-9_]*"
+/* "field:const void * ptr;", "field:char comm[16];" or "field:__data_loc char[] name;" */
+#define FIELD_LINE                                                                                 \
+	"^\tfield:(" WORD " ){0,6}" WORD "( \\*{1,3} " WORD "| " WORD                              \
+	"(\\[\\d{1,5}\\])?|\\[\\] " WORD ");"                                                      \
+	"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?\n"
 
 struct tracepoint {
 	char *system, *name;
@@ -60,13 +66,9 @@ static void add_format(struct tracing_data *tracing, const char *system, struct 
 	g_autofree char *text =
 		g_strndup((const char *)file.at, MIN(cursor_left(&file), MAX_FORMAT_SIZE));
 	const char *id_line = strstr(text, "\nID: ");
-	char *print_line = strstr(text, "\nprint fmt:");
 
-	if (!g_str_has_prefix(text, "name: ") || !id_line || (print_line && print_line < id_line))
+	if (!g_str_has_prefix(text, "name: ") || !id_line)
 		return;
-	/* The print format is C, which libtraceevent often fails to parse and we never use. */
-	if (print_line)
-		*print_line = 0;
 	const char *name = text + strlen("name: ");
 	u64 id = g_ascii_strtoull(id_line + strlen("\nID: "), NULL, 10);
 	struct tracepoint *tracepoint = g_new0(struct tracepoint, 1);
@@ -74,7 +76,7 @@ static void add_format(struct tracing_data *tracing, const char *system, struct 
 	tracepoint->system = g_strndup(system, NAME_MAX);
 	tracepoint->name =
 		g_strdup_printf("%s:%.*s", tracepoint->system, (int)(id_line - name), name);
-	tracepoint->text = g_strconcat(text, "\nprint fmt: \"\"\n", NULL);
+	tracepoint->text = g_steal_pointer(&text);
 	g_hash_table_insert(tracing->by_id, GSIZE_TO_POINTER(id), tracepoint);
 }
 
@@ -112,16 +114,40 @@ const char *tracing_data_name(const struct tracing_data *tracing, u64 id)
 	return tracepoint ? tracepoint->name : NULL;
 }
 
+/*
+ * libtraceevent is not made for damaged text, and often fails on the C of a print format, which we
+ * never use. So it gets a format made anew, of the fields that have the usual form.
+ */
+static char *plain_format(const char *text, u64 id)
+{
+	g_autoptr(GRegex) regex = g_regex_new(FIELD_LINE, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GString) common = g_string_new(NULL), own = g_string_new(NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	const char *name = text + strlen("name: ");
+	g_autofree char *word = g_strndup(name, strcspn(name, "\n"));
+
+	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *line = g_match_info_fetch(match, 0);
+
+		g_string_append(strstr(line, " common_") ? common : own, line);
+	}
+	g_strcanon(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+	return g_strdup_printf("name: %s\nID: %" PRIu64 "\nformat:\n%s\n%s\nprint fmt: \"\"\n",
+			       *word ? word : "_", id, common->str, own->str);
+}
+
 struct tep_event *tracing_data_format(struct tracing_data *tracing, u64 id)
 {
 	struct tracepoint *tracepoint = g_hash_table_lookup(tracing->by_id, GSIZE_TO_POINTER(id));
 
-	if (!tracepoint)
-		return NULL;
-	g_autofree char *text = g_steal_pointer(&tracepoint->text);
+	if (!tracepoint || !tracepoint->text)
+		return tracepoint ? tracepoint->format : NULL;
+	g_autofree char *text = plain_format(tracepoint->text, id);
 
-	if (text && tep_parse_format(tracing->tep, &tracepoint->format, text, strlen(text),
-				     tracepoint->system))
+	g_clear_pointer(&tracepoint->text, g_free);
+	if (tep_parse_format(tracing->tep, &tracepoint->format, text, strlen(text),
+			     tracepoint->system))
 		tracepoint->format = NULL;
 	return tracepoint->format;
 }
