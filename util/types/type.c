@@ -275,6 +275,20 @@ static u64 mix_text(u64 hash, const char *text)
 	return mix(hash, 0);
 }
 
+static u64 name_hash(struct type *type)
+{
+	/* C writes a keyword where C++ does not, for the same struct from the same header. */
+	bool has_keyword = type_is_record(type) && type->language == LANGUAGE_C && type->name;
+
+	return mix_text(1, has_keyword ? type->name : type_name(type));
+}
+
+/* BTF merges tagless structs that are alike, so which typedef names one tells nothing. */
+static u64 id_as_member(struct type *record)
+{
+	return type_id(record) ^ (record->name ? 0 : name_hash(record));
+}
+
 /* What a member adds to its record's layout. Compilers spell scalars in different ways. */
 static u64 mix_member(u64 hash, const struct member *member)
 {
@@ -282,7 +296,7 @@ static u64 mix_member(u64 hash, const struct member *member)
 
 	hash = mix(mix_text(hash, member->name), member->offset * 8 + member->bit_offset);
 	hash = mix(hash, member->size << 16 | member->bit_size);
-	return mix(hash, type_is_record(element) ? type_id(element) : element->kind);
+	return mix(hash, type_is_record(element) ? id_as_member(element) : element->kind);
 }
 
 u64 type_id(struct type *type)
@@ -290,18 +304,13 @@ u64 type_id(struct type *type)
 	if (type->id)
 		return type->id;
 
-	const char *name = type_name(type);
 	size_t count = 0;
 	const struct member *members = type_is_record(type) ? type_members(type, &count) : NULL;
 	u64 hash = mix(type->kind, type->size);
 
-	/* C writes a keyword where C++ does not, for the same struct from the same header. */
-	if (type_is_record(type) && type->language == LANGUAGE_C && type->name)
-		name = type->name;
-	hash = mix_text(hash, name);
 	for (size_t i = 0; i < count; i++)
 		hash = mix_member(hash, &members[i]);
-	return type->id = hash ?: 1;
+	return type->id = (hash ^ name_hash(type)) ?: 1;
 }
 
 bool type_location(struct type *type, const char **file, int *line)
