@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tools/command.h"
 #include "util/base/log.h"
@@ -60,12 +62,23 @@ static int dispatch(int argc, char **argv, GError **error)
 	return error_usage(error, "'%s' is not a command; see 'datatype-prof --help'", argv[0]);
 }
 
+/* Binaries are mapped, so one that is overwritten in place loses pages under the reader. */
+static void explain_bus_error(int number)
+{
+	static const char message[] =
+		"datatype-prof: a file was cut short or became unreadable while it was being read; if it was being rebuilt or copied, run the command again\n";
+	ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, message, sizeof(message) - 1);
+
+	_exit(DTP_ERROR_FAILED);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 
 	/* Only the character set: numbers in CSV and JSON must not follow the locale. */
 	setlocale(LC_CTYPE, "");
+	signal(SIGBUS, explain_bus_error);
 	if (argc < 2) {
 		print_usage(stderr);
 		return DTP_ERROR_USAGE;

@@ -7,12 +7,12 @@
 #include "util/image/internal.h"
 
 /* A distribution shows in the name that it gives to its kernel's release. */
-static char *kernel_cure(const char *release)
+static char *kernel_cure(const char *release, const char *conjunction)
 {
 	static const struct {
 		const char *pattern, *prefix, *suffix;
 	} packages[] = {
-		{ "\\.(fc|el)[0-9]", "kernel-debuginfo-", "" },
+		{ "\\.(fc|el|amzn)[0-9]", "kernel-debuginfo-", "" },
 		{ "-(amd64|arm64)(-16k)?$", "linux-image-", "-dbg" },
 		{ "^[0-9.]+-[0-9]+-(generic|lowlatency|aws|azure|gcp|gke|oracle|kvm|oem|nvidia)",
 		  "linux-image-", "-dbgsym" },
@@ -20,17 +20,24 @@ static char *kernel_cure(const char *release)
 
 	for (size_t i = 0; release && i < G_N_ELEMENTS(packages); i++) {
 		if (g_regex_match_simple(packages[i].pattern, release, G_REGEX_RAW, 0))
-			return g_strdup_printf("install %s%s%s, or give its vmlinux with -k",
-					       packages[i].prefix, release, packages[i].suffix);
+			return g_strdup_printf("install %s%s%s, %s give its vmlinux with -k",
+					       packages[i].prefix, release, packages[i].suffix,
+					       conjunction);
 	}
 	return g_strdup(
 		"give a vmlinux built with CONFIG_DEBUG_INFO with -k, or install linux-image-RELEASE-dbg (Debian), -dbgsym (Ubuntu) or kernel-debuginfo (Fedora)");
 }
 
+/* Then an installed vmlinux is not taken unasked. */
+static bool lacks_kernel_id(const struct image *image)
+{
+	return image->kind == IMAGE_KERNEL && !image->build_id.size;
+}
+
 static char *cure_for(const struct image *image, enum image_state state)
 {
 	if (image->kind != IMAGE_USER)
-		return kernel_cure(image->set->release);
+		return kernel_cure(image->set->release, lacks_kernel_id(image) ? "and" : "or");
 	if (!strcmp(image->path, VDSO_IMAGE_NAME))
 		return g_strdup("it is part of the kernel, whose debug package may have it");
 	if (state == IMAGE_NO_DEBUG_INFO)
@@ -55,8 +62,10 @@ static char *cause_of(const struct image *image, enum image_state state)
 				       subject, image->wrong_file);
 	if (state == IMAGE_NO_DEBUG_INFO)
 		return g_strdup_printf("%s has no debug info", subject);
-	if (image->kind == IMAGE_KERNEL && !image->build_id.size)
+	if (lacks_kernel_id(image))
 		return g_strdup("the recording does not tell the kernel's build id");
+	if (image->kind == IMAGE_KERNEL)
+		return g_strdup_printf("no vmlinux with the build id %s was found", id);
 	return g_strdup_printf("%s was not found", subject);
 }
 
