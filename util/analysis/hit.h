@@ -18,6 +18,8 @@ enum hit_field {
 	 * again, so use it only for what is marked so below.
 	 */
 	HIT_EACH_SAMPLE = 1 << 4,
+	/* @origin. It costs a replay of the allocations, so HIT_EACH_SAMPLE does not imply it. */
+	HIT_ORIGIN = 1 << 5,
 };
 
 struct hit {
@@ -25,9 +27,10 @@ struct hit {
 	struct target *target; /* the site's, unless the data address says otherwise */
 	u64 bias;	       /* the run-time address of the code minus the image's */
 	u64 data_source;
-	const char *comm;  /* equal names are equal pointers */
-	u32 pid, tid, cpu; /* or PROFILE_NO_ID */
-	u32 event;	   /* index into metrics.events */
+	const struct alloc_site *origin; /* where the object at the data address was allocated */
+	const char *comm;		 /* equal names are equal pointers */
+	u32 pid, tid, cpu;		 /* or PROFILE_NO_ID */
+	u32 event;			 /* index into metrics.events */
 
 	/* With callgrind, @samples and @period are both the event's count. */
 	u64 samples, period;

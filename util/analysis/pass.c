@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "util/analysis/by_address.h"
 #include "util/analysis/hash.h"
 #include "util/profile/data_source.h"
 
@@ -26,6 +27,7 @@ struct pass {
 	const struct input *input;
 	const struct profile_info *info;
 	struct machine *machine;
+	struct heap *heap;
 	bool needs_comm;
 	bool has_filters; /* on threads, CPUs or time */
 	struct landed batch[BATCH_SIZE];
@@ -99,6 +101,9 @@ static void examine_address(struct pass *pass, struct hit *hit)
 	else if (!hit->data_address)
 		hit->is_address_inferred =
 			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
+	hit_type_by_address(pass->session, pass->heap, hit);
+	if (pass->options->needs_origin)
+		hit_find_origin(pass->session, pass->heap, hit);
 }
 
 static void deliver(struct pass *pass, struct hit *hit)
@@ -190,6 +195,8 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	struct landed *landed = &pass->batch[pass->batch_size];
 	struct hit *hit = &landed->hit;
 
+	if (heap_take_sample(pass->heap, sample))
+		return;
 	/* Field by field: clearing the whole hit would take a tenth of the time. */
 	hit->data_source = sample->data_source;
 	hit->pid = sample->pid;
@@ -275,6 +282,7 @@ static void on_mmap(void *context, const struct profile_mmap *map)
 		.build_id = &map->build_id,
 	};
 
+	heap_mmap(pass->heap, map);
 	if (map->mode == CPU_MODE_USER && map->is_executable && !map->build_id.size)
 		note_unidentified(pass, map->path);
 	if (map->mode <= CPU_MODE_USER)
@@ -285,6 +293,7 @@ static void on_comm(void *context, const struct profile_comm *comm)
 {
 	struct pass *pass = context;
 
+	heap_comm(pass->heap, comm);
 	machine_set_comm(pass->machine, comm->pid, comm->tid, comm->name, comm->is_exec);
 }
 
@@ -292,6 +301,7 @@ static void on_fork(void *context, const struct profile_task *task)
 {
 	struct pass *pass = context;
 
+	heap_fork(pass->heap, task);
 	machine_fork(pass->machine, task->pid, task->tid, task->parent_pid, task->parent_tid,
 		     !task->is_synthesized);
 }
@@ -300,7 +310,20 @@ static void on_exit_task(void *context, const struct profile_task *task)
 {
 	struct pass *pass = context;
 
+	heap_exit(pass->heap, task);
 	machine_exit(pass->machine, task->pid, task->tid);
+}
+
+static void on_lost(void *context, const struct profile_lost *lost)
+{
+	struct pass *pass = context;
+
+	heap_lost(pass->heap, lost);
+}
+
+static bool replays_allocations(const struct session *session, const struct pass_options *options)
+{
+	return !options->is_first && (options->needs_origin || session->address_targets);
 }
 
 static void expect_machine(struct image_set *images, const struct profile_info *info)
@@ -323,6 +346,7 @@ static bool read_input(struct pass *pass, GError **error)
 		.comm = on_comm,
 		.fork = on_fork,
 		.exit = on_exit_task,
+		.lost = on_lost,
 		.cost = on_cost,
 	};
 	struct session *session = pass->session;
@@ -337,9 +361,12 @@ static bool read_input(struct pass *pass, GError **error)
 	}
 	expect_machine(session->images, pass->info);
 	pass->machine = machine_create(session->images);
+	pass->heap = heap_create(session, profile, pass->machine,
+				 replays_allocations(session, pass->options));
 	bool ok = profile_read(profile, &visitor, pass, error);
 
 	deliver_batch(pass);
+	heap_finish(pass->heap);
 	machine_destroy(pass->machine);
 	return ok;
 }
@@ -349,6 +376,8 @@ bool pass_run(struct session *session, const struct pass_options *options, GErro
 	g_autofree struct site **recent_sites = g_new0(struct site *, RECENT_SITES);
 	const struct filter *filter = &session->filter;
 
+	if (replays_allocations(session, options))
+		alloc_catalog_reset(session->allocs);
 	for (u32 i = 0; i < session->input_count; i++) {
 		struct pass pass = {
 			.session = session,

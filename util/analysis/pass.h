@@ -10,7 +10,7 @@ struct pass_options {
 	 * they have no target's access, no inferred address and no sample.
 	 */
 	bool is_first;
-	bool needs_comm;
+	bool needs_comm, needs_origin;
 	hit_visitor *visit; /* gets what passes the filters on threads, CPUs and time */
 	void *context;
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/session.h"
 
+#include "util/analysis/by_address.h"
 #include "util/analysis/pass.h"
 #include "util/analysis/rebuilt.h"
 #include "util/analysis/tally.h"
@@ -55,6 +56,7 @@ static bool count_samples(struct session *session, bool is_first, GError **error
 	struct pass_options options = {
 		.is_first = is_first,
 		.needs_comm = session->kept & HIT_THREAD,
+		.needs_origin = session->kept & HIT_ORIGIN,
 		.visit = keep_hit,
 		.context = session->tallies,
 	};
@@ -95,7 +97,7 @@ static void prepare_sites(struct session *session)
 
 static bool resolve_sites(struct session *session, bool has_symfs, GError **error)
 {
-	bool needs_each_sample = false;
+	bool needs_each_sample = session->kept & HIT_ORIGIN;
 
 	prepare_sites(session);
 	for (guint i = 0; i < session->site_list->len; i++) {
@@ -105,6 +107,10 @@ static bool resolve_sites(struct session *session, bool has_symfs, GError **erro
 			continue;
 		site_resolve(site, &session->resolver);
 		needs_each_sample |= site_checks_addresses(site);
+		if (!session->address_targets && site_needs_addresses(site)) {
+			session->address_targets = address_targets_create();
+			needs_each_sample = true;
+		}
 	}
 	refuse_rebuilt_images(session, has_symfs);
 	return !needs_each_sample || count_samples(session, false, error);
@@ -143,6 +149,7 @@ struct session *session_open(const struct session_options *options, unsigned int
 	session->unidentified = g_hash_table_new(g_str_hash, g_str_equal);
 	session->strings = g_string_chunk_new(1 << 16);
 	session->sources = source_map_create();
+	session->allocs = alloc_catalog_create(session);
 	metrics_init(&session->metrics);
 	resolver_init(&session->resolver, options->jobs, options->no_skid);
 	if (!filter_init(&session->filter, &options->filter, error) ||
@@ -164,6 +171,8 @@ void session_destroy(struct session *session)
 		return;
 	g_clear_pointer(&session->only_types, g_hash_table_unref);
 	g_clear_pointer(&session->tallies, tallies_destroy);
+	g_clear_pointer(&session->address_targets, g_hash_table_unref);
+	alloc_catalog_destroy(session->allocs);
 	g_hash_table_unref(session->sites);
 	g_ptr_array_unref(session->site_list);
 	g_hash_table_unref(session->unidentified);
@@ -210,6 +219,7 @@ bool session_visit(struct session *session, unsigned int fields, hit_visitor *vi
 	struct visit filtered = { session, visit, context };
 	struct pass_options options = {
 		.needs_comm = true,
+		.needs_origin = fields & HIT_ORIGIN,
 		.visit = visit_if_accepted,
 		.context = &filtered,
 	};

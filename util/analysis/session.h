@@ -44,6 +44,9 @@ struct session {
 	GHashTable *only_types;	 /* the set that --data-type names, or NULL */
 	/* The paths of binaries that came without a build id, to the recording's profile_info. */
 	GHashTable *unidentified;
+	struct alloc_catalog *allocs;
+	/* The set of targets that only a data address gave; NULL if no site could have any. */
+	GHashTable *address_targets;
 	GStringChunk *strings;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/sort_key.h"
 
+#include "util/analysis/alloc_site.h"
 #include "util/base/error.h"
 #include "util/profile/data_source.h"
 
@@ -158,6 +159,11 @@ static struct key_value key_page(struct session *session, const struct hit *hit)
 	return number(hit->data_address, hit->data_address - hit->data_address % SMALL_PAGE_SIZE);
 }
 
+static struct key_value key_alloc(struct session *session, const struct hit *hit)
+{
+	return text(hit->origin->name);
+}
+
 static const struct sort_key all_keys[] = {
 	{ "type", KEY_TYPE, 0, key_type },
 	{ "member", KEY_TEXT, 0, key_member },
@@ -182,6 +188,7 @@ static const struct sort_key all_keys[] = {
 	{ "tlb", KEY_TEXT, HIT_DATA_SOURCE, key_tlb },
 	{ "dcacheline", KEY_ADDRESS, HIT_EACH_SAMPLE, key_dcacheline },
 	{ "page", KEY_ADDRESS, HIT_EACH_SAMPLE, key_page },
+	{ "alloc", KEY_TEXT, HIT_ORIGIN, key_alloc },
 };
 
 char *sort_key_names(void)

@@ -10,6 +10,7 @@ struct tally {
 	struct target *target;
 	u32 event, pid, tid, cpu;
 	u64 bias, data_source;
+	const struct alloc_site *origin;
 	const char *comm;
 	struct site *site;
 };
@@ -27,6 +28,7 @@ static guint tally_hash(const void *key)
 	u64 hash = hash_mix((uintptr_t)tally->site, (u64)tally->tid << 32 | tally->cpu);
 
 	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
+	hash = hash_mix(hash, (uintptr_t)tally->origin);
 	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
 }
 
@@ -36,7 +38,8 @@ static gboolean tally_equal(const void *left, const void *right)
 
 	return a->site == b->site && a->target == b->target && a->bias == b->bias &&
 	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
-	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event;
+	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+	       a->origin == b->origin;
 }
 
 static void tally_free(void *data)
@@ -76,6 +79,8 @@ static struct tally key_of(const struct hit *hit, unsigned int fields)
 		key.cpu = hit->cpu;
 	if (fields & HIT_DATA_SOURCE)
 		key.data_source = hit->data_source;
+	if (fields & HIT_ORIGIN)
+		key.origin = hit->origin;
 	if (fields & HIT_THREAD) {
 		key.pid = hit->pid;
 		key.tid = hit->tid;
@@ -91,6 +96,7 @@ static bool fits(const struct tally *tally, const struct hit *hit, unsigned int 
 	       (!(fields & HIT_IP) || tally->bias == hit->bias) &&
 	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
 	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
+	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
 	       (!(fields & HIT_THREAD) ||
 		(tally->tid == hit->tid && tally->pid == hit->pid && tally->comm == hit->comm));
 }
@@ -129,6 +135,7 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.target = tally->target,
 			.bias = tally->bias,
 			.data_source = tally->data_source,
+			.origin = tally->origin,
 			.comm = tally->comm,
 			.pid = tally->pid,
 			.tid = tally->tid,

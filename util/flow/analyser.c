@@ -164,6 +164,7 @@ static struct function *analyse(struct analyser *analyser, struct code *code)
 	*function = (struct function){ code->image, code->arch, code->info->entry };
 	inference_run(&inference, &analyser->trace, &signature);
 	resolve_function(&inference, function);
+	resolve_results(&inference, &signature, function);
 	resolve_skid(&cfg, function);
 	inference_deinit(&inference);
 	return function;

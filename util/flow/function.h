@@ -29,6 +29,7 @@ struct instruction {
 	u8 flags;      /* enum insn_flag */
 	u8 loop_depth; /* 0 outside any loop */
 	bool starts_block;
+	bool returns_result; /* the function returns what this call gave it, as xmalloc() does */
 };
 
 struct function {

@@ -18,7 +18,7 @@ struct allocs_options {
 };
 
 /*
- * One row for each site. Unless the session was opened to keep HIT_ALLOC, this reads the inputs
+ * One row for each site. Unless the session was opened to keep HIT_ORIGIN, this reads the inputs
  * again. If they have no allocations it fails, with a message that says how to record them. Items
  * are struct alloc_site.
  */

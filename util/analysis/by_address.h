@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a sample's data address says of it: the object's origin, and a type if the code gave none.
+ */
+#pragma once
+
+#include "util/analysis/heap.h"
+
+/* Whether the site has no type, and its samples may have data addresses that give one. */
+bool site_needs_addresses(const struct site *site);
+
+/* A new, empty set for session.address_targets. */
+GHashTable *address_targets_create(void);
+
+/* If @hit has no type, and its address is in a live typed object or a global, give it that member.
+ */
+void hit_type_by_address(struct session *session, struct heap *heap, struct hit *hit);
+void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit);

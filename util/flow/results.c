@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Following the result of a call through its function, as the type of an allocation needs it. */
+#include "util/flow/choice.h"
+#include "util/flow/resolve.h"
+
+/* Joins and copies between a call and a return; a wrapper has few. */
+#define MAX_STEPS 64
+
+struct search {
+	struct inference *inference;
+	struct function *function;
+	u32 seen[MAX_STEPS], seen_count;
+};
+
+static const char *callee_name(const struct code *code, u32 at)
+{
+	return code->calls[at] && code->calls[at]->callee ? code->calls[at]->callee->name : "";
+}
+
+/* Compilers know that these return their first argument, and go on with the result instead. */
+static bool returns_argument(const struct code *code, u32 at)
+{
+	static const char *const names[] = { "memset", "memcpy",  "memmove",
+					     "strcpy", "strncpy", NULL };
+
+	return g_strv_contains(names, callee_name(code, at));
+}
+
+static struct value first_argument(const struct inference *inference, u32 at)
+{
+	const struct value *registers = inference->trace->steps[at].registers;
+	struct abi_value word = { 8, 8, .scalar_count = 1, .scalars = { { 0, 8 } } };
+	struct abi_place place;
+
+	inference->code->arch->place_argument(&(struct abi_cursor){}, &word, &place);
+	return registers ? registers[place.parts[0].reg] : value_of(NODE_UNTRACKED);
+}
+
+/* The call whose result is @value, or NONE. */
+static u32 call_of(const struct inference *inference, struct value value)
+{
+	const struct node *node = &inference->graph->nodes[value.node];
+
+	if (value.offset || node->kind != NODE_OPAQUE || !inference->code->calls[node->at] ||
+	    !value_equal(value,
+			 call_result(inference, node->at, inference->code->arch->result_reg)))
+		return NONE;
+	return node->at;
+}
+
+static void mark_returned(struct search *search, struct value value)
+{
+	const struct inference *inference = search->inference;
+	const struct node *node = &inference->graph->nodes[value.node];
+	u32 at = call_of(inference, value), chosen_at;
+
+	for (u32 i = 0; i < search->seen_count; i++) {
+		if (search->seen[i] == value.node)
+			return;
+	}
+	if (value.offset || search->seen_count == MAX_STEPS)
+		return;
+	search->seen[search->seen_count++] = value.node;
+	if (at != NONE) {
+		search->function->instructions[at].returns_result = true;
+		if (returns_argument(inference->code, at))
+			mark_returned(search, first_argument(inference, at));
+	} else if (node->kind == NODE_PHI || node->kind == NODE_SELECT) {
+		for (u32 i = 0; i < trace_input_count(inference->trace, node); i++)
+			mark_returned(search, trace_input(inference->trace, node, i, &chosen_at));
+	}
+}
+
+/* What posix_memalign() makes is of the type that the pointer it is given points to. */
+static struct type *stored_type(struct inference *inference, u32 at)
+{
+	struct choice choice;
+	const struct candidate *chosen =
+		choose_access(&choice, inference, first_argument(inference, at), at, sizeof(u64));
+
+	return chosen && chosen->match.leaf_count == 1 ? type_pointee(chosen->match.leaves[0].type)
+						       : NULL;
+}
+
+void resolve_results(struct inference *inference, const struct signature *signature,
+		     struct function *function)
+{
+	const struct code *code = inference->code;
+	struct search search = { inference, function };
+	/* In a function that returns nothing, the register merely still holds the last result. */
+	bool may_return = !signature->prototype || type_pointee(type_target(signature->prototype));
+
+	for (u32 at = 0; at < code->count; at++) {
+		const struct value *registers = inference->trace->steps[at].registers;
+		struct instruction *instruction = &function->instructions[at];
+
+		if (!registers)
+			continue;
+		if (instruction->control == CONTROL_RETURN) {
+			if (may_return)
+				mark_returned(&search, registers[code->arch->result_reg]);
+		} else if (g_str_equal(callee_name(code, at), "posix_memalign")) {
+			instruction->result = stored_type(inference, at);
+		} else if (returns_argument(code, at)) {
+			struct value argument = first_argument(inference, at);
+			u32 source = call_of(inference, argument);
+
+			if (source != NONE && !function->instructions[source].result)
+				function->instructions[source].result = instruction->result;
+			if (may_return && instruction->control != CONTROL_CALL)
+				mark_returned(&search, argument);
+		}
+	}
+}
