@@ -184,19 +184,21 @@ def test_callers_of_a_member_and_of_a_function(touches, tmux):
         chain = (perfdata.CONTEXT_USER, touches.at(function), touches.after("matches", "call"))
         recording.sample(chain[1], callchain=chain, count=count)
     recording.write()
-    tmux.start("report").press("c").is_on(r"75\.0%.*load_id", "> callers of Conn", "store_state")
+    tmux.start("report").press("c").is_on(r"75\.0%.*load_id", "> callers: Conn", "store_state")
     tmux.press("h", "Enter", "c").is_on(r"100\.0%.*load_id", r"_conn\.id", without="store_state")
     tmux.press("/", "matches", "Enter").is_on("<- matches")
     tmux.press("Enter").is_on("call", "> matches ")
     tmux.press("C").sees("itself.*\n.*matches", "calls.*\n.*add")
 
 
-def test_sharing_leads_to_the_code_of_either_side(touches, tmux):
+def test_sharing_leads_to_either_side_and_to_advice(touches, tmux):
     recording = touches.recording(perfdata.Event(fields=perfdata.BASIC | perfdata.ADDR))
     for _ in range(40):
         recording.sample(touches.at("load_id"), addr=0x7010, tid=1, cpu=0)
         recording.sample(touches.at("store_state"), addr=0x7008, tid=2, cpu=1)
     recording.write()
-    tmux.start("report").press("s").is_on(r"false +Conn\.id", "> sharing of Conn")
+    tmux.start("report").press("s").is_on(r"false +Conn\.id", "> sharing: Conn")
     tmux.press("Enter").is_on(r"mov.*Conn\.id", "> load_id ")
     tmux.press("h", "j", "Enter").is_on(r"mov.*Conn\.state", "> store_state ")
+    tmux.press("R").is_on("Conn .*reorder: false sharing")
+    tmux.press("Enter", "G").sees("> advice: Conn", "Conn: reorder", r"aligned\(64\)")

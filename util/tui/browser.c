@@ -97,5 +97,6 @@ bool tui_run(struct session *session, const struct tui_options *options, GError 
 
 	call_graph_destroy(browser.graph);
 	sharing_destroy(browser.sharing);
+	advisor_destroy(browser.advisor);
 	return ok;
 }

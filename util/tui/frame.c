@@ -7,7 +7,7 @@
 #define CRUMB_WIDTH 36
 #define SEPARATOR " > "
 /* The head may take one line in so many. */
-#define HEAD_SHARE 5
+#define HEAD_SHARE 4
 
 static void put_right(struct terminal *terminal, int y, unsigned int look, const char *text)
 {

@@ -174,6 +174,10 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 		return navigate_to_type(frame, sharing_screen_create, error);
 	case 'S':
 		return navigate_to(frame, sharing_screen_create(browser, NULL, NULL), error);
+	case 'r':
+		return navigate_to_type(frame, advice_screen_create, error);
+	case 'R':
+		return navigate_to(frame, advice_screen_create(browser, NULL, NULL), error);
 	case 'i':
 		return navigate_aside(frame, details_screen_create(screen), error);
 	case '?':

@@ -32,7 +32,7 @@ void screen_set_type(struct screen *screen, struct type *type, type_screen_creat
 	g_autofree char *name = text_printable(type_display_name(type));
 	g_autofree char *kind = screen->title;
 
-	screen->title = g_strconcat(kind, *kind ? " of " : "", name, NULL);
+	screen->title = g_strconcat(kind, *kind ? ": " : "", name, NULL);
 	screen->type = type;
 	screen->create = create;
 }

@@ -2,8 +2,8 @@
 /* A screen is a view's table in a list, and what Enter does there. The browser stacks them. */
 #pragma once
 
+#include "util/analysis/advice.h"
 #include "util/analysis/call_graph.h"
-#include "util/analysis/sharing.h"
 #include "util/base/error.h"
 #include "util/tui/list.h"
 #include "util/view/views.h"
@@ -21,6 +21,7 @@ struct browser {
 	/* These read the inputs again, so they may be NULL until a screen needs them. */
 	struct call_graph *graph;
 	struct sharing *sharing;
+	struct advisor *advisor;
 };
 
 enum map_size {
@@ -90,7 +91,7 @@ struct screen *report_screen_create(struct browser *browser, const struct report
 				    const struct histogram_order *order);
 type_screen_create layout_screen_create;
 /* With @type NULL, these are about all types. */
-type_screen_create sharing_screen_create;
+type_screen_create sharing_screen_create, advice_screen_create;
 /* With @type NULL, @member is the name of a function. */
 type_screen_create callers_screen_create;
 /* @users is as view_users() wants it. The screen frees it if @is_owner. */

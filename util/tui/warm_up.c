@@ -30,4 +30,5 @@ void warm_up(struct browser *browser)
 		return;
 	browser->graph = call_graph_create(session, NULL, NULL);
 	browser->sharing = sharing_create(session, NULL, NULL);
+	browser->advisor = advisor_create(session, NULL, NULL, NULL);
 }

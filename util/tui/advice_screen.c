@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A better order for one type's members, or the types that have most to gain from one. */
+#include "util/tui/screen.h"
+#include "util/view/advice_views.h"
+
+struct advice_screen {
+	struct screen screen;
+	struct advice *advice;
+	GPtrArray *ranking;
+};
+
+static void add_code(struct table *table, const char *code)
+{
+	g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
+
+	table_add_foot(table, cell_text(table, STYLE_PLAIN, ""));
+	for (char **line = lines; *line && (**line || line[1]); line++) {
+		g_autoptr(GString) text = g_string_new(*line);
+
+		g_string_replace(text, "\t", "    ", 0);
+		table_add_foot(table, cell_text(table, STYLE_PLAIN, text->str));
+	}
+}
+
+static struct table *build(struct screen *base, GError **error)
+{
+	struct advice_screen *screen = (struct advice_screen *)base;
+	struct browser *browser = base->browser;
+
+	if (!browser->advisor)
+		browser->advisor = advisor_create(browser->session, NULL, NULL, error);
+	if (!browser->advisor)
+		return NULL;
+	if (!base->type) {
+		screen->ranking = screen->ranking ?: advisor_rank(browser->advisor);
+		return view_advice_ranking(screen->ranking, FOR_PEOPLE);
+	}
+	screen->advice = screen->advice ?: advice_create(browser->advisor, base->type);
+	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
+
+	if (screen->advice->code)
+		add_code(table, screen->advice->code);
+	return table;
+}
+
+static struct type *subject(struct screen *screen, const struct row *row, char **member)
+{
+	if (!screen->type)
+		return ((const struct advice *)row->item)->type;
+	*member = g_strdup(((const struct advised_member *)row->item)->member->name);
+	return screen->type;
+}
+
+static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
+{
+	g_autofree char *member = NULL;
+	struct type *type = subject(screen, row, &member);
+
+	return (screen->type ? layout_screen_create : advice_screen_create)(screen->browser, type,
+									    member);
+}
+
+static void deinit(struct screen *base)
+{
+	struct advice_screen *screen = (struct advice_screen *)base;
+
+	advice_destroy(screen->advice);
+	g_clear_pointer(&screen->ranking, g_ptr_array_unref);
+}
+
+struct screen *advice_screen_create(struct browser *browser, struct type *type, const char *member)
+{
+	static const struct screen_ops ops = {
+		.hints = "Enter open  End definition  R all types  < > type",
+		.reads_samples = true,
+		.build = build,
+		.enter = enter,
+		.subject = subject,
+		.deinit = deinit,
+	};
+	struct screen *screen = screen_create(sizeof(struct advice_screen), &ops, browser, "advice");
+
+	screen_set_type(screen, type, advice_screen_create);
+	return screen;
+}
