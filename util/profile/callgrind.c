@@ -107,7 +107,7 @@ static void check_totals(struct parser *parser, const char *text)
 	int count = callgrind_parse_costs(text, totals, parser->column_count);
 
 	parser->expects_totals = false;
-	if (count < 0)
+	if (count <= 0)
 		parser->problem = "totals that are not numbers";
 	/* Some writers put the totals in the header, where there is nothing to compare yet. */
 	for (int i = 0; !parser->visitor && parser->has_read_costs && i < count; i++) {

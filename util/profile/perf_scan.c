@@ -42,9 +42,10 @@ static void skip_damaged(struct scan *scan, u32 type)
 
 static void stop(struct scan *scan, const char *reason)
 {
-	profile_warn_damage(scan->file->profile,
-			    "%s: %s at byte %" PRIu64 "; only what comes before it is used",
-			    scan->window.input->name, reason, scan->offset);
+	/* This one is shown however much lesser damage came before. */
+	log_warning("%s: %s at byte %" PRIu64 "; only what comes before it is used",
+		    scan->window.input->name, reason, scan->offset);
+	scan->counts->is_damaged = true;
 	scan->stopped = true;
 }
 
