@@ -178,25 +178,21 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
 	reader_log_notices(reader, table, before);
 }
 
-void reader_log_notices(const struct reader *reader, const struct table *table, guint first)
+static void log_notices(const GArray *lines, guint first)
 {
-	/* CSV has no place for what limits the answer, and JSON's is easily overlooked. */
-	if (reader->format == FORMAT_TEXT && !reader->own_format)
-		return;
-	for (guint i = first; i < table->head->len; i++) {
-		struct cell line = g_array_index(table->head, struct cell, i);
+	for (guint i = first; i < lines->len; i++) {
+		struct cell line = g_array_index(lines, struct cell, i);
 
 		if (line.style == STYLE_NOTICE)
 			log_note("%s", line.text);
 	}
 }
 
-static void log_notices(const GArray *lines)
+void reader_log_notices(const struct reader *reader, const struct table *table, guint first)
 {
-	for (guint i = 0; i < lines->len; i++) {
-		if (g_array_index(lines, struct cell, i).style == STYLE_NOTICE)
-			log_note("%s", g_array_index(lines, struct cell, i).text);
-	}
+	/* CSV has no place for what limits the answer, and JSON's is easily overlooked. */
+	if (reader->format != FORMAT_TEXT || reader->own_format)
+		log_notices(table->head, first);
 }
 
 void reader_print(const struct reader *reader, struct table *table, struct session *session,
@@ -209,8 +205,8 @@ void reader_print(const struct reader *reader, struct table *table, struct sessi
 	table->properties = json_object();
 	reader_add_summary(reader, table, session, summary);
 	if (reader->format != FORMAT_TEXT) {
-		log_notices(own_head);
-		log_notices(table->foot);
+		log_notices(own_head, 0);
+		log_notices(table->foot, 0);
 	}
 	table_add_head(table, cell_text(table, STYLE_PLAIN, ""));
 	g_array_append_vals(table->head, own_head->data, own_head->len);

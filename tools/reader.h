@@ -40,11 +40,11 @@ bool reader_check_percent(double percent, GError **error);
 /* view_add_summary(), and on standard error whatever the reader's format would not show. */
 void reader_add_summary(const struct reader *reader, struct table *table, struct session *session,
 			const struct summary *summary);
+/* The second half of that, for the lines of the head from @first on. */
+void reader_log_notices(const struct reader *reader, const struct table *table, guint first);
 /*
  * Write @table with the summary above its own head. Its own notices go to standard error too where
  * the format would not show them, and its own properties win over the summary's.
  */
 void reader_print(const struct reader *reader, struct table *table, struct session *session,
 		  const struct summary *summary);
-/* The second half of that, for the lines of the head from @first on. */
-void reader_log_notices(const struct reader *reader, const struct table *table, guint first);

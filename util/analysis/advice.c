@@ -94,6 +94,19 @@ static void find_header(const struct advisor *advisor, struct advice_grounds *gr
 	}
 }
 
+static const char *find_abi(struct type *type, bool in_kernel)
+{
+	const char *file;
+	int line;
+
+	if (in_kernel && !g_strcmp0(type->name, "pt_regs"))
+		return "the CPU and the entry code fix its layout";
+	if (type_location(type, &file, &line) &&
+	    (strstr(file, "/uapi/") || g_str_has_prefix(file, "/usr/include/")))
+		return "a system header defines it, which makes its layout an ABI";
+	return NULL;
+}
+
 /* The share of all samples in false sharing of @type, within its objects or between them. */
 static double false_percent(const struct advisor *advisor, struct type *type,
 			    enum sharing_scope scope)
@@ -144,19 +157,21 @@ static char *explain(const struct demand *demand, const struct arrangement *afte
 			       ? g_strdup("aligned to stay clear of the base's padding")
 			       : NULL;
 	if (!wanted->is_hot)
-		return g_strdup("moved: cold, fills a gap");
+		return g_strdup("moved: cold, so it fills a gap or makes way");
 	for (u32 i = block->first; i < block->first + block->count; i++)
 		busiest =
 			demand->members[i].weight > busiest->weight ? &demand->members[i] : busiest;
 	g_autofree char *company = list_company(demand, index, starts_line);
+	/* Without the compiler's suffix, such as .isra.0. */
+	g_autofree char *function = g_strndup(busiest->function, strcspn(busiest->function, "."));
 
 	if (starts_line)
 		return g_strdup_printf("new line: %s in %s, away from %s",
-				       wanted->group ? "written" : "used", busiest->function,
+				       wanted->group ? "written" : "used", function,
 				       company ?: "other threads' writes");
 	if (company)
-		return g_strdup_printf("moved: used with %s in %s", company, busiest->function);
-	return g_strdup_printf("moved: hot in %s", busiest->function);
+		return g_strdup_printf("moved: used with %s in %s", company, function);
+	return g_strdup_printf("moved: hot in %s", function);
 }
 
 static void member_clear(void *data)
@@ -173,9 +188,7 @@ static enum member_class class_of(const struct member_demand *member)
 {
 	if (!member->is_hot)
 		return CLASS_COLD;
-	return member->is_contended || is_much_written(member->written, member->weight)
-		       ? CLASS_HOT_WRITTEN
-		       : CLASS_READ_MOSTLY;
+	return member->is_written ? CLASS_HOT_WRITTEN : CLASS_READ_MOSTLY;
 }
 
 static void add_members(struct advice *advice, const struct demand *demand,
@@ -303,7 +316,7 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 		.session = advisor->session,
 		.type = type,
 		.line_size = demand->line_size,
-		.obstacle = shape->obstacle,
+		.obstacle = shape->obstacle ?: find_abi(type, usage->in_kernel),
 		.samples = llround(usage->samples),
 		.percent = usage->percent,
 		.members = g_array_new(FALSE, FALSE, sizeof(struct advised_member)),
@@ -324,7 +337,7 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 					 NEIGHBOUR_SHARE * usage->percent,
 	};
 
-	if (shape->obstacle)
+	if (advice->obstacle)
 		advice->verdict = VERDICT_FIXED;
 	else if (advice->samples < ADVICE_MIN_SAMPLES)
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;

@@ -76,15 +76,37 @@ static void check_alignment(struct advice *advice, const struct usage *usage)
 		     percent_of((double)usage->phases[0], (double)total), advice->line_size);
 }
 
-static void check_first_member(struct advice *advice, const struct advice_grounds *grounds)
+static void check_locks(struct advice *advice, const struct demand *demand)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (u32 i = 0, count = 0; i < demand->shape->count; i++) {
+		const struct member *member = &demand->shape->members[i];
+
+		if (!demand->members[i].is_hot && member->name && member_is_lock(member))
+			name_list_add(names, count++, member->name);
+	}
+	if (names->len)
+		warn(advice,
+		     "locks (%s) are taken in other functions, and may only seem cold: keep each with the members that it guards",
+		     names->str);
+}
+
+static void check_ends(struct advice *advice, const struct advice_grounds *grounds)
 {
 	const struct shape *shape = grounds->demand->shape;
 	g_autofree char *first = member_label(&shape->members[0]);
+	g_autofree char *last = member_label(&shape->members[shape->count - 1]);
 
 	if (grounds->after->order[0])
 		warn(advice,
 		     "%s is no longer the first member: if it is a header, and code casts between it and the struct, it must stay first",
 		     first);
+	if (block_may_be_tail(grounds->demand) &&
+	    grounds->after->order[shape->block_count - 1] != shape->block_count - 1)
+		warn(advice,
+		     "%s is no longer the last member: if objects are allocated with more or less room for it, it must stay last",
+		     last);
 }
 
 static void check_origin(struct advice *advice, const struct advice_grounds *grounds)
@@ -93,9 +115,8 @@ static void check_origin(struct advice *advice, const struct advice_grounds *gro
 	const char *file;
 	int line;
 
-	if (type_location(shape->type, &file, &line) &&
-	    (strstr(file, "/uapi/") || g_str_has_prefix(file, "/usr/include/")))
-		warn(advice, "it is defined in %s, so its layout is likely to be part of an ABI",
+	if (type_location(shape->type, &file, &line) && strstr(file, "/asm/"))
+		warn(advice, "it is defined in %s, so hardware or assembly code may fix its layout",
 		     file);
 	if (shape->pack)
 		warn(advice,
@@ -130,16 +151,13 @@ static void check_new_neighbours(struct advice *advice, const struct advice_grou
 		const struct member_demand *writer = &demand->members[i];
 		bool meets_reader = false;
 
-		for (u32 j = 0;
-		     writer->is_hot && is_much_written(writer->written, writer->weight) &&
-		     j < demand->shape->count;
-		     j++) {
+		for (u32 j = 0; writer->is_written && j < demand->shape->count; j++) {
 			const struct member_demand *other = &demand->members[j];
 
-			meets_reader |=
-				other->is_hot && !is_much_written(other->written, other->weight) &&
-				new[i] / line_bits == new[j] / line_bits &&old[i] / line_bits !=
-					old[j] / line_bits;
+			meets_reader |= other->is_hot && !other->is_written &&
+					new[i] / line_bits ==
+						new[j] / line_bits &&old[i] / line_bits !=
+						old[j] / line_bits;
 		}
 		g_autofree char *name = member_label(&demand->shape->members[i]);
 
@@ -195,7 +213,8 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 		return;
 	for (u32 i = 0; i < shape->block_count; i++) {
 		bool is_used = demand->blocks[i].is_hot ||
-			       demand->blocks[i].weight * 100 > demand->usage->samples;
+			       demand->blocks[i].weight * 100 > demand->usage->samples ||
+			       member_is_lock(&shape->members[shape->blocks[i].first]);
 
 		*(is_used || i < MAX(grounds->header_blocks, shape->fixed_count) ? &kept : &cold) +=
 			shape->blocks[i].size;
@@ -244,7 +263,8 @@ void advice_add_notes(struct advice *advice, const struct advice_grounds *ground
 	if (advice->verdict == VERDICT_FIXED)
 		return;
 	if (advice->verdict == VERDICT_REORDER) {
-		check_first_member(advice, grounds);
+		check_ends(advice, grounds);
+		check_locks(advice, grounds->demand);
 		check_size(advice, usage->in_kernel);
 		check_new_neighbours(advice, grounds);
 	}

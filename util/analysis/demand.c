@@ -6,12 +6,13 @@
 #define SPOT_BYTES 8
 /* A spot is hot from this share of the hottest one's samples, and this weight, on. */
 #define HOT_SHARE 0.02
-#define HOT_WEIGHT 1.5
+#define HOT_WEIGHT 3
 /* A writer is contended from this share of its struct's samples on. */
 #define CONTENDED_SHARE 0.02
 /* Two writers may share a line if they meet in less than this share of the lesser one's samples. */
 #define HARMLESS_SHARE 0.05
 #define TOGETHER 0.5
+#define WRITTEN_SHARE 0.15
 
 static void use_clear(void *data)
 {
@@ -95,7 +96,8 @@ static void add_touches(struct demand *demand)
 		add_share(use, add_to_spot(demand, spots, touch), weight);
 		*(touch->writes ? &member->stores : &member->loads) += touch->samples;
 		member->weight += weight;
-		member->written += touch->writes ? weight : 0;
+		member->implied += touch->implied;
+		member->implied_stores += touch->writes ? touch->implied : 0;
 	}
 	g_array_sort(demand->uses, compare_uses);
 }
@@ -136,6 +138,23 @@ static void find_contended(struct demand *demand)
 						  fought[i] >= CONTENDED_SHARE * usage->samples;
 }
 
+bool member_is_lock(const struct member *member)
+{
+	const char *name = type_name(member->type);
+
+	return type_is_record(type_strip(member->type)) &&
+	       g_regex_match_simple("(\\b|_|spin|rw|seq)(lock|lockref|mutex|sem|semaphore)(_t)?$",
+				    name, G_REGEX_CASELESS, 0);
+}
+
+/* A store seldom stalls, so how often it runs says more than its samples do. */
+static bool is_much_written(const struct member_demand *member)
+{
+	return member->is_contended ||
+	       member->stores > WRITTEN_SHARE * (member->loads + member->stores) ||
+	       member->implied_stores > WRITTEN_SHARE * member->implied;
+}
+
 static void find_hot(struct demand *demand)
 {
 	double most = 0;
@@ -149,15 +168,18 @@ static void find_hot(struct demand *demand)
 		spot->is_hot = spot->weight >= MAX(HOT_WEIGHT, HOT_SHARE * most) ||
 			       (member->is_contended && spot->weight >= member->busiest);
 		member->is_hot |= spot->is_hot;
+		/* A long array takes its lines wherever it is. */
+		demand->blocks[demand->shape->slots[spot->member].block].is_hot |=
+			spot->is_hot && (spot->width || member->is_contended);
 	}
 	for (u32 i = 0; i < demand->shape->count; i++) {
-		const struct member_demand *member = &demand->members[i];
+		struct member_demand *member = &demand->members[i];
 		struct block_demand *block = &demand->blocks[demand->shape->slots[i].block];
 
 		block->weight += member->weight;
-		block->written += member->written;
+		member->is_written = member->is_hot && is_much_written(member);
+		block->is_written |= member->is_written;
 		block->samples += member->loads + member->stores;
-		block->is_hot |= member->is_hot;
 		block->is_contended |= member->is_contended && member->is_hot;
 	}
 }
@@ -239,7 +261,7 @@ static void find_groups(struct demand *demand)
 	/* A store that seldom stalls draws few samples, but would still hurt the readers. */
 	for (u32 i = 0; i < demand->shape->block_count; i++) {
 		struct block_demand *block = &demand->blocks[i];
-		bool is_writer = block->is_hot && is_much_written(block->written, block->weight);
+		bool is_writer = block->is_hot && block->is_written;
 
 		for (u32 group = 1; is_writer && !block->group && group < demand->group_count;
 		     group++)

@@ -29,15 +29,17 @@ struct use {
 
 struct member_demand {
 	double loads, stores; /* samples */
-	double weight, written, busiest;
+	double implied, implied_stores;
+	double weight, busiest;
 	const char *function; /* the one with the @busiest weight */
-	bool is_hot, is_contended;
+	bool is_hot, is_written, is_contended;
 };
 
 struct block_demand {
-	double weight, written, samples;
+	double weight, samples;
 	double profile[PROFILE_FUNCTIONS]; /* its weight in each of the first uses */
-	bool is_hot, is_contended;
+	bool is_hot;			   /* and worth moving for that */
+	bool is_written, is_contended;
 	/* Hot blocks of different groups must not share a line. No writer of group 0 is contended.
 	 */
 	u32 group;
@@ -76,7 +78,5 @@ struct measure demand_measure(const struct demand *demand, const struct arrangem
 u32 demand_lines_of_use(const struct demand *demand, const struct arrangement *arrangement,
 			const struct use *use);
 
-static inline bool is_much_written(double written, double weight)
-{
-	return written * 5 >= weight && written > 0;
-}
+/* By its type's name. Other functions take a lock, so it may be hot without samples. */
+bool member_is_lock(const struct member *member);

@@ -28,7 +28,7 @@ enum cold_order {
 
 struct recipe {
 	u32 pinned; /* the first blocks, which stay */
-	bool keeps_sections;
+	bool keeps_last, keeps_sections;
 	bool starts_on_line; /* cold members fill up the line that the pinned ones end in */
 	enum hot_order hot;
 	enum cold_order cold;
@@ -54,6 +54,17 @@ bool block_is_marker(const struct shape *shape, u32 block)
 	return !member->size && block + 1 < shape->block_count &&
 	       (type_strip(member->type)->kind == TYPE_ARRAY ||
 		shape->blocks[block].alignment >= CACHE_LINE_SIZE);
+}
+
+bool block_may_be_tail(const struct demand *demand)
+{
+	const struct shape *shape = demand->shape;
+	const struct member *member = &shape->members[shape->count - 1];
+
+	if (type_strip(member->type)->kind == TYPE_ARRAY &&
+	    !demand->blocks[shape->block_count - 1].is_hot)
+		return true;
+	return member->size > CACHE_LINE_SIZE;
 }
 
 static void place(struct builder *builder, u32 block, u32 alignment)
@@ -91,7 +102,9 @@ static void fill_up_to(struct builder *builder, u64 limit, bool takes_hot)
 							    builder->group == NO_GROUP);
 
 		if (suits && !builder->is_placed[i] && builder->shape->blocks[i].size &&
-		    ends_by(builder, i, limit))
+		    ends_by(builder, i, limit) &&
+		    (takes_hot ||
+		     !member_is_lock(&builder->shape->members[builder->shape->blocks[i].first])))
 			place(builder, i, 0);
 	}
 }
@@ -208,7 +221,7 @@ static struct arrangement *build(const struct demand *demand, const struct recip
 	struct builder builder = { demand,    shape,
 				   recipe,    arrangement_create(shape),
 				   is_placed, .group = NO_GROUP };
-	u32 movable_end = shape->block_count - shape->has_tail;
+	u32 movable_end = shape->block_count - recipe->keeps_last;
 
 	for (; builder.end < MIN(recipe->pinned, movable_end); builder.end++) {
 		if (builder.end >= shape->fixed_count)
@@ -241,6 +254,7 @@ struct search {
 	struct measure present, least; /* @least is @best's */
 	struct arrangement *best;
 	u64 max_size;
+	bool keeps_last;
 	u32 pinned; /* in @best */
 };
 
@@ -308,8 +322,9 @@ static void try_recipes(struct search *search, u32 pinned)
 {
 	for (int keeps = 1; keeps >= search->limits->keeps_aligned_sections; keeps--) {
 		for (int i = 0; i < 2 * HOT_ORDER_COUNT; i++)
-			try_recipe(search, (struct recipe){ pinned, keeps, i / HOT_ORDER_COUNT,
-							    i % HOT_ORDER_COUNT });
+			try_recipe(search,
+				   (struct recipe){ pinned, search->keeps_last, keeps,
+						    i / HOT_ORDER_COUNT, i % HOT_ORDER_COUNT });
 	}
 }
 
@@ -321,9 +336,10 @@ struct arrangement *reorder(const struct demand *demand, const struct reorder_li
 	u32 pinned = MAX(shape->fixed_count, limits->header_blocks);
 
 	search.least = search.present;
-	/* A header can leave a hole that nothing fits; only then may the size grow by a word. */
-	for (u64 growth = 0; !search.best && growth <= sizeof(u64); growth += sizeof(u64)) {
-		search.max_size = shape->type->size + growth;
+	/* Only if nothing else helps may a likely tail move, and then the size grow by a word. */
+	for (int round = 0; !search.best && round < 3; round++) {
+		search.keeps_last = shape->has_tail || (round != 1 && block_may_be_tail(demand));
+		search.max_size = shape->type->size + (round == 2 ? sizeof(u64) : 0);
 		try_recipes(&search, MAX(pinned, 1));
 		if (!pinned)
 			try_recipes(&search, 0);
@@ -349,7 +365,7 @@ bool *find_moves(const struct demand *demand, const struct arrangement *arrangem
 			}
 		}
 		/* Rather say that a hot member came than that a cold one made way. */
-		weights[i] += demand->blocks[order[i]].is_hot ? 1 : count;
+		weights[i] += demand->blocks[order[i]].is_hot ? 2 : 3;
 		last = weights[i] > weights[last] ? i : last;
 		is_moved[order[i]] = true;
 	}

@@ -17,5 +17,8 @@ struct arrangement *reorder(const struct demand *demand, const struct reorder_li
 /* An array without elements that is not last: code uses its address to mark off a range. */
 bool block_is_marker(const struct shape *shape, u32 block);
 
+/* Whether the last block is of a kind that is often allocated at another size than declared. */
+bool block_may_be_tail(const struct demand *demand);
+
 /* For each block, whether a patch must move it. The caller frees the result. */
 bool *find_moves(const struct demand *demand, const struct arrangement *arrangement);

@@ -32,6 +32,9 @@ bool sighting_of_hit(const struct hit *hit, struct sighting *sighting)
 	if (!hit->sample || !hit->data_address || operand->is_prefetch || operand->is_stack ||
 	    access->reason == REASON_ADDRESS_MISMATCH)
 		return false;
+	/* A string operation is on its way through memory that is often being cleared for reuse. */
+	if (operand->is_repeated && hit->is_address_inferred)
+		return false;
 	bool in_kernel = hit->sample->mode == CPU_MODE_KERNEL && (hit->data_address & KERNEL_HALF);
 
 	*sighting = (struct sighting){

@@ -138,36 +138,33 @@ static bool overlap(u64 a, u64 a_size, u64 b, u64 b_size)
 	return a - b < b_size || b - a < a_size;
 }
 
+/* For two accesses to different bytes. */
 static enum sharing_scope scope_of(struct session *session, const struct sighting *a,
 				   const struct sighting *b)
 {
 	const struct type_span *x = &a->target->access->span, *y = &b->target->access->span;
 	u64 a_start = a->address - x->offset, b_start = b->address - y->offset;
-	struct type *type = a->target->type;
+	struct type *type = a->target->type, *other = b->target->type;
 
-	if (type && type == b->target->type && a_start != b_start) {
-		/* An open index makes the object seem to start where the element is shifted to. */
-		if (!x->is_indexed && !y->is_indexed)
-			return SHARING_NEIGHBOURS;
-		if (!type_is_record(type))
-			return SHARING_ELEMENTS;
-		if (!type_has_array_at(type, x->offset, 0) &&
-		    !type_has_array_at(type, y->offset, 0))
-			return SHARING_NEIGHBOURS;
-		return type_has_array_at(type, x->offset, 0) ==
-				       type_has_array_at(type, y->offset, 0)
-			       ? SHARING_ELEMENTS
-			       : SHARING_OBJECT;
-	}
-	/* Constant indexes. */
-	if (type && type == b->target->type &&
-	    session_member(session, a->target) == session_member(session, b->target) &&
-	    type_has_array_at(type, x->offset, 0))
-		return SHARING_ELEMENTS;
-	return overlap(a_start, type ? type->size : a->width, b_start,
-		       b->target->type ? b->target->type->size : b->width)
-		       ? SHARING_OBJECT
-		       : SHARING_NEIGHBOURS;
+	if (!type || !other)
+		return SHARING_UNTYPED;
+	if (type != other)
+		return overlap(a_start, type->size, b_start, other->size) ? SHARING_OBJECT
+									  : SHARING_NEIGHBOURS;
+	if (!type_is_record(type))
+		return x->is_indexed || y->is_indexed ? SHARING_ELEMENTS : SHARING_NEIGHBOURS;
+	bool a_in_array = type_has_array_at(type, x->offset, 0),
+	     b_in_array = type_has_array_at(type, y->offset, 0);
+
+	/* An open index shifts the place where the object seems to start. */
+	if (a_start != b_start && !(x->is_indexed && a_in_array) &&
+	    !(y->is_indexed && b_in_array) && !overlap(a_start, type->size, b_start, type->size))
+		return SHARING_NEIGHBOURS;
+	return a_in_array && b_in_array &&
+			       session_member(session, a->target) ==
+				       session_member(session, b->target)
+		       ? SHARING_ELEMENTS
+		       : SHARING_OBJECT;
 }
 
 static struct link *find_link(struct finder *finder, const struct sighting *both[2])

@@ -139,7 +139,7 @@ static void add_head(struct table *table, const struct advice *advice)
 	if (advice->gain > 0)
 		g_string_append_printf(
 			line,
-			"; about %s is at stake, of which overlapping misses will give back less",
+			"; at stake: %s (an estimate: misses overlap, so a run may gain less)",
 			PERCENT_TEXT(advice->gain));
 	table_add_head(table, cell_text(table, STYLE_PLAIN, line->str));
 }

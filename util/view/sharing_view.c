@@ -11,6 +11,7 @@ static const char *const scope_names[] = {
 	[SHARING_OBJECT] = "object",
 	[SHARING_ELEMENTS] = "elements",
 	[SHARING_NEIGHBOURS] = "neighbours",
+	[SHARING_UNTYPED] = "unknown",
 };
 
 static const char *side_op(const struct sharing_side *side)
@@ -94,7 +95,7 @@ static void add_pair_for_people(struct table *table, const struct sharing *shari
 				  pair->is_true ? "true" : "false");
 	add_side_for_people(table, sharing->session, pair, &pair->sides[0], row);
 	row = table_add_row(table, pair);
-	if (pair->scope != SHARING_OBJECT)
+	if (pair->scope == SHARING_ELEMENTS || pair->scope == SHARING_NEIGHBOURS)
 		row->cells[3] = cell_printf(table, STYLE_DIM, "(%s)", scope_names[pair->scope]);
 	add_side_for_people(table, sharing->session, pair, &pair->sides[1], row);
 }
