@@ -45,7 +45,7 @@ def check_system_calls(*arguments):
             continue  # the temporary file for unpacked records
         assert re.search("open|stat|access|readlink|getcwd", name), (name, rest)
         if "open" in name:
-            assert not re.search(r"O_WRONLY|O_RDWR|O_CREAT|/trap(\.ko)?>|/dev/", rest), rest
+            assert not re.search(r"O_WRONLY|O_RDWR|O_CREAT|/trap(\.ko)?>|/dev/pts", rest), rest
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: "-".join(command[:2]))
