@@ -9,6 +9,7 @@
 #include "util/tui/tui.h"
 #include "util/view/callers_view.h"
 #include "util/view/export.h"
+#include "util/view/html.h"
 #include "util/view/render.h"
 #include "util/view/stats.h"
 
@@ -26,7 +27,7 @@ struct report_arguments {
 	gboolean reverse, hierarchy, samples, stats, call_graph;
 };
 
-static const char *const own_formats[] = { "callgrind", "folded", NULL };
+static const char *const own_formats[] = { "html", "callgrind", "folded", NULL };
 
 static char *describe(void)
 {
@@ -107,6 +108,22 @@ static void log_notices(const struct reader *reader, struct session *session)
 	g_autoptr(table_t) notes = table_create();
 
 	reader_add_summary(reader, notes, session, summary);
+}
+
+static bool print_page(const struct reader *reader, const struct report_arguments *arguments,
+		       GError **error)
+{
+	struct histogram_order order = { .percent_limit = fmax(arguments->percent_limit, 0) };
+	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+
+	order.metric = session ? metrics_find(&session->metrics, arguments->order, error) : NULL;
+	if (!order.metric)
+		return false;
+	if (order.metric->kind == METRIC_MEAN)
+		return error_usage(error,
+				   "a mean cannot be shared out as heat; use --order latency");
+	log_notices(reader, session);
+	return html_write(stdout, session, &order, error);
 }
 
 /* The member is the leaf of every stack, so only the other keys are put at its root. */
@@ -247,6 +264,8 @@ static bool print(const struct reader *reader, const struct report_arguments *ar
 {
 	if (arguments->stats)
 		return print_stats(reader, error);
+	if (!g_strcmp0(reader->own_format, "html"))
+		return print_page(reader, arguments, error);
 	return (reader->own_format ? print_export : print_report)(reader, arguments, error);
 }
 

@@ -32,7 +32,7 @@ A percentage is a share of all samples by period, with or without filters.
 
 *--order* _column_
 	Order the rows by a metric or an event, largest first, or by one of the
-	sort keys, smallest first. The default is *percent*.
+	sort keys, smallest first; *name* is all the keys in turn. The default is *percent*.
 
 *--reverse*
 	Turn the order round.
@@ -46,6 +46,18 @@ A percentage is a share of all samples by period, with or without filters.
 *--percent-limit* _percent_
 	Leave out rows with a smaller share of the ordering metric. Without it,
 	a terminal gets the first 40 rows and anything else gets all.
+
+*-g*, *--call-graph*
+	Print the call chains under each row, as *datatype-prof-callers*(1)
+	finds and draws them. Without *--percent-limit*, a branch needs 5% of
+	its row, and a terminal gets 10 rows. CSV and JSON stay flat.
+
+*--max-stack* _n_
+	Follow the chains through _n_ functions, not counting inlined ones. 0 is
+	all the way, which is the default; on a terminal it is 3.
+
+*--format* *html*|*callgrind*|*folded*
+	See *HTML* and *EXPORTS*.
 
 *--stats*
 	Only count the records of each kind, and the samples of each event.
@@ -192,6 +204,51 @@ selected samples) and *notes*.
 
 In every format, control characters in names are spelled as escapes.
 
+# HTML
+
+*--format html* writes one page that needs no other file and uses no network. It
+has the summary; a table of types that can be sorted, and searched by type,
+member or function; and for each struct its heat map, its layout with loads and
+stores, the lines that touch each member, its sharing and its advice. Further
+tabs have the 100 hottest members, functions and threads, and the sharing and
+advice of the whole recording.
+
+The heat map has a row for each 64-byte line of an object that starts on one. A
+member's colour and figure are its share of the type's samples; a marked corner
+means that it is written. A line's figure counts a member that lies across two
+lines, or an array, by its bytes in each.
+
+*/* searches, the arrow keys step through the types, and Tab and Enter reach
+everything else. The page follows the browser's light or dark setting. The
+address of a type, such as *report.html#type-3*, can be passed on.
+
+*--order* chooses the metric of the heat, and *--percent-limit* leaves out
+types. To keep the file under 5 MB, the coldest types lose their details first.
+The page holds no source text, but it does name the host, the command line and
+the paths of source files.
+
+# EXPORTS
+
+Both formats have the call stacks of *datatype-prof-callers*(1), inlined frames
+included, with what was touched as the leaf of each: *struct node.next*, *long
+int* or *(no access)*. Filters apply; *--percent-limit* does not.
+
+*--format folded*
+	A line for each stack, for flame graphs, speedscope and Pyroscope:
+	*main;walk;struct node.next 12*. The number counts samples; *--order*
+	names another metric, and *percent* gives the sum of the periods. Keys
+	given with *-s*, other than *type* and *member*, become the outermost
+	frames: *-s comm* gives each thread name a tower. A semicolon in a name
+	becomes a colon.
+
+*--format callgrind*
+	For callgrind_annotate, KCachegrind and Qt Creator. Each member is a
+	function that those who touch it call, so the self costs are the rows
+	of the report. The events are *samples*, *period* and any further
+	metrics that are counts, or those of a callgrind input. The number of
+	calls is that of samples. A function's second run on one stack is
+	*walk'2*, as in valgrind's own files, so no inclusive cost counts twice.
+
 # EXAMPLES
 
 ```
@@ -200,6 +257,9 @@ datatype-prof report --data-type=rq -s member,op,cpu
 datatype-prof report -s type,member,mem --order latency
 datatype-prof report -i callgrind.out.1234 --order D1mr
 datatype-prof report -i host1.data -i host2.data --format csv
+datatype-prof report -g --data-type=sk_buff
+datatype-prof report --format html > report.html
+datatype-prof report --format folded -s comm | flamegraph.pl > members.svg
 ```
 
 # EXIT STATUS
@@ -209,4 +269,4 @@ datatype-prof report -i host1.data -i host2.data --format csv
 # SEE ALSO
 
 *datatype-prof-record*(1), *datatype-prof-annotate*(1),
-*datatype-prof-coverage*(1)
+*datatype-prof-callers*(1), *datatype-prof-coverage*(1)

@@ -307,6 +307,6 @@ void call_flow_deal(struct call_flow *flow, u32 function, u64 amount, const stru
 {
 	if (function < flow->routines->len)
 		climb(deal, flow->routines->pdata[function], amount);
-	else
+	else if (amount)
 		deal->visit(amount, deal->context);
 }

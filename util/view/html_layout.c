@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/analysis/line_map.h"
+#include "util/view/html_data.h"
+
+/* The map ends after so many rows. A run of lines inside one member is one row. */
+#define MAX_MAP_ROWS 1024
+
+/* The columns of view_layout() for people. */
+enum {
+	LAYOUT_OFFSET = 2,
+	LAYOUT_SIZE,
+	LAYOUT_DECLARATION,
+};
+
+struct drawing {
+	const struct layout *layout;
+	double whole;
+	json_t *members;
+	GHashTable *places; /* for each node that has a row, its index in @members */
+};
+
+static json_t *cell_string(struct cell cell)
+{
+	return json_string(cell_format(cell, FOR_PROGRAMS, (char[CELL_BUFFER_SIZE]){ 0 }));
+}
+
+static json_t *path_of(const struct layout_node *node)
+{
+	g_autofree char *path = layout_node_path(node);
+
+	return json_printable(path);
+}
+
+static void add_member(struct drawing *drawing, const struct row *row)
+{
+	const struct layout_node *node = row->item;
+	json_t *member =
+		json_pack("{so so so si}", "offset", cell_string(row->cells[LAYOUT_OFFSET]), "size",
+			  cell_string(row->cells[LAYOUT_SIZE]), "text",
+			  cell_string(row->cells[LAYOUT_DECLARATION]), "depth", row->depth);
+
+	if (!node || layout_node_is_hole(node))
+		json_object_set_new(member, "kind", json_string(node ? "hole" : "folded"));
+	if (node && node->load_heat + node->store_heat > 0)
+		json_object_update_new(
+			member,
+			json_pack("{sf sf so}", "load", percent_of(node->load_heat, drawing->whole),
+				  "store", percent_of(node->store_heat, drawing->whole), "users",
+				  html_users(node->users->rows, drawing->layout->metric,
+					     drawing->whole)));
+	if (node)
+		g_hash_table_insert(drawing->places, (void *)node,
+				    GSIZE_TO_POINTER(json_array_size(drawing->members)));
+	json_array_append_new(drawing->members, member);
+}
+
+/* A wrapper such as atomic_t stands for what is in it, as it does in the layout. */
+static const struct layout_node *unwrapped(const struct drawing *drawing,
+					   const struct layout_node *node)
+{
+	while (node && !g_hash_table_contains(drawing->places, node) && node->parent->parent &&
+	       node->parent->children->len == 1)
+		node = node->parent;
+	return node;
+}
+
+/* Bytes of one member: their number, its path, its heat, whether it is written, and its row. */
+static json_t *html_piece(const struct drawing *drawing, const struct byte_heat *byte, int width)
+{
+	const struct layout_node *node = unwrapped(drawing, byte->node), *listed = node;
+	void *place = NULL;
+
+	if (!node || layout_node_is_hole(node))
+		return json_pack("[i]", width);
+	while (listed && !g_hash_table_lookup_extended(drawing->places, listed, NULL, &place))
+		listed = listed->parent;
+	/* An array is as hot as its row says; bit-fields that share a byte are as hot as all of
+	 * them. */
+	double heat =
+		MAX(byte->percent, percent_of(node->load_heat + node->store_heat, drawing->whole));
+
+	return json_pack("[iofbi]", width, path_of(node), heat, node->store_heat > 0,
+			 GPOINTER_TO_INT(place));
+}
+
+static json_t *html_pieces(const struct drawing *drawing, const struct line_heat *heat)
+{
+	json_t *pieces = json_array();
+
+	for (int start = 0, end = 0; start < CACHE_LINE_SIZE; start = end) {
+		while (end < CACHE_LINE_SIZE && heat->bytes[end].node == heat->bytes[start].node)
+			end++;
+		if (heat->bytes[start].node || end < CACHE_LINE_SIZE)
+			json_array_append_new(
+				pieces, html_piece(drawing, &heat->bytes[start], end - start));
+	}
+	return pieces;
+}
+
+/* How many lines from @line on are like it, because one member fills them all. */
+static u64 count_alike(const struct layout *layout, u64 line, const struct line_heat *heat)
+{
+	const struct layout_node *node = heat->bytes[0].node;
+
+	if (!node || node != heat->bytes[CACHE_LINE_SIZE - 1].node)
+		return 1;
+	/* Other arms of a union may differ from line to line. */
+	for (const struct layout_node *outer = node->parent; outer; outer = outer->parent) {
+		if (outer->record->kind == TYPE_UNION &&
+		    layout->type->size <= MAX_MAP_ROWS * CACHE_LINE_SIZE)
+			return 1;
+	}
+	return MAX((node->offset + node->size) / CACHE_LINE_SIZE, line + 1) - line;
+}
+
+static json_t *html_map(const struct drawing *drawing)
+{
+	json_t *lines = json_array();
+	u64 total = line_map_count(drawing->layout);
+	struct line_heat heat;
+
+	for (u64 line = 0, count; line < total && json_array_size(lines) < MAX_MAP_ROWS;
+	     line += count) {
+		line_map_read(drawing->layout, line, &heat);
+		count = count_alike(drawing->layout, line, &heat);
+		json_array_append_new(lines, json_pack("{sI sI sf so}", "first", (json_int_t)line,
+						       "count", (json_int_t)count, "heat",
+						       heat.percent * (double)count, "pieces",
+						       html_pieces(drawing, &heat)));
+	}
+	return lines;
+}
+
+json_t *html_layout(const struct layout *layout, const struct instances *instances)
+{
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	g_autoptr(table_t) table =
+		view_layout(layout, &(struct layout_options){ FOR_PEOPLE, .instances = instances });
+	struct drawing drawing = { layout, layout->root->load_heat + layout->root->store_heat,
+				   json_array(), places };
+
+	for (guint i = 0; i < table->rows->len; i++) {
+		const struct row *row = table->rows->pdata[i];
+
+		if (row->kind == ROW_CELLS)
+			add_member(&drawing, row);
+		else
+			json_array_append_new(
+				drawing.members,
+				json_pack("{ss ss}", "kind", "rule", "text", row->cells[0].text));
+	}
+	/* The title is the page's to draw, from the properties. */
+	g_array_remove_index(table->head, 0);
+	return json_pack("{sO so so so}", "facts", table->properties, "head",
+			 html_lines(table->head), "members", drawing.members, "lines",
+			 html_map(&drawing));
+}

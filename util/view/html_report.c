@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/view/advice_views.h"
+#include "util/view/cells.h"
+#include "util/view/html_data.h"
+
+#define OVERVIEW_ROWS 100
+
+struct report {
+	struct session *session;
+	const struct histogram_order *order;
+	struct instances *instances;
+	struct sharing *sharing;
+	struct advisor *advisor;
+	size_t room; /* the bytes that may still be added */
+};
+
+/* Takes @value over. */
+static void set_if_room(struct report *report, json_t *object, const char *key, json_t *value)
+{
+	g_autofree char *text = html_dump(value);
+	size_t size = strlen(text);
+
+	if (size <= report->room) {
+		report->room -= size;
+		json_object_set(object, key, value);
+	}
+	json_decref(value);
+}
+
+/* Takes @table over. */
+static json_t *convert(struct table *table)
+{
+	json_t *converted = html_table(table);
+
+	table_destroy(table);
+	return converted;
+}
+
+static json_t *html_advice(struct report *report, struct type *type)
+{
+	g_autoptr(advice_t) advice = advice_create(report->advisor, type);
+	json_t *table = convert(view_advice(advice, FOR_PEOPLE));
+
+	json_object_set_new(table, "code", json_string(advice->code ?: ""));
+	return table;
+}
+
+static bool is_shared(const struct sharing *sharing, struct type *type)
+{
+	for (guint i = 0; i < sharing->pairs->len; i++) {
+		if (sharing_pair_involves(sharing->pairs->pdata[i], type))
+			return true;
+	}
+	return false;
+}
+
+static json_t *html_details(struct report *report, const struct histogram_row *row)
+{
+	const struct metric *metric = report->order->metric;
+	struct type *type = row->values[0].type;
+
+	if (!type || !type_is_record(type))
+		return json_pack(
+			"{so}", "users",
+			html_users(row->parts, metric, (double)row->counters[metric->counter]));
+	g_autoptr(layout_t) layout = layout_create(report->session, type, metric);
+
+	return json_pack("{so so sb so}", "layout", html_layout(layout, report->instances),
+			 "sharing", convert(view_sharing(report->sharing, type, FOR_PEOPLE)),
+			 "shared", is_shared(report->sharing, type), "advice",
+			 html_advice(report, type));
+}
+
+static double stored_share(struct report *report, struct histogram *by_op,
+			   const struct histogram_row *row)
+{
+	u32 counter = report->order->metric->counter;
+	u64 stored = 0;
+
+	for (int op = ACCESS_STORE; op <= ACCESS_ATOMIC; op++) {
+		struct key_value key[] = { row->values[0], { access_op_name(op) } };
+
+		stored += histogram_row(by_op, key)->counters[counter];
+	}
+	return percent_of((double)stored, (double)row->counters[counter]);
+}
+
+static struct histogram *count_by(struct session *session, const char *names)
+{
+	struct sort_keys keys = { 0 };
+
+	sort_keys_parse(&keys, names, NULL);
+	return histogram_of_session(session, &keys, NULL);
+}
+
+static json_t *html_types(struct report *report)
+{
+	const struct metric *metric = report->order->metric;
+	g_autoptr(histogram_t) types =
+		histogram_group(count_by(report->session, "type,sym,srcline"), 1);
+	g_autoptr(histogram_t) by_op = count_by(report->session, "type,op");
+	json_t *list = json_array();
+
+	histogram_sort(types, &(struct histogram_order){ metric });
+	for (guint i = 0; i < types->rows->len; i++) {
+		const struct histogram_row *row = types->rows->pdata[i];
+		struct type *type = row->values[0].type;
+
+		if (!row->counters[metric->counter] || !histogram_shows(types, row, report->order))
+			break;
+		json_t *entry = json_pack(
+			"{so so sf sf so}", "name", json_printable(row->values[0].text), "shown",
+			json_printable(type ? type_display_name(type) : row->values[0].text),
+			"share", metric_share(&report->session->metrics, metric, row->counters),
+			"stored", stored_share(report, by_op, row), "size",
+			type ? json_integer((json_int_t)type->size) : json_null());
+		g_autofree char *text = html_dump(entry);
+
+		report->room -= MIN(report->room, strlen(text));
+		json_array_append_new(list, entry);
+	}
+	for (size_t i = 0; i < json_array_size(list) && report->room; i++)
+		set_if_room(report, json_array_get(list, i), "details",
+			    html_details(report, types->rows->pdata[i]));
+	return list;
+}
+
+struct table *html_overview(struct session *session, const struct metric *metric, const char *keys,
+			    GError **error)
+{
+	struct report_options options = { .audience = FOR_PEOPLE,
+					  .shows_samples = true,
+					  .max_rows = OVERVIEW_ROWS };
+
+	sort_keys_parse(&options.keys, keys, NULL);
+	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
+	struct table *table =
+		histogram ? view_report(histogram, &options, &(struct histogram_order){ metric })
+			  : NULL;
+
+	return table;
+}
+
+static bool add_overview(struct report *report, json_t *tables, const char *title, const char *keys,
+			 GError **error)
+{
+	struct table *table = html_overview(report->session, report->order->metric, keys, error);
+
+	if (table)
+		set_if_room(report, tables, title, convert(table));
+	return table;
+}
+
+static json_t *html_summary(struct session *session, const struct metric *metric)
+{
+	g_autoptr(summary_t) summary = summary_create(session);
+	g_autoptr(table_t) table = table_create();
+	json_t *inputs = json_array();
+
+	view_add_summary(table, session, summary);
+	view_add_cures(table, summary);
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct profile_info *info = profile_info(session->inputs[i].profile);
+
+		json_array_append_new(inputs, json_pack("{so so so so so}", "file",
+							json_printable(info->name), "command",
+							json_printable(info->command_line), "host",
+							json_printable(info->host), "kernel",
+							json_printable(info->kernel_release), "cpu",
+							json_printable(info->cpu_description)));
+	}
+	return json_pack("{ss so so so sO so}", "version", VERSION, "metric",
+			 json_printable(metric->name), "head", html_lines(table->head), "cures",
+			 html_lines(table->foot), "outcomes",
+			 json_object_get(table->properties, "outcomes"), "inputs", inputs);
+}
+
+json_t *html_report(struct session *session, const struct histogram_order *order, size_t size_limit,
+		    GError **error)
+{
+	g_autoptr(instances_t) instances = instances_create(session, NULL, error);
+	g_autoptr(sharing_t) sharing = instances ? sharing_create(session, NULL, error) : NULL;
+	g_autoptr(advisor_t) advisor = sharing ? advisor_create(session, NULL, NULL, error) : NULL;
+	struct report report = { session, order, instances, sharing, advisor, size_limit };
+	json_auto_t *tables = json_object();
+
+	if (!advisor || !add_overview(&report, tables, "Members", "type,member", error) ||
+	    !add_overview(&report, tables, "Functions", "sym,dso", error) ||
+	    !add_overview(&report, tables, "Threads", "comm", error))
+		return NULL;
+	g_autoptr(GPtrArray) ranking = advisor_rank(advisor);
+
+	set_if_room(&report, tables, "Sharing", convert(view_sharing(sharing, NULL, FOR_PEOPLE)));
+	set_if_room(&report, tables, "Advice", convert(view_advice_ranking(ranking, FOR_PEOPLE)));
+	return json_pack("{so sO so}", "summary", html_summary(session, order->metric), "tables",
+			 tables, "types", html_types(&report));
+}
