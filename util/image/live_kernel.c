@@ -276,7 +276,7 @@ const struct symbol *live_image_import_at(struct live_image *live, u64 address)
 	}
 	if (!nearest || address - nearest->address >= MAX_IMPORT_SIZE)
 		return NULL;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->image->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&live->image->lock);
 	struct symbol *import = g_hash_table_lookup(live->imports, nearest);
 
 	if (!import) {
