@@ -60,6 +60,7 @@ static bool parse(struct annotation *annotation, int argc, char **argv, GError *
 		.entries = entries,
 		.context = annotation,
 		.max_arguments = 1,
+		.has_browser = true,
 	};
 
 	if (!reader_parse(&annotation->reader, &command, argc, argv, error))

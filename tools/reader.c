@@ -74,7 +74,8 @@ static bool choose_format(struct reader *reader, const struct reader_command *co
 	return error_usage(error, "'%s' is not a format of this command; it has %s", name, formats);
 }
 
-static bool choose_interface(struct reader *reader, bool stdio, bool tui, GError **error)
+static bool choose_interface(struct reader *reader, const struct reader_command *command,
+			     bool stdio, bool tui, GError **error)
 {
 	bool is_text = reader->format == FORMAT_TEXT && !reader->own_format;
 
@@ -82,6 +83,11 @@ static bool choose_interface(struct reader *reader, bool stdio, bool tui, GError
 		return error_usage(error, "--tui goes with neither --stdio nor --format");
 	if (tui && !isatty(STDOUT_FILENO))
 		return error_set(error, "--tui needs a terminal; use --stdio");
+	if (!command->has_browser) {
+		if (tui)
+			log_note("this command prints text; to browse, use 'datatype-prof report'");
+		return true;
+	}
 	reader->is_interactive =
 		is_text && !stdio && isatty(STDOUT_FILENO) && tui_is_possible(tui ? error : NULL);
 	return reader->is_interactive || !tui;
@@ -118,8 +124,8 @@ bool reader_parse(struct reader *reader, const struct reader_command *command, i
 		  "Look for binaries and debug files below DIR", "DIR" },
 		{ "format", 0, 0, G_OPTION_ARG_FILENAME, &format, format_help, "FORMAT" },
 		{ "stdio", 0, 0, G_OPTION_ARG_NONE, &stdio, "Print text, even on a terminal" },
-		{ "tui", 0, command->reads_no_recording ? G_OPTION_FLAG_HIDDEN : 0,
-		  G_OPTION_ARG_NONE, &tui, "Browse interactively" },
+		{ "tui", 0, command->has_browser ? 0 : G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
+		  &tui, "Browse interactively" },
 		{ "jobs", 'j', 0, G_OPTION_ARG_INT, &reader->session.jobs,
 		  "Analyse on N threads (default: one for each core)", "N" },
 		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reader->arguments },
@@ -138,7 +144,7 @@ bool reader_parse(struct reader *reader, const struct reader_command *command, i
 	return options_parse(context, tables, argv, NULL, error) &&
 	       check_arguments(reader, command, error) &&
 	       choose_format(reader, command, format ?: "text", error) &&
-	       choose_interface(reader, stdio, tui, error);
+	       choose_interface(reader, command, stdio, tui, error);
 }
 
 void reader_deinit(struct reader *reader)

@@ -14,6 +14,7 @@ struct reader_command {
 	int max_arguments;
 	/* Formats beyond text, CSV and JSON, ending with NULL; or NULL. See reader.own_format. */
 	const char *const *own_formats;
+	bool has_browser;	 /* without one, --tui gives text and a note */
 	bool reads_no_recording; /* which leaves only --symfs, --format, --stdio and -j */
 };
 

@@ -74,6 +74,7 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		.summary = "Show which types and members are hot, grouped by any keys.",
 		.description = description,
 		.entries = entries,
+		.has_browser = true,
 		.own_formats = own_formats,
 	};
 

@@ -12,6 +12,12 @@ datatype-prof-annotate - show a type's layout or a function's code, with heat
 
 *datatype-prof annotate* [_option_...] _symbol_
 
+# DESCRIPTION
+
+On a terminal, the type or the function opens in the browser, where *?* lists
+the keys: see *datatype-prof*(1). *--stdio* prints the text that is described
+here. *--percent-limit* applies only to that.
+
 # A TYPE
 
 *--data-type*=_name_ prints a struct or union as pahole does, with its holes

@@ -85,7 +85,9 @@ A percentage is a share of all samples by period, with or without filters.
 	See *OUTPUT*.
 
 *--stdio*, *--tui*
-	Print text, or browse interactively.
+	Print text, or browse. On a terminal the browser is the default: see
+	*datatype-prof*(1). Without *--sort*, it lists types that unfold into
+	their members.
 
 *--no-skid*
 	Leave imprecise samples on the instruction where they landed.

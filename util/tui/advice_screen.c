@@ -78,7 +78,8 @@ struct screen *advice_screen_create(struct browser *browser, struct type *type, 
 		.subject = subject,
 		.deinit = deinit,
 	};
-	struct screen *screen = screen_create(sizeof(struct advice_screen), &ops, browser, "advice");
+	struct screen *screen =
+		screen_create(sizeof(struct advice_screen), &ops, browser, "advice");
 
 	screen_set_type(screen, type, advice_screen_create);
 	return screen;

@@ -77,7 +77,8 @@ static bool browse(struct browser *browser, const struct tui_options *options, G
 		g_ptr_array_add(screens, layout_screen_create(browser, types->pdata[0], NULL));
 	if (options->functions)
 		g_ptr_array_add(screens, code_screen_among(browser, options->functions, 0));
-	bool ok = screen_refresh(frame_screen(&frame), error) && take_terminal(&frame, error);
+	bool ok = screen_refresh(screens->pdata[0], error) &&
+		  screen_refresh(frame_screen(&frame), error) && take_terminal(&frame, error);
 
 	g_free(frame.message);
 	return ok;

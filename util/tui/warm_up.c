@@ -20,6 +20,17 @@ static void read_lines(struct session *session)
 	progress_destroy(progress);
 }
 
+static bool is_typed(const struct hit *hit, void *context)
+{
+	return hit->target->type;
+}
+
+/* Being visited is what makes a stack find its inlined frames. */
+static void ignore_stack(const struct hit *hit, const struct histogram_row *group,
+			 const struct call_stack *stack, void *context)
+{
+}
+
 /* What fails here is tried again by its screen, which can say why. */
 void warm_up(struct browser *browser)
 {
@@ -29,6 +40,9 @@ void warm_up(struct browser *browser)
 	if (session->metrics.totals[COUNTER_SAMPLES] > MAX_EAGER_SAMPLES)
 		return;
 	browser->graph = call_graph_create(session, NULL, NULL);
+	if (browser->graph)
+		call_graph_visit(browser->graph, &(struct stack_visitor){ is_typed, ignore_stack },
+				 NULL);
 	browser->sharing = sharing_create(session, NULL, NULL);
 	browser->advisor = advisor_create(session, NULL, NULL, NULL);
 }
