@@ -25,7 +25,9 @@ int text_width(const char *text)
 	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
 		gunichar character = g_utf8_get_char(at);
 
-		if (!g_unichar_iszerowidth(character))
+		if (character < 0x80)
+			width++;
+		else if (!g_unichar_iszerowidth(character))
 			width += g_unichar_iswide(character) ? 2 : 1;
 	}
 	return width;
