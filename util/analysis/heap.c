@@ -8,6 +8,7 @@
 
 /* KMALLOC_MAX_CACHE_SIZE with 4 KiB pages. */
 #define LARGEST_SLAB_OBJECT 8192
+#define QUEUE_SIZE 64
 
 struct heap {
 	struct alloc_catalog *catalog;
@@ -18,6 +19,8 @@ struct heap {
 	bool *is_hidden;	     /* for each event: its samples are not to be charged */
 
 	struct alloc_merge *merge; /* NULL unless it replays */
+	struct alloc_event queue[QUEUE_SIZE];
+	u32 queued;
 	struct processes *processes;
 	struct live_objects kernel;
 	GHashTable *kernel_stacks; /* by a hash of their run-time addresses */
@@ -169,12 +172,9 @@ static void displace(struct heap *heap, const struct live_object *old,
 	}
 }
 
-static void on_alloc(void *context, const struct alloc_event *event)
+static void add_object(struct heap *heap, struct live_objects *objects,
+		       const struct alloc_event *event)
 {
-	struct heap *heap = context;
-	struct live_objects *objects =
-		event->in_kernel ? &heap->kernel
-				 : processes_objects(heap->processes, event->pid, event->space);
 	struct live_object *old = live_objects_at(objects, event->address);
 	struct live_object object = {
 		.address = event->address,
@@ -196,12 +196,9 @@ static void on_alloc(void *context, const struct alloc_event *event)
 	live_objects_add(objects, &object);
 }
 
-static void on_free(void *context, const struct alloc_event *event)
+static void remove_object(struct heap *heap, struct live_objects *objects,
+			  const struct alloc_event *event)
 {
-	struct heap *heap = context;
-	struct live_objects *objects =
-		event->in_kernel ? &heap->kernel
-				 : processes_objects(heap->processes, event->pid, event->space);
 	struct live_object *object = live_objects_at(objects, event->address);
 
 	if (object) {
@@ -212,17 +209,57 @@ static void on_free(void *context, const struct alloc_event *event)
 	}
 }
 
+static void prefetch_frees(struct heap *heap, bool is_second)
+{
+	for (u32 i = 0; i < heap->queued; i++) {
+		const struct alloc_event *event = &heap->queue[i];
+		struct live_objects *objects = event->is_free && !event->in_kernel
+						       ? processes_peek(heap->processes, event->pid)
+						       : NULL;
+
+		if (objects)
+			live_objects_prefetch(objects, event->address, is_second);
+	}
+}
+
+/* Programs free in any order. Taking many events at once lets their cache misses overlap. */
+static void apply_queue(struct heap *heap)
+{
+	prefetch_frees(heap, false);
+	prefetch_frees(heap, true);
+	for (u32 i = 0; i < heap->queued; i++) {
+		const struct alloc_event *event = &heap->queue[i];
+		struct live_objects *objects =
+			event->in_kernel
+				? &heap->kernel
+				: processes_objects(heap->processes, event->pid, event->space);
+
+		(event->is_free ? remove_object : add_object)(heap, objects, event);
+	}
+	heap->queued = 0;
+}
+
+static void on_event(void *context, const struct alloc_event *event)
+{
+	struct heap *heap = context;
+
+	heap->queue[heap->queued++] = *event;
+	if (heap->queued == QUEUE_SIZE)
+		apply_queue(heap);
+}
+
 static void on_lost(void *context, bool in_kernel, u64 time, u64 lost)
 {
 	struct heap *heap = context;
 	struct alloc_totals *totals = &heap->catalog->totals;
 	u64 *doubt = in_kernel ? &heap->kernel_doubt : &heap->user_doubt;
 
+	apply_queue(heap);
 	*doubt = MAX(*doubt, time ?: UINT64_MAX);
 	*(in_kernel ? &totals->lost_in_kernel : &totals->lost_in_user) += lost;
 }
 
-static const struct alloc_visitor visitor = { on_stack, on_alloc, on_free, on_lost };
+static const struct alloc_visitor visitor = { on_stack, on_event, on_lost };
 
 /* In a recording of nothing else, the tracepoints stay samples like those of any other. */
 static void choose_hidden_events(struct heap *heap)
@@ -279,9 +316,11 @@ struct heap *heap_create(struct session *session, const struct profile *profile,
 /* Whether it replays; if so, it is brought up to @time. */
 static bool catch_up(struct heap *heap, u64 time)
 {
-	if (heap->merge)
-		alloc_merge_advance(heap->merge, time);
-	return heap->merge;
+	if (!heap->merge)
+		return false;
+	alloc_merge_advance(heap->merge, time);
+	apply_queue(heap);
+	return true;
 }
 
 void heap_finish(struct heap *heap)

@@ -1,61 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Allocators hand out neighbours in turn. Keeping the objects of each block of addresses together
- * saves most of the cache misses that one hash table of them all would have.
+ * A table laid out like the addresses themselves, so that it is as kind to the cache as the program
+ * was. One hash table of all objects takes twice the time and twice the memory.
  */
 #include "util/analysis/live_objects.h"
 
-#define BLOCK_SIZE 1024
-/* A block that empties is soon used again, so they are freed in bulk. */
-#define SPARE_BLOCKS 1024
+/* No two objects start within the same so many bytes. */
+#define GRAIN ((u64)8)
+#define BLOCK_SIZE (64 * GRAIN)
+#define REGION_BLOCKS 256
+#define REGION_SIZE (REGION_BLOCKS * BLOCK_SIZE)
+/* A region that empties is often used again, so they are freed in bulk. */
+#define SPARE_REGIONS 256
 
 struct block {
-	u32 count, capacity;
-	struct live_object objects[]; /* by address */
+	u64 starts;		     /* a bit for each grain that an object starts in */
+	struct live_object *objects; /* one for each bit */
 };
+
+struct region {
+	u64 number, count;
+	struct block blocks[REGION_BLOCKS];
+};
+
+static void region_destroy(void *data)
+{
+	struct region *region = data;
+
+	for (size_t i = 0; i < REGION_BLOCKS; i++)
+		g_free(region->blocks[i].objects);
+	g_free(region);
+}
 
 void live_objects_clear(struct live_objects *objects)
 {
-	g_clear_pointer(&objects->blocks, g_hash_table_unref);
+	g_clear_pointer(&objects->regions, g_hash_table_unref);
 	g_clear_pointer(&objects->large, g_tree_destroy);
 	*objects = (struct live_objects){};
 }
 
-static void *key_of(u64 address)
+static struct region *region_of(struct live_objects *objects, u64 address)
 {
-	return GSIZE_TO_POINTER(address / BLOCK_SIZE);
+	u64 number = address / REGION_SIZE;
+	struct region **recent = &objects->recent[number % G_N_ELEMENTS(objects->recent)];
+
+	if (objects->regions && (!*recent || (*recent)->number != number))
+		*recent = g_hash_table_lookup(objects->regions, GSIZE_TO_POINTER(number));
+	return *recent;
 }
 
-static struct block *block_of(const struct live_objects *objects, u64 address)
+static struct block *block_in(struct region *region, u64 address)
 {
-	return objects->blocks ? g_hash_table_lookup(objects->blocks, key_of(address)) : NULL;
+	return &region->blocks[address / BLOCK_SIZE % REGION_BLOCKS];
 }
 
-/* How many of the block's objects start at or below @address. */
-static u32 count_up_to(const struct block *block, u64 address)
+static u64 bit_of(u64 address)
 {
-	u32 count = block->count;
-
-	while (count && block->objects[count - 1].address > address)
-		count--;
-	return count;
+	return BIT(address % BLOCK_SIZE / GRAIN);
 }
 
-static struct live_object *last_in(struct block *block, u64 address)
+/* The last object of @address's block that starts in its grain or below. */
+static struct live_object *last_in_block(struct live_objects *objects, u64 address)
 {
-	u32 count = block ? count_up_to(block, address) : 0;
+	struct region *region = region_of(objects, address);
+	struct block *block = region ? block_in(region, address) : NULL;
+	u64 starts = block ? block->starts & (2 * bit_of(address) - 1) : 0;
 
-	return count ? &block->objects[count - 1] : NULL;
+	return starts ? &block->objects[__builtin_popcountll(starts) - 1] : NULL;
 }
 
-struct live_object *live_objects_at(const struct live_objects *objects, u64 start)
+struct live_object *live_objects_at(struct live_objects *objects, u64 start)
 {
-	struct live_object *object = last_in(block_of(objects, start), start);
+	struct region *region = region_of(objects, start);
 
-	return object && object->address == start ? object : NULL;
+	if (!region || !(block_in(region, start)->starts & bit_of(start)))
+		return NULL;
+	return last_in_block(objects, start);
 }
 
-static struct live_object *last_large(const struct live_objects *objects, u64 address)
+void live_objects_prefetch(struct live_objects *objects, u64 start, bool is_second)
+{
+	struct region *region = region_of(objects, start);
+
+	if (region)
+		__builtin_prefetch(is_second ? (void *)last_in_block(objects, start)
+					     : block_in(region, start));
+}
+
+static struct live_object *last_large(struct live_objects *objects, u64 address)
 {
 	GTreeNode *after = g_tree_upper_bound(objects->large, GSIZE_TO_POINTER(address));
 	GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(objects->large);
@@ -64,13 +96,13 @@ static struct live_object *last_large(const struct live_objects *objects, u64 ad
 }
 
 /* If objects overlap, because a free went unseen, only the one that starts nearest counts. */
-struct live_object *live_objects_holding(const struct live_objects *objects, u64 address)
+struct live_object *live_objects_holding(struct live_objects *objects, u64 address)
 {
 	if (!objects->count)
 		return NULL;
-	struct live_object *object = last_in(block_of(objects, address), address);
+	struct live_object *object = last_in_block(objects, address);
 
-	object = object ?: last_in(block_of(objects, address - BLOCK_SIZE), address);
+	object = object ?: last_in_block(objects, address - address % BLOCK_SIZE - 1);
 	object = object ?: last_large(objects, address);
 	return object && address - object->address < object->size ? object : NULL;
 }
@@ -80,57 +112,62 @@ static int compare_addresses(const void *a, const void *b)
 	return (a > b) - (a < b);
 }
 
-/* The block for @address, with room for one more. */
-static struct block *make_room(struct live_objects *objects, u64 address)
+static struct region *add_region(struct live_objects *objects, u64 address)
 {
-	struct block *old = block_of(objects, address);
-	u32 count = old ? old->count : 0, capacity = count + count / 2 + 2;
+	struct region *region = g_new0(struct region, 1);
 
-	objects->empty_blocks -= old && !count;
-	if (old && count < old->capacity)
-		return old;
-	struct block *block = g_malloc(sizeof(*block) + capacity * sizeof(*block->objects));
-
-	*block = (struct block){ count, capacity };
-	if (old)
-		memcpy(block->objects, old->objects, count * sizeof(*block->objects));
-	g_hash_table_insert(objects->blocks, key_of(address), block);
-	return block;
+	if (!objects->regions) {
+		objects->regions = g_hash_table_new_full(NULL, NULL, NULL, region_destroy);
+		objects->large = g_tree_new(compare_addresses);
+	}
+	region->number = address / REGION_SIZE;
+	g_hash_table_insert(objects->regions, GSIZE_TO_POINTER(region->number), region);
+	objects->empty_regions++;
+	return region;
 }
 
 void live_objects_add(struct live_objects *objects, const struct live_object *object)
 {
-	if (!objects->blocks) {
-		objects->blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		objects->large = g_tree_new(compare_addresses);
-	}
-	struct block *block = make_room(objects, object->address);
-	struct live_object *place = block->objects + count_up_to(block, object->address);
+	u64 address = object->address;
+	struct region *region = region_of(objects, address) ?: add_region(objects, address);
+	struct block *block = block_in(region, address);
+	size_t count = __builtin_popcountll(block->starts);
+	size_t at = __builtin_popcountll(block->starts & (bit_of(address) - 1));
 
-	memmove(place + 1, place, (block->objects + block->count++ - place) * sizeof(*place));
-	*place = *object;
+	if (!(count & (count - 1)))
+		block->objects = g_renew(struct live_object, block->objects, MAX(2 * count, 1));
+	memmove(block->objects + at + 1, block->objects + at, (count - at) * sizeof(*object));
+	block->objects[at] = *object;
+	block->starts |= bit_of(address);
 	objects->count++;
+	objects->empty_regions -= !region->count++;
 	if (object->size > BLOCK_SIZE)
-		g_tree_insert(objects->large, GSIZE_TO_POINTER(object->address), NULL);
+		g_tree_insert(objects->large, GSIZE_TO_POINTER(address), NULL);
 }
 
-static gboolean is_empty(void *key, void *block, void *context)
+static gboolean is_empty(void *key, void *region, void *context)
 {
-	return !((const struct block *)block)->count;
+	return !((const struct region *)region)->count;
 }
 
 void live_objects_remove(struct live_objects *objects, struct live_object *object)
 {
-	struct block *block = block_of(objects, object->address);
+	struct region *region = region_of(objects, object->address);
+	struct block *block = block_in(region, object->address);
 
 	if (object->size > BLOCK_SIZE)
 		g_tree_remove(objects->large, GSIZE_TO_POINTER(object->address));
-	memmove(object, object + 1, (block->objects + --block->count - object) * sizeof(*object));
+	block->starts &= ~bit_of(object->address);
+	memmove(object, object + 1,
+		(block->objects + __builtin_popcountll(block->starts) - object) * sizeof(*object));
+	if (!block->starts)
+		g_clear_pointer(&block->objects, g_free);
 	objects->count--;
-	objects->empty_blocks += !block->count;
-	if (objects->empty_blocks > SPARE_BLOCKS + g_hash_table_size(objects->blocks) / 2) {
-		g_hash_table_foreach_remove(objects->blocks, is_empty, NULL);
-		objects->empty_blocks = 0;
+	objects->empty_regions += !--region->count;
+	if (objects->empty_regions > SPARE_REGIONS + g_hash_table_size(objects->regions) / 2) {
+		g_hash_table_foreach_remove(objects->regions, is_empty, NULL);
+		memset(objects->recent, 0, sizeof(objects->recent));
+		objects->empty_regions = 0;
 	}
 }
 
@@ -139,13 +176,16 @@ void live_objects_foreach(const struct live_objects *objects,
 			  void *context)
 {
 	GHashTableIter iterator;
-	struct block *block;
+	struct region *region;
 
 	if (!objects->count)
 		return;
-	g_hash_table_iter_init(&iterator, objects->blocks);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&block)) {
-		for (u32 i = 0; i < block->count; i++)
-			visit(&block->objects[i], context);
+	g_hash_table_iter_init(&iterator, objects->regions);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&region)) {
+		for (struct block *block = region->blocks; block < region->blocks + REGION_BLOCKS;
+		     block++) {
+			for (int i = 0; i < __builtin_popcountll(block->starts); i++)
+				visit(&block->objects[i], context);
+		}
 	}
 }

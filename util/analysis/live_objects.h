@@ -20,16 +20,20 @@ struct live_object {
 /* Start from zeroes. */
 struct live_objects {
 	size_t count;
-	GHashTable *blocks; /* by address / BLOCK_SIZE, the objects that start there */
-	size_t empty_blocks;
+	GHashTable *regions; /* stretches of addresses, by their number */
+	struct region *recent[64];
+	size_t empty_regions;
 	GTree *large; /* the starts of objects that may reach past the next block */
 };
 
 void live_objects_clear(struct live_objects *objects);
 
 /* What these two return lasts until the next change. NULL if there is none. */
-struct live_object *live_objects_at(const struct live_objects *objects, u64 start);
-struct live_object *live_objects_holding(const struct live_objects *objects, u64 address);
+struct live_object *live_objects_at(struct live_objects *objects, u64 start);
+struct live_object *live_objects_holding(struct live_objects *objects, u64 address);
+
+/* A search misses the cache twice. Start the first load, or a little later the second. */
+void live_objects_prefetch(struct live_objects *objects, u64 start, bool is_second);
 
 /* There must be none at its address. */
 void live_objects_add(struct live_objects *objects, const struct live_object *object);

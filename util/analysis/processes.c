@@ -137,6 +137,13 @@ struct live_objects *processes_objects(struct processes *processes, u32 pid, u64
 	return &process->objects;
 }
 
+struct live_objects *processes_peek(struct processes *processes, u32 pid)
+{
+	struct process *process = find(processes, pid);
+
+	return process ? &process->objects : NULL;
+}
+
 void processes_drop_inherited(struct processes *processes, u32 pid, u64 start)
 {
 	struct process *process = find(processes, pid);
@@ -149,7 +156,7 @@ void processes_drop_inherited(struct processes *processes, u32 pid, u64 start)
 }
 
 /* What the parent has freed since the fork is no longer known, though the child still has it. */
-static const struct live_object *find_in(const struct process *process, u64 address)
+static const struct live_object *find_in(struct process *process, u64 address)
 {
 	const struct live_object *object = live_objects_holding(&process->objects, address);
 
@@ -165,7 +172,7 @@ static const struct live_object *find_in(const struct process *process, u64 addr
 
 const struct live_object *processes_find(struct processes *processes, u32 pid, u64 address)
 {
-	const struct process *process = find(processes, pid);
+	struct process *process = find(processes, pid);
 
 	return process ? find_in(process, address) : NULL;
 }

@@ -32,6 +32,8 @@ void processes_exit(struct processes *processes, u32 pid);
 
 /* The process's own. A @space other than the last shows an exec whose record was lost. */
 struct live_objects *processes_objects(struct processes *processes, u32 pid, u64 space);
+/* The same without any effect; NULL if the process is new. */
+struct live_objects *processes_peek(struct processes *processes, u32 pid);
 /* The process has freed its copy of an ancestor's object. */
 void processes_drop_inherited(struct processes *processes, u32 pid, u64 start);
 /* The object that holds @address, its own or inherited; or NULL. */

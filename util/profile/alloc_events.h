@@ -5,7 +5,7 @@
 #include "util/profile/profile.h"
 
 struct alloc_event {
-	bool in_kernel;
+	bool is_free, in_kernel;
 	bool is_single; /* it is one object of a slab cache, and so no array */
 	u32 pid, tid, cpu;
 	u64 space; /* in user space, it changes when the process execs */
@@ -19,8 +19,7 @@ struct alloc_visitor {
 	/* Return something other than NULL to stand for these return addresses, innermost first. */
 	void *(*stack)(void *context, const struct alloc_event *event, const u64 *frames,
 		       u32 depth);
-	void (*alloc)(void *context, const struct alloc_event *event);
-	void (*free)(void *context, const struct alloc_event *event);
+	void (*event)(void *context, const struct alloc_event *event);
 	/* At least @count events are missing from before @time. */
 	void (*lost)(void *context, bool in_kernel, u64 time, u64 count);
 };

@@ -80,16 +80,17 @@ static void deliver(struct alloc_merge *merge, struct stream *stream)
 	struct alloc_event *event = &stream->event;
 	GPtrArray *stacks = stream->stacks;
 
+	event->is_free = op->kind == ALLOC_OP_FREE;
 	event->time = op->time;
 	event->address = op->address;
 	if (op->kind == ALLOC_OP_FREE) {
-		visitor->free(merge->context, event);
+		visitor->event(merge->context, event);
 	} else if (op->kind == ALLOC_OP_ALLOC) {
 		event->size = op->size;
 		event->stack = op->slot < stacks->len ? stacks->pdata[op->slot] : NULL;
 		if (!event->stack)
 			event->stack = visitor->stack(merge->context, event, op->frames, 0);
-		visitor->alloc(merge->context, event);
+		visitor->event(merge->context, event);
 	} else if (op->kind == ALLOC_OP_STACK) {
 		g_ptr_array_set_size(stacks, (int)MAX(stacks->len, op->slot + 1));
 		stacks->pdata[op->slot] =

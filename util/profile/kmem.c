@@ -78,8 +78,8 @@ static u32 find_frames(const struct profile_sample *sample, const u64 *call_site
 void kmem_deliver(const struct kmem_format *format, const struct profile_sample *sample,
 		  const struct alloc_visitor *visitor, void *context)
 {
-	bool is_free = format->kind >= KMEM_KFREE;
 	struct alloc_event event = {
+		.is_free = format->kind >= KMEM_KFREE,
 		.in_kernel = true,
 		.is_single = format->kind == KMEM_CACHE_ALLOC,
 		.pid = sample->pid,
@@ -92,20 +92,18 @@ void kmem_deliver(const struct kmem_format *format, const struct profile_sample 
 
 	if (!read_field(format->address, sample, &event.address) ||
 	    !read_field(format->call_site, sample, &call_site) ||
-	    (!is_free && !read_field(format->size, sample, &event.size))) {
+	    (!event.is_free && !read_field(format->size, sample, &event.size))) {
 		visitor->lost(context, true, sample->time, 1);
 		return;
 	}
 	if (event.address <= ZERO_SIZE_POINTER)
 		return;
-	if (is_free) {
-		visitor->free(context, &event);
-		return;
-	}
-	u32 depth = find_frames(sample, &call_site, &frames);
+	if (!event.is_free) {
+		u32 depth = find_frames(sample, &call_site, &frames);
 
-	event.stack = visitor->stack(context, &event, frames, depth);
-	visitor->alloc(context, &event);
+		event.stack = visitor->stack(context, &event, frames, depth);
+	}
+	visitor->event(context, &event);
 }
 
 bool kmem_has_all_frees(const struct profile_info *info)
