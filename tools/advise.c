@@ -2,6 +2,7 @@
 #include "tools/command.h"
 #include "tools/reader.h"
 #include "tools/sharing_options.h"
+#include "util/analysis/kept_builds.h"
 #include "util/analysis/type_search.h"
 #include "util/base/log.h"
 #include "util/view/advice_views.h"
@@ -81,6 +82,8 @@ static bool advise(const struct reader *reader, const struct advise_arguments *a
 	g_autoptr(table_t) table =
 		advice ? view_advice(advice, audience) : view_advice_ranking(ranking, audience);
 
+	if (advice && advice->code)
+		keep_builds(session);
 	if (advice && arguments->wants_code)
 		return print_code(advice, table, error);
 	reader_print(reader, table, session, summary);

@@ -137,7 +137,7 @@ static char *list_company(const struct demand *demand, u32 index, bool wants_riv
 		if (i == index || !demand->blocks[i].is_hot || is_rival != wants_rivals ||
 		    (!wants_rivals && demand_affinity(demand, index, i) < 0.5))
 			continue;
-		g_autofree char *name = member_label(&shape->members[shape->blocks[i].first]);
+		g_autofree char *name = member_label(&shape->members[demand->blocks[i].busiest]);
 
 		name_list_add(names, count++, name);
 	}
@@ -147,9 +147,8 @@ static char *list_company(const struct demand *demand, u32 index, bool wants_riv
 static char *explain(const struct demand *demand, const struct arrangement *after, u32 index,
 		     bool is_moved)
 {
-	const struct block *block = &demand->shape->blocks[index];
 	const struct block_demand *wanted = &demand->blocks[index];
-	const struct member_demand *busiest = &demand->members[block->first];
+	const struct member_demand *busiest = &demand->members[wanted->busiest];
 	bool starts_line = after->requested[index] >= demand->line_size;
 
 	if (!is_moved && !starts_line)
@@ -158,9 +157,6 @@ static char *explain(const struct demand *demand, const struct arrangement *afte
 			       : NULL;
 	if (!wanted->is_hot)
 		return g_strdup("moved: cold, so it fills a gap or makes way");
-	for (u32 i = block->first; i < block->first + block->count; i++)
-		busiest =
-			demand->members[i].weight > busiest->weight ? &demand->members[i] : busiest;
 	g_autofree char *company = list_company(demand, index, starts_line);
 	/* Without the compiler's suffix, such as .isra.0. */
 	g_autofree char *function = g_strndup(busiest->function, strcspn(busiest->function, "."));
@@ -204,7 +200,9 @@ static void add_members(struct advice *advice, const struct demand *demand,
 		const struct block *block = &shape->blocks[index];
 
 		if (is_reordered)
-			comments[block->first] = explain(demand, after, index, is_moved[index]);
+			comments[demand->blocks[index].is_hot ? demand->blocks[index].busiest
+							      : block->first] =
+				explain(demand, after, index, is_moved[index]);
 		for (u32 j = block->first; j < block->first + block->count; j++) {
 			const struct member_demand *wanted = &demand->members[j];
 			struct advised_member member = {

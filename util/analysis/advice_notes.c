@@ -72,8 +72,8 @@ static void check_alignment(struct advice *advice, const struct usage *usage)
 			     : "malloc does not give that, aligned_alloc does");
 	else if (usage->phases[0] * 2 < total && advice->after.size > advice->line_size)
 		note(advice,
-		     "lines are counted for an object that starts on one, as only %.0f%% of those sampled do; allocate it aligned to %u bytes to get them",
-		     percent_of((double)usage->phases[0], (double)total), advice->line_size);
+		     "lines are counted for an object that starts on one, but %.0f%% of those sampled do not: align the allocation to %u bytes too",
+		     100 - percent_of((double)usage->phases[0], (double)total), advice->line_size);
 }
 
 static void check_locks(struct advice *advice, const struct demand *demand)
@@ -83,7 +83,8 @@ static void check_locks(struct advice *advice, const struct demand *demand)
 	for (u32 i = 0, count = 0; i < demand->shape->count; i++) {
 		const struct member *member = &demand->shape->members[i];
 
-		if (!demand->members[i].is_hot && member->name && member_is_lock(member))
+		if (!demand->members[i].is_hot &&
+		    demand->blocks[demand->shape->slots[i].block].is_lock)
 			name_list_add(names, count++, member->name);
 	}
 	if (names->len)
@@ -214,13 +215,13 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 	for (u32 i = 0; i < shape->block_count; i++) {
 		bool is_used = demand->blocks[i].is_hot ||
 			       demand->blocks[i].weight * 100 > demand->usage->samples ||
-			       member_is_lock(&shape->members[shape->blocks[i].first]);
+			       demand->blocks[i].is_lock;
 
 		*(is_used || i < MAX(grounds->header_blocks, shape->fixed_count) ? &kept : &cold) +=
 			shape->blocks[i].size;
 	}
 	kept = round_up_to(round_up_to(kept, sizeof(u64)) + sizeof(u64), shape->alignment);
-	if (kept * 2 > size || cold < advice->line_size / 2)
+	if (kept * 2 > size || cold <= advice->line_size / 2)
 		return;
 	advice->split_size = kept;
 	note(advice,

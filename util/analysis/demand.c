@@ -138,21 +138,29 @@ static void find_contended(struct demand *demand)
 						  fought[i] >= CONTENDED_SHARE * usage->samples;
 }
 
-bool member_is_lock(const struct member *member)
+/* Going by its type's name. */
+static bool is_lock(const struct member *member)
 {
-	const char *name = type_name(member->type);
+	static const char *const endings[] = { "_lock",	   "_lock_t",	"spinlock",  "spinlock_t",
+					       "rwlock_t", "seqlock_t", "lockref",   "mutex",
+					       "mutex_t",  "Mutex",	"semaphore", "sem_t" };
+	bool is_named_so = false;
 
-	return type_is_record(type_strip(member->type)) &&
-	       g_regex_match_simple("(\\b|_|spin|rw|seq)(lock|lockref|mutex|sem|semaphore)(_t)?$",
-				    name, G_REGEX_CASELESS, 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+		is_named_so |= g_str_has_suffix(type_name(member->type), endings[i]);
+	return is_named_so && member->name;
 }
 
 /* A store seldom stalls, so how often it runs says more than its samples do. */
 static bool is_much_written(const struct member_demand *member)
 {
-	return member->is_contended ||
-	       member->stores > WRITTEN_SHARE * (member->loads + member->stores) ||
-	       member->implied_stores > WRITTEN_SHARE * member->implied;
+	double written = member->stores + member->implied_stores;
+
+	if (member->is_contended || written * 2 > member->weight)
+		return true;
+	return written >= HOT_WEIGHT &&
+	       (member->stores > WRITTEN_SHARE * (member->loads + member->stores) ||
+		member->implied_stores > WRITTEN_SHARE * member->implied);
 }
 
 static void find_hot(struct demand *demand)
@@ -176,6 +184,9 @@ static void find_hot(struct demand *demand)
 		struct member_demand *member = &demand->members[i];
 		struct block_demand *block = &demand->blocks[demand->shape->slots[i].block];
 
+		if (block->weight == 0 || member->weight > demand->members[block->busiest].weight)
+			block->busiest = i;
+		block->is_lock = is_lock(&demand->shape->members[i]);
 		block->weight += member->weight;
 		member->is_written = member->is_hot && is_much_written(member);
 		block->is_written |= member->is_written;

@@ -40,6 +40,8 @@ struct block_demand {
 	double profile[PROFILE_FUNCTIONS]; /* its weight in each of the first uses */
 	bool is_hot;			   /* and worth moving for that */
 	bool is_written, is_contended;
+	bool is_lock; /* which other functions take, so that it may be hot without samples */
+	u32 busiest;  /* its member with the most weight */
 	/* Hot blocks of different groups must not share a line. No writer of group 0 is contended.
 	 */
 	u32 group;
@@ -77,6 +79,3 @@ struct measure demand_measure(const struct demand *demand, const struct arrangem
 /* The lines that hold the hot spots of @use. */
 u32 demand_lines_of_use(const struct demand *demand, const struct arrangement *arrangement,
 			const struct use *use);
-
-/* By its type's name. Other functions take a lock, so it may be hot without samples. */
-bool member_is_lock(const struct member *member);

@@ -221,7 +221,8 @@ static void on_sample(void *context, const struct profile_sample *sample)
 
 static void note_unidentified(struct pass *pass, const char *path)
 {
-	if (pass->options->is_first && path && path[0] != '[')
+	if (pass->options->is_first && path && path[0] != '[' &&
+	    !g_hash_table_contains(pass->session->unidentified, path))
 		g_hash_table_insert(pass->session->unidentified,
 				    (char *)session_intern(pass->session, path),
 				    (void *)pass->info);

@@ -90,22 +90,39 @@ static bool ends_by(const struct builder *builder, u32 block, u64 limit)
 	       limit;
 }
 
+static bool may_fill(const struct builder *builder, u32 index, bool takes_hot)
+{
+	const struct block_demand *demand = &builder->demand->blocks[index];
+	const struct block *block = &builder->shape->blocks[index];
+	bool follows_writer = builder->group && builder->group != NO_GROUP;
+
+	if (builder->is_placed[index] || !block->size || demand->is_hot != takes_hot)
+		return false;
+	if (takes_hot)
+		return demand->group == builder->group;
+	/* What is used at all, however little, stays clear of a contended writer. */
+	return !(follows_writer && demand->weight > 0) && !demand->is_lock;
+}
+
 /* Put what fits before @limit: hot blocks of the group at hand, or else cold ones. */
 static void fill_up_to(struct builder *builder, u64 limit, bool takes_hot)
 {
-	for (u32 i = builder->first;
-	     i < builder->end && arrangement_end(builder->arrangement) < limit; i++) {
-		const struct block_demand *block = &builder->demand->blocks[i];
-		/* What is used at all, however little, stays clear of a contended writer. */
-		bool suits = takes_hot ? block->is_hot && block->group == builder->group
-				       : !block->is_hot && (block->weight == 0 || !builder->group ||
-							    builder->group == NO_GROUP);
+	const struct arrangement *arrangement = builder->arrangement;
 
-		if (suits && !builder->is_placed[i] && builder->shape->blocks[i].size &&
-		    ends_by(builder, i, limit) &&
-		    (takes_hot ||
-		     !member_is_lock(&builder->shape->members[builder->shape->blocks[i].first])))
-			place(builder, i, 0);
+	while (arrangement_end(arrangement) < limit) {
+		u64 soonest = limit;
+		u32 best = 0;
+
+		for (u32 i = builder->first; i < builder->end; i++) {
+			if (may_fill(builder, i, takes_hot) && ends_by(builder, i, limit) &&
+			    arrangement_next_offset(arrangement, i) < soonest) {
+				soonest = arrangement_next_offset(arrangement, i);
+				best = i;
+			}
+		}
+		if (soonest == limit)
+			return;
+		place(builder, best, 0);
 	}
 }
 

@@ -2,6 +2,7 @@
 #include "util/analysis/session.h"
 
 #include "util/analysis/by_address.h"
+#include "util/analysis/kept_builds.h"
 #include "util/analysis/pass.h"
 #include "util/analysis/rebuilt.h"
 #include "util/analysis/tally.h"
@@ -156,7 +157,10 @@ struct session *session_open(const struct session_options *options, unsigned int
 	    !open_inputs(session, session_input_paths(options), error))
 		return NULL;
 	session->images = image_set_create(&image_options, error);
-	if (!session->images || !count_samples(session, true, error) ||
+	if (!session->images)
+		return NULL;
+	recall_builds(session);
+	if (!count_samples(session, true, error) ||
 	    !image_set_check_vmlinux(session->images, error))
 		return NULL;
 	metrics_finish(&session->metrics);
