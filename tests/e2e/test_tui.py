@@ -202,3 +202,23 @@ def test_sharing_leads_to_either_side_and_to_advice(touches, tmux):
     tmux.press("h", "j", "Enter").is_on(r"mov.*Conn\.state", "> store_state ")
     tmux.press("R").is_on("Conn .*reorder: false sharing")
     tmux.press("Enter", "G").sees("> advice: Conn", "Conn: reorder", r"aligned\(64\)")
+
+
+def test_allocation_sites_lead_to_the_call(tmux):
+    pathlib.Path("heap.c").write_text("""#include <stdlib.h>
+        struct item { char before[8192]; struct item *next; char after[8192]; } *volatile last;
+        int main(void) {
+            for (int i = 0; i < 100; i++) {
+                struct item *item = malloc(sizeof(*item));
+                item->next = last, last = item;
+            }
+        }""")
+    run("record", "--allocs", "-e", "page-faults", "--", build(pathlib.Path("heap.c").absolute()))
+    tmux.start("annotate", "--data-type=item").is_on("next")
+    tmux.press("a").is_on(" 100 .*struct item +main heap.c:5")
+    tmux.press("Enter").is_on("call.*malloc", "> allocations: struct item > main ")
+
+
+def test_a_view_that_cannot_be_made_says_why(sampled, tmux):
+    tmux.start("report").press("a").is_on("Conn", "--allocs", "^ types  ")
+    tmux.press("G", "s").sees("move to a struct or union first")

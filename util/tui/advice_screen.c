@@ -6,7 +6,6 @@
 struct advice_screen {
 	struct screen screen;
 	struct advice *advice;
-	GPtrArray *ranking;
 };
 
 static void add_code(struct table *table, const char *code)
@@ -32,8 +31,8 @@ static struct table *build(struct screen *base, GError **error)
 	if (!browser->advisor)
 		return NULL;
 	if (!base->type) {
-		screen->ranking = screen->ranking ?: advisor_rank(browser->advisor);
-		return view_advice_ranking(screen->ranking, FOR_PEOPLE);
+		browser->ranking = browser->ranking ?: advisor_rank(browser->advisor);
+		return view_advice_ranking(browser->ranking, FOR_PEOPLE);
 	}
 	screen->advice = screen->advice ?: advice_create(browser->advisor, base->type);
 	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
@@ -60,18 +59,16 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 									    member);
 }
 
-static void deinit(struct screen *base)
+static void deinit(struct screen *screen)
 {
-	struct advice_screen *screen = (struct advice_screen *)base;
-
-	advice_destroy(screen->advice);
-	g_clear_pointer(&screen->ranking, g_ptr_array_unref);
+	advice_destroy(((struct advice_screen *)screen)->advice);
 }
 
 struct screen *advice_screen_create(struct browser *browser, struct type *type, const char *member)
 {
 	static const struct screen_ops ops = {
 		.hints = "Enter open  End definition  R all types  < > type",
+		.ignores_settings = true,
 		.reads_samples = true,
 		.build = build,
 		.enter = enter,

@@ -89,7 +89,10 @@ bool tui_run(struct session *session, const struct tui_options *options, GError 
 	g_autoptr(summary_t) summary = summary_create(session);
 	g_autoptr(instances_t) instances = instances_create(session, NULL, error);
 	g_autoptr(GPtrArray) namesakes = sorted_namesakes(session, options);
-	struct browser browser = { session, options->metric, summary, instances, namesakes };
+	g_autoptr(GHashTable) listings =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)listing_destroy);
+	struct browser browser = { session,   options->metric, summary,
+				   instances, namesakes,       .listings = listings };
 
 	if (!instances)
 		return false;
@@ -98,6 +101,7 @@ bool tui_run(struct session *session, const struct tui_options *options, GError 
 
 	call_graph_destroy(browser.graph);
 	sharing_destroy(browser.sharing);
+	g_clear_pointer(&browser.ranking, g_ptr_array_unref);
 	advisor_destroy(browser.advisor);
 	return ok;
 }

@@ -22,8 +22,7 @@ static struct table *build(struct screen *base, GError **error)
 	struct browser *browser = base->browser;
 	struct listing_options options = { .metric = browser->metric };
 
-	if (!screen->listing)
-		screen->listing = listing_create(browser->session, screen->function);
+	screen->listing = browser_listing(browser, screen->function);
 	if (browser->hides_cold && screen->listing->totals[browser->metric->counter])
 		options.percent_limit = DBL_MIN;
 	struct table *table = view_listing(screen->listing, &options);
@@ -126,14 +125,9 @@ static struct screen *step(struct screen *base, int direction, GError **error)
 	return NULL;
 }
 
-static void deinit(struct screen *screen)
-{
-	listing_destroy(((struct code_screen *)screen)->listing);
-}
-
 #define CODE_OPS                                                                                   \
 	.keeps_order = true, .build = build, .first_row = first_row, .enter = enter,               \
-	.subject = subject, .function = function_name, .deinit = deinit
+	.subject = subject, .function = function_name
 
 static struct code_screen *create(struct browser *browser, const struct function *function)
 {

@@ -38,7 +38,7 @@ struct screen *details_screen_create(const struct screen *about)
 	static const struct screen_ops ops = {
 		.hints = "Esc back",
 		.keeps_order = true,
-		.is_aside = true,
+		.ignores_settings = true,
 		.build = build,
 	};
 	struct details_screen *screen =

@@ -38,16 +38,27 @@ static char *path_text(const GPtrArray *screens, int width)
 	return g_string_free(path, FALSE);
 }
 
+static char *state_text(const struct screen *screen)
+{
+	const struct outline *outline = &screen->list.outline;
+	g_autoptr(GString) parts = g_string_new(NULL);
+
+	if (!screen->ops->ignores_settings)
+		g_string_append_printf(parts, ", %s%s", screen->browser->metric->name,
+				       screen->browser->hides_cold ? ", cold hidden" : "");
+	if (outline_order_name(outline))
+		g_string_append_printf(parts, ", by %s", outline_order_name(outline));
+	if (outline->is_reversed)
+		g_string_append(parts, ", reversed");
+	g_autofree char *printable = text_printable(parts->str);
+
+	return parts->len ? g_strdup_printf(" [%s] ", printable + strlen(", ")) : g_strdup("");
+}
+
 static void draw_title(const struct frame *frame)
 {
 	const struct screen *screen = frame_screen(frame);
-	const struct outline *outline = &screen->list.outline;
-	const char *order = outline_order_name(outline);
-	g_autofree char *metric = text_printable(screen->browser->metric->name);
-	g_autofree char *state =
-		g_strconcat(" [", metric, order ? ", by " : "", order ?: "",
-			    outline->is_reversed ? ", reversed" : "",
-			    screen->browser->hides_cold ? ", cold hidden" : "", "] ", NULL);
+	g_autofree char *state = state_text(screen);
 	g_autofree char *path =
 		path_text(frame->screens, terminal_width(frame->terminal) - text_width(state) - 1);
 

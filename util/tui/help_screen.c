@@ -47,7 +47,7 @@ struct screen *help_screen_create(struct browser *browser)
 	static const struct screen_ops ops = {
 		.hints = "Esc back",
 		.keeps_order = true,
-		.is_aside = true,
+		.ignores_settings = true,
 		.build = build,
 	};
 

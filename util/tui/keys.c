@@ -8,7 +8,7 @@ static void make_stale(struct frame *frame)
 	for (guint i = 0; i < frame->screens->len; i++) {
 		struct screen *screen = frame->screens->pdata[i];
 
-		screen->is_stale |= !screen->ops->is_aside;
+		screen->is_stale |= !screen->ops->ignores_settings;
 	}
 }
 
@@ -26,6 +26,10 @@ static void next_metric(struct frame *frame, GError **error)
 	bool was_at_top = !screen->list.cursor;
 	u32 index = frame->browser->metric - metrics_at(metrics, 0);
 
+	if (screen->ops->ignores_settings) {
+		error_set(error, "this screen does not follow the metric");
+		return;
+	}
 	do
 		index = (index + 1) % metrics->list->len;
 	while (!gives_heat(metrics_at(metrics, index)));
@@ -170,6 +174,10 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 		return navigate_to_type(frame, callers_screen_create, error);
 	case 'C':
 		return navigate_to_function_callers(frame, error);
+	case 'a':
+		return navigate_to_type(frame, allocs_screen_create, error);
+	case 'A':
+		return navigate_to(frame, allocs_screen_create(browser, NULL, NULL), error);
 	case 's':
 		return navigate_to_type(frame, sharing_screen_create, error);
 	case 'S':

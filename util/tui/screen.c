@@ -70,3 +70,11 @@ struct type *target_subject(struct session *session, struct target *target, char
 	*member = *path ? g_strndup(path, strcspn(path, "|")) : NULL;
 	return target->type;
 }
+
+struct listing *browser_listing(struct browser *browser, const struct function *function)
+{
+	if (!g_hash_table_contains(browser->listings, function))
+		g_hash_table_insert(browser->listings, (void *)function,
+				    listing_create(browser->session, function));
+	return g_hash_table_lookup(browser->listings, function);
+}

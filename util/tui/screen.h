@@ -17,12 +17,17 @@ struct browser {
 	GPtrArray *named_types; /* those to step through; NULL for all, hottest first */
 	bool hides_cold;	/* members and instructions without samples */
 	int map_size;		/* enum map_size */
+	GHashTable *listings;	/* by function: see browser_listing() */
 
 	/* These read the inputs again, so they may be NULL until a screen needs them. */
 	struct call_graph *graph;
 	struct sharing *sharing;
 	struct advisor *advisor;
+	GPtrArray *ranking; /* from the advisor */
 };
+
+/* It is made once, and lasts as long as the browser. */
+struct listing *browser_listing(struct browser *browser, const struct function *function);
 
 enum map_size {
 	MAP_SMALL,
@@ -39,10 +44,10 @@ typedef struct screen *type_screen_create(struct browser *browser, struct type *
 
 /* All but @build may be NULL. */
 struct screen_ops {
-	const char *hints;  /* the keys that matter most here */
-	bool keeps_order;   /* its rows mean nothing in another */
-	bool is_aside;	    /* it is about the screen below, and leads nowhere */
-	bool reads_samples; /* again, so that @build takes a while */
+	const char *hints;     /* the keys that matter most here */
+	bool keeps_order;      /* its rows mean nothing in another */
+	bool ignores_settings; /* the metric, and whether cold rows are hidden */
+	bool reads_samples;    /* again, so that @build takes a while */
 	/* Make the table: at first, and after the metric or the like has changed. */
 	struct table *(*build)(struct screen *screen, GError **error);
 	/* The row to open on, in place of the hottest. */
@@ -91,7 +96,7 @@ struct screen *report_screen_create(struct browser *browser, const struct report
 				    const struct histogram_order *order);
 type_screen_create layout_screen_create;
 /* With @type NULL, these are about all types. */
-type_screen_create sharing_screen_create, advice_screen_create;
+type_screen_create allocs_screen_create, sharing_screen_create, advice_screen_create;
 /* With @type NULL, @member is the name of a function. */
 type_screen_create callers_screen_create;
 /* @users is as view_users() wants it. The screen frees it if @is_owner. */

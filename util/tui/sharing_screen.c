@@ -70,6 +70,7 @@ struct screen *sharing_screen_create(struct browser *browser, struct type *type,
 	static const struct screen_ops ops = {
 		.hints = "Enter code  t layout  r advice  S all types",
 		.keeps_order = true,
+		.ignores_settings = true,
 		.reads_samples = true,
 		.build = build,
 		.enter = enter,

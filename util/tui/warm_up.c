@@ -5,9 +5,12 @@
 
 /* Past this, reading the inputs for screens that may never be opened delays the first too much. */
 #define MAX_EAGER_SAMPLES 500000
+/* A function with more instructions takes a noticeable time to disassemble. */
+#define LONG_FUNCTION 5000
 
-static void read_lines(struct session *session)
+static void read_lines(struct browser *browser)
 {
+	struct session *session = browser->session;
 	struct progress *progress = progress_create("Reading lines", session->site_list->len);
 
 	for (guint i = 0; i < session->site_list->len; i++) {
@@ -15,14 +18,11 @@ static void read_lines(struct session *session)
 
 		if (!site->is_excluded && site->target.type)
 			session_source_line(session, site);
+		if (site->function && site->function->count > LONG_FUNCTION)
+			browser_listing(browser, site->function);
 		progress_advance(progress, 1);
 	}
 	progress_destroy(progress);
-}
-
-static bool is_typed(const struct hit *hit, void *context)
-{
-	return hit->target->type;
 }
 
 /* Being visited is what makes a stack find its inlined frames. */
@@ -36,13 +36,15 @@ void warm_up(struct browser *browser)
 {
 	struct session *session = browser->session;
 
-	read_lines(session);
+	read_lines(browser);
 	if (session->metrics.totals[COUNTER_SAMPLES] > MAX_EAGER_SAMPLES)
 		return;
 	browser->graph = call_graph_create(session, NULL, NULL);
 	if (browser->graph)
-		call_graph_visit(browser->graph, &(struct stack_visitor){ is_typed, ignore_stack },
+		call_graph_visit(browser->graph, &(struct stack_visitor){ .visit = ignore_stack },
 				 NULL);
 	browser->sharing = sharing_create(session, NULL, NULL);
 	browser->advisor = advisor_create(session, NULL, NULL, NULL);
+	if (browser->advisor)
+		browser->ranking = advisor_rank(browser->advisor);
 }
