@@ -310,7 +310,7 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	choice_gather(choice, inference, address, at);
 	for_each_candidate(candidate, choice) {
 		candidate_place(candidate, width);
-		candidate->score = needs_shapes(inference) && candidate_overruns(candidate)
+		candidate->score = inference->code->is_kernel && candidate_overruns(candidate)
 					   ? SCORE_REJECTED
 					   : score_access(candidate);
 	}

@@ -62,7 +62,9 @@ static bool try_container(struct search *search, struct type *outer, u64 positio
 	if (trial.pointer.offset < 0 || (u64)trial.pointer.offset >= outer->size)
 		return false;
 	candidate_place(&trial, search->width);
-	if (trial.placement != PLACED_INSIDE || trial.match.fit < FIT_SEVERAL)
+	/* Flags are tested a byte at a time. */
+	if (trial.placement != PLACED_INSIDE ||
+	    trial.match.fit < (search->width == 1 ? FIT_PART : FIT_SEVERAL))
 		return true;
 	if (!search->has_found ||
 	    type_embeds(found->type, found->offset, trial.span.type, trial.span.offset))

@@ -4,6 +4,8 @@
 
 #include "util/flow/kernel.h"
 
+#define MIN_ALIGNMENT 4
+
 struct derivation {
 	struct pointer pointers[MAX_DERIVED];
 	u8 count;
@@ -200,6 +202,12 @@ static bool join(struct pointer *joined, const struct pointer *other, bool is_ba
 			joined->type = type->is_declaration ? other->type : type;
 			return true;
 		}
+		/* Flags in the low bits of a pointer, which are masked off before it is used. */
+		if (gap < MIN_ALIGNMENT && !MIN(joined->offset, other->offset) &&
+		    type_is_record(type) && type_alignment(type) >= MIN_ALIGNMENT) {
+			joined->offset = 0;
+			return true;
+		}
 	}
 	return !type->is_declaration && !other->type->is_declaration &&
 	       find_common_part(joined, other);
@@ -223,6 +231,8 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 
 		result->is_void_pointer |= !chosen && choice.reason == REASON_VOID_POINTER;
 
+		result->has_conflict |= choice.reason == REASON_CONFLICT &&
+					(!chosen || chosen->rank < RANK_EARLIER);
 		if (!chosen || chosen->rank < RANK_LATER)
 			strength = MIN(strength, STRENGTH_USE);
 		if (!chosen || (chosen->rank == RANK_HINT && result->count))
