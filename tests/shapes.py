@@ -21,6 +21,7 @@ from harness import PROGRAMS, output_of, rows
 SHAPES = PROGRAMS / "shapes"
 C = ("members.c", "flow.c")
 CXX = ("classes.cc",)
+KERNEL = ("kernel.c",)
 COMPILERS = {
     "gcc": "gcc",
     "clang": "clang",
@@ -44,6 +45,20 @@ def compile_shapes(sources, how, *more_flags):
         output_of("dwz", *["--dwarf-5"] * ("dwz5" in how), "-m", binary.with_name("common.debug"),
                   binary, "twin")
     return binary
+
+
+def compile_kernel(how):
+    flags = ["-fno-pie -static -nostdlib -fstack-protector-strong -fno-asynchronous-unwind-tables",
+             "-fno-unwind-tables -Wl,--build-id,--no-warn-rwx-segments"]
+    if "arm64" in how:
+        flags += ["-Wl,--defsym=TEXT_START=0xffff800080000000 -mgeneral-regs-only",
+                  "-mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0",
+                  "-mstack-protector-guard-offset=16 -mbranch-protection=pac-ret"]
+    else:
+        flags += ["-Wl,--defsym=TEXT_START=0xffffffff81000000 -mcmodel=kernel -pg -mfentry",
+                  "-mretpoline-external-thunk" if "clang" in how else
+                  "-mindirect-branch=thunk-extern -mfunction-return=thunk-extern"]
+    return compile_shapes(KERNEL, " ".join([how, *flags]), "-T", SHAPES / "kernel.lds")
 
 
 def expectations(sources, how):

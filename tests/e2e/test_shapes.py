@@ -48,25 +48,11 @@ def test_rust(level):
                          shapes.expectations(["owners.rs"], f"-O{level}")) == []
 
 
-def compile_kernel(how):
-    flags = ["-fno-pie -static -nostdlib -fstack-protector-strong -fno-asynchronous-unwind-tables",
-             "-fno-unwind-tables -Wl,--build-id,--no-warn-rwx-segments"]
-    if "arm64" in how:
-        flags += ["-Wl,--defsym=TEXT_START=0xffff800080000000 -mgeneral-regs-only",
-                  "-mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0",
-                  "-mstack-protector-guard-offset=16 -mbranch-protection=pac-ret"]
-    else:
-        flags += ["-Wl,--defsym=TEXT_START=0xffffffff81000000 -mcmodel=kernel -pg -mfentry",
-                  "-mretpoline-external-thunk" if "clang" in how else
-                  "-mindirect-branch=thunk-extern -mfunction-return=thunk-extern"]
-    return compile_shapes(["kernel.c"], " ".join([how, *flags]), "-T", shapes.SHAPES / "kernel.lds")
-
-
 @pytest.mark.parametrize("how", [f"gcc -O2 {ZERO_BASED}", f"clang -O2 {ZERO_BASED}", "gcc -O2",
                                  "gcc-arm64 -O2", "clang-arm64 -O2"])
 def test_kernel(how):
-    expected = shapes.expectations(["kernel.c"], how)
-    assert shapes.faults(compile_kernel(how), expected, kernel=True) == []
+    expected = shapes.expectations(shapes.KERNEL, how)
+    assert shapes.faults(shapes.compile_kernel(how), expected, kernel=True) == []
 
 
 def test_the_check_finds_wrong_and_missing_answers():

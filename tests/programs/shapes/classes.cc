@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* C++. Base classes add nothing to a member's path, as in source code. */
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -68,9 +69,11 @@ KEEP long Account::opened;
 OPAQUE void construct()
 {
 	std::vector<Point> points;
+	std::list<Point> list;
 	Tail tail;
 
 	escape(&points);
+	escape(&list);
 	escape(&tail);
 }
 
@@ -103,6 +106,9 @@ SHAPE long shape_downcast(Counted &c)
 /* expect: Left.left */
 SHAPE long shape_beside_virtual_base(Left *l) { return l->left; }
 
+/* expect: Left._vptr, Shared.owner */
+SHAPE long shape_virtual_base(Left *l) { return l->owner; }
+
 /* expect: Compact.first */
 SHAPE long shape_empty_base(Compact *c) { return c->first; }
 
@@ -117,6 +123,12 @@ SHAPE long shape_namespace(geo::Point *p) { return p->longitude; }
 
 /* expect: Animal._vptr, Point.z */
 SHAPE long shape_virtual_call(Animal *a) { return a->home()->z; }
+
+/* expect: Point.x, ?Point.y, ?Point.z */
+SHAPE void shape_temporary_argument(long n) { take(Point{ n, n + 1, n * 3 }); }
+
+/* expect: Text.capacity */
+SHAPE long shape_temporary_result() { return make_text().capacity; }
 
 /* expect: Text.capacity */
 SHAPE long shape_class_by_value(Text text) { return text.capacity; }
@@ -155,8 +167,26 @@ SHAPE long shape_catch(Named *n)
 /* expect unless -O0: std::vector<Point*>._M_impl._M_start, Point.y */
 SHAPE long shape_vector_element(std::vector<Point> &v, long i) { return v[i].y; }
 
+/* expect unless -O0: std::vector<Point*>._M_impl._M_start, ?std::vector<Point*>._M_impl._M_finish, Point.z */
+SHAPE long shape_range_for(const std::vector<Point> &v)
+{
+	long sum = 0;
+
+	for (const Point &p : v)
+		sum += p.z;
+	return sum;
+}
+
 /* expect unless -O0: std::shared_ptr<Point>._M_ptr, Point.z */
 SHAPE long shape_shared_ptr(const std::shared_ptr<Point> &p) { return p->z; }
 
 /* expect unless -O0: std::unique_ptr<Point*>._M_t._M_t._M_head_impl, Point.y */
 SHAPE long shape_unique_ptr(const std::unique_ptr<Point> &p) { return p->y; }
+
+/* expect unless -O0: Named.name, Counted.weak */
+SHAPE long shape_lambda(Named &n, Counted *c)
+{
+	auto both = [&n, c] { pause_here(); return n.name + c->weak; };
+
+	return both();
+}

@@ -189,6 +189,9 @@ SHAPE struct slice make_slice(void)
 	return s;
 }
 
+/* expect: context.calls, ?slice.start, ?slice.context */
+SHAPE long shape_result_in_two_registers(void) { return make_slice().context->calls; }
+
 /* expect: result.high, ?result.code */
 SHAPE long shape_passed_by_value(struct result r) { return r.high; }
 
@@ -331,4 +334,34 @@ SHAPE long shape_overwritten_slot(struct point *p)
 
 	slot = (uintptr_t)raw_memory();
 	return ((long *)slot)[1];
+}
+
+#ifdef __x86_64__
+#define UNKNOWN_INSTRUCTION ".byte 0xc4, 0xe2, 0x78, 0x7f, 0xf8"
+#else
+#define UNKNOWN_INSTRUCTION ".inst 0x0200001f"
+#endif
+
+/* expect: point.y, context.calls */
+SHAPE long shape_undecodable(struct point *p, struct context *c)
+{
+	long y = p->y;
+
+	__asm__ volatile(UNKNOWN_INSTRUCTION : : : "memory");
+	return y + c->calls;
+}
+
+/* A compiler may read both through one register, and then only `long` is true of it. */
+/* expect: ?point.y, ?context.calls, ?scalar* */
+SHAPE long shape_two_types_in_one_register(struct point *p, struct context *c, long n)
+{
+	return n ? p->y : c->calls;
+}
+
+/* expect: tree.key, scalar link, ?tree.left, ?tree.right */
+SHAPE struct tree **shape_pointer_to_link(struct tree **link, long key)
+{
+	while (*link)
+		link = key < (*link)->key ? &(*link)->left : &(*link)->right;
+	return link;
 }

@@ -96,9 +96,21 @@ SHAPE void shape_allocated_per_cpu(struct device *d)
 	SHIFTED(d->percpu_counters, my_cpu_offset)->bytes++;
 }
 
+/* expect: page.mapping */
+SHAPE long shape_pfn_to_page(unsigned long pfn) { return PAGE_ARRAY[pfn].mapping; }
+
 /* The call is one of a retpoline on x86. */
 /* expect: operations.find, point.y */
 SHAPE long shape_indirect_call(struct operations *o) { return o->find(1)->y; }
+
+/* expect: point.z */
+SHAPE long shape_canary(void)
+{
+	struct point points[2];
+
+	escape(points);
+	return points[1].z;
+}
 
 /* Only the table says that the code after the label can run. */
 /* expect: task_struct.mm, mm_struct.total_vm */

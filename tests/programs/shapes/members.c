@@ -58,6 +58,9 @@ SHAPE unsigned shape_bit_field_in_next_byte(struct flags *f) { return f->level; 
 /* expect: flags.ready */
 SHAPE void shape_bit_field_set(struct flags *f) { f->ready = 1; }
 
+/* expect: flags.mode */
+SHAPE void shape_bit_field_assigned(struct flags *f, unsigned mode) { f->mode = mode; }
+
 /* expect: flags.ready */
 SHAPE void shape_bit_field_tested(struct flags *f) { if (f->ready) pause_here(); }
 
@@ -130,6 +133,9 @@ SHAPE struct stats *shape_function_static(long n)
 	return &local_stats;
 }
 
+/* expect: stats.misses */
+SHAPE long shape_thread_local(void) { return thread_stats.misses; }
+
 /* expect: point.z */
 SHAPE void shape_local(long n)
 {
@@ -159,3 +165,19 @@ SHAPE char shape_scalar_from_member(struct text *t, long i) { return t->bytes[i]
 
 /* expect: scalar global_pointer, point.y */
 SHAPE long shape_global_pointer(void) { return global_pointer->y; }
+
+/* expect: flags.rest */
+SHAPE void shape_bit_field_cleared(struct flags *f) { f->rest = 0; }
+
+/* expect: histogram.buckets */
+SHAPE long shape_vectorised(struct histogram *h)
+{
+	int sum = 0;
+
+	for (int i = 0; i < 16; i++)
+		sum += h->buckets[i];
+	return sum;
+}
+
+/* expect: handle.refs */
+SHAPE void shape_exchange(struct handle *h) { __sync_val_compare_and_swap(&h->refs, 0, 1); }

@@ -61,3 +61,11 @@ pub enum Figure { Circle { radius: f64 }, Label { code: u16 } }
     }
     sum
 }
+
+/* expect unless -O0: owners::Point.y, owners::Mixed.medium */
+#[no_mangle] pub fn shape_arguments_after_slice(names: &[u8], p: &Point, m: &Mixed) -> i64 {
+    names.len() as i64 + p.y + m.medium as i64
+}
+
+/* expect unless -O0: owners::Point.z */
+#[no_mangle] pub fn shape_by_value(p: Point) -> i64 { p.z * 5 }
