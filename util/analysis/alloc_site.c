@@ -235,6 +235,11 @@ struct alloc_trail *alloc_stack_trail(const struct alloc_stack *stack, u64 size)
 	/* No bytes are an empty array of anything. */
 	while (trail > first && size && trail->site->type->size > size)
 		trail--;
+	/* A struct may be allocated without the part of its end that is unused, as task_struct is.
+	 */
+	if (trail == first && stack->trails->len > 1 && type_is_record(first[1].site->type) &&
+	    size > first[1].site->type->size / 2)
+		trail++;
 	return trail;
 }
 

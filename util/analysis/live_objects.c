@@ -134,8 +134,9 @@ void live_objects_add(struct live_objects *objects, const struct live_object *ob
 	size_t count = __builtin_popcountll(block->starts);
 	size_t at = __builtin_popcountll(block->starts & (bit_of(address) - 1));
 
-	if (!(count & (count - 1)))
-		block->objects = g_renew(struct live_object, block->objects, MAX(2 * count, 1));
+	/* In few steps, since each is a realloc. */
+	if (count == 0 || count == 4 || count == 16)
+		block->objects = g_renew(struct live_object, block->objects, MAX(4 * count, 4));
 	memmove(block->objects + at + 1, block->objects + at, (count - at) * sizeof(*object));
 	block->objects[at] = *object;
 	block->starts |= bit_of(address);

@@ -71,15 +71,31 @@ static void mark_returned(struct search *search, struct value value)
 	}
 }
 
-/* What posix_memalign() makes is of the type that the pointer it is given points to. */
+/* posix_memalign() stores its result: go by the type of the place, or by how it is used from there.
+ */
 static struct type *stored_type(struct inference *inference, u32 at)
 {
+	const GArray *transfers = inference->trace->transfers;
+	struct value place = first_argument(inference, at);
 	struct choice choice;
-	const struct candidate *chosen =
-		choose_access(&choice, inference, first_argument(inference, at), at, sizeof(u64));
+	const struct candidate *chosen = choose_access(&choice, inference, place, at, sizeof(u64));
+	struct type *type = chosen && chosen->match.leaf_count == 1
+				    ? type_pointee(chosen->match.leaves[0].type)
+				    : NULL;
 
-	return chosen && chosen->match.leaf_count == 1 ? type_pointee(chosen->match.leaves[0].type)
-						       : NULL;
+	if (type && type->kind != TYPE_VOID)
+		return type;
+	for (guint i = 0; i < transfers->len; i++) {
+		const struct transfer *load = &g_array_index(transfers, struct transfer, i);
+
+		if (load->at <= at || load->is_store || !value_equal(load->address, place))
+			continue;
+		if (!inference->facts[load->value.node].claims)
+			break;
+		chosen = choose_pointer(&choice, inference, load->value, load->at);
+		return chosen && !chosen->pointer.offset ? chosen->pointer.type : NULL;
+	}
+	return NULL;
 }
 
 void resolve_results(struct inference *inference, const struct signature *signature,

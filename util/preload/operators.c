@@ -39,11 +39,20 @@ static void *next_of(struct form *form)
 /* The operator that @caller would have had without us. Only that knows how to throw. */
 static new_operator *local_operator(const struct form *form, const void *caller)
 {
-	Dl_info info;
-	void *handle =
-		dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	Dl_info own, other;
+	const char *files[] = { dladdr(caller, &other) ? other.dli_fname : NULL, "libstdc++.so.6",
+				"libc++.so.1" };
 
-	return handle ? dlsym(handle, form->name) : NULL;
+	dladdr(form, &own);
+	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++) {
+		void *handle = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
+		void *found = handle ? dlsym(handle, form->name) : NULL;
+
+		/* After a tail call from one operator to another, the caller is this library. */
+		if (found && dladdr(found, &other) && other.dli_fbase != own.dli_fbase)
+			return found;
+	}
+	return NULL;
 }
 
 static void *call_new(struct form *form, const size_t words[3], bool is_aligned, const void *caller)
