@@ -177,7 +177,7 @@ def test_kernel_objects(code):
     recording.kmem(KMALLOC, SLAB + 2**20, 16384, pear)
     assert kernel_sites(code, recording, "allocations", "live_bytes", "samples") == [
         ("struct pear", "2", "16512", "0"), ("struct apple", "1", "0", "1")]
-    assert pick(rows("report", "-k", code.binary), "member", "percent") == [("price", "100.00")]
+    assert pick(rows("report", "-k", code.binary), "member", "percent") == [("price", "100.0")]
 
 
 def test_kernel_frees_that_went_unseen(code):
