@@ -19,7 +19,7 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 /* The first rows of a histogram by sym and srcline, as shares of @whole. They must be sorted. */
 json_t *html_users(const GPtrArray *rows, const struct metric *metric, double whole);
 
-/* The first rows of the report by @keys. Its rows have no items. */
+/* The first rows of the report by @keys. The rows' items must not be used. */
 struct table *html_overview(struct session *session, const struct metric *metric, const char *keys,
 			    GError **error);
 

@@ -36,19 +36,20 @@ static json_t *convert(struct table *table)
 	return converted;
 }
 
-static json_t *html_advice(struct report *report, struct type *type)
+static json_t *html_advice(const struct advice *advice)
 {
-	g_autoptr(advice_t) advice = advice_create(report->advisor, type);
 	json_t *table = convert(view_advice(advice, FOR_PEOPLE));
 
 	json_object_set_new(table, "code", json_string(advice->code ?: ""));
 	return table;
 }
 
-static bool is_shared(const struct sharing *sharing, struct type *type)
+static bool is_falsely_shared(const struct sharing *sharing, struct type *type)
 {
 	for (guint i = 0; i < sharing->pairs->len; i++) {
-		if (sharing_pair_involves(sharing->pairs->pdata[i], type))
+		const struct sharing_pair *pair = sharing->pairs->pdata[i];
+
+		if (!pair->is_true && sharing_pair_involves(pair, type))
 			return true;
 	}
 	return false;
@@ -64,11 +65,12 @@ static json_t *html_details(struct report *report, const struct histogram_row *r
 			"{so}", "users",
 			html_users(row->parts, metric, (double)row->counters[metric->counter]));
 	g_autoptr(layout_t) layout = layout_create(report->session, type, metric);
+	g_autoptr(advice_t) advice = advice_create(report->advisor, type);
 
-	return json_pack("{so so sb so}", "layout", html_layout(layout, report->instances),
+	return json_pack("{so so sb so sb}", "layout", html_layout(layout, report->instances),
 			 "sharing", convert(view_sharing(report->sharing, type, FOR_PEOPLE)),
-			 "shared", is_shared(report->sharing, type), "advice",
-			 html_advice(report, type));
+			 "falsely_shared", is_falsely_shared(report->sharing, type), "advice",
+			 html_advice(advice), "reordered", advice->verdict == VERDICT_REORDER);
 }
 
 static double stored_share(struct report *report, struct histogram *by_op,
@@ -134,11 +136,9 @@ struct table *html_overview(struct session *session, const struct metric *metric
 
 	sort_keys_parse(&options.keys, keys, NULL);
 	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
-	struct table *table =
-		histogram ? view_report(histogram, &options, &(struct histogram_order){ metric })
-			  : NULL;
 
-	return table;
+	return histogram ? view_report(histogram, &options, &(struct histogram_order){ metric })
+			 : NULL;
 }
 
 static bool add_overview(struct report *report, json_t *tables, const char *title, const char *keys,

@@ -18,7 +18,7 @@ function mapPiece([width, path, heat, isWritten, member], offset, showMember) {
   const style = `grid-column: span ${width}`;
   const where = `${plural(width, "byte")} at ${offset}`;
   if (path === undefined) return element("span.piece.hole", { style, title: `hole, ${where}` });
-  const use = heat ? `${percent(heat)}${isWritten ? ", written" : ", only read"}` : "no samples";
+  const use = heat ? `${percent(heat)}${isWritten ? ", written" : ""}` : "no samples";
   const title = `${path}: ${use}; ${where}`;
   return element(`button.piece.heat${heatLevel(heat)}.${isWritten ? "written" : ""}`, {
     type: "button", style, title, "aria-label": title, tabindex: heat ? null : -1,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The table of types, which can be sorted and searched.
-/* global byId, element, percent, count, plural, shareBar */
+/* global byId, element, percent, count, plural, shareBar, findings */
 /* exported typeList */
 
 // A number's first click gives the largest first.
@@ -23,8 +23,9 @@ function listRow(type, index, hottest) {
   return element("tr", { click: () => { location.hash = `type-${index}`; } },
     element("td.type", {},
       element(type.size === null ? "a.dim" : "a", { href: `#type-${index}`, title: type.name }, type.shown),
-      type.size === null ? shareBar(["other", 100 * width])
-        : shareBar(["load", (100 - type.stored) * width], ["store", type.stored * width])),
+      type.size === null ? null
+        : shareBar(["load", (100 - type.stored) * width], ["store", type.stored * width]),
+      element("span.finding", {}, findings(type).map(([, text]) => text).join(", "))),
     element("td.number", {}, percent(type.share)),
     element("td.number.dim", {}, type.size !== null && type.stored ? `${type.stored.toFixed(0)}%` : ""),
     element("td.number.dim", {}, type.size === null ? "" : count(type.size)));
@@ -33,8 +34,9 @@ function listRow(type, index, hottest) {
 // Returns the function that marks a type, given by its index, as the one that is shown.
 function typeList(types) {
   const table = byId("types"), search = byId("search"), body = element("tbody", {});
+  const hottest = types.find((type) => type.size !== null) || {};
   const entries = types.map((type, index) =>
-    ({ type, row: listRow(type, index, types[0].share), text: searchText(type) }));
+    ({ type, row: listRow(type, index, hottest.share), text: searchText(type) }));
   const heads = LIST_COLUMNS.map((column) =>
     element(column.number ? "th.number" : "th", { scope: "col" }, element("button", {
       type: "button", title: column.title || null, click: () => sortBy(column),

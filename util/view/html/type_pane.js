@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One type: its heat map, its layout with who touches each member, its sharing and its advice.
-/* global element, percent, plural, paragraphs, shareBar, headRow, viewTable, more, heatMap */
-/* exported typePane */
+/* global byId, element, percent, plural, paragraphs, shareBar, headRow, viewTable, more, heatMap */
+/* exported typePane, findings */
 
 const LAYOUT_COLUMNS = [
   { name: "" }, { name: "load", number: true }, { name: "store", number: true },
@@ -105,6 +105,15 @@ function typeFacts(type) {
   ].filter(Boolean);
 }
 
+// What a reader should not miss, each with the id of the section that has it.
+function findings(type) {
+  const details = type.details || {};
+  return [
+    details.falsely_shared && ["sharing", "false sharing"],
+    details.reordered && ["advice", "has a better order"],
+  ].filter(Boolean);
+}
+
 function typeSections(type) {
   const { details } = type;
   if (!details) {
@@ -117,13 +126,15 @@ function typeSections(type) {
   }
   return [
     ...paragraphs(details.layout.head), ...layoutSections(details.layout),
-    element("h3", {}, "Sharing"), viewTable(details.sharing, "Sharing"),
-    element("h3", {}, "Advice"), viewTable(details.advice, "Advice"),
+    element("h3", { id: "sharing" }, "Sharing"), viewTable(details.sharing, "Sharing"),
+    element("h3", { id: "advice" }, "Advice"), viewTable(details.advice, "Advice"),
     details.advice.code ? element("pre", { tabindex: 0 }, details.advice.code) : null];
 }
 
 function typePane(type) {
   return element("div", {}, element("h2", {}, type.shown),
-    element("p.facts", {}, typeFacts(type).map((fact) => element("span", {}, fact))),
+    element("p.facts", {}, typeFacts(type).map((fact) => element("span", {}, fact)),
+      findings(type).map(([id, text]) =>
+        element("button.finding", { type: "button", click: () => byId(id).scrollIntoView() }, text))),
     typeSections(type));
 }
