@@ -34,6 +34,7 @@ void decoder_destroy(struct decoder *decoder)
 		cs_close(&decoder->operands);
 	}
 	cs_close(&decoder->text);
+	g_free(decoder->memo);
 	g_free(decoder);
 }
 

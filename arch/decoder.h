@@ -7,9 +7,10 @@
 #include "arch/arch.h"
 
 struct decoder {
-	csh text;	  /* for people to read */
-	csh operands;	  /* with details; 0 where lowering reads the bits itself */
-	cs_insn *decoded; /* the buffer for @operands */
+	csh text;	   /* for people to read */
+	csh operands;	   /* with details; 0 where lowering reads the bits itself */
+	cs_insn *decoded;  /* the buffer for @operands */
+	struct memo *memo; /* what @operands need not be asked again, or NULL */
 };
 
 struct decoder *decoder_create(cs_arch arch, cs_mode mode, bool with_operands);

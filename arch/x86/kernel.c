@@ -68,7 +68,7 @@ struct special_symbol x86_special_symbol(const char *name)
 	if (reg != REG_NONE)
 		return (struct special_symbol){ .role = ROLE_INDIRECT_THUNK, .reg = reg };
 	for (size_t i = 0; i < G_N_ELEMENTS(named_roles); i++) {
-		if (!strcmp(name, named_roles[i].name))
+		if (*name == *named_roles[i].name && !strcmp(name, named_roles[i].name))
 			return (struct special_symbol){ named_roles[i].role, REG_NONE };
 	}
 	return common_special_symbol(name);

@@ -3,6 +3,7 @@
 #include "arch/x86/lower.h"
 
 #include "arch/decoder.h"
+#include "arch/x86/memo.h"
 
 /* Take the first operand for a destination if it is a register, and memory for a source. */
 static void lower_unknown(const struct general *general)
@@ -49,7 +50,8 @@ static void lower_undecoded(const struct encoding *encoding, struct insn *insn)
 		emit_clobber(insn, encoding_general_reg(encoding->vvvv), 8);
 }
 
-void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)
+static void lower_afresh(struct decoder *decoder, const u8 *code, size_t size, u64 address,
+			 struct insn *insn)
 {
 	struct encoding encoding;
 
@@ -64,4 +66,12 @@ void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address
 		return;
 	if (!lower_general(decoder, code, size, &encoding, insn))
 		lower_undecoded(&encoding, insn);
+}
+
+void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)
+{
+	if (memo_find(decoder->memo, code, size, address, insn))
+		return;
+	lower_afresh(decoder, code, size, address, insn);
+	memo_add(decoder->memo, code, size, insn);
 }

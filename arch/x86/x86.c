@@ -5,6 +5,7 @@
 
 #include "arch/common.h"
 #include "arch/decoder.h"
+#include "arch/x86/memo.h"
 
 enum {
 	DWARF_XMM0 = 17,
@@ -40,6 +41,7 @@ static struct decoder *x86_decoder_create(void)
 	static gsize warmed_up;
 	struct decoder *decoder = decoder_create(CS_ARCH_X86, CS_MODE_64, true);
 
+	decoder->memo = memo_create();
 	cs_option(decoder->text, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	/* Capstone 4 sorts a global table on first use, without a lock. */
 	if (g_once_init_enter(&warmed_up)) {

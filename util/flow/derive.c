@@ -231,8 +231,8 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 
 		result->is_void_pointer |= !chosen && choice.reason == REASON_VOID_POINTER;
 
-		result->has_conflict |= choice.reason == REASON_CONFLICT &&
-					(!chosen || chosen->rank < RANK_EARLIER);
+		if (choice.reason == REASON_CONFLICT && (!chosen || chosen->rank < RANK_EARLIER))
+			strength = STRENGTH_HINT;
 		if (!chosen || chosen->rank < RANK_LATER)
 			strength = MIN(strength, STRENGTH_USE);
 		if (!chosen || (chosen->rank == RANK_HINT && result->count))

@@ -8,63 +8,126 @@
 #define MAX_INHERITANCE 16
 #define PREFETCH_DISTANCE 1024
 
+enum {
+	SECTION_ABBREV,
+	SECTION_INFO,
+	SECTION_TYPES,
+	SECTION_LOC,
+	SECTION_LOCLISTS,
+	SECTION_ADDR,
+	SECTION_COUNT,
+};
+
+static void destroy_unit(void *pointer)
+{
+	struct die_unit *unit = pointer;
+
+	g_clear_pointer(&unit->types, g_hash_table_destroy);
+	g_free(unit);
+}
+
 void die_reader_init(struct die_reader *reader)
 {
-	reader->units = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	reader->units = g_hash_table_new_full(NULL, NULL, NULL, destroy_unit);
+	reader->files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	reader->tables = g_hash_table_new_full(NULL, NULL, NULL, abbreviations_destroy);
 }
 
 void die_reader_deinit(struct die_reader *reader)
 {
 	g_hash_table_destroy(reader->units);
+	g_hash_table_destroy(reader->files);
 	g_hash_table_destroy(reader->tables);
 }
 
-/* Of the sections that libdw has loaded: the abbreviations, and the one that holds @addr. */
-static void find_sections(Elf *elf, const u8 *addr, struct cursor *abbreviations,
-			  struct cursor *units)
+/* The sections that libdw has loaded, which may be compressed ones or those of a split file. */
+static const struct cursor *sections_of(struct die_reader *reader, Dwarf *dwarf)
 {
-	size_t names;
+	static const char *const names[SECTION_COUNT] = { "debug_abbrev",   "debug_info",
+							  "debug_types",    "debug_loc",
+							  "debug_loclists", "debug_addr" };
+	struct cursor *sections = g_hash_table_lookup(reader->files, dwarf);
+	Elf *elf = dwarf_getelf(dwarf);
 	GElf_Shdr header;
+	size_t strings;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+	if (sections)
+		return sections;
+	sections = g_new0(struct cursor, SECTION_COUNT);
+	g_hash_table_insert(reader->files, dwarf, sections);
+	for (Elf_Scn *section = NULL;
+	     !elf_getshdrstrndx(elf, &strings) && (section = elf_nextscn(elf, section));) {
 		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
+					   ? elf_strptr(elf, strings, header.sh_name)
 					   : NULL;
-		const char *kind = name && !strstr(name, "lto_") ? strstr(name, "debug_") : NULL;
-		bool is_table = kind && g_str_has_prefix(kind, "debug_abbrev");
 
-		if (!is_table && (!kind || (!g_str_has_prefix(kind, "debug_info") &&
-					    !g_str_has_prefix(kind, "debug_types"))))
+		if (!name || *name++ != '.')
 			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
+		name += *name == 'z';
+		g_autofree char *stem = g_strndup(name, strcspn(name, "."));
 
-		if (!data || !data->d_buf)
-			continue;
-		if (is_table && !abbreviations->at)
-			*abbreviations = cursor_over(data->d_buf, data->d_size);
-		else if ((uintptr_t)addr - (uintptr_t)data->d_buf < data->d_size)
-			*units = cursor_over(data->d_buf, data->d_size);
+		for (int i = 0; i < SECTION_COUNT; i++) {
+			Elf_Data *data = !sections[i].at && g_str_equal(stem, names[i])
+						 ? elf_getdata(section, NULL)
+						 : NULL;
+
+			if (data && data->d_buf)
+				sections[i] = cursor_over(data->d_buf, data->d_size);
+		}
 	}
+	return sections;
+}
+
+static bool holds(struct cursor bytes, const u8 *addr)
+{
+	return (uintptr_t)addr - (uintptr_t)bytes.at < cursor_left(&bytes);
+}
+
+static u64 section_offset(const struct die *die, unsigned int name)
+{
+	struct die_attribute attribute;
+
+	if (!die_own(die, name, &attribute) || attribute.value.form != DW_FORM_sec_offset)
+		return 0;
+	return cursor_uint(&(struct cursor){ attribute.value.valp, die->unit->end },
+			   die->unit->abbreviations->sizes.offset);
+}
+
+static void find_location_lists(struct die_unit *unit, const struct cursor *sections)
+{
+	struct die_attribute attribute;
+	struct die root;
+
+	if (unit->is_split || !die_at(unit, unit->root, &root))
+		return;
+	unit->location_lists = sections[unit->version < 5 ? SECTION_LOC : SECTION_LOCLISTS];
+	unit->location_lists_base = section_offset(&root, DW_AT_loclists_base);
+	unit->addresses = sections[SECTION_ADDR];
+	cursor_take(&unit->addresses, section_offset(&root, DW_AT_addr_base));
+	dwarf_formaddr(die_own(&root, DW_AT_low_pc, &attribute), &unit->base_address);
 }
 
 /* Leaves @unit empty if it cannot be read. */
 static void open_unit(struct die_unit *unit)
 {
-	struct cursor table = { 0 }, bytes = { 0 };
+	const struct cursor *sections = sections_of(unit->reader, dwarf_cu_getdwarf(unit->cu));
 	struct form_sizes sizes;
 	Dwarf_Off table_offset;
-	Dwarf_Half version;
 	Dwarf_Die root;
+	u8 type;
 
-	if (!dwarf_cu_die(unit->cu, &root, &version, &table_offset, &sizes.address, &sizes.offset,
-			  NULL, NULL))
+	if (!dwarf_cu_die(unit->cu, &root, &unit->version, &table_offset, &sizes.address,
+			  &sizes.offset, NULL, NULL) ||
+	    dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return;
-	sizes.reference = version < 3 ? sizes.address : sizes.offset;
-	find_sections(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)), root.addr, &table, &bytes);
-	if (!bytes.at || !cursor_take(&table, table_offset))
+	sizes.reference = unit->version < 3 ? sizes.address : sizes.offset;
+	unit->is_split = type == DW_UT_split_compile || type == DW_UT_split_type;
+
+	struct cursor table = sections[SECTION_ABBREV];
+	struct cursor bytes =
+		sections[holds(sections[SECTION_INFO], root.addr) ? SECTION_INFO : SECTION_TYPES];
+
+	if (!holds(bytes, root.addr) || !cursor_take(&table, table_offset))
 		return;
 	unit->root = root.addr;
 	unit->start = bytes.at = unit->root - dwarf_cuoffset(&root);
@@ -80,6 +143,7 @@ static void open_unit(struct die_unit *unit)
 		g_hash_table_insert(unit->reader->tables, (void *)table.at,
 				    (void *)unit->abbreviations);
 	}
+	find_location_lists(unit, sections);
 }
 
 bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die *die)
@@ -237,8 +301,7 @@ bool die_follow(struct die_attribute *reference, struct die *die)
 
 	if (target)
 		return die_at(reference->unit, target, die);
-	return far_target(reference, &far) &&
-	       die_from_libdw(reference->unit->reader, &far, die);
+	return far_target(reference, &far) && die_from_libdw(reference->unit->reader, &far, die);
 }
 
 bool die_first_child(const struct die *parent, struct die *die)

@@ -17,6 +17,7 @@
 /* One thread's units. */
 struct die_reader {
 	GHashTable *units;  /* Dwarf_CU -> struct die_unit */
+	GHashTable *files;  /* Dwarf -> its sections */
 	GHashTable *tables; /* where a table starts -> struct abbreviations */
 };
 
@@ -25,7 +26,14 @@ struct die_unit {
 	Dwarf_CU *cu;
 	const u8 *start, *root, *end;
 	const struct abbreviations *abbreviations;
-	struct unit *index; /* the caller's */
+	u16 version;
+	bool is_split;
+	/* For location_list.c. */
+	struct cursor location_lists, addresses;
+	u64 location_lists_base, base_address;
+	/* The caller's. */
+	struct unit *index;
+	GHashTable *types; /* destroyed with the unit */
 };
 
 /* Key DIEs by @addr: with dwz, split DWARF or type units, offsets are into several sections. */

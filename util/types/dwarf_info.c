@@ -211,7 +211,6 @@ static void close_info(struct debug_info *debug)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
 
-	g_hash_table_destroy(info->types);
 	g_ptr_array_unref(info->units);
 	die_reader_deinit(&info->reader);
 	g_hash_table_destroy(info->children);
@@ -247,7 +246,6 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 		.debug = { &dwarf_ops, image },
 		.file = file,
 		.names = names,
-		.types = g_hash_table_new(NULL, NULL),
 		.units = g_ptr_array_new_with_free_func(dwarf_unit_destroy),
 		.children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.signatures = g_hash_table_new(NULL, NULL),

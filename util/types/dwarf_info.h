@@ -14,7 +14,6 @@ struct dwarf_info {
 	struct dwarf_file *file;
 	struct die_reader reader;
 	struct name_index *names;
-	GHashTable *types;	/* DIE -> struct type */
 	GPtrArray *units;	/* struct unit */
 	GHashTable *children;	/* DIE -> GArray of its children, for finding parents */
 	GArray *unit_dies;	/* Dwarf_Die of every unit, as the name index counts them */

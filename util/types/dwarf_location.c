@@ -4,6 +4,7 @@
  * not reduce to that is dropped: a misread location would give a wrong type.
  */
 #include "util/types/dwarf_info.h"
+#include "util/types/location_list.h"
 
 /* The state of an expression after some of its operations. */
 struct evaluation {
@@ -37,21 +38,7 @@ static void push_constant(struct evaluation *state, u64 constant)
 	state->constant = constant;
 }
 
-static void set_entry_value(struct evaluation *state, Dwarf_Attribute *attribute, Dwarf_Op *op)
-{
-	Dwarf_Attribute block;
-	Dwarf_Op *inner;
-	size_t count;
-
-	if (dwarf_getlocation_attr(attribute, op, &block) ||
-	    dwarf_getlocation(&block, &inner, &count) || count != 1 || inner->atom < DW_OP_reg0 ||
-	    inner->atom > DW_OP_reg31)
-		state->is_broken = true;
-	else
-		set_base(state, BASE_ENTRY_REGISTER, inner->atom - DW_OP_reg0, 0);
-}
-
-static void evaluate(struct evaluation *state, Dwarf_Attribute *attribute, Dwarf_Op *op,
+static void evaluate(struct evaluation *state, const Dwarf_Op *op,
 		     const struct location *frame_base)
 {
 	switch (op->atom) {
@@ -78,7 +65,8 @@ static void evaluate(struct evaluation *state, Dwarf_Attribute *attribute, Dwarf
 		break;
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
-		set_entry_value(state, attribute, op);
+		state->is_broken |= op->number < DW_OP_reg0 || op->number > DW_OP_reg31;
+		set_base(state, BASE_ENTRY_REGISTER, op->number - DW_OP_reg0, 0);
 		break;
 	case DW_OP_lit0 ... DW_OP_lit31:
 		push_constant(state, op->atom - DW_OP_lit0);
@@ -119,9 +107,8 @@ static bool is_understood(const struct evaluation *state)
 	       (u64)location->indirect_offset + TYPE_MAX_SIZE < 2 * TYPE_MAX_SIZE;
 }
 
-static void append_expression(Dwarf_Attribute *attribute, Dwarf_Op *ops, size_t count,
-			      struct location blank, const struct location *frame_base,
-			      GArray *locations)
+static void append_expression(const Dwarf_Op *ops, size_t count, struct location blank,
+			      const struct location *frame_base, GArray *locations)
 {
 	blank.is_address = true;
 	struct evaluation state = { blank };
@@ -130,7 +117,7 @@ static void append_expression(Dwarf_Attribute *attribute, Dwarf_Op *ops, size_t 
 		if (ops[i].atom == DW_OP_bit_piece)
 			return;
 		if (ops[i].atom != DW_OP_piece) {
-			evaluate(&state, attribute, &ops[i], frame_base);
+			evaluate(&state, &ops[i], frame_base);
 			continue;
 		}
 		if (ops[i].number > TYPE_MAX_SIZE)
@@ -148,33 +135,27 @@ static void append_expression(Dwarf_Attribute *attribute, Dwarf_Op *ops, size_t 
 void dwarf_append_locations(struct die *variable, u32 index, const struct location *frame_base,
 			    GArray *locations)
 {
-	struct location blank = { .variable = index };
-	struct die_attribute attribute;
-	Dwarf_Addr base;
-	Dwarf_Op *ops;
-	size_t count;
+	struct location_list list;
 
-	if (!die_own(variable, DW_AT_location, &attribute))
+	if (!location_list_open(&list, variable, DW_AT_location))
 		return;
-	/* An entry that libdw cannot parse ends the list, and costs only this variable. */
-	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&attribute.value, at, &base, &blank.start,
-							&blank.end, &ops, &count)) > 0;) {
-		blank.is_lifelong = !blank.start && blank.end == (Dwarf_Addr)-1;
-		append_expression(&attribute.value, ops, count, blank, frame_base, locations);
+	while (location_list_next(&list)) {
+		struct location blank = { list.start, list.end, .variable = index,
+					  .is_lifelong = !list.start && list.end == UINT64_MAX };
+
+		append_expression(list.ops, list.count, blank, frame_base, locations);
 	}
 }
 
 bool dwarf_frame_base(struct die *function, struct location *base)
 {
 	struct evaluation state = { 0 };
-	struct die_attribute attribute;
-	Dwarf_Op *ops;
-	size_t count;
+	struct location_list list;
 
-	if (dwarf_getlocation(die_own(function, DW_AT_frame_base, &attribute), &ops, &count) ||
-	    count != 1)
+	if (!location_list_open(&list, function, DW_AT_frame_base) || !location_list_next(&list) ||
+	    list.start || list.count != 1)
 		return false;
-	evaluate(&state, &attribute.value, ops, NULL);
+	evaluate(&state, list.ops, NULL);
 	*base = state.location;
 	return is_understood(&state);
 }

@@ -138,14 +138,16 @@ static struct type *new_type(struct dwarf_info *info, struct die *die)
 
 struct type *dwarf_type(struct dwarf_info *info, struct die *die)
 {
-	struct type *type = g_hash_table_lookup(info->types, die->addr);
+	GHashTable *types = die->unit->types ?: (die->unit->types = g_hash_table_new(NULL, NULL));
+	void *key = GSIZE_TO_POINTER(die->addr - die->unit->start);
+	struct type *type = g_hash_table_lookup(types, key);
 
 	if (type || info->source.nesting > DWARF_MAX_NESTING)
 		return type ?: info->source.void_type;
 	info->source.nesting++;
 	type = new_type(info, die);
 	info->source.nesting--;
-	g_hash_table_insert(info->types, (void *)die->addr, type);
+	g_hash_table_insert(types, key, type);
 	return type;
 }
 
