@@ -217,7 +217,8 @@ advice of the whole recording.
 
 The heat map has a row for each 64-byte line of an object that starts on one. A
 member's colour and figure are its share of the type's samples; a marked corner
-means that it is written. A line's figure counts a member that lies across two
+means that it is written, and *|…* that the figure includes other arms of a union
+or other bit-fields. A line's figure counts a member that lies across two
 lines, or an array, by its bytes in each.
 
 */* searches, the arrow keys step through the types, and Tab and Enter reach

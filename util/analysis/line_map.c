@@ -36,8 +36,10 @@ static void paint(const struct layout *layout, const struct layout_node *node, u
 	for (u64 offset = first; offset < end; offset++) {
 		struct byte_heat *byte = &heat->bytes[offset - start];
 
-		/* A hole in one arm of a union may be a member in another. */
-		if (!byte->node || (node->member && (!byte->node->member || for_each_byte > 0)))
+		/* A hole in one arm of a union may be a member in another. The hottest arm shows.
+		 */
+		if (!byte->node || (node->member && (!byte->node->member ||
+						     node_heat(node) > node_heat(byte->node))))
 			byte->node = node;
 		byte->percent += for_each_byte * (double)CLAMP(access_size, 1, size);
 		heat->percent += for_each_byte;

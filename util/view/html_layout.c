@@ -4,6 +4,7 @@
 
 /* The map ends after so many rows. A run of lines inside one member is one row. */
 #define MAX_MAP_ROWS 1024
+#define ROUNDING 1e-6
 
 /* The columns of view_layout() for people. */
 enum {
@@ -22,13 +23,6 @@ struct drawing {
 static json_t *cell_string(struct cell cell)
 {
 	return json_string(cell_format(cell, FOR_PROGRAMS, (char[CELL_BUFFER_SIZE]){ 0 }));
-}
-
-static json_t *path_of(const struct layout_node *node)
-{
-	g_autofree char *path = layout_node_path(node);
-
-	return json_printable(path);
 }
 
 static void add_member(struct drawing *drawing, const struct row *row)
@@ -74,13 +68,14 @@ static json_t *html_piece(const struct drawing *drawing, const struct byte_heat 
 		return json_pack("[i]", width);
 	while (listed && !g_hash_table_lookup_extended(drawing->places, listed, NULL, &place))
 		listed = listed->parent;
-	/* An array is as hot as its row says; bit-fields that share a byte are as hot as all of
-	 * them. */
-	double heat =
-		MAX(byte->percent, percent_of(node->load_heat + node->store_heat, drawing->whole));
+	double own = percent_of(node->load_heat + node->store_heat, drawing->whole);
+	g_autofree char *path = layout_node_path(node);
+	/* Other arms of a union, or other bit-fields, may have heat in the same bytes. */
+	g_autofree char *name = g_strconcat(path, byte->percent > own + ROUNDING ? "|…" : "", NULL);
 
-	return json_pack("[iofbi]", width, path_of(node), heat, node->store_heat > 0,
-			 GPOINTER_TO_INT(place));
+	/* An array is as hot as its row says, and not just as each of its elements. */
+	return json_pack("[iofbi]", width, json_printable(name), MAX(byte->percent, own),
+			 node->store_heat > 0, GPOINTER_TO_INT(place));
 }
 
 static json_t *html_pieces(const struct drawing *drawing, const struct line_heat *heat)

@@ -104,7 +104,7 @@ static json_t *html_types(struct report *report)
 	json_t *list = json_array();
 
 	histogram_sort(types, &(struct histogram_order){ metric });
-	for (guint i = 0; i < types->rows->len; i++) {
+	for (guint i = 0; i < types->rows->len && report->room; i++) {
 		const struct histogram_row *row = types->rows->pdata[i];
 		struct type *type = row->values[0].type;
 

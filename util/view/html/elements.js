@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Elements from data. Names only ever become text nodes or attribute values, never markup.
 /* exported byId, element, percent, count, plural, paragraphs, shareBar, headRow, viewTable, more */
+/* exported ifLong */
 
 const byId = (id) => document.getElementById(id);
 
@@ -27,9 +28,12 @@ function percent(share) {
 const count = (number) => number.toLocaleString("en-US");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
+// The class of a cell that is wrapped, as C++ names and sentences must be.
+const ifLong = (text) => (text.length > 44 ? "long" : "");
+
 function styled(selector, cell, attributes = {}) {
   const [text, style = ""] = [cell].flat();
-  return element(`${selector}.${style}`, attributes, text);
+  return element(`${selector}.${style}.${ifLong(text)}`, attributes, text);
 }
 
 const paragraphs = (lines) => lines.map((line) => styled("p.line", line));

@@ -18,6 +18,8 @@ function searchText(type) {
   return [type.name, type.shown, words].flat(3).join("\n").toLowerCase();
 }
 
+const wholePercent = (share) => (share < 1 ? "<1%" : `${share.toFixed(0)}%`);
+
 function listRow(type, index, hottest) {
   const width = type.share / hottest;
   return element("tr", { click: () => { location.hash = `type-${index}`; } },
@@ -27,7 +29,7 @@ function listRow(type, index, hottest) {
         : shareBar(["load", (100 - type.stored) * width], ["store", type.stored * width]),
       element("span.finding", {}, findings(type).map(([, text]) => text).join(", "))),
     element("td.number", {}, percent(type.share)),
-    element("td.number.dim", {}, type.size !== null && type.stored ? `${type.stored.toFixed(0)}%` : ""),
+    element("td.number.dim", {}, type.size !== null && type.stored ? wholePercent(type.stored) : ""),
     element("td.number.dim", {}, type.size === null ? "" : count(type.size)));
 }
 

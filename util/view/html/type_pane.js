@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One type: its heat map, its layout with who touches each member, its sharing and its advice.
 /* global byId, element, percent, plural, paragraphs, shareBar, headRow, viewTable, more, heatMap */
+/* global ifLong */
 /* exported typePane, findings */
 
 const LAYOUT_COLUMNS = [
@@ -13,7 +14,7 @@ const LONG_LAYOUT = 48;
 function usersTable(users) {
   const rows = users.rows.map(([share, op, symbol, line]) => element("tr", {},
     element("td.number", {}, percent(share)), element("td.dim", {}, op),
-    element("td.wraps", {}, symbol), element("td.dim", {}, line)));
+    element(`td.${ifLong(symbol)}`, {}, symbol), element("td.dim", {}, line)));
   const columns = [
     { name: "share", number: true }, { name: "op" }, { name: "function" }, { name: "line" }];
   return element("div", {},
@@ -49,7 +50,7 @@ function memberRow(member, isSum, scale) {
       ? shareBar(["load", member.load * scale], ["store", member.store * scale]) : null),
     figure(member.load), figure(member.store),
     element("td.number.dim", {}, member.offset), element("td.number.dim", {}, member.size),
-    element("td.declaration", { style: `--depth: ${member.depth}` }, member.text),
+    element(`td.declaration.${ifLong(member.text)}`, { style: `--depth: ${member.depth}` }, member.text),
     element("td.user", {}, member.users ? usersButton(member.users) : null));
 }
 
