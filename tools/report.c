@@ -5,6 +5,7 @@
 #include "tools/command.h"
 #include "tools/max_stack.h"
 #include "tools/reader.h"
+#include "util/analysis/heap.h"
 #include "util/base/log.h"
 #include "util/tui/tui.h"
 #include "util/view/callers_view.h"
@@ -233,6 +234,8 @@ static bool print_report(const struct reader *reader, const struct report_argume
 	if (!session ||
 	    !histogram_order_by(&order, &options.keys, &session->metrics, arguments->order, error))
 		return false;
+	if (sort_keys_find(&options.keys, "alloc") >= 0 && !session_has_allocations(session))
+		log_warning("the key 'alloc' needs a recording made with --allocs");
 	g_autoptr(summary_t) summary = summary_create(session);
 
 	/* With no type to show, where the samples fell is the next best answer. */

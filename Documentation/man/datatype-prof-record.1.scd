@@ -71,6 +71,9 @@ its _/usr/lib/debug/.build-id_.
 	Take call chains. They need frame pointers: build with
 	*-fno-omit-frame-pointer*.
 
+*--allocs*
+	Also keep each allocation and free; see *ALLOCATIONS*.
+
 *-o*, *--output* _FILE_
 	Write to _FILE_ and not to _perf.data_. With *-*, or a FIFO, write perf's
 	pipe format. With *-*, the command's output goes to standard error.
@@ -124,6 +127,22 @@ Modifiers follow a colon, or the last slash: *u* user, *k* kernel, *h*
 hypervisor, *p* to *ppp* precise, *P* as precise as can be, *G* guest, *H* host,
 *I* not when idle, *D* pinned, *e* exclusive.
 
+# ALLOCATIONS
+
+With *--allocs*, _COMMAND_ and its descendants get a preloaded library that
+records the malloc family and operator new and delete, with address, size,
+thread, time and stack. It needs no privilege and no frame pointers. It cannot
+enter a static or set-user-ID program, which gives a warning, nor a process that
+is running already, so *-p* and *-t* are refused. Times are then from the
+monotonic clock, and so cycles are sampled in place of Arm SPE.
+
+When the whole system is sampled, or with *--all-kernel*, the kernel's kmem
+tracepoints are recorded, each allocation with its stack. That needs root and
+tracefs, and raises the default for *-m* to 16M. *--all-user* leaves them out,
+and *--all-kernel* leaves out the library.
+
+*datatype-prof-allocs*(1) reads both.
+
 # PERMISSIONS
 
 Without CAP_PERFMON, kernel.perf_event_paranoid decides. At 2 you can sample
@@ -171,6 +190,7 @@ If recording fails, or the command cannot be started, 1. For wrong usage, 2.
 ```
 datatype-prof record -- ./server --bench
 datatype-prof record -a -- sleep 5
+datatype-prof record --allocs -- ./server --bench
 datatype-prof record -p $(pidof server) --op load --ldlat 100
 datatype-prof record -e mem:0x404040/8:w -g -- ./server
 datatype-prof record -o - -- ./server | datatype-prof report -i -

@@ -134,7 +134,9 @@ A percentage is a share of all samples by period, with or without filters.
 	hardware sampled its load.
 
 *via*, *reason*
-	How the type was proven, and why there is none.
+	How the type was proven, and why there is none. *global address* and
+	*heap address* mean that the code gave none, as in *memcpy*, but the data
+	address lay in a global, or in a typed object recorded with *--allocs*.
 
 *ip*, *sym*, *symoff*, *srcline*, *dso*
 	The instruction that is charged: its run-time address, function, offset
@@ -153,6 +155,11 @@ A percentage is a share of all samples by period, with or without filters.
 	if the instruction overwrote a register of its own address, as *p =
 	p->next* does, or if it is relative to a segment. Add *pid* to keep
 	processes apart.
+
+*alloc*
+	The site that allocated the object at the data address; see
+	*datatype-prof-allocs*(1). Otherwise *(no data address)* or *(no recorded
+	allocation)*.
 
 # METRICS
 

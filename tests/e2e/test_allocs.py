@@ -152,6 +152,14 @@ def test_options(orchard):
     assert text.index("6,400") < text.index("by_malloc allocating.c:") < text.index("struct pear")
 
 
+def test_a_missing_binary_is_named(orchard):
+    orchard.recording.mmap("/gone/libfruit.so", 0x7000000, 4096)
+    orchard.add(Batch().stack(0, 0x7000010).alloc(HEAP, 64, 0))
+    result = orchard.result()
+    assert pick(result["rows"], "site", "type") == [("[unknown] libfruit.so+0x10", "(unknown)")]
+    assert "libfruit.so" in result["notes"][-1]
+
+
 def kernel(code, *events, **options):
     recording = KernelRecording(*events, **options)
     slide = recording.map_kernel(code.binary, 0xffffffff81000000) - PIE_BASE

@@ -90,7 +90,8 @@ static void reset_stack(void *key, void *value, void *context)
 		struct alloc_trail *trail = &g_array_index(trails, struct alloc_trail, i);
 
 		trail->counts = (struct alloc_counts){};
-		*trail->site = (struct alloc_site){ trail->site->name, trail->site->type };
+		*trail->site = (struct alloc_site){ trail->site->name, trail->site->type,
+						    trail->site->image };
 	}
 }
 
@@ -173,6 +174,7 @@ static struct alloc_site *find_site(struct alloc_catalog *catalog, struct call *
 
 	if (!site) {
 		site = g_memdup2(&key, sizeof(key));
+		site->image = call ? call->frame.image : NULL;
 		g_hash_table_add(catalog->sites, site);
 	}
 	return site;

@@ -6,8 +6,9 @@
 
 /* The line that asked for objects of one type, past any wrappers of the allocator. */
 struct alloc_site {
-	const char *name;  /* "main walk.c:30"; interned */
-	struct type *type; /* interned; NULL if it is not known */
+	const char *name;    /* "main walk.c:30"; interned */
+	struct type *type;   /* interned; NULL if it is not known */
+	struct image *image; /* or NULL */
 
 	/* The rest is counted anew by each replay. */
 	u64 held_bytes, peak_bytes;

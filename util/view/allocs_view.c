@@ -8,6 +8,8 @@
 
 /* People get no more of a stack than this. */
 #define FRAMES_SHOWN 12
+/* A site with less of the bytes is not worth installing debug info for. */
+#define CURE_PERCENT 5
 
 enum figure_use {
 	IN_SITES = 1 << 0,
@@ -120,6 +122,23 @@ static void add_notes(struct allocs_view *view)
 		     "no allocation was recorded, or none passes the filters; a static program cannot be followed");
 }
 
+/* Say what to install or rebuild, if that would give the largest untyped site a type. */
+static void add_cure(struct allocs_view *view, const GPtrArray *sites)
+{
+	const struct alloc_entry *worst = NULL;
+
+	for (guint i = 0; i < sites->len; i++) {
+		const struct alloc_entry *entry = sites->pdata[i];
+
+		if (!entry->site->type && entry->site->image && image_problem(entry->site->image) &&
+		    (!worst || entry->counts.bytes > worst->counts.bytes))
+			worst = entry;
+	}
+	if (worst &&
+	    percent_of((double)worst->counts.bytes, (double)view->total.bytes) >= CURE_PERCENT)
+		NOTE(view->table, "%s", image_problem(worst->site->image));
+}
+
 static void add_head(struct allocs_view *view, const struct alloc_list *list, bool is_all)
 {
 	const struct alloc_counts *total = &list->total;
@@ -153,6 +172,7 @@ static void add_head(struct allocs_view *view, const struct alloc_list *list, bo
 		json_object_set_new(table->properties, "peak_bytes",
 				    json_integer((json_int_t)peak));
 	add_notes(view);
+	add_cure(view, list->sites);
 }
 
 /* The names of the frames, inlined ones too, innermost first. They are interned. */
