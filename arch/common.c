@@ -17,6 +17,17 @@ void abi_place_add_part(struct abi_place *place, u8 reg, u8 offset, u8 size)
 	place->parts[place->part_count++] = (struct abi_part){ reg, offset, size };
 }
 
+/* What a function calls first, in the file or in a running kernel that is being traced. */
+static bool is_tracer(const char *name)
+{
+	static const char *const names[] = {
+		"mcount", "_mcount", "ftrace_caller", "ftrace_regs_caller", "ftrace_trampoline",
+		NULL,
+	};
+
+	return g_strv_contains(names, name) || g_str_has_prefix(name, "bpf_trampoline_");
+}
+
 struct special_symbol common_special_symbol(const char *name)
 {
 	static const char static_call[] = "__SCT__";
@@ -29,7 +40,7 @@ struct special_symbol common_special_symbol(const char *name)
 		symbol.role = ROLE_PERCPU_OFFSET;
 	} else if (!strcmp(name, "__stack_chk_guard")) {
 		symbol.role = ROLE_CANARY;
-	} else if (!strcmp(name, "mcount") || !strcmp(name, "_mcount")) {
+	} else if (is_tracer(name)) {
 		symbol.role = ROLE_KEEPS_REGISTERS;
 	}
 	return symbol;

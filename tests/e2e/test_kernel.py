@@ -132,8 +132,14 @@ def test_btf_of_a_running_kernel(kernel):
     kernel.record(*LEN, *BY_PROTOTYPE)
     kernel.boot("root")
     assert answers("--symfs", "root") == {**LEN, **BY_PROTOTYPE}
-    assert "rest on BTF" in report("--symfs", "root")
+    assert re.search("rest on BTF.*install linux-image", report("--symfs", "root"))
     assert "mark" in run("annotate", "--symfs", "root", "--data-type=sk_buff").stdout
+
+
+def test_a_traced_function_keeps_its_parameters(x86):
+    x86.record("traced")
+    x86.boot("root")
+    assert "sk_buff.len" in answers("--symfs", "root")["traced"]
 
 
 def test_a_struct_is_one_row_across_dwarf_and_btf(x86):
@@ -154,7 +160,7 @@ def test_btf_finds_a_container_or_declines(kernel):
 @pytest.mark.parametrize("path, change, words", [
     ("proc/kallsyms", lambda text: re.sub(rb"(?m)^\w+", b"0" * 16, text), "kernel.kptr_restrict"),
     ("proc/kcore", lambda text: b"", "CONFIG_PROC_KCORE"),
-    ("sys/kernel/btf/vmlinux", lambda text: text[:100], "has no debug info"),
+    ("sys/kernel/btf/vmlinux", lambda text: text[:100], "no BTF that libbpf can read"),
     ("sys/kernel/notes", lambda text: text[:-4] + b"else", "no vmlinux with the build id")])
 def test_what_a_running_kernel_withholds_is_named(x86, path, change, words):
     x86.record("skb_len")

@@ -69,7 +69,8 @@ struct summary *summary_create(struct session *session)
 
 		if (!trouble.image)
 			continue;
-		summary->rests_on_btf |= image_state(trouble.image) == IMAGE_HAS_BTF;
+		if (!summary->rests_on_btf && image_state(trouble.image) == IMAGE_HAS_BTF)
+			summary->rests_on_btf = trouble.image;
 		if (trouble.period && image_problem(trouble.image))
 			g_array_append_val(summary->troubles, trouble);
 	}

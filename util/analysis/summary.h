@@ -18,13 +18,13 @@ struct summary {
 	u64 samples, period;
 	u64 outcome_period[OUTCOME_COUNT];
 	u64 reason_period[REASON_COUNT]; /* of the unknown ones */
-	u64 imprecise; /* samples that landed after the instruction that caused them */
-	u64 rejected;  /* precise samples that their instruction contradicts */
-	u64 foreign;   /* samples of an architecture that we cannot decode */
-	u64 lost;      /* in all the inputs */
-	bool rests_on_btf;
-	bool has_data_addresses; /* reported by the hardware, or to be had from registers */
-	GArray *troubles;	 /* struct image_trouble for images without types, worst first */
+	u64 imprecise;		    /* samples that landed after the instruction that caused them */
+	u64 rejected;		    /* precise samples that their instruction contradicts */
+	u64 foreign;		    /* samples of an architecture that we cannot decode */
+	u64 lost;		    /* in all the inputs */
+	struct image *rests_on_btf; /* the first image that has only BTF, or NULL */
+	bool has_data_addresses;    /* reported by the hardware, or to be had from registers */
+	GArray *troubles;	    /* struct image_trouble for images without types, worst first */
 };
 
 struct summary *summary_create(struct session *session);

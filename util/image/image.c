@@ -55,6 +55,7 @@ void image_destroy(struct image *image)
 	g_free(image->wrong_file);
 	g_free(image->unusable_reason);
 	g_free(image->problem);
+	g_free(image->dwarf_source);
 	g_free(image->name);
 	g_free(image->path);
 	g_free(image);

@@ -60,6 +60,9 @@ static char *cause_of(const struct image *image, enum image_state state)
 	if (state == IMAGE_NO_DEBUG_INFO && image->wrong_file)
 		return g_strdup_printf("%s has no debug info, and %s is from another build",
 				       subject, image->wrong_file);
+	if (state == IMAGE_NO_DEBUG_INFO && image->live && !image->unusable_reason)
+		return g_strdup_printf("%s has no debug info, and no BTF that libbpf can read",
+				       subject);
 	if (state == IMAGE_NO_DEBUG_INFO)
 		return g_strdup_printf("%s has no debug info", subject);
 	if (lacks_kernel_id(image))
@@ -114,12 +117,20 @@ static void load_state(struct image *image)
 {
 	image_load_files(image);
 	image->state = find_state(image);
+	if (image->kind != IMAGE_USER && image->state != IMAGE_HAS_DWARF)
+		image->dwarf_source = cure_for(image, image->state);
 }
 
 enum image_state image_state(struct image *image)
 {
 	image_once(image, &image->state_once, load_state);
 	return image->state;
+}
+
+const char *image_dwarf_source(struct image *image)
+{
+	image_state(image);
+	return image->dwarf_source;
 }
 
 const char *image_problem(struct image *image)

@@ -51,6 +51,7 @@ struct image {
 
 	gsize state_once;
 	enum image_state state;
+	char *dwarf_source;
 	struct dwarf_units *units;
 
 	gsize running_once;

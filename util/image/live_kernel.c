@@ -267,8 +267,6 @@ const struct symbol *live_image_import_at(struct live_image *live, u64 address)
 	GHashTableIter modules;
 	void *symbols;
 
-	if (live->image->kind != IMAGE_MODULE)
-		return NULL;
 	for (g_hash_table_iter_init(&modules, live->kallsyms->by_module);
 	     g_hash_table_iter_next(&modules, NULL, &symbols);) {
 		if (symbols != live->symbols)

@@ -25,5 +25,5 @@ void live_image_extent(const struct live_image *live, u64 *address, u64 *size);
 u8 *live_image_read(const struct live_image *live, u64 address, u64 size);
 
 void live_image_add_symbols(const struct live_image *live, struct symbol_table *table);
-/* For a module, what the kernel or another module has at @address, as a SYMBOL_IMPORT; or NULL. */
+/* What the rest of the kernel has at @address, as a SYMBOL_IMPORT; or NULL. */
 const struct symbol *live_image_import_at(struct live_image *live, u64 address);

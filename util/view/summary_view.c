@@ -138,9 +138,11 @@ static void add_caveats(struct table *table, struct session *session, const stru
 	if (summary->rests_on_btf)
 		add_caveat(
 			table,
-			cell_text(
+			cell_printf(
 				table, STYLE_NOTICE,
-				"kernel types rest on BTF, which knows no local variables; DWARF would type more"));
+				"types in %s rest on BTF, which knows no local variables; to type more, %s",
+				image_name(summary->rests_on_btf),
+				image_dwarf_source(summary->rests_on_btf)));
 	if (summary->rejected)
 		add_caveat(
 			table,
@@ -200,7 +202,7 @@ void view_add_summary(struct table *table, struct session *session, const struct
 					 "rejected_samples", (json_int_t)summary->rejected, "lost",
 					 (json_int_t)summary->lost, "skid_corrected",
 					 summary->imprecise && !session->resolver.no_skid,
-					 "rests_on_btf", summary->rests_on_btf, "events",
+					 "rests_on_btf", summary->rests_on_btf != NULL, "events",
 					 json_of_events(&session->metrics), "outcomes",
 					 json_of_outcomes(summary), "notes"));
 	add_sample_line(table, session, summary);
