@@ -9,9 +9,8 @@
 /* A larger step means that the tables do not describe this frame. */
 #define MAX_FRAME_SIZE (64 << 20)
 
-/* The linker's bounds of this library. */
-extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char library_end[] __asm__("_end") __attribute__((visibility("hidden")));
+/* The linker's bounds of this library. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
 
 struct registers {
 	uintptr_t pc, sp, fp;
@@ -85,7 +84,7 @@ size_t unwind(uint64_t *frames, size_t capacity)
 			at.fp = words[-rule.fp_slot];
 		if (!at.pc)
 			break;
-		if (at.pc < (uintptr_t)library_start || at.pc >= (uintptr_t)library_end)
+		if (at.pc < (uintptr_t)__ehdr_start || at.pc >= (uintptr_t)_end)
 			frames[depth++] = at.pc;
 	}
 	return depth;
