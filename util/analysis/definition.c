@@ -113,8 +113,11 @@ static void write_declaration(struct writer *writer, const struct member *member
 	struct type *specifier = specifier_of(member->type);
 
 	append_printable(declaration, plain);
-	if (specifier->is_complex)
-		respell(declaration, "complex", "_Complex");
+	if (specifier->is_complex && specifier->kind == TYPE_FLOAT && specifier->name)
+		respell(declaration, specifier->name,
+			specifier->size == 8	? "_Complex float"
+			: specifier->size == 16 ? "_Complex double"
+						: "_Complex long double");
 	/* Only the last may be flexible; debug info does not tell that from a length of 0. */
 	if (!is_last && !member->size && type_strip(member->type)->kind == TYPE_ARRAY)
 		respell(declaration, "[]", "[0]");
@@ -152,17 +155,16 @@ static void end_line(GString *text, const char *comment, int depth)
 	g_string_append_c(text, '\n');
 }
 
-static void write_gap(GString *text, const struct member *member, u32 bits, int depth)
+static void write_gap(GString *text, u64 size, u32 bits, int depth)
 {
 	static const char *const units[] = {
 		[1] = "char", [2] = "short", [4] = "int", [8] = "long"
 	};
-	u64 size = member ? type_size(member->type) : 1;
 
 	indent(text, depth);
 	g_string_append_printf(text, "unsigned %s :%u;\n",
 			       size < G_N_ELEMENTS(units) && units[size] ? units[size] : "__int128",
-			       bits == GAP_TO_NEXT_UNIT ? 0 : bits);
+			       bits);
 }
 
 static void write_members(struct writer *writer, const struct arrangement *arrangement,
@@ -177,18 +179,30 @@ static void write_members(struct writer *writer, const struct arrangement *arran
 
 		/* Writes to bit-fields that touch would race. */
 		if (follows_bits && shape->members[block->first].bit_size)
-			write_gap(writer->text, NULL, 0, depth);
+			write_gap(writer->text, 1, 0, depth);
 		for (u32 j = block->first; j < block->first + block->count; j++, added = 0) {
 			const struct member *member = &shape->members[j];
+			const struct slot *slot = &shape->slots[j];
+			u32 alignment = MAX(added, slot->requested);
 
-			if (shape->slots[j].gap)
-				write_gap(writer->text, member, shape->slots[j].gap, depth);
+			if (slot->gap_unit)
+				write_gap(writer->text, slot->gap_unit, 0, depth);
+			if (slot->gap_bits)
+				write_gap(writer->text, type_size(member->type), slot->gap_bits,
+					  depth);
 			indent(writer->text, depth);
+			/* After a member without a name, the attribute would be its type's. */
+			if (alignment && !member->name)
+				g_string_append_printf(writer->text, "%s(%u) ",
+						       shape->type->language == LANGUAGE_C
+							       ? "_Alignas"
+							       : "alignas",
+						       alignment);
 			write_declaration(writer, member, depth == 1 && i + 1 == arrangement->count,
 					  depth);
 			if (member->bit_size)
 				g_string_append_printf(writer->text, ":%u", member->bit_size);
-			append_alignment(writer->text, MAX(added, shape->slots[j].requested));
+			append_alignment(writer->text, member->name ? alignment : 0);
 			end_line(g_string_append_c(writer->text, ';'),
 				 comments ? comments[j] : NULL, depth);
 			follows_bits = member->bit_size;

@@ -134,7 +134,7 @@ static void find_contended(struct demand *demand)
 	while (g_hash_table_iter_next(&iterator, (void **)&fight, NULL))
 		fought[fight->writer] += fight->samples;
 	for (u32 i = 0; i < demand->shape->count; i++)
-		demand->members[i].is_contended = usage->members[i].turns >= RIVAL_MIN_TURNS &&
+		demand->members[i].is_contended = turns_make_fight(&usage->members[i].turns) &&
 						  fought[i] >= CONTENDED_SHARE * usage->samples;
 }
 

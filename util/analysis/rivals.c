@@ -9,6 +9,7 @@
 #define BUCKET_COUNT (1 << 17)
 /* The sightings of one place that are looked at. It bounds the work for a sample. */
 #define MAX_LOOKED_AT 48
+#define MIN_TURNS 3
 #define KERNEL_HALF BIT(63)
 #define UNTAGGED_BITS 56
 
@@ -101,4 +102,15 @@ const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sigh
 	rivals->ring[serial % RING_SIZE] = (struct entry){ key, *bucket, *sighting };
 	*bucket = serial;
 	return count ? found[hash_mix(hash_mix(0, serial), serial) % count] : NULL;
+}
+
+void turns_count(struct turns *turns, const struct sighting *a, const struct sighting *b)
+{
+	if (MIN(a->serial, b->serial) > turns->last_serial)
+		*turns = (struct turns){ turns->count + 1, MAX(a->serial, b->serial) };
+}
+
+bool turns_make_fight(const struct turns *turns)
+{
+	return turns->count >= MIN_TURNS;
 }

@@ -4,12 +4,6 @@
 
 #include "util/analysis/session.h"
 
-/*
- * A hand-over, such as an object that one thread fills before others read it, is not a fight. The
- * other thread must be seen to come back this often.
- */
-#define RIVAL_MIN_TURNS 3
-
 struct sighting {
 	u64 space; /* equal where the same address is the same memory */
 	u64 address, time;
@@ -39,3 +33,12 @@ DEFINE_AUTOPTR(rivals)
  */
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
 				   u64 window);
+
+/* Meetings in which both had come back since the one before. */
+struct turns {
+	u64 count, last_serial;
+};
+
+void turns_count(struct turns *turns, const struct sighting *a, const struct sighting *b);
+/* A hand-over, such as of an object that one thread fills before others read it, is no fight. */
+bool turns_make_fight(const struct turns *turns);

@@ -5,6 +5,8 @@
 
 #define MAX_MEMBERS 4096
 #define MAX_PACK 8
+/* The table of alignments has this bit too, for a record that could not be written out exactly. */
+#define NOT_UNDERSTOOD (1u << 31)
 #define MAX_ATOMIC_SIZE 16
 #define MAX_GUESSED_ALIGNMENT 4096
 
@@ -37,9 +39,12 @@ static u32 alignment_of(struct type *type, GHashTable *alignments)
 		g_hash_table_insert(alignments, bare, GUINT_TO_POINTER(1));
 		g_autoptr(shape_t) shape = create(bare, alignments);
 
-		g_hash_table_insert(alignments, bare, GUINT_TO_POINTER(shape->alignment));
+		g_hash_table_insert(alignments, bare,
+				    GUINT_TO_POINTER(shape->alignment |
+						     (shape->is_understood ? 0 : NOT_UNDERSTOOD)));
 	}
-	return MAX(least, GPOINTER_TO_UINT(g_hash_table_lookup(alignments, bare)));
+	return MAX(least,
+		   GPOINTER_TO_UINT(g_hash_table_lookup(alignments, bare)) & ~NOT_UNDERSTOOD);
 }
 
 static u64 first_bit(const struct member *member)
@@ -62,25 +67,29 @@ static bool straddles(const struct member *member, u64 bit, u64 width)
 	return bit % unit_bits(member) + width > unit_bits(member);
 }
 
-/* Where a member starts if what comes before it ends at @bit. */
-static u64 place_member(const struct shape *shape, u32 index, u64 bit)
+/* Where a member starts if what comes before it ends at @bit, with an @added alignment or 0. */
+static u64 place_aligned(const struct shape *shape, u32 index, u64 bit, u32 added)
 {
 	const struct member *member = &shape->members[index];
 	const struct slot *slot = &shape->slots[index];
 
-	if (!member->bit_size || slot->requested)
-		bit = round_up_to(bit, (u64)slot->alignment * 8);
 	if (!member->bit_size)
-		return bit;
-	if (slot->gap == GAP_TO_NEXT_UNIT)
+		return round_up_to(bit, (u64)MAX(slot->alignment, added) * 8);
+	if (slot->gap_unit)
+		bit = round_up_to(bit, (u64)slot->gap_unit * 8);
+	if (!shape->pack && straddles(member, bit, slot->gap_bits))
 		bit = round_up_to(bit, unit_bits(member));
-	else if (!shape->pack && straddles(member, bit, slot->gap))
-		bit = round_up_to(bit, unit_bits(member)) + slot->gap;
-	else
-		bit += slot->gap;
+	bit += slot->gap_bits;
+	if (added || slot->requested)
+		bit = round_up_to(bit, (u64)MAX(slot->requested, added) * 8);
 	if (!shape->pack && straddles(member, bit, member->bit_size))
 		return round_up_to(bit, unit_bits(member));
 	return bit;
+}
+
+static u64 place_member(const struct shape *shape, u32 index, u64 bit)
+{
+	return place_aligned(shape, index, bit, 0);
 }
 
 /* Set the alignments for @pack, and say whether the members are where those allow. */
@@ -127,16 +136,30 @@ static u32 guess_alignment(u64 from, u64 to)
 	return 0;
 }
 
+/* Debug info leaves out unnamed bit-fields. Prefer `:0` alone, then `:N` alone, then both. */
+static void explain_bit_gap(struct shape *shape, u32 index, u64 end)
+{
+	static const u8 units[] = { 4, 8, 2, 1, 0, 4, 8, 2, 1 };
+	const struct member *member = &shape->members[index];
+	struct slot *slot = &shape->slots[index];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		u64 from = units[i] ? round_up_to(end, (u64)units[i] * 8) : end;
+		u64 bits = i < 4 ? 0 : first_bit(member) - from;
+
+		slot->gap_unit = units[i];
+		slot->gap_bits = bits <= MIN(unit_bits(member), 64) ? bits : 0;
+		if (place_member(shape, index, end) == first_bit(member))
+			return;
+	}
+}
+
 static void explain_gap(struct shape *shape, u32 index, u64 end)
 {
 	const struct member *member = &shape->members[index];
 	struct slot *slot = &shape->slots[index];
-	u64 gap = first_bit(member) - end;
-
 	if (member->bit_size) {
-		bool is_next_unit = round_up_to(end, unit_bits(member)) == first_bit(member);
-
-		slot->gap = is_next_unit || gap >= unit_bits(member) ? GAP_TO_NEXT_UNIT : gap;
+		explain_bit_gap(shape, index, end);
 		return;
 	}
 	u32 alignment = guess_alignment((end + 7) / 8, member->offset);
@@ -236,8 +259,10 @@ static void find_blocks(struct shape *shape)
 	}
 }
 
-static const char *find_obstacle(const struct shape *shape, bool is_understood)
+static const char *find_obstacle(const struct shape *shape)
 {
+	bool is_understood = shape->is_understood;
+
 	if (shape->type->kind == TYPE_UNION)
 		return "it is a union, whose members all start at its first byte";
 	if (shape->type->language == LANGUAGE_RUST)
@@ -272,7 +297,15 @@ static struct shape *create(struct type *record, GHashTable *alignments)
 	for (u32 i = 0; i < count; i++)
 		natural[i] = alignment_of(shape->members[i].type, alignments);
 	find_start(shape, natural);
-	shape->obstacle = find_obstacle(shape, find_rules(shape, natural));
+	shape->is_understood = find_rules(shape, natural);
+	for (u32 i = 0; i < count; i++) {
+		struct type *inner = type_element(shape->members[i].type);
+
+		if (!inner->name && !inner->typedef_name &&
+		    (GPOINTER_TO_UINT(g_hash_table_lookup(alignments, inner)) & NOT_UNDERSTOOD))
+			shape->is_understood = false;
+	}
+	shape->obstacle = find_obstacle(shape);
 	shape->has_tail = type_is_open_ended(record);
 	find_blocks(shape);
 	return shape;
@@ -348,10 +381,10 @@ void arrangement_add(struct arrangement *arrangement, u32 index, u32 alignment)
 	if (alignment > block->alignment || (alignment && shape->members[block->first].bit_size)) {
 		arrangement->requested[index] = alignment;
 		arrangement->alignment = MAX(arrangement->alignment, alignment);
-		bit = round_up_to(bit, (u64)alignment * 8);
 	}
 	for (u32 i = block->first; i < block->first + block->count; i++) {
-		arrangement->bits[i] = place_member(shape, i, bit);
+		arrangement->bits[i] = place_aligned(
+			shape, i, bit, i == block->first ? arrangement->requested[index] : 0);
 		bit = arrangement->bits[i] + bit_count(&shape->members[i]);
 	}
 	arrangement->end = bit;

@@ -15,14 +15,13 @@ struct block {
 	u64 size;
 };
 
-/* What must be written before a bit-field to leave it where it is in its run. */
-#define GAP_TO_NEXT_UNIT UINT16_MAX
-
 struct slot {
 	u32 block;
 	u32 alignment; /* in this struct */
 	u32 requested; /* the same if its declaration must ask for that, else 0 */
-	u16 gap;       /* unnamed bits before it, or GAP_TO_NEXT_UNIT */
+	/* The unnamed bit-fields before it: one of no width and so many bytes, then so many bits.
+	 */
+	u8 gap_unit, gap_bits;
 };
 
 struct shape {
@@ -35,7 +34,9 @@ struct shape {
 
 	u32 pack; /* 0, or as in #pragma pack; 1 also stands for the attribute */
 	u32 alignment;
-	u32 member_alignment;	    /* what the members alone would give it */
+	u32 member_alignment; /* what the members alone would give it */
+	bool is_understood; /* these rules give its layout, and that of the types defined within it
+			     */
 	bool has_guessed_alignment; /* a gap was taken to mean one, as BTF records none */
 
 	/* Base classes and the vtable pointer: the first blocks, which the compiler places. */

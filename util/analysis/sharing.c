@@ -210,10 +210,7 @@ static void charge(struct finder *finder, const struct hit *hit, const struct si
 	counters_add_hit(&finder->sharing->session->metrics, pair->counters, hit);
 	pair->hitm += data_source_is_contended(hit->data_source);
 	pair->across_cpus += both[0]->cpu != both[1]->cpu || both[0]->cpu == PROFILE_NO_ID;
-	if (both[1]->serial > pair->last_turn) {
-		pair->turns++;
-		pair->last_turn = both[1]->serial;
-	}
+	turns_count(&pair->turns, both[0], both[1]);
 	for (int i = 0; i < 2; i++) {
 		struct sharing_side *side = &pair->sides[i ^ link->is_swapped];
 		bool is_by_cpu = pair->in_kernel && both[i]->cpu != PROFILE_NO_ID;
@@ -287,7 +284,7 @@ static void finish(struct sharing *sharing)
 
 		g_array_sort(pair->sides[0].users, compare_users);
 		g_array_sort(pair->sides[1].users, compare_users);
-		if (!pair->hitm && pair->turns < RIVAL_MIN_TURNS)
+		if (!pair->hitm && !turns_make_fight(&pair->turns))
 			g_ptr_array_remove_index_fast(sharing->pairs, i);
 	}
 	g_ptr_array_sort(sharing->pairs, compare_pairs);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/analysis/session.h"
+#include "util/analysis/rivals.h"
 
 #define SHARING_WINDOW_MS 10
 #define NANOSECONDS_PER_MS 1000000
@@ -51,8 +51,7 @@ struct sharing_pair {
 	u64 hitm;	 /* samples where the hardware saw the line come from another core */
 	u64 across_cpus; /* samples not known to be on the other thread's CPU */
 	u64 line;	 /* the address of one line where it happened */
-	/* How often the other thread had come back, and the serial of its last sighting. */
-	u64 turns, last_turn;
+	struct turns turns;
 };
 
 struct sharing {

@@ -258,8 +258,7 @@ static void note_fight(struct usage *usage, const struct sighting *writer,
 		g_hash_table_add(usage->fights, fight);
 	}
 	fight->samples += weight;
-	member->turns += writer->serial > member->last_turn;
-	member->last_turn = MAX(member->last_turn, writer->serial);
+	turns_count(&member->turns, writer, other);
 }
 
 /* Threads that meet anywhere in an object would fight if a new order put them on one line. */

@@ -27,8 +27,8 @@ struct fight {
 };
 
 struct member_usage {
-	u64 turns, last_turn; /* its writes that met another thread: see RIVAL_MIN_TURNS */
-	u32 writer;	      /* the first thread or CPU seen to write it, plus 1 */
+	struct turns turns; /* of its writes with other threads */
+	u32 writer;	    /* the first thread or CPU seen to write it, plus 1 */
 	bool has_several_writers;
 };
 
