@@ -9,6 +9,7 @@
 
 #define RECENT_SITES 65536
 #define BATCH_SIZE 32
+#define WANTED_SLOTS 32768
 
 /* A sample whose place in the code is known, but not yet its site. */
 struct landed {
@@ -32,6 +33,8 @@ struct pass {
 	bool has_filters; /* on threads, CPUs or time */
 	struct landed batch[BATCH_SIZE];
 	u32 batch_size;
+	/* By the low bits of an address, whether a wanted site may be there. NULL if all are. */
+	const bool *may_be_wanted;
 	struct site **recent_sites; /* by their hash, in front of the session's slower set */
 	/* Callgrind's last object, and its image. */
 	const char *object;
@@ -115,6 +118,8 @@ static void deliver(struct pass *pass, struct hit *hit)
 		/* It has no access if it is new: the file has grown since the first pass. */
 		if (hit->site->is_excluded || !hit->target->access)
 			return;
+		if (pass->options->wants_site && !pass->options->wants_site(hit->site))
+			return;
 		examine_address(pass, hit);
 	}
 	pass->options->visit(hit, pass->options->context);
@@ -169,13 +174,16 @@ static void deliver_batch(struct pass *pass)
 	pass->batch_size = 0;
 }
 
-static void land(struct pass *pass, const struct profile_sample *sample, struct landed *landed)
+/* False if the sample is surely not wanted. */
+static bool land(struct pass *pass, const struct profile_sample *sample, struct landed *landed)
 {
 	const struct profile_event *event = &pass->info->events[sample->event];
 	struct image_place place;
 
 	if (!find_code(pass, sample, &place))
 		place = (struct image_place){ .address = sample->ip };
+	if (pass->may_be_wanted && !pass->may_be_wanted[place.address % WANTED_SLOTS])
+		return false;
 	landed->hit.bias = place.bias;
 	landed->image = place.image;
 	landed->address = place.address;
@@ -187,6 +195,7 @@ static void land(struct pass *pass, const struct profile_sample *sample, struct 
 
 	landed->recent = &pass->recent_sites[hash % RECENT_SITES];
 	__builtin_prefetch(landed->recent);
+	return true;
 }
 
 static void on_sample(void *context, const struct profile_sample *sample)
@@ -211,9 +220,8 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	hit->is_address_inferred = false;
 	hit->sample = pass->options->is_first ? NULL : sample;
 	add_to_totals(pass, hit);
-	if (!admit(pass, hit, sample->time))
+	if (!admit(pass, hit, sample->time) || !land(pass, sample, landed))
 		return;
-	land(pass, sample, landed);
 	/* Later passes need the sample and the mappings of this moment, so they cannot wait. */
 	if (++pass->batch_size == BATCH_SIZE || !pass->options->is_first)
 		deliver_batch(pass);
@@ -372,9 +380,23 @@ static bool read_input(struct pass *pass, GError **error)
 	return ok;
 }
 
+static bool *mark_wanted(const struct session *session, const struct pass_options *options)
+{
+	bool *marks = options->wants_site ? g_new0(bool, WANTED_SLOTS) : NULL;
+
+	for (guint i = 0; marks && i < session->site_list->len; i++) {
+		const struct site *site = session->site_list->pdata[i];
+
+		if (!site->is_excluded && options->wants_site(site))
+			marks[site->sampled % WANTED_SLOTS] = true;
+	}
+	return marks;
+}
+
 bool pass_run(struct session *session, const struct pass_options *options, GError **error)
 {
 	g_autofree struct site **recent_sites = g_new0(struct site *, RECENT_SITES);
+	g_autofree bool *may_be_wanted = mark_wanted(session, options);
 	const struct filter *filter = &session->filter;
 
 	if (replays_allocations(session, options))
@@ -390,6 +412,7 @@ bool pass_run(struct session *session, const struct pass_options *options, GErro
 			.has_filters = filter->comms || filter->pids || filter->tids ||
 				       filter->cpus || filter->times || filter->time_shares,
 			.recent_sites = recent_sites,
+			.may_be_wanted = may_be_wanted,
 		};
 
 		if (!read_input(&pass, error))

@@ -50,12 +50,26 @@ static void keep_hit(const struct hit *hit, void *context)
 	tallies_add(context, hit);
 }
 
+/* Whether the samples of a site may have different targets. */
+static bool depends_on_addresses(const struct site *site)
+{
+	return !site->is_excluded && (site_checks_addresses(site) || site_needs_addresses(site));
+}
+
+/* After the first time, only the sites that need it are counted again. */
 static bool count_samples(struct session *session, bool is_first, GError **error)
 {
-	g_clear_pointer(&session->tallies, tallies_destroy);
-	session->tallies = tallies_create(session->kept);
+	bool is_whole = is_first || (session->kept & HIT_ORIGIN);
+
+	if (is_whole) {
+		g_clear_pointer(&session->tallies, tallies_destroy);
+		session->tallies = tallies_create(session->kept);
+	} else {
+		tallies_clear_sites(session->tallies, depends_on_addresses);
+	}
 	struct pass_options options = {
 		.is_first = is_first,
+		.wants_site = is_whole ? NULL : depends_on_addresses,
 		.needs_comm = session->kept & HIT_THREAD,
 		.needs_origin = session->kept & HIT_ORIGIN,
 		.visit = keep_hit,

@@ -126,6 +126,16 @@ void tallies_add(struct tallies *tallies, const struct hit *hit)
 	tally->timed_samples += hit->timed_samples;
 }
 
+void tallies_clear_sites(struct tallies *tallies, bool (*is_chosen)(const struct site *site))
+{
+	for (guint i = 0; i < tallies->list->len; i++) {
+		struct tally *tally = tallies->list->pdata[i];
+
+		if (is_chosen(tally->site))
+			tally->samples = tally->period = tally->latency = tally->timed_samples = 0;
+	}
+}
+
 void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context)
 {
 	for (guint i = 0; i < tallies->list->len; i++) {
@@ -147,6 +157,7 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.timed_samples = tally->timed_samples,
 		};
 
-		visit(&hit, context);
+		if (hit.samples)
+			visit(&hit, context);
 	}
 }
