@@ -102,7 +102,7 @@ def count_and_warning(data):
 
 
 @pytest.mark.parametrize("damage, kept", [
-    (bytes(8), 2), (struct.pack("<IHH", SAMPLE, 0, 4), 2), (struct.pack("<IHH", SAMPLE, 0, 9999), 2),
+    (bytes(8), 2), (words(SAMPLE | 4 << 48), 2), (words(SAMPLE | 9999 << 48), 2),
     (record(SAMPLE, bytes(16)), 5), (record(SAMPLE, words(100, 0, 0, 0, 0, 0, 2**61)), 5),
     (record(perfdata.MMAP2, b"\1" * 72), 5), (record(0x12345678, bytes(8)), 5),
     (record(COMPRESSED, b"not zstd"), 2), (record(71, words(1)), 2),

@@ -10,7 +10,6 @@ import subprocess
 
 import pytest
 
-import perfdata
 from harness import PROGRAM, run
 from perfdata import BASIC, CALLCHAIN, PIE_BASE, Event, sized_string
 from touches import touches_fixture  # noqa: F401
