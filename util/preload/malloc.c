@@ -13,7 +13,9 @@
 		static __typeof__(name) *_Atomic next;                                             \
 		__typeof__(name) *found = next;                                                    \
                                                                                                    \
-		found ?: (next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name));                     \
+		if (!found)                                                                        \
+			next = found = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                \
+		found;                                                                             \
 	})
 
 /* Returns whether this is the program's own call, and not one nested in another. */
@@ -37,6 +39,7 @@ static void *leave(bool is_outermost, void *address, size_t size)
 /* The parameters cannot have the reserved names that libc's headers give them. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs. */
 #define ALLOCATOR(name, parameters, arguments, bytes)                                              \
 	EXPORT void *name parameters                                                               \
 	{                                                                                          \
@@ -44,6 +47,7 @@ static void *leave(bool is_outermost, void *address, size_t size)
                                                                                                    \
 		return leave(is_outermost, NEXT(name) arguments, bytes);                           \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ALLOCATOR(malloc, (size_t size), (size), size)
 ALLOCATOR(calloc, (size_t count, size_t size), (count, size), (count * size))
