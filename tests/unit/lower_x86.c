@@ -23,7 +23,7 @@ static void test_moves(void **state)
 		{ "mov %fs:0x28, %rax", "r8[thread:40]; rax=m0" },
 		{ "incq %gs:8(%rax)", "rw8[percpu:rax+8]; m0=?; flags" },
 		{ "cmovne 8(%rdi), %rax", "r8[rdi+8]; t0=m0; rax=rax or t0" },
-		{ "xchg %rax, %rbx", "t0=rax; rax=rbx; rbx=t0" },
+		{ "xchg %rcx, %rbx", "t0=rcx; rcx=rbx; rbx=t0" },
 	};
 
 	check_lowerings("x86_64", cases, G_N_ELEMENTS(cases));
