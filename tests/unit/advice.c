@@ -35,7 +35,7 @@ static void rivals_are_blamed_as_often_as_they_come(void **state)
 	g_autoptr(rivals_t) rivals = rivals_create();
 	int blamed[4] = { 0 };
 
-	/* More than the ring holds. */
+	/* More sightings than the ring holds. */
 	for (u64 time = 0; time < 200000; time += 10) {
 		for (int i = 0; i < 4; i++)
 			meet(rivals, (struct sighting){ .time = time, .tid = i ? 2 : 1 });

@@ -7,8 +7,9 @@
 /* Enough for the default window on a thousand CPUs at 4 kHz. */
 #define RING_SIZE (1 << 16)
 #define BUCKET_COUNT (1 << 17)
-/* The sightings of one place that are looked at. It bounds the work for a sample. */
-#define MAX_LOOKED_AT 48
+/* These bound the work for a sample: the latest sightings of its place, and rivals among them. */
+#define MAX_LOOKED_AT 40
+#define MAX_RIVALS 8
 #define MIN_TURNS 3
 #define KERNEL_HALF BIT(63)
 #define UNTAGGED_BITS 56
@@ -82,21 +83,23 @@ static bool are_strangers(const struct sighting *a, const struct sighting *b)
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
 				   u64 window)
 {
-	const struct sighting *found[MAX_LOOKED_AT];
+	const struct sighting *found[MAX_RIVALS];
 	u64 key = hash_mix(sighting->space, place), serial = sighting->serial = ++rivals->serial;
 	u64 *bucket = &rivals->buckets[key % BUCKET_COUNT];
 	u64 at = *bucket;
 	u32 count = 0;
 
-	for (int left = MAX_LOOKED_AT; left && at && serial - at < RING_SIZE; left--) {
+	for (int left = MAX_LOOKED_AT; left && count < MAX_RIVALS && at && serial - at < RING_SIZE;
+	     left--) {
 		const struct entry *entry = &rivals->ring[at % RING_SIZE];
 		const struct sighting *other = &entry->sighting;
 
 		if (sighting->time > other->time && sighting->time - other->time > window)
 			break;
-		if (entry->key == key && (sighting->writes || other->writes) &&
-		    are_strangers(sighting, other))
-			found[count++] = other;
+		/* Without a branch, which no predictor could guess. */
+		found[count] = other;
+		count += (entry->key == key) & (sighting->writes | other->writes) &
+			 are_strangers(sighting, other);
 		at = entry->previous;
 	}
 	rivals->ring[serial % RING_SIZE] = (struct entry){ key, *bucket, *sighting };

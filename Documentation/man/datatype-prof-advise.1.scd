@@ -1,0 +1,124 @@
+datatype-prof-advise(1)
+
+; SPDX-License-Identifier: GPL-2.0-or-later
+
+# NAME
+
+datatype-prof-advise - propose a better order for a struct's members
+
+# SYNOPSIS
+
+*datatype-prof advise* [_option_...] [*--data-type*=_name_]
+
+# DESCRIPTION
+
+With a name, *advise* prints the struct's hot members, which of them are used
+together, its hot lines, size and holes before and after, and a definition to
+put in place of the old one, with a reason beside each move. Without a name, it
+ranks the structs by what is at stake.
+
+The verdict is *reorder*, *already good*, *too few samples* (under 30), or
+*fixed*: a union, a Rust type, a class with virtual bases, a type from a
+_uapi_ or _/usr/include_ header, or one whose layout it cannot reproduce.
+
+It promises lines, not speed. "At stake" is the share of all samples that falls
+on the fetches and fights that the order removes. Misses overlap, and a few
+objects stay cached anyway, so measure with *datatype-prof-diff*(1).
+
+# HOW MEMBERS ARE CLASSED
+
+*cold*
+	No word of it has 3 samples and 2% of what the hottest has. An access
+	that drew no samples still counts if its basic block did, or if a block
+	that did cannot run without it. So does a sample in another function,
+	such as a lock's, whose address lies in a recently seen object.
+
+*hot-written*
+	More than 15% of its use is writing. It is also *contended* if other
+	threads use the same object at the time, wherever in it; that takes
+	addresses, as *datatype-prof-sharing*(1) explains.
+
+*read-mostly*
+	The other hot ones.
+
+# HOW THE ORDER IS CHOSEN
+
+Hot members go to the front, and those that the same functions use go together.
+Contended writers get lines apart from readers and from each other, unless all
+threads write them together, as with a lock and its data. Objects that fight
+with their neighbours are aligned to a line. Cold members keep their order, and
+fill gaps where that keeps the size. Of several such orders, the least
+disturbing one is taken unless another is clearly better.
+
+The size grows only to end a fight, or by one word if nothing else helps. A
+warning says when it crosses a size class of kmalloc or of glibc's malloc. A
+hot/cold split is suggested if there are many objects and it would halve them.
+
+These stay as they are:
+
+- Alignment, packing, and runs of bit-fields. A union or an anonymous struct
+  moves as a whole.
+- Base classes, the vtable pointer and a flexible array.
+- A header: first members that another sampled struct also starts with, or a
+  hot struct in first place. Any other first member, and a last one that is an
+  array or large, moves only with a warning.
+- Boundaries. Nothing crosses an array of length 0, which code uses to mark a
+  range. Nor does anything cross a line-aligned member, unless the recording
+  shows that the program has one thread.
+
+Lines are counted for an object that starts on one. A note says if most do not.
+
+# WHAT IT CANNOT KNOW
+
+Debug info has no macros, comments or members that were configured out, and does
+not say that a file format or other code depends on the order. It does not show
+packing that changed no offset; if a member's type is packed so, check the size
+after the edit. For C++, only the data members are printed.
+
+# OPTIONS
+
+*--data-type*=_name_
+	As in *datatype-prof-annotate*(1). Of several types with that name, the
+	hottest is taken.
+
+*--code*
+	Print only the definition, with the warnings on standard error.
+
+*--cacheline* _bytes_, *--window* _ms_
+	As in *datatype-prof-sharing*(1).
+
+The options for inputs, formats and filters are those of
+*datatype-prof-report*(1). Use *--time* to leave out start-up, whose writes may
+make cold members look hot.
+
+# CSV AND JSON
+
+A ranking has a row for each struct: *type*, *verdict*, *samples*, *percent*,
+*gain_percent*; *size*, *hot_lines*, *hole_bytes*, *alignment* and
+*false_pairs*, each with *\_before* and *\_after*; and *split_size*.
+
+For one struct, JSON has the summary of *report*, those fields, *cacheline*,
+*obstacle*, *functions* (*sym*, *lines_before*, *lines_after*), *warnings*,
+*remarks*, *code* and *members*. CSV has the members alone, in their new order:
+
+*name*, *offset*, *size*, *offset_before*, *bit_offset*, *bit_size*
+	An anonymous member is replaced by its own members, which all get its
+	figures. A base class is named by its type.
+
+*class*, *loads*, *stores*, *contended*, *moved*, *sym*, *reason*
+	*contended* and *moved* are 0 or 1. *sym* is the busiest user.
+
+# FILES
+
+Advice on a callgrind file leads to a rebuild, after which that file would have
+no types. So the binaries are copied to the build-id cache, _~/.debug_, with a
+note in _$XDG_CACHE_HOME/datatype-prof/callgrind_.
+
+# EXIT STATUS
+
+0 for any verdict; 1 if it failed, the name is unknown, or *--code* has nothing
+to print; 2 for wrong usage.
+
+# SEE ALSO
+
+*datatype-prof-sharing*(1), *datatype-prof-diff*(1), *pahole*(1)
