@@ -12,6 +12,7 @@ from disassembly import disassemble
 from harness import PROGRAMS, output_of
 
 RELEASE = "6.12.0-test"
+PT_LOAD = 1
 SLIDE = 0x2400000
 MODULE_PATH = f"/lib/modules/{RELEASE}/kernel/net/fake-net.ko"
 TARGETS = {  # flags, the address of _text, and one for a module
@@ -45,12 +46,14 @@ def core_file(*binaries):
     for content in map(pathlib.Path.read_bytes, binaries):
         table, count = struct.unpack_from("<Q16xH", content, 32)
         for index in range(count):
-            kind, offset, address, size = struct.unpack_from("<I4xQQ8xQ", content, table + 56 * index)
-            segments += [(address, content[offset:offset + size].ljust(0x10000, b"\0"))] * (kind == 1)
+            kind, at, address, size = struct.unpack_from("<I4xQQ8xQ", content, table + 56 * index)
+            if kind == PT_LOAD:
+                segments.append((address, content[at:at + size].ljust(0x10000, b"\0")))
     head = content[:32] + struct.pack("<QQIHHHHHH", 64, 0, 0, 64, 56, len(segments), 0, 0, 0)
     body = b""
     for address, memory in segments:
-        head += struct.pack("<II6Q", 1, 7, 4096 + len(body), address, 0, len(memory), len(memory), 1)
+        size = len(memory)
+        head += struct.pack("<II6Q", PT_LOAD, 7, 4096 + len(body), address, 0, size, size, 1)
         body += memory
     return head.ljust(4096, b"\0") + body
 

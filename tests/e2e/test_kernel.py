@@ -146,7 +146,8 @@ def test_a_struct_is_one_row_across_dwarf_and_btf(x86):
     x86.record("device_mtu", "fake_mtu")
     x86.with_btf_alone(x86.vmlinux, "root/vmlinux")
     place(f"root{MODULE_PATH}", x86.module)
-    assert pick(rows("report", "--symfs", "root"), "type", "samples") == [("struct net_device", "2")]
+    assert pick(rows("report", "--symfs", "root"), "type", "samples") == [
+        ("struct net_device", "2")]
 
 
 def test_btf_finds_a_container_or_declines(kernel):
@@ -175,7 +176,8 @@ def test_timer_samples_around_interrupts_and_patches(kernel):
     expected = {"plain": clock, "unmasked": off, "restored": off, "later": clock, "replaced": off,
                 "loop_entered": off, "removed": ("(unknown)", "the code was patched at run time")}
     if kernel.arch == "x86_64":
-        expected.update(replaced_exactly=off, paravirt=off, other_paravirt=("(stack operation)", ""))
+        expected.update(replaced_exactly=off, paravirt=off,
+                        other_paravirt=("(stack operation)", ""))
     recording = kernel.recording(perfdata.timer())
     addresses = perfdata.symbols(kernel.running)
     for number, label in enumerate(expected):
