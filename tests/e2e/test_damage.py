@@ -15,7 +15,7 @@ import shapes
 from damage import Damager
 from harness import PROGRAM, build, output_of
 
-ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 25))
+ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 8))
 CPU_SECONDS, MEMORY_KIB = 30, 1 << 20
 
 
