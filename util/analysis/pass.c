@@ -294,7 +294,9 @@ static void on_mmap(void *context, const struct profile_mmap *map)
 	heap_mmap(pass->heap, map);
 	if (map->mode == CPU_MODE_USER && map->is_executable && !map->build_id.size)
 		note_unidentified(pass, map->path);
-	if (map->mode <= CPU_MODE_USER)
+	if (map->is_generated)
+		machine_add_kernel_symbol(pass->machine, map->start, map->size, map->path);
+	else if (map->mode <= CPU_MODE_USER)
 		machine_mmap(pass->machine, &event);
 }
 

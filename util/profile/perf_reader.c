@@ -124,7 +124,9 @@ static void deliver_side_band(struct pass *pass, const struct perf_event_header 
 		return;
 	if (pass->threads)
 		spe_threads_update(pass->threads, type, &record);
-	if ((type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) && visitor->mmap) {
+	if ((type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
+	     type == PERF_RECORD_KSYMBOL) &&
+	    visitor->mmap) {
 		find_build_id(pass->info, &record.map);
 		visitor->mmap(pass->context, &record.map);
 	} else if (type == PERF_RECORD_COMM && visitor->comm) {

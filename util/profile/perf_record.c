@@ -13,8 +13,9 @@ bool perf_is_ordered_type(u32 type)
 {
 	const u64 types = BIT(PERF_RECORD_SAMPLE) | BIT(PERF_RECORD_MMAP) | BIT(PERF_RECORD_MMAP2) |
 			  BIT(PERF_RECORD_COMM) | BIT(PERF_RECORD_FORK) | BIT(PERF_RECORD_EXIT) |
-			  BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_ITRACE_START) |
-			  BIT(PERF_RECORD_SWITCH) | BIT(PERF_RECORD_SWITCH_CPU_WIDE);
+			  BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_KSYMBOL) |
+			  BIT(PERF_RECORD_ITRACE_START) | BIT(PERF_RECORD_SWITCH) |
+			  BIT(PERF_RECORD_SWITCH_CPU_WIDE);
 
 	return type < 64 && (types & BIT(type));
 }
@@ -85,6 +86,20 @@ static void parse_mmap(const struct perf_event_header *header, struct cursor *bo
 	map->path = cursor_string(body);
 }
 
+static void parse_kernel_symbol(struct cursor *body, struct profile_mmap *map)
+{
+	map->mode = CPU_MODE_KERNEL;
+	map->is_executable = map->is_generated = true;
+	map->pid = map->tid = PROFILE_NO_ID;
+	map->start = cursor_u64(body);
+	map->size = cursor_u32(body);
+	cursor_take(body, sizeof(u16)); /* type */
+	/* Code that is gone gets no more samples, and what takes its place replaces it. */
+	if (cursor_u16(body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		map->size = 0;
+	map->path = cursor_string(body);
+}
+
 static void parse_task(u16 misc, struct cursor *body, struct profile_task *task)
 {
 	task->pid = cursor_u32(body);
@@ -120,6 +135,10 @@ bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		parse_mmap(header, &body, &record->map);
+		record->map.time = record->id.time;
+		break;
+	case PERF_RECORD_KSYMBOL:
+		parse_kernel_symbol(&body, &record->map);
 		record->map.time = record->id.time;
 		break;
 	case PERF_RECORD_COMM:

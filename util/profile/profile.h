@@ -93,6 +93,7 @@ struct profile_mmap {
 	u32 pid, tid;
 	enum cpu_mode mode; /* CPU_MODE_KERNEL for the kernel and its modules */
 	bool is_executable;
+	bool is_generated; /* by the kernel, as a BPF program is: @path is its symbol */
 	u64 time;
 	u64 start, size;
 	u64 file_offset; /* of "[kernel.kallsyms]_text": the address that _text had */
