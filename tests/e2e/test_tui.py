@@ -165,8 +165,8 @@ def test_text_takes_its_place(sampled, tmux, option, terminal, status):
 @pytest.mark.parametrize("seed, arguments", enumerate([
     ("report",), ("report", "-H", "-stype,member,sym"), ("annotate", "matches")]))
 def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
-    keys = [*"jkhlgGeEfmMoOnNcCaAsSrRti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left", "NPage",
-            "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
+    keys = [*"jkhlgGeEfmMoOnNcCaAsSrRti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left",
+            "NPage", "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
     chance = random.Random(seed)
     tmux.start(*arguments)
     for _ in range(10):
