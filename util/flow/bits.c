@@ -46,7 +46,7 @@ static struct copy transform(struct scan *scan, const struct op *op)
 		copy.live &= unshifted(&copy, op->imm & width);
 	} else if (op->kind == OP_OR) {
 		copy.changed |= is_unary ? unshifted(&copy, op->imm & width) : 0;
-	} else if (op->kind == OP_ADD && copy.changed &&
+	} else if (op->kind == OP_ADD && copy.changed && !copy.shift && copy.live > scan->all / 2 &&
 		   (is_unary ? op->imm : source == op->a || op->scale == 1)) {
 		/* clang fills the bits that it has cleared by adding to them. */
 	} else if (op->kind == OP_SHIFT_RIGHT && is_unary && (u64)op->imm < 64 &&

@@ -37,6 +37,24 @@ static void claim_place(struct passing *passing, const struct abi_place *place, 
 	}
 }
 
+/* Rust has no fixed convention, but returns anything large through a pointer, as C does. */
+static void claim_rust_result(struct passing *passing, const struct signature *signature)
+{
+	const struct arch *arch = passing->inference->code->arch;
+	struct type *type = type_target(signature->prototype);
+	struct abi_cursor cursor;
+	struct abi_place place;
+
+	abi_place_result(arch, signature->prototype, &cursor, &place);
+	if (!place.by_address || type_size(type) <= 2 * sizeof(u64))
+		return;
+	for (u32 i = 0; i < signature->register_count; i++) {
+		if (arch->reg_from_dwarf(signature->registers[i].reg) == place.parts[0].reg)
+			return;
+	}
+	claim_place(passing, &place, type);
+}
+
 static void claim_arguments(struct passing *passing, const struct signature *signature)
 {
 	const struct arch *arch = passing->inference->code->arch;
@@ -45,6 +63,8 @@ static void claim_arguments(struct passing *passing, const struct signature *sig
 	size_t count;
 
 	if (!signature->follows_abi) {
+		if (signature->prototype->language == LANGUAGE_RUST)
+			claim_rust_result(passing, signature);
 		for (u32 i = 0; i < signature->register_count; i++) {
 			const struct register_parameter *parameter = &signature->registers[i];
 
@@ -92,7 +112,8 @@ void claim_own_signature(struct inference *inference, const struct signature *si
 
 	claim_arguments(&passing, signature);
 	/* An altered copy may return nothing at all. */
-	for (u32 at = 0; at < code->count && signature->follows_abi; at++) {
+	for (u32 at = 0; at < code->count && (signature->follows_abi || signature->is_exported);
+	     at++) {
 		passing.registers = inference->trace->steps[at].registers;
 		passing.site = site_at(at, STRENGTH_USE, VIA_LATER_USE);
 		if (code->insns[at].control == CONTROL_RETURN && passing.registers)

@@ -12,6 +12,7 @@ enum {
 	BONUS_SCALAR = -2,
 	BONUS_BYTES = -6, /* a scalar of another width */
 	BONUS_LOOSE = -4,
+	BONUS_BEFORE = -2, /* of a pointer to what lies before the type */
 	SCORE_REJECTED = -100,
 };
 
@@ -224,6 +225,11 @@ static bool is_contradicted(const struct choice *choice, const struct candidate 
 
 		if (other == best || !type_is_record(type) || type->is_declaration)
 			continue;
+		/* Of a union's arms, the largest is not right merely because it alone reaches so
+		 * far. */
+		if (best->rank == RANK_HINT && other->placement == PLACED_NEIGHBOUR &&
+		    other->pointer.stride && other->match.fit == FIT_EXACT && !agree(other, best))
+			return true;
 		if (is_record_match(other)
 			    ? !agree(other, best)
 			    : other->rank >= RANK_EARLIER && other->score == SCORE_REJECTED &&
@@ -364,6 +370,8 @@ const struct candidate *choose_pointer(struct choice *choice, struct inference *
 			candidate->score += BONUS_SCALAR;
 		else if (candidate->placement == PLACED_INSIDE)
 			candidate->score += candidate->span.offset ? BONUS_SEVERAL : BONUS_EXACT;
+		else if (candidate->pointer.offset < 0 && !candidate->pointer.stride)
+			candidate->score += BONUS_BEFORE;
 	}
 	drop_cast_buffers(choice);
 	bool is_tied;

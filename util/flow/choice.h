@@ -73,10 +73,11 @@ const struct candidate *choose_pointer(struct choice *choice, struct inference *
 /* Work out the placement, span and match of @candidate. */
 void candidate_place(struct candidate *candidate, u32 width);
 
-/* A struct that the function has a pointer to, but not in any place that the debug info gives. */
+/* A struct that the function has a pointer to. */
 struct mention {
 	struct type *type;
 	u32 scope;
+	bool is_located; /* in a variable that has a place, for some of the code at least */
 };
 
 /* container.c */

@@ -16,9 +16,9 @@ struct search {
 	bool has_found, is_ambiguous;
 };
 
-static void mention(GArray *mentions, struct type *type, u32 scope)
+static void mention(GArray *mentions, struct type *type, u32 scope, bool is_located)
 {
-	struct mention entry = { type ? type_pointee(type) : NULL, scope };
+	struct mention entry = { type ? type_pointee(type) : NULL, scope, is_located };
 
 	if (entry.type && type_is_record(entry.type) && !entry.type->is_declaration)
 		g_array_append_val(mentions, entry);
@@ -33,20 +33,20 @@ const GArray *mentioned_types(struct inference *inference)
 	inference->mentioned_types = g_array_new(FALSE, FALSE, sizeof(struct mention));
 	bool *is_located = code_new_array(inference->code, bool, info->variables->len);
 
-	/* A variable that has a location would have made a claim, if it held this pointer. */
 	for (u32 i = 0; i < info->locations->len; i++)
 		is_located[g_array_index(info->locations, struct location, i).variable] = true;
 	for (u32 i = 0; i < info->variables->len; i++) {
 		const struct variable *variable =
 			&g_array_index(info->variables, struct variable, i);
 
-		if (!is_located[i] && (!variable->is_parameter || inference->code->is_kernel))
-			mention(inference->mentioned_types, variable->type, variable->scope);
+		if (!variable->is_parameter || (inference->code->is_kernel && !is_located[i]))
+			mention(inference->mentioned_types, variable->type, variable->scope,
+				is_located[i]);
 	}
 	for (u32 i = 0; i < info->scopes->len; i++) {
 		const struct scope *scope = &g_array_index(info->scopes, struct scope, i);
 
-		mention(inference->mentioned_types, scope->result, scope->parent);
+		mention(inference->mentioned_types, scope->result, scope->parent, false);
 	}
 	return inference->mentioned_types;
 }
@@ -98,7 +98,8 @@ static void search_inside(struct search *search, struct type *outer, struct type
 	}
 }
 
-static void search_mentions(struct search *search, struct inference *inference, u32 at)
+static void search_mentions(struct search *search, struct inference *inference, u32 at,
+			    bool is_located)
 {
 	const GArray *mentions = mentioned_types(inference);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -106,7 +107,8 @@ static void search_mentions(struct search *search, struct inference *inference, 
 	for (u32 i = 0; i < mentions->len && !search->is_ambiguous; i++) {
 		const struct mention *entry = &g_array_index(mentions, struct mention, i);
 
-		if (entry->type->size > search->inner_type->size &&
+		if (entry->is_located == is_located &&
+		    entry->type->size > search->inner_type->size &&
 		    scope_holds(inference->code, entry->scope, at) &&
 		    g_hash_table_add(seen, entry->type))
 			search_inside(search, entry->type, entry->type, 0);
@@ -135,14 +137,27 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 {
 	struct search search = { candidate, type_element(candidate->pointer.type), width,
 				 MAX_STEPS };
+	struct debug_info *debug = inference->code->debug;
 
-	if (candidate->pointer.offset >= 0 &&
-	    (u64)candidate->pointer.offset < search.inner_type->size)
+	/* An index in steps of the whole type means an array of it. */
+	if (!search.inner_type->size ||
+	    (candidate->pointer.offset >= 0 &&
+	     (u64)candidate->pointer.offset < search.inner_type->size) ||
+	    (candidate->pointer.stride && candidate->pointer.stride % search.inner_type->size == 0))
 		return false;
-	search_mentions(&search, inference, at);
-	if (!search.has_found)
-		search_unit(&search, inference->code->debug, search.inner_type, 0);
-	if (!search.has_found || search.is_ambiguous)
+	search_mentions(&search, inference, at, false);
+	bool is_mentioned = search.has_found;
+
+	/* Outside the kernel the inner type is mostly a header, which one function casts many ways.
+	 */
+	if ((!is_mentioned || !inference->code->is_kernel) &&
+	    debug->ops->is_of_this_unit(debug, search.inner_type))
+		search_unit(&search, debug, search.inner_type, 0);
+	/* A variable with a place would likely have made a claim, so it is no more than a rival. */
+	if (search.has_found)
+		search_mentions(&search, inference, at, true);
+	if (!search.has_found || search.is_ambiguous ||
+	    (!is_mentioned && search.found.match.fit == FIT_PART))
 		return false;
 	*candidate = search.found;
 	candidate->site.via = VIA_CONTAINER;

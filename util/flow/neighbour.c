@@ -64,7 +64,8 @@ static bool may_be_payload(const struct candidate *candidate, const struct choic
 		struct candidate trial = { { mention->type,
 					     candidate->pointer.offset - header->size } };
 
-		if (!scope_holds(inference->code, mention->scope, choice->at) ||
+		if (mention->is_located ||
+		    !scope_holds(inference->code, mention->scope, choice->at) ||
 		    type_same(mention->type, header))
 			continue;
 		candidate_place(&trial, candidate->span.width);
@@ -100,7 +101,11 @@ bool candidate_has_neighbours(const struct candidate *candidate, const struct ch
 		return false;
 	if (is_stepped(candidate, choice))
 		return true;
-	if (type->size > MAX_NEIGHBOUR_SIZE || links_to_itself(type))
+	/* The second is a list's node, which the code holds, and whose payload a variable points
+	 * to. */
+	if (type->size > MAX_NEIGHBOUR_SIZE ||
+	    (candidate->pointer.offset < choice->value.offset && !is_after) ||
+	    links_to_itself(type))
 		return false;
 
 	struct surroundings own = surroundings_of(debug, type, type);

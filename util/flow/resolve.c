@@ -51,6 +51,18 @@ static struct type *transferred_pointee(struct inference *inference, u32 at)
 	return choice.inner ?: chosen->pointer.type;
 }
 
+/* A weak claim is refuted if it has a plain number where the code finds a pointer to a struct. */
+static bool is_refuted(struct inference *inference, u32 at, const struct candidate *chosen)
+{
+	if (chosen->rank != RANK_HINT || !chosen->match.leaf_count || chosen->match.is_in_union)
+		return false;
+
+	struct type *found = transferred_pointee(inference, at);
+	struct type *declared = type_pointee(chosen->match.leaves[0].type);
+
+	return found && type_is_record(found) && !declared;
+}
+
 static void describe_typed(struct inference *inference, u32 at, const struct choice *choice,
 			   const struct candidate *chosen, struct access *access)
 {
@@ -135,7 +147,9 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 	}
 	const struct candidate *chosen = choose_access(&choice, inference, address, at, width);
 
-	if (chosen)
+	if (chosen && is_refuted(inference, at, chosen))
+		access->reason = REASON_CONFLICT;
+	else if (chosen)
 		describe_typed(inference, at, &choice, chosen, access);
 	else if (is_stack_operation(inference, at, address))
 		access->outcome = OUTCOME_STACK;

@@ -69,7 +69,8 @@ void function_info_deinit(struct function_info *info);
 struct signature {
 	struct type *prototype;
 	bool follows_abi; /* else an optimiser may have moved or dropped parameters */
-	/* Where the function's own debug info says that they arrive. */
+	bool is_exported; /* so it still returns its result, whatever the language */
+			  /* Where the function's own debug info says that they arrive. */
 	u32 register_count;
 	struct register_parameter {
 		struct type *type;
@@ -106,7 +107,8 @@ struct debug_info *debug_info_open(struct image *image, struct name_index *index
 
 /*
  * Look-ups start in the unit of the last function(), and go further afield only if they must. What
- * they find depends on nothing else. BTF leaves function(), thread_local() and cfa() NULL.
+ * they find depends on nothing else. BTF leaves function(), thread_local(), cfa() and
+ * is_of_this_unit() NULL.
  */
 struct debug_info_ops {
 	void (*close)(struct debug_info *debug);
@@ -127,6 +129,8 @@ struct debug_info_ops {
 	struct type *(*local_struct)(struct debug_info *debug, const char *tag);
 	/* The structs of this unit that have an @inner as a direct member: struct container. */
 	const GArray *(*containers)(struct debug_info *debug, struct type *inner);
+	/* False where link-time optimisation or dwz has moved @type away from its containers. */
+	bool (*is_of_this_unit)(struct debug_info *debug, struct type *type);
 	/* Append every definition of a struct or union with this tag or typedef. */
 	void (*find_types)(struct debug_info *debug, const char *name, GPtrArray *types);
 };

@@ -164,6 +164,7 @@ static void read_definition(struct dwarf_info *info, struct die *die, const stru
 	bool all_have_locations = true;
 
 	signature->prototype = dwarf_type(info, die);
+	signature->is_exported = !symbol->is_local && !is_altered_copy(symbol);
 	for_each_child(child, die) {
 		if (die_tag(&child) != DW_TAG_formal_parameter)
 			continue;

@@ -179,6 +179,15 @@ static const GArray *find_containers(struct debug_info *debug, struct type *inne
 	return g_hash_table_lookup(unit->containers, inner);
 }
 
+static bool is_of_this_unit(struct debug_info *debug, struct type *type)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	struct die die;
+
+	return info->unit && type->source == &info->source && dwarf_type_die(type, &die) &&
+	       die.unit == info->unit->die.unit;
+}
+
 /* "point" in "struct point" and "Box<a::b>" in "geo::Box<a::b>". */
 static const char *without_scope(const char *name)
 {
@@ -231,6 +240,7 @@ static const struct debug_info_ops dwarf_ops = {
 	.cfa = find_cfa,
 	.local_struct = find_local_struct,
 	.containers = find_containers,
+	.is_of_this_unit = is_of_this_unit,
 	.find_types = find_types,
 };
 
