@@ -181,6 +181,15 @@ def test_events_without_names_get_perfs(shape):
     assert list(counts())[-3:] == ["cycles:p", "r1cd", "demo:hit"]
 
 
+def test_code_that_the_kernel_generated_has_its_name():
+    recording, start = Recording(), 0xffffffffc0001000
+    for name, flags in ("bpf_prog_1", 0), ("bpf_prog_2", 0), ("bpf_prog_gone", 1):
+        recording.side_band(17, struct.pack("<QIHH", start, 64, 1, flags) + perfdata.c_string(name))
+        recording.sample(start + 8)
+    recording.write()
+    assert report("sym", "samples") == [("bpf_prog_1", "1"), ("bpf_prog_2", "2")]
+
+
 def test_levels_snoops_and_tlbs_are_named():
     remote_ram = 2 | 2 << 5 | 0xd << 33 | 1 << 37
     recording = Recording(perfdata.memory_loads())

@@ -16,7 +16,8 @@ from touches import touches_fixture  # noqa: F401
 
 CODE, KERNEL_CODE = 0x400000, 0xffffffff81000000
 COMMANDS = [["report", "-s", "type,dso,sym,srcline,comm,variable,reason"],
-            ["annotate", "--data-type"], ["annotate", "load_id"], ["callers", "load_id"]]
+            ["annotate", "--data-type"], ["annotate", "load_id"], ["callers", "load_id"],
+            ["diff", "perf.data", "perf.data"]]
 
 
 @pytest.fixture(name="traps")
@@ -122,6 +123,15 @@ def test_no_name_is_an_escape_sequence_or_a_formula(touches, make, form):
         assert (result.stdout + result.stderr).replace("\n", "").isprintable()
         if form == "csv":
             cells = [cell for row in csv.reader(io.StringIO(result.stdout)) for cell in row]
-            assert not [cell for cell in cells if re.match(r"\s*[=+@-]", cell)]
+            assert not [cell for cell in cells if re.match(r"\s*([=+@]|-(?![\d.]+$))", cell)]
         everything += result.stdout
     assert "=a\\" in everything
+
+
+@pytest.mark.parametrize("make", [named_perf_data, named_callgrind])
+@pytest.mark.parametrize("form", ["folded", "callgrind", "html"])
+def test_no_name_is_an_escape_sequence_in_an_export(touches, make, form):
+    pathlib.Path("perf.data").write_bytes(make(touches))
+    result = run("report", "--format", form)
+    assert "load_id" in result.stdout
+    assert re.sub(r"[\n\t]", "", result.stdout + result.stderr).isprintable()
