@@ -198,7 +198,7 @@ static bool print_chains(const struct reader *reader, const struct report_argume
 
 	if (!graph)
 		return false;
-	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph);
+	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph, order->metric);
 	struct report_chains chains = { trees, arguments->max_stack,
 					isnan(arguments->percent_limit) ? CHAIN_PERCENT_LIMIT : 0 };
 

@@ -105,9 +105,8 @@ Callgrind counts what each call cost, but not on which stack. What a function
 touches is exact, and so are the costs of the calls into and out of a function
 that is in no cycle. The rest is an estimate: a function's costs are shared
 between its callers in proportion to their calls, even if one caller passes it
-other data than another. Within a cycle, the stack takes the shortest way from
-where the cycle was entered to the direct caller, so a function in the middle of
-a cycle may get less than its due.
+other data than another. A function in a cycle, as most of an interpreter's are,
+may get less than its due. Callers are followed through at most 8 functions.
 
 # OUTPUT
 

@@ -71,6 +71,11 @@ static void check_program(u32 seed, bool has_cycles)
 	for (; program.leaf < FUNCTIONS; program.leaf++)
 		call_flow_deal(flow, program.leaf, program.own[program.leaf], &deal);
 	assert_int_equal(program.visited, total);
+	for (int caller = 0; caller < FUNCTIONS; caller++) {
+		for (int callee = 0; callee < FUNCTIONS; callee++)
+			assert_in_range(program.dealt[caller][callee], 0,
+					program.spent[caller][callee]);
+	}
 	assert_memory_equal(program.dealt, program.spent,
 			    has_cycles ? sizeof(program.spent[0]) : sizeof(program.spent));
 }
@@ -106,11 +111,35 @@ static void a_very_deep_graph_loses_nothing(void **state)
 	assert_int_equal(sum, cost);
 }
 
+static void check_root(u64 amount, void *context)
+{
+	GPtrArray *stack = context;
+
+	assert_in_range(stack->len, 1, 2);
+	*(u64 *)stack->pdata[stack->len - 1] += amount;
+}
+
+static void endless_recursion_still_reaches_its_callers(void **state)
+{
+	g_autoptr(call_flow_t) flow = call_flow_create(1);
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+	u64 costs[] = { 300, 100, BIT(40) }, dealt[3] = { 0 };
+
+	call_flow_add(flow, 0, 2, &dealt[0], &costs[0]);
+	call_flow_add(flow, 1, 2, &dealt[1], &costs[1]);
+	call_flow_add(flow, 2, 3, &dealt[2], &costs[2]);
+	call_flow_add(flow, 3, 2, &dealt[2], &costs[2]);
+	call_flow_restart(flow);
+	call_flow_deal(flow, 3, 400, &(struct deal){ 0, 1, stack, check_root, stack });
+	assert_memory_equal(dealt, costs, 2 * sizeof(u64));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_call_gets_exactly_its_cost),
 		cmocka_unit_test(cycles_are_left_by_real_calls_and_count_once),
+		cmocka_unit_test(endless_recursion_still_reaches_its_callers),
 		cmocka_unit_test(a_very_deep_graph_loses_nothing),
 	};
 

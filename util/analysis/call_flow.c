@@ -4,7 +4,9 @@
 #include "util/analysis/hash.h"
 
 /* Stacks are cut at this many calls. */
-#define MAX_DEPTH 512
+#define MAX_DEPTH 1024
+/* After this many, a cycle is left by the shortest way, as recursion may go on without end. */
+#define MAX_WANDER 768
 
 struct routine {
 	GPtrArray *callers, *callees; /* struct call, but for those to itself */
@@ -14,6 +16,7 @@ struct routine {
 	/* For each routine of the cycle, the last call on the shortest way there from this one. */
 	GHashTable *ways;
 	guint next_callee;
+	guint last_place; /* on the path that is being visited */
 	bool is_reached;
 };
 
@@ -30,6 +33,7 @@ struct call_flow {
 	GPtrArray *routines;
 	GHashTable *calls;
 	bool has_leaders;
+	u64 lots; /* the state of a fixed sequence of random numbers */
 };
 
 static guint call_hash(const void *key)
@@ -180,6 +184,7 @@ void call_flow_restart(struct call_flow *flow)
 
 	if (!flow->has_leaders)
 		find_leaders(flow);
+	flow->lots = 0;
 	g_hash_table_iter_init(&calls, flow->calls);
 	while (g_hash_table_iter_next(&calls, (void **)&call, NULL)) {
 		for (u32 i = 0; i < flow->event_count; i++)
@@ -212,101 +217,134 @@ static GHashTable *ways_from(struct routine *start)
 	return start->ways;
 }
 
-static void climb(const struct deal *deal, struct routine *routine, u64 amount);
-static void leave_cycle(const struct deal *deal, struct routine *routine, u64 amount);
+/* An amount on its way up from where it was spent. */
+struct walk {
+	const struct deal *deal;
+	struct routine *start;
+	GPtrArray *path; /* struct call, innermost first */
+	u64 *lots;
+};
+
+/* The stack is the path without its loops. */
+static void visit(struct walk *walk, u64 amount)
+{
+	const struct deal *deal = walk->deal;
+	struct call **calls = (struct call **)walk->path->pdata;
+
+	walk->start->last_place = 0;
+	for (guint i = 0; i < walk->path->len; i++)
+		calls[i]->caller->last_place = i + 1;
+	for (guint i = walk->start->last_place; i < walk->path->len;
+	     i = calls[i]->caller->last_place)
+		g_ptr_array_add(deal->stack, calls[i]->site);
+	deal->visit(amount, deal->context);
+	g_ptr_array_set_size(deal->stack, 0);
+}
+
+static void climb(struct walk *walk, struct routine *routine, u64 amount);
+static void leave_cycle(struct walk *walk, struct routine *routine, u64 amount);
 
 /* Pass @amount up from @routine through @call, which leads to it or to another of its cycle. */
-static void pass_up(const struct deal *deal, struct routine *routine, struct call *call, u64 amount)
+static void pass_up(struct walk *walk, struct routine *routine, struct call *call, u64 amount)
 {
-	guint depth = deal->stack->len;
+	guint depth = walk->path->len;
 
-	call->events[deal->event].left -= amount;
+	call->events[walk->deal->event].left -= amount;
 	while (routine != call->callee) {
 		struct call *step = g_hash_table_lookup(ways_from(call->callee), routine);
 
-		g_ptr_array_add(deal->stack, step->site);
+		g_ptr_array_add(walk->path, step);
 		routine = step->caller;
 	}
-	g_ptr_array_add(deal->stack, call->site);
-	if (deal->stack->len >= MAX_DEPTH)
-		deal->visit(amount, deal->context);
-	else if (call->caller->leader == routine->leader)
-		leave_cycle(deal, call->caller, amount);
+	g_ptr_array_add(walk->path, call);
+	if (depth >= MAX_DEPTH)
+		visit(walk, amount);
+	else if (depth >= MAX_WANDER && call->caller->leader == routine->leader)
+		leave_cycle(walk, call->caller, amount);
 	else
-		climb(deal, call->caller, amount);
-	g_ptr_array_set_size(deal->stack, (int)depth);
+		climb(walk, call->caller, amount);
+	g_ptr_array_set_size(walk->path, (int)depth);
 }
 
-/* The call that is furthest behind its due, once it has had half of @amount; or NULL. */
-static struct call *neediest(const GPtrArray *calls, u32 event, u64 amount)
+static unsigned __int128 room_of(const GPtrArray *calls, u32 event)
 {
-	struct call *best = NULL;
-	double most = 0;
+	unsigned __int128 room = 0;
+
+	for (guint i = 0; i < calls->len; i++)
+		room += ((struct call *)calls->pdata[i])->events[event].left;
+	return room;
+}
+
+/* A call drawn by lot, with a chance that follows its room; or NULL if none has any. */
+static struct call *draw(struct walk *walk, const GPtrArray *calls)
+{
+	u32 event = walk->deal->event;
+
+	*walk->lots = hash_mix(*walk->lots, 1);
+	unsigned __int128 lot = room_of(calls, event) * (u32)*walk->lots >> 32;
 
 	for (guint i = 0; i < calls->len; i++) {
 		struct call *call = calls->pdata[i];
-		struct account account = call->events[event];
 
-		if (!account.left)
-			continue;
-		double need = ((double)account.left - (double)MIN(amount, account.left) / 2) /
-			      (double)account.cost;
-
-		if (need > most) {
-			best = call;
-			most = need;
-		}
+		if (lot < call->events[event].left)
+			return call;
+		lot -= call->events[event].left;
 	}
-	return best;
+	return NULL;
 }
 
 /* Returns what @calls have no room for. */
-static u64 share_out(const struct deal *deal, struct routine *routine, const GPtrArray *calls,
-		     u64 amount)
+static u64 share_out(struct walk *walk, struct routine *routine, const GPtrArray *calls, u64 amount)
 {
-	unsigned __int128 room = 0;
+	u32 event = walk->deal->event;
+	u64 grain = MAX(walk->deal->grain, 1);
+	unsigned __int128 room = amount >= grain ? room_of(calls, event) : 0,
+			  whole = MIN(amount, room);
 	struct call *call;
 
-	for (guint i = 0; amount >= deal->grain && i < calls->len; i++)
-		room += ((struct call *)calls->pdata[i])->events[deal->event].left;
-	unsigned __int128 whole = MIN(amount, room);
-
+	/* In a cycle, passing one part up may use some of the room of the next. */
 	for (guint i = 0; room && i < calls->len; i++) {
 		call = calls->pdata[i];
-		u64 part = whole * call->events[deal->event].left / room;
+		u64 part = whole * call->events[event].left / room;
 
-		if (part)
-			pass_up(deal, routine, call, part);
+		if (part < grain)
+			continue;
+		pass_up(walk, routine, call, part);
 		amount -= part;
 	}
-	while (amount && (call = neediest(calls, deal->event, amount))) {
-		u64 part = MIN(amount, call->events[deal->event].left);
+	while (amount && (call = draw(walk, calls))) {
+		u64 part = MIN(MIN(amount, grain), call->events[event].left);
 
-		pass_up(deal, routine, call, part);
+		pass_up(walk, routine, call, part);
 		amount -= part;
 	}
 	return amount;
 }
 
-/* Calls within a cycle count one cost many times over, so they cannot guide us further. */
-static void leave_cycle(const struct deal *deal, struct routine *routine, u64 amount)
+static void leave_cycle(struct walk *walk, struct routine *routine, u64 amount)
 {
-	amount = share_out(deal, routine, routine->leader->entries, amount);
+	amount = share_out(walk, routine, routine->leader->entries, amount);
 	if (amount)
-		deal->visit(amount, deal->context);
+		visit(walk, amount);
 }
 
-static void climb(const struct deal *deal, struct routine *routine, u64 amount)
+static void climb(struct walk *walk, struct routine *routine, u64 amount)
 {
-	amount = share_out(deal, routine, routine->callers, amount);
+	amount = share_out(walk, routine, routine->callers, amount);
 	if (amount)
-		leave_cycle(deal, routine, amount);
+		leave_cycle(walk, routine, amount);
 }
 
 void call_flow_deal(struct call_flow *flow, u32 function, u64 amount, const struct deal *deal)
 {
-	if (function < flow->routines->len)
-		climb(deal, flow->routines->pdata[function], amount);
+	g_autoptr(GPtrArray) path = g_ptr_array_new();
+	struct walk walk = { deal,
+			     function < flow->routines->len ? flow->routines->pdata[function]
+							    : NULL,
+			     path, &flow->lots };
+
+	if (walk.start)
+		climb(&walk, walk.start, amount);
 	else if (amount)
 		deal->visit(amount, deal->context);
 }

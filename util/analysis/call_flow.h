@@ -26,7 +26,7 @@ struct deal {
 	u32 event;
 	/* A smaller amount is not split further, which bounds the number of stacks. */
 	u64 grain;
-	/* The sites are appended to this, innermost first, for the time of each visit. */
+	/* An empty array. During each visit it has the sites, innermost first. */
 	GPtrArray *stack;
 	void (*visit)(u64 amount, void *context);
 	void *context;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/call_tree.h"
 
+/* Stacks that are dealt from callgrind's calls are all different, and say little this far up. */
+#define MAX_DEALT_STACK 8
+
 static const struct sort_key parent_key = { "parent", KEY_NUMBER };
 static const struct sort_key name_key = { "name", KEY_TEXT };
 static const struct sort_key place_key = { "srcline", KEY_TEXT };
@@ -11,6 +14,7 @@ struct call_trees {
 	GHashTable *branches;
 	GArray *path; /* indexes into the stack at hand */
 	u64 serial;
+	u32 max_stack; /* functions on a path, not counting inlined ones */
 };
 
 struct call_trees *call_trees_create(struct session *session)
@@ -24,6 +28,9 @@ struct call_trees *call_trees_create(struct session *session)
 					   &(struct sort_keys){ 2, { &parent_key, &place_key } }),
 		.branches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.path = g_array_new(FALSE, FALSE, sizeof(u32)),
+		.max_stack = profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND
+				     ? MAX_DEALT_STACK
+				     : UINT32_MAX,
 	};
 	return trees;
 }
@@ -69,8 +76,11 @@ void call_trees_add(struct call_trees *trees, const void *root, const struct hit
 	u32 callees = first > 0;
 	const void *parent = root;
 
-	for (u32 i = first - callees; i < stack->count; i++)
+	for (u32 i = first - callees, functions = 0;
+	     i < stack->count && functions < trees->max_stack; i++) {
 		extend_path(path, stack, i);
+		functions += i >= first && !stack->frames[i]->is_inlined;
+	}
 	trees->serial++;
 	for (guint i = callees; i < path->len; i++) {
 		u32 index = g_array_index(path, u32, i);
@@ -87,18 +97,30 @@ void call_trees_add(struct call_trees *trees, const void *root, const struct hit
 	}
 }
 
-static void add_to_group(const struct hit *hit, const struct histogram_row *group,
-			 const struct call_stack *stack, void *trees)
+struct planting {
+	struct call_trees *trees;
+	u32 counter;
+};
+
+static bool has_amount(const struct hit *hit, void *context)
 {
-	call_trees_add(trees, group, hit, stack, 0);
+	const struct planting *planting = context;
+
+	return hit_amount(&planting->trees->nodes->session->metrics, hit, planting->counter);
 }
 
-struct call_trees *call_trees_of_groups(struct call_graph *graph)
+static void add_to_group(const struct hit *hit, const struct histogram_row *group,
+			 const struct call_stack *stack, void *context)
 {
-	struct call_trees *trees = call_trees_create(graph->session);
+	call_trees_add(((struct planting *)context)->trees, group, hit, stack, 0);
+}
 
-	call_graph_visit(graph, &(struct stack_visitor){ .visit = add_to_group }, trees);
-	return trees;
+struct call_trees *call_trees_of_groups(struct call_graph *graph, const struct metric *metric)
+{
+	struct planting planting = { call_trees_create(graph->session), metric->counter };
+
+	call_graph_visit(graph, &(struct stack_visitor){ has_amount, add_to_group }, &planting);
+	return planting.trees;
 }
 
 void call_trees_sort(struct call_trees *trees, const struct histogram_order *order)

@@ -15,8 +15,8 @@ struct call_node {
 struct call_trees;
 
 struct call_trees *call_trees_create(struct session *session);
-/* A tree for each of the graph's groups, whose root is the group's row. */
-struct call_trees *call_trees_of_groups(struct call_graph *graph);
+/* A tree for each of the graph's groups, whose root is the group's row. Only @metric is right. */
+struct call_trees *call_trees_of_groups(struct call_graph *graph, const struct metric *metric);
 void call_trees_destroy(struct call_trees *trees);
 DEFINE_AUTOPTR(call_trees)
 
