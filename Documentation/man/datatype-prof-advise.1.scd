@@ -28,13 +28,14 @@ objects stay cached anyway, so measure with *datatype-prof-diff*(1).
 # HOW MEMBERS ARE CLASSED
 
 *cold*
-	No word of it has 3 samples and 2% of what the hottest has. An access
-	that drew no samples still counts if its basic block did, or if a block
-	that did cannot run without it. So does a sample in another function,
-	such as a lock's, whose address lies in a recently seen object.
+	No word of it has 3 samples and 2% of what the hottest has; in the
+	struct's busiest functions, 0.1% is enough. An access that drew no
+	samples still counts if its basic block did, or if a block that did
+	cannot run without it. So does a sample in another function, such as a
+	lock's, whose address lies in a recently seen object.
 
 *hot-written*
-	More than 15% of its use is writing. It is also *contended* if other
+	More than a fifth of its use is writing. It is also *contended* if other
 	threads use the same object at the time, wherever in it; that takes
 	addresses, as *datatype-prof-sharing*(1) explains.
 

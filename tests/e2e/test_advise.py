@@ -22,7 +22,7 @@ def said(advice, words):
 def sample_total(program, count=200):
     """Every sample of the loop falls on one member, as if the others always hit the cache."""
     recording = program.recording()
-    recording.sample(program.at("total", r"0x80\(|0x0?\(%r.x\),%r"), count=count)
+    recording.sample(program.at("total", r"0x80\("), count=count)
     recording.write()
 
 
@@ -41,6 +41,14 @@ def test_scattered_members_are_gathered(layouts):
     assert "hot lines 3 -> 1, size 384" in text and text.endswith(advice["code"])
     assert re.search(r"price; +/\* moved: used with state, quantity in total \*/", text)
     assert run("advise", "--data-type=order", "--code").stdout == advice["code"]
+
+
+def test_a_cheap_branch_of_the_hot_loop_is_not_cold(layouts):
+    recording = layouts.recording()
+    recording.sample(layouts.at("total", r"0x80\("), count=1000)
+    recording.sample(layouts.at("total", r"0x178\("), count=6)
+    recording.write()
+    assert members(advise("order"), "class")["complaints"] == "read-mostly"
 
 
 def test_too_few_samples(layouts):

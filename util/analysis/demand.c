@@ -7,12 +7,18 @@
 /* A spot is hot from this share of the hottest one's samples, and this weight, on. */
 #define HOT_SHARE 0.02
 #define HOT_WEIGHT 3
+/*
+ * One miss can outweigh a hundred hits that run as often. So in a function with this share of the
+ * struct's weight, code that is seen to run at all needs far less.
+ */
+#define BUSY_SHARE 0.1
+#define HOT_SHARE_IF_BUSY 0.001
 /* A writer is contended from this share of its struct's samples on. */
 #define CONTENDED_SHARE 0.02
 /* Two writers may share a line if they meet in less than this share of the lesser one's samples. */
 #define HARMLESS_SHARE 0.05
 #define TOGETHER 0.5
-#define WRITTEN_SHARE 0.15
+#define WRITTEN_SHARE 0.2
 
 static void use_clear(void *data)
 {
@@ -62,8 +68,9 @@ static u32 add_to_spot(struct demand *demand, GHashTable *index, const struct to
 	return number;
 }
 
-static void add_share(struct use *use, u32 spot, double weight)
+static void add_share(struct use *use, u32 spot, const struct touch *touch)
 {
+	double weight = touch->samples + touch->implied;
 	struct share *shares = (struct share *)use->shares->data;
 	guint i = 0;
 
@@ -72,6 +79,7 @@ static void add_share(struct use *use, u32 spot, double weight)
 	if (i == use->shares->len)
 		g_array_append_val(use->shares, ((struct share){ spot }));
 	g_array_index(use->shares, struct share, i).weight += weight;
+	g_array_index(use->shares, struct share, i).implied += touch->implied;
 	use->weight += weight;
 }
 
@@ -93,7 +101,7 @@ static void add_touches(struct demand *demand)
 
 		use->function = touch->function;
 		use->shares = use->shares ?: g_array_new(FALSE, FALSE, sizeof(struct share));
-		add_share(use, add_to_spot(demand, spots, touch), weight);
+		add_share(use, add_to_spot(demand, spots, touch), touch);
 		*(touch->writes ? &member->stores : &member->loads) += touch->samples;
 		member->weight += weight;
 		member->implied += touch->implied;
@@ -104,6 +112,10 @@ static void add_touches(struct demand *demand)
 
 static void add_profiles(struct demand *demand)
 {
+	double total = 0;
+
+	for (guint i = 0; i < demand->uses->len; i++)
+		total += g_array_index(demand->uses, struct use, i).weight;
 	for (guint i = 0; i < demand->uses->len; i++) {
 		const struct use *use = &g_array_index(demand->uses, struct use, i);
 
@@ -112,6 +124,8 @@ static void add_profiles(struct demand *demand)
 			u32 index = spot_at(demand, share.spot)->member;
 			struct member_demand *member = &demand->members[index];
 
+			if (use->weight >= BUSY_SHARE * total)
+				spot_at(demand, share.spot)->busy_implied += share.implied;
 			if (i < PROFILE_FUNCTIONS)
 				demand->blocks[demand->shape->slots[index].block].profile[i] +=
 					share.weight;
@@ -151,16 +165,17 @@ static bool is_lock(const struct member *member)
 	return is_named_so && member->name;
 }
 
-/* A store seldom stalls, so how often it runs says more than its samples do. */
+/* Samples say what an access costs, so the heat of the code around it says more of how often. */
 static bool is_much_written(const struct member_demand *member)
 {
 	double written = member->stores + member->implied_stores;
 
-	if (member->is_contended || written * 2 > member->weight)
+	if (member->is_contended)
 		return true;
-	return written >= HOT_WEIGHT &&
-	       (member->stores > WRITTEN_SHARE * (member->loads + member->stores) ||
-		member->implied_stores > WRITTEN_SHARE * member->implied);
+	if (written < HOT_WEIGHT)
+		return written * 2 > member->weight;
+	return member->implied > 0 ? member->implied_stores > WRITTEN_SHARE * member->implied
+				   : member->stores > WRITTEN_SHARE * member->weight;
 }
 
 static void find_hot(struct demand *demand)
@@ -174,6 +189,8 @@ static void find_hot(struct demand *demand)
 		struct member_demand *member = &demand->members[spot->member];
 
 		spot->is_hot = spot->weight >= MAX(HOT_WEIGHT, HOT_SHARE * most) ||
+			       (spot->weight >= HOT_WEIGHT &&
+				spot->busy_implied > HOT_SHARE_IF_BUSY * most) ||
 			       (member->is_contended && spot->weight >= member->busiest);
 		member->is_hot |= spot->is_hot;
 		/* A long array takes its lines wherever it is. */

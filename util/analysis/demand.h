@@ -12,12 +12,13 @@
 struct spot {
 	u32 member, offset, width; /* as in struct touch */
 	double samples, weight;
+	double busy_implied; /* the implied part that comes from the busiest functions */
 	bool is_hot;
 };
 
 struct share {
 	u32 spot;
-	double weight;
+	double weight, implied;
 };
 
 /* What one function touches. */
