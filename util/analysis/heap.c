@@ -8,7 +8,7 @@
 
 /* KMALLOC_MAX_CACHE_SIZE with 4 KiB pages. */
 #define LARGEST_SLAB_OBJECT 8192
-#define QUEUE_SIZE 64
+#define QUEUE_SIZE 128
 
 struct heap {
 	struct alloc_catalog *catalog;

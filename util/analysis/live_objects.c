@@ -23,17 +23,10 @@ struct region {
 	struct block blocks[REGION_BLOCKS];
 };
 
-static void region_destroy(void *data)
-{
-	struct region *region = data;
-
-	for (size_t i = 0; i < REGION_BLOCKS; i++)
-		g_free(region->blocks[i].objects);
-	g_free(region);
-}
-
 void live_objects_clear(struct live_objects *objects)
 {
+	if (objects->regions)
+		arena_deinit(&objects->arrays);
 	g_clear_pointer(&objects->regions, g_hash_table_unref);
 	g_clear_pointer(&objects->large, g_tree_destroy);
 	*objects = (struct live_objects){};
@@ -117,13 +110,43 @@ static struct region *add_region(struct live_objects *objects, u64 address)
 	struct region *region = g_new0(struct region, 1);
 
 	if (!objects->regions) {
-		objects->regions = g_hash_table_new_full(NULL, NULL, NULL, region_destroy);
+		objects->regions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		obstack_init(&objects->arrays);
 		objects->large = g_tree_new(compare_addresses);
 	}
 	region->number = address / REGION_SIZE;
 	g_hash_table_insert(objects->regions, GSIZE_TO_POINTER(region->number), region);
 	objects->empty_regions++;
 	return region;
+}
+
+/* The array for @count objects has room for 4 << this many. */
+static int order_of(size_t count)
+{
+	return count <= 4 ? 0 : 62 - __builtin_clzll(count - 1);
+}
+
+/* Move the block to the size of array that @count objects take. realloc() was a sixth of the time.
+ */
+static void refit(struct live_objects *objects, struct block *block, size_t old_count, size_t count)
+{
+	int old_order = order_of(old_count), order = order_of(count);
+	struct live_object *old = block->objects;
+	void **spare = &objects->spare_arrays[order];
+
+	if (old_count && count && order == old_order)
+		return;
+	block->objects = count ? *spare : NULL;
+	if (block->objects)
+		memcpy(spare, block->objects, sizeof(*spare));
+	else if (count)
+		block->objects = obstack_alloc(&objects->arrays, (int)sizeof(*old) << (order + 2));
+	if (!old_count)
+		return;
+	if (count)
+		memcpy(block->objects, old, MIN(old_count, count) * sizeof(*old));
+	memcpy(old, &objects->spare_arrays[old_order], sizeof(*spare));
+	objects->spare_arrays[old_order] = old;
 }
 
 void live_objects_add(struct live_objects *objects, const struct live_object *object)
@@ -134,9 +157,7 @@ void live_objects_add(struct live_objects *objects, const struct live_object *ob
 	size_t count = __builtin_popcountll(block->starts);
 	size_t at = __builtin_popcountll(block->starts & (bit_of(address) - 1));
 
-	/* In few steps, since each is a realloc. */
-	if (count == 0 || count == 4 || count == 16)
-		block->objects = g_renew(struct live_object, block->objects, MAX(4 * count, 4));
+	refit(objects, block, count, count + 1);
 	memmove(block->objects + at + 1, block->objects + at, (count - at) * sizeof(*object));
 	block->objects[at] = *object;
 	block->starts |= bit_of(address);
@@ -155,14 +176,13 @@ void live_objects_remove(struct live_objects *objects, struct live_object *objec
 {
 	struct region *region = region_of(objects, object->address);
 	struct block *block = block_in(region, object->address);
+	size_t count = __builtin_popcountll(block->starts);
 
 	if (object->size > BLOCK_SIZE)
 		g_tree_remove(objects->large, GSIZE_TO_POINTER(object->address));
 	block->starts &= ~bit_of(object->address);
-	memmove(object, object + 1,
-		(block->objects + __builtin_popcountll(block->starts) - object) * sizeof(*object));
-	if (!block->starts)
-		g_clear_pointer(&block->objects, g_free);
+	memmove(object, object + 1, (block->objects + count - 1 - object) * sizeof(*object));
+	refit(objects, block, count, count - 1);
 	objects->count--;
 	objects->empty_regions += !--region->count;
 	if (objects->empty_regions > SPARE_REGIONS + g_hash_table_size(objects->regions) / 2) {

@@ -2,8 +2,7 @@
 /* The objects of one address space, found by their start or by any address inside them. */
 #pragma once
 
-#include <glib.h>
-
+#include "util/base/arena.h"
 #include "util/base/ints.h"
 
 struct alloc_trail;
@@ -23,7 +22,9 @@ struct live_objects {
 	GHashTable *regions; /* stretches of addresses, by their number */
 	struct region *recent[64];
 	size_t empty_regions;
-	GTree *large; /* the starts of objects that may reach past the next block */
+	struct obstack arrays;
+	void *spare_arrays[5]; /* a list for each size, linked through their first words */
+	GTree *large;	       /* the starts of objects that may reach past the next block */
 };
 
 void live_objects_clear(struct live_objects *objects);

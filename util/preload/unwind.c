@@ -9,7 +9,7 @@
 /* A larger step means that the tables do not describe this frame. */
 #define MAX_FRAME_SIZE (64 << 20)
 
-/* The linker's bounds of this library. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+/* The linker's bounds of this library. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
 
 struct registers {
