@@ -1,26 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/claim.h"
 
-/* Only the newest of a node's claims are searched for a repeat, which bounds the time. */
-#define MAX_SEARCHED 64
+/* In one list, which bounds the time. The first are the strongest: definitions and variables. */
+#define MAX_CLAIMS 256
+#define MIN_STRETCH 64
 
-static struct claim *find_claim(struct inference *inference, struct facts *facts,
+static struct claim **list_for(struct inference *inference, u32 node, const struct pointer *pointer)
+{
+	if (!node_is_region(node))
+		return &inference->facts[node].claims;
+
+	int size_class = g_bit_storage(MAX(type_size(pointer->type), MIN_STRETCH) - 1);
+
+	inference->facts[node].size_classes |= BIT(size_class);
+	return claim_bucket(inference, size_class, -pointer->offset >> size_class);
+}
+
+/* NULL if the node has too many. */
+static struct claim *find_claim(struct inference *inference, u32 node,
 				const struct pointer *pointer, bool is_copy)
 {
-	struct claim *claim = facts->claims;
+	struct claim **list = list_for(inference, node, pointer), *claim;
+	u32 count = 0;
 
-	for (int i = 0; claim && i < MAX_SEARCHED; i++, claim = claim->next) {
+	for (claim = *list; claim; claim = claim->next, count++) {
 		if (claim->pointer.type == pointer->type &&
 		    claim->pointer.offset == pointer->offset &&
 		    claim->pointer.stride == pointer->stride &&
 		    claim->pointer.is_object == pointer->is_object &&
-		    claim->sites->is_copy == is_copy)
+		    claim->sites->is_copy == is_copy && claim->node == node)
 			return claim;
 	}
+	if (count == MAX_CLAIMS)
+		return NULL;
 	claim = arena_new(inference->code->arena, struct claim);
-	claim->pointer = *pointer;
-	claim->next = facts->claims;
-	return facts->claims = claim;
+	*claim = (struct claim){ *pointer, .node = node, .next = *list };
+	return *list = claim;
 }
 
 static bool merge_site(struct claim *claim, const struct site *site)
@@ -53,11 +68,12 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 	pointer.is_object |= value.node < NODE_PAGE_ARRAY && value.node != NODE_CURRENT;
 	pointer.offset -= value.offset;
 
-	struct claim *claim = find_claim(inference, facts, &pointer, site.is_copy);
-	u32 count = claim->site_count;
+	struct claim *claim = find_claim(inference, value.node, &pointer, site.is_copy);
 
-	if (merge_site(claim, &site))
+	if (!claim || merge_site(claim, &site))
 		return;
+
+	u32 count = claim->site_count;
 	if (!(count & (count - 1))) {
 		struct site *sites =
 			obstack_alloc(inference->code->arena, MAX(2 * count, 1) * sizeof(site));

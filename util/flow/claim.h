@@ -43,6 +43,7 @@ struct claim {
 	struct pointer pointer;
 	struct site *sites; /* mostly in the order of the code */
 	u32 site_count;
+	u32 node;
 	struct claim *next;
 };
 
@@ -50,7 +51,8 @@ struct claim {
 
 /* All that is known of one node. */
 struct facts {
-	struct claim *claims;
+	struct claim *claims; /* unless the node is a region */
+	u64 size_classes;     /* of a region's claims: a bit for each power of two */
 	/* What follows from the node's operands. Each sweep replaces it. */
 	struct pointer *derived;
 	struct site *derived_site;
@@ -68,11 +70,27 @@ struct inference {
 	const struct cfg *cfg;
 	const struct trace *trace;
 	const struct graph *graph;
-	struct facts *facts; /* for each node */
+	struct facts *facts;	/* for each node */
+	struct claim **buckets; /* see claim_bucket() */
+	u32 bucket_mask;
 	bool has_new_claims;
 	GHashTable *globals;	 /* struct symbol -> struct global; made on demand */
 	GArray *mentioned_types; /* see container.c; made on demand */
 };
+
+/* The image, the frame and a thread's block hold many objects, so claims on them go by place. */
+static inline bool node_is_region(u32 node)
+{
+	return node >= NODE_IMAGE && node <= NODE_THREAD;
+}
+
+/* The list with the claims on objects of up to 2^@size_class bytes that start in that @stretch. */
+static inline struct claim **claim_bucket(const struct inference *inference, int size_class,
+					  s64 stretch)
+{
+	return &inference->buckets[((u64)stretch * 64 + size_class) * 0x9e3779b97f4a7c15 >> 32 &
+				   inference->bucket_mask];
+}
 
 /* claim.c */
 void claim_add(struct inference *inference, struct value value, struct pointer pointer,

@@ -142,7 +142,8 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 	const struct site *best = NULL;
 	enum rank best_rank = RANK_NONE;
 
-	if (claim->sites->is_copy || (node <= NODE_THREAD && !is_near_object(&pointer)))
+	if (claim->sites->is_copy ||
+	    (node_is_region(node) && (claim->node != node || !is_near_object(&pointer))))
 		return;
 	for (u32 i = 0; i < MIN(claim->site_count, SITE_WINDOW); i++) {
 		/* The first site may be the definition, so it is always looked at. */
@@ -163,6 +164,25 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 		choice_add(gathering->choice, pointer, best, best_rank, best_distance);
 }
 
+/* An object that is near starts in the address's own stretch, or in one beside it. */
+static void add_region_claims(struct gathering *gathering, u32 node, struct reach reach)
+{
+	const struct inference *inference = gathering->inference;
+
+	for (u64 classes = inference->facts[node].size_classes; classes; classes &= classes - 1) {
+		int size_class = __builtin_ctzll(classes);
+		s64 slack = MIN(reach.stride, BIT(size_class));
+
+		for (s64 stretch = ((reach.offset - slack) >> size_class) - 1;
+		     stretch <= (reach.offset + slack) >> size_class; stretch++) {
+			const struct claim *claim = *claim_bucket(inference, size_class, stretch);
+
+			for (; claim; claim = claim->next)
+				add_claim(gathering, node, claim, reach);
+		}
+	}
+}
+
 static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 {
 	const struct facts *facts = &gathering->inference->facts[node];
@@ -170,6 +190,7 @@ static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 
 	for (const struct claim *claim = facts->claims; claim; claim = claim->next)
 		add_claim(gathering, node, claim, reach);
+	add_region_claims(gathering, node, reach);
 	for (u32 i = 0; i < facts->derived_count; i++) {
 		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
 
@@ -201,7 +222,8 @@ static bool is_pointer(const struct inference *inference, u32 node)
 {
 	const struct facts *facts = &inference->facts[node];
 
-	return facts->claims || facts->derived_count || facts->is_void_pointer;
+	return node_is_region(node) || facts->claims || facts->derived_count ||
+	       facts->is_void_pointer;
 }
 
 static void gather(struct gathering *gathering, u32 index, struct reach reach);

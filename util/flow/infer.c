@@ -198,6 +198,8 @@ void inference_run(struct inference *inference, const struct trace *trace,
 					 code_new_array(code, struct facts, trace->graph.count) };
 	if (!code->debug)
 		return;
+	inference->bucket_mask = low_bits(g_bit_storage(code->count));
+	inference->buckets = code_new_array(code, struct claim *, inference->bucket_mask + 1);
 	mark_needed(inference);
 	if (signature->prototype)
 		claim_own_signature(inference, signature);
