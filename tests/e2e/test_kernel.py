@@ -12,7 +12,8 @@ from touches import pick
 
 LEN = {"skb_len": "sk_buff.len"}
 BY_PROTOTYPE = {"fake_len": "sk_buff.len", "fake_drops": "fake_priv.drops",
-                "fake_result": "sk_buff.mark", "fake_late": "fake_priv.id"}
+                "fake_result": "sk_buff.mark", "fake_late": "fake_priv.id",
+                "fake_alias": "sk_buff.len"}
 IN_MODULE = {**BY_PROTOTYPE, "fake_global": "fake_priv.drops", "fake_import": "rq.nr_running"}
 
 
@@ -97,7 +98,7 @@ def test_a_module_in_the_build_tree(kernel):
     assert {row["dso"] for row in rows("report", "-s", "dso", *options)} == {
         "[kernel.kallsyms]", "[fake_net]"}
     assert pick(rows("report", "-s", "type", *options), "type", "samples").count(
-        ("struct sk_buff", "3")) == 1
+        ("struct sk_buff", "4")) == 1
 
 
 @pytest.mark.parametrize("compress, debug_path", [
@@ -134,6 +135,12 @@ def test_btf_of_a_running_kernel(kernel):
     assert answers("--symfs", "root") == {**LEN, **BY_PROTOTYPE}
     assert re.search("rest on BTF.*install linux-image", report("--symfs", "root"))
     assert "mark" in run("annotate", "--symfs", "root", "--data-type=sk_buff").stdout
+
+
+def test_alternatives_lead_to_code_that_the_file_jumps_over(kernel):
+    kernel.record("jump_removed", "jump_added")
+    assert answers("-k", kernel.with_btf_alone(kernel.vmlinux, "vmlinux")) == {
+        "jump_removed": "sk_buff.len", "jump_added": "sk_buff.len"}
 
 
 def test_a_traced_function_keeps_its_parameters(x86):

@@ -9,6 +9,7 @@
 
 #define BUGFLAG_WARNING 1
 #define ARM64_INSTRUCTION_SIZE 4
+#define ARM64_JUMP_OPCODE 0x05
 
 /* An entry, and the bytes of the code that its first field points at. */
 struct table_entry {
@@ -70,7 +71,7 @@ static bool read_jump_label(const struct table_entry *entry, GArray *edges)
 		is_jump = opcode == 0xeb || opcode == 0xe9;
 		length = opcode == 0xeb || opcode == 0x66 ? 2 : 5;
 	} else {
-		is_jump = cursor_u32(&code) >> 26 == 0x05;
+		is_jump = cursor_u32(&code) >> 26 == ARM64_JUMP_OPCODE;
 	}
 	if (is_jump)
 		add_edge(entry, length, entry->site + length, EDGE_JUMP_LABEL, edges);
@@ -257,17 +258,60 @@ static GArray *read_tables(struct image *image, const struct kernel_table *table
 	return edges;
 }
 
-static void load_edges(struct image *image)
-{
-	image->kernel_edges = read_tables(image, edge_tables, G_N_ELEMENTS(edge_tables));
-}
-
 static void load_patches(struct image *image)
 {
 	image_load_files(image);
 	/* Code from /proc/kcore is what runs. */
 	image->patches =
 		read_tables(image, patch_tables, image->live ? 0 : G_N_ELEMENTS(patch_tables));
+}
+
+/* Whether the instruction at @address is a direct jump, and where to. */
+static bool read_jump(struct image *image, u64 address, u64 *target)
+{
+	size_t size;
+	const u8 *bytes = image_bytes(image, address, &size);
+	struct cursor code = cursor_over(bytes, size);
+
+	if (image_machine(image) != EM_X86_64) {
+		u32 word = cursor_u32(&code);
+
+		*target = address + ((s32)(word << 6) >> 4);
+		return word >> 26 == ARM64_JUMP_OPCODE;
+	}
+	u8 opcode = cursor_u8(&code), width = opcode == 0xeb ? 1 : 4;
+
+	*target = address + 1 + width + cursor_sint(&code, width);
+	return opcode == 0xeb || opcode == 0xe9;
+}
+
+/*
+ * A test of a CPU feature is a jump that an alternative removes or replaces. On arm64, the way to
+ * every LSE atomic shows only here.
+ */
+static void add_detour(struct image *image, const struct hidden_edge *patch, GArray *edges)
+{
+	struct hidden_edge edge = { patch->start, patch->start + 1, .kind = EDGE_JUMP_LABEL };
+
+	if (!patch->target)
+		return;
+	if (!patch->target_size || !read_jump(image, patch->target, &edge.target)) {
+		if (!read_jump(image, patch->start, &edge.target))
+			return;
+		edge.target = patch->end;
+	}
+	g_array_append_val(edges, edge);
+}
+
+static void load_edges(struct image *image)
+{
+	GArray *edges = read_tables(image, edge_tables, G_N_ELEMENTS(edge_tables));
+
+	image_once(image, &image->patches_once, load_patches);
+	for (size_t i = 0; i < image->patches->len; i++)
+		add_detour(image, &g_array_index(image->patches, struct hidden_edge, i), edges);
+	sort_by(edges, struct hidden_edge, start);
+	image->kernel_edges = edges;
 }
 
 static void append_starting_in(const GArray *all, u64 start, u64 end, GArray *edges)

@@ -196,7 +196,15 @@ static struct type *type_of_symbol(struct btf_info *info, const struct symbol *s
 		names = info->kernel_symbols;
 		symbol = owner ? image_symbol_named(owner, symbol->name) : NULL;
 	}
-	return symbol && !image_shares_name(owner, symbol) ? named_type(info, names, name) : NULL;
+	if (!symbol || image_shares_name(owner, symbol))
+		return NULL;
+	/* A module may use an alias that only the linker knows, such as const_pcpu_hot. */
+	const struct symbol *original = image_symbol_at(owner, symbol->address);
+
+	if (!g_hash_table_contains(names, name) && original &&
+	    original->address == symbol->address && !image_shares_name(owner, original))
+		name = original->name;
+	return named_type(info, names, name);
 }
 
 static bool find_signature(struct debug_info *debug, const struct symbol *callee,

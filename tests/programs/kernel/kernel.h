@@ -16,4 +16,4 @@ typedef struct { long value; } second_name_t;
 struct net_device { second_name_t tracker; long mtu; };
 
 extern struct rq boot_rq;
-struct sk_buff *alloc_skb(void);
+struct sk_buff *alloc_skb(void), *other_alloc_skb(void);

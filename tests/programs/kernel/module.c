@@ -15,6 +15,7 @@ KEEP long fake_len(struct sk_buff *skb) { return skb->len; }
 KEEP long fake_mtu(struct net_device *device) { return device->mtu; }
 KEEP long fake_drops(struct fake_priv *priv) { return priv->drops; }
 KEEP long fake_result(void) { return alloc_skb()->mark; }
+KEEP long fake_alias(void) { return other_alloc_skb()->len; }
 KEEP long fake_global(void) { return fake_totals.drops; }
 KEEP long fake_import(void) { return boot_rq.nr_running; }
 KEEP __attribute__((section(".text.late"))) long fake_late(struct fake_priv *priv) { return priv->id; }

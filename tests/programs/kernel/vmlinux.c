@@ -32,6 +32,7 @@ KEEP struct sk_buff *alloc_skb(void)
 {
 	return 0;
 }
+__asm__(".globl other_alloc_skb\n.set other_alloc_skb, alloc_skb");
 struct rq boot_rq;
 
 KEEP long sock_sizes(struct tcp_sock *tcp, struct udp_sock *udp, struct sctp_sock *sctp)
@@ -72,6 +73,10 @@ static KEEP long show(struct sk_buff *skb)
 	".long 1b - ., 3b - .\n" feature "\n.byte 2b - 1b, 4b - 3b\n.popsection\n"
 
 #ifdef __x86_64__
+#define JUMP "jmp"
+#define NOP ".nops 5"
+#define FEATURE ".long 0"
+
 KEEP void hypervisor_call(void)
 {
 }
@@ -84,11 +89,11 @@ TIMED(plain, "incq %0")
 TIMED(unmasked, "sti; incq %0")
 TIMED(restored, "popf")
 TIMED(later, "sti; nop; incq %0")
-TIMED(replaced, ALTERNATIVE("call *pv_ops(%%rip)", "sti", ".long 0"))
-TIMED(replaced_exactly, ALTERNATIVE("nop", "sti", ".long 0") "incq %0")
+TIMED(replaced, ALTERNATIVE("call *pv_ops(%%rip)", "sti", FEATURE))
+TIMED(replaced_exactly, ALTERNATIVE("nop", "sti", FEATURE) "incq %0")
 TIMED(paravirt, "call *pv_ops+8(%%rip)")
 TIMED(other_paravirt, "call *pv_ops(%%rip)")
-TIMED(removed, ALTERNATIVE("incq %0", "nop", ".long 0"))
+TIMED(removed, ALTERNATIVE("incq %0", "nop", FEATURE))
 TIMED(loop_head, "sti; nop; loop_entered: incq %0; jnz loop_entered")
 
 /* In a running kernel, ftrace may have put a call at the start of any function. */
@@ -101,14 +106,35 @@ KEEP long traced(struct sk_buff *skb)
 	return skb->len;
 }
 #else
+#define JUMP "b"
+#define NOP "nop"
+#define FEATURE ".short 0"
+
 TIMED(plain, "str xzr, %0")
 TIMED(unmasked, "msr daifclr, #3")
 TIMED(restored, "msr daif, x1")
 TIMED(later, "msr daifclr, #3; str xzr, %0")
-TIMED(replaced, ALTERNATIVE("nop", "msr s3_0_c4_c6_0, x1", ".short 0"))
-TIMED(removed, ALTERNATIVE("str xzr, %0", "nop", ".short 0"))
+TIMED(replaced, ALTERNATIVE("nop", "msr s3_0_c4_c6_0, x1", FEATURE))
+TIMED(removed, ALTERNATIVE("str xzr, %0", "nop", FEATURE))
 TIMED(loop_head, "msr daifclr, #3; loop_entered: str xzr, %0; cbnz x1, loop_entered")
 #endif
+
+/* Only the table of alternatives says that these accesses can be reached. */
+KEEP long jump_removed(struct sk_buff *skb)
+{
+	__asm__ goto(ALTERNATIVE(JUMP " %l0", NOP, FEATURE) : : : : absent);
+	return skb->len;
+absent:
+	return 0;
+}
+
+KEEP long jump_added(struct sk_buff *skb)
+{
+	__asm__ goto(ALTERNATIVE(NOP, JUMP " %l0", FEATURE) : : : : present);
+	return 0;
+present:
+	return skb->len;
+}
 
 int main(void)
 {
