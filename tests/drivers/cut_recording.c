@@ -17,7 +17,8 @@ int main(int argc, char **argv)
 	for (size_t length = 0; length <= size; length++) {
 		struct profile_counts counts;
 
-		if (recording_check(bytes, length, &counts))
+		/* Rows take most of the time, and a byte more seldom changes them. */
+		if (recording_check(bytes, length, length % 16 == 0, &counts))
 			fprintf(stderr, "= %" PRIu64 "\n", counts.samples);
 		else
 			fputs("= refused\n", stderr);

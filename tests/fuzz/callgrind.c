@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (size >= 4 && !memcmp(data, "PERF", 4))
 		return 0;
 	log_set_level(LOG_LEVEL_ERROR);
-	recording_check(data, size, &counts);
+	recording_check(data, size, true, &counts);
 	return 0;
 }

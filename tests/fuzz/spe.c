@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	g_assert(decode(data, size, size) == decode(data, size, 1 + size % 13));
 	log_set_level(LOG_LEVEL_ERROR);
-	recording_check(data, size, &counts);
+	recording_check(data, size, true, &counts);
 	return 0;
 }

@@ -107,7 +107,7 @@ static void make_rows(char *path)
 	log_set_level(level);
 }
 
-bool recording_check(const void *bytes, size_t size, struct profile_counts *counts)
+bool recording_check(const void *bytes, size_t size, bool with_rows, struct profile_counts *counts)
 {
 	int fd = memfd_create("recording", MFD_CLOEXEC);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
@@ -122,7 +122,8 @@ bool recording_check(const void *bytes, size_t size, struct profile_counts *coun
 		g_assert(first == second);
 		*counts = profile_info(profile)->counts;
 		profile_destroy(profile);
-		make_rows(path);
+		if (with_rows)
+			make_rows(path);
 	} else {
 		log_warning("%s", error->message);
 	}

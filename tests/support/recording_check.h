@@ -5,7 +5,7 @@
 #include "util/profile/profile.h"
 
 /*
- * Read @bytes twice, touching all that the visitor is given, and then as far as a report's rows.
+ * Read @bytes twice, touching all that the visitor is given, and @with_rows up to a report's.
  * False if they were refused; else *@counts is what was read.
  */
-bool recording_check(const void *bytes, size_t size, struct profile_counts *counts);
+bool recording_check(const void *bytes, size_t size, bool with_rows, struct profile_counts *counts);
