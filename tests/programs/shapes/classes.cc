@@ -183,6 +183,16 @@ SHAPE long shape_shared_ptr(const std::shared_ptr<Point> &p) { return p->z; }
 /* expect unless -O0: std::unique_ptr<Point*>._M_t._M_t._M_head_impl, Point.y */
 SHAPE long shape_unique_ptr(const std::unique_ptr<Point> &p) { return p->y; }
 
+/* expect unless -O0: ?std::*list*._M_next, std::*_List_node*._M_next, Point.z */
+SHAPE long shape_list(const std::list<Point> &points)
+{
+	long sum = 0;
+
+	for (const Point &p : points)
+		sum += p.z;
+	return sum;
+}
+
 /* expect unless -O0: Named.name, Counted.weak */
 SHAPE long shape_lambda(Named &n, Counted *c)
 {

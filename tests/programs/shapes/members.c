@@ -169,6 +169,9 @@ SHAPE long shape_global_pointer(void) { return global_pointer->y; }
 /* expect: flags.rest */
 SHAPE void shape_bit_field_cleared(struct flags *f) { f->rest = 0; }
 
+/* expect: flags.mode */
+SHAPE void shape_bit_field_incremented(struct flags *f) { f->mode++; }
+
 /* expect: histogram.buckets */
 SHAPE long shape_vectorised(struct histogram *h)
 {
