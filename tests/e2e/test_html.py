@@ -15,9 +15,9 @@ import perfdata
 from harness import build, run
 from touches import Touches, touches_fixture  # noqa: F401
 
-CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                   "--disable-background-networking", "--disable-component-update",
-                  "--disable-dev-shm-usage", "--window-size=1400,1000"]
+                  "--disable-sync", "--disable-dev-shm-usage", "--window-size=1400,1000"]
 HOSTILE = ["<script>", "</script><b>", "<!--", "@@data@@&amp;"]
 
 
@@ -81,7 +81,7 @@ def mixed(touches):
 def test_it_opens_on_the_hottest_type_with_map_layout_sharing_and_advice(page, mixed):
     markup = page.open()
     assert not re.search(r"https?:|<link|\bsrc=|url\(|@import", markup)
-    assert "100 samples" in page.find("#summary").text and "typed 95.0%" in page.find("#summary").text
+    assert re.search(r"^100 samples.*typed 95\.0%", page.find("#summary").text, re.S)
     assert page.each("h2") == ["Conn"]
     # Each piece is as wide as its bytes, in the place of its offset.
     pieces = page.each(".bytes .piece", "[node.title, Math.round(64 * (node.offsetLeft - "
