@@ -154,11 +154,13 @@ struct Virtual { virtual ~Virtual() {} long a; char b; };
 
 
 @pytest.mark.parametrize("head, methods", [
-    (": Plain", ""), (": Virtual", ""), (": Empty, Virtual, Plain", ""), ("", "virtual void f() {}")])
+    (": Plain", ""), (": Virtual", ""), (": Empty, Virtual, Plain", ""),
+    ("", "virtual void f() {}")])
 def test_bases_and_the_vtable_pointer_stay_first(head, methods):
     source = pathlib.Path("shape.cc").absolute()
     source.write_text(f"""{BASES}
-        struct Shape {head} {{ {methods} long x; char cold[127]; char tag; char more[128]; int y; }};
+        struct Shape {head} {{ {methods}
+            long x; char cold[127]; char tag; char more[128]; int y; }};
         extern "C" long area(Shape *shape) {{ return shape->tag + shape->y; }}
         Shape shape; int main() {{}}""")
     program = compiled(source, compiler="g++")
@@ -166,7 +168,8 @@ def test_bases_and_the_vtable_pointer_stay_first(head, methods):
     advice = advise("Shape")
     assert advice["hot_lines_after"] == 1 and said(advice, "constructed in their new order")
     checks = "".join(f"static_assert(__builtin_offsetof(Shape, {name}) == {offset});"
-                     for name, offset in members(advice).items() if name.isalpha() and name.islower())
+                     for name, offset in members(advice).items()
+                     if name.isalpha() and name.islower())
     source.write_text(BASES + advice["code"].replace("{", "{" + methods, 1) + checks
                       + f"static_assert(sizeof(Shape) == {advice['size_after']});")
     assert checks.count("static_assert") == 5

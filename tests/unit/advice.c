@@ -72,6 +72,19 @@ static void heat_reaches_only_what_must_have_run(void **state)
 	}
 }
 
+static void the_arms_of_a_branch_share_its_heat(void **state)
+{
+	struct instruction code[] = {
+		{ .address = 0, .length = 1, .control = CONTROL_BRANCH, .target = 2 },
+		{ .address = 1, .length = 1, .control = CONTROL_RETURN, .starts_block = true },
+		{ .address = 2, .length = 1, .control = CONTROL_RETURN, .starts_block = true },
+	};
+	struct function function = { .instructions = code, .count = G_N_ELEMENTS(code) };
+	g_autofree double *rates = run_rates(&function, (double[]){ 100, 1, 3 });
+
+	assert_true(rates[1] == 25 && rates[2] == 75);
+}
+
 static void size_classes(void **state)
 {
 	static const u64 kernel[][2] = {
@@ -91,6 +104,7 @@ int main(void)
 		cmocka_unit_test(kernel_data_is_shared_between_cpus_not_tasks),
 		cmocka_unit_test(rivals_are_blamed_as_often_as_they_come),
 		cmocka_unit_test(heat_reaches_only_what_must_have_run),
+		cmocka_unit_test(the_arms_of_a_branch_share_its_heat),
 		cmocka_unit_test(size_classes),
 	};
 

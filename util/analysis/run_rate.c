@@ -15,6 +15,7 @@ enum direction_of_flow {
 
 struct basic_block {
 	u32 first, count;
+	u8 loop_depth;
 	double rate;
 	struct ways {
 		u32 count; /* above MAX_WAYS if there are more, or some are not known */
@@ -62,7 +63,24 @@ static u32 unavoidable(const struct basic_block *blocks, u32 from, enum directio
 	return after_second == ways->to[0] ? after_second : NO_BLOCK;
 }
 
-static void spread(const struct function *function, struct basic_block *blocks, u32 count)
+/* The two arms of a branch run as often as it does, and their own samples say in what ratio. */
+static void share_between_arms(struct basic_block *blocks, u32 from)
+{
+	const struct ways *ways = &blocks[from].ways[FORWARD];
+
+	if (ways->count != 2 || ways->to[0] == ways->to[1])
+		return;
+	struct basic_block *first = &blocks[ways->to[0]], *second = &blocks[ways->to[1]];
+	double sum = first->rate + second->rate;
+
+	if (first->rate > 0 && second->rate > 0 && sum < blocks[from].rate &&
+	    MIN(first->loop_depth, second->loop_depth) >= blocks[from].loop_depth) {
+		first->rate *= blocks[from].rate / sum;
+		second->rate *= blocks[from].rate / sum;
+	}
+}
+
+static void spread(struct basic_block *blocks, u32 count)
 {
 	for (u32 step = 0; step < ROUNDS * count; step++) {
 		const struct basic_block *from = &blocks[step % count];
@@ -72,11 +90,10 @@ static void spread(const struct function *function, struct basic_block *blocks, 
 			u32 to = unavoidable(blocks, step % count, direction);
 
 			/* What is outside a loop runs less often than the loop. */
-			if (to != NO_BLOCK &&
-			    function->instructions[blocks[to].first].loop_depth >=
-				    function->instructions[from->first].loop_depth)
+			if (to != NO_BLOCK && blocks[to].loop_depth >= from->loop_depth)
 				blocks[to].rate = MAX(blocks[to].rate, from->rate);
 		}
+		share_between_arms(blocks, step % count);
 	}
 }
 
@@ -98,6 +115,7 @@ double *run_rates(const struct function *function, const double *samples)
 		const struct instruction *last =
 			&function->instructions[blocks[i].first + blocks[i].count - 1];
 
+		blocks[i].loop_depth = last->loop_depth;
 		blocks[i].rate /= MIN(blocks[i].count, MAX_SHARERS);
 		if (function->instructions[blocks[i].first].address == function->entry)
 			add_way(&blocks[i].ways[BACKWARD], NO_BLOCK);
@@ -107,7 +125,7 @@ double *run_rates(const struct function *function, const double *samples)
 		    last->control == CONTROL_CALL)
 			connect(function, blocks, block_of, i, last->address + last->length);
 	}
-	spread(function, blocks, count);
+	spread(blocks, count);
 	for (u32 i = 0; i < function->count; i++)
 		rates[i] = blocks[block_of[i]].rate;
 	return rates;

@@ -68,15 +68,15 @@ struct arrangement *arrangement_of_shape(const struct shape *shape);
 void arrangement_destroy(struct arrangement *arrangement);
 DEFINE_AUTOPTR(arrangement)
 
-/* Place the block next, asking for @alignment unless that is 0. */
-void arrangement_add(struct arrangement *arrangement, u32 block, u32 alignment);
+/* Place the block with this @index next, asking for @alignment unless that is 0. */
+void arrangement_add(struct arrangement *arrangement, u32 index, u32 alignment);
 
 u64 arrangement_size(const struct arrangement *arrangement);
 u64 arrangement_hole_bytes(const struct arrangement *arrangement);
 
 static inline u64 round_up_to(u64 value, u64 step)
 {
-	return (value + step - 1) / step * step;
+	return step ? (value + step - 1) / step * step : value;
 }
 
 /* The first byte that nothing has been placed in. */

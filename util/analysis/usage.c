@@ -142,6 +142,10 @@ static const GArray *find_stops(struct survey *survey, const struct route *key, 
 	route = g_memdup2(key, sizeof(*key));
 	route->stops = g_array_new(FALSE, FALSE, sizeof(struct stop));
 	g_hash_table_add(survey->routes, route);
+	/* A string operation that starts at a scalar clears or copies much more than that. */
+	if (key->access->operand.is_repeated && is_typed &&
+	    !type_has_array_at(own->type, own->offset, 0))
+		return route->stops;
 	/* The memory may have been freed and used again, unless the types agree. */
 	if (key->owner && is_typed && !type_embeds(key->owner, key->offset, own->type, own->offset))
 		return route->stops;
@@ -206,7 +210,7 @@ static void count_hit(const struct hit *hit, void *context)
 			? function_instruction_at(function, hit->site->address)
 			: NULL;
 
-	if (!instruction)
+	if (!instruction || instruction->access->operand.is_repeated)
 		return;
 	double *heat = g_hash_table_lookup(survey->heats, function);
 
