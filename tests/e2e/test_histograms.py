@@ -28,7 +28,7 @@ def test_memory_objects_come_from_the_registers(spread):
     table = rows("report", "--data-type", "Conn", "-s", "dcacheline,page")
     assert pick(table, "dcacheline", "page", "samples") == [
         ("0x7000", "0x7000", "5"), ("0x7fc0", "0x7000", "4"), ("0x8000", "0x8000", "3"),
-        ("", "", "1")]  # `matches` loads over its own pointer
+        ("", "", "1")]  # `matches` uses a register that was not sampled
     # The global that is pointed to, and not the pointer `counter`.
     assert pick(rows("report", "-s", "variable"), "variable", "samples") == [
         ("conn", "13"), ("total", "2")]
