@@ -10,6 +10,7 @@ import pytest
 
 import perfdata
 from harness import PROGRAMS, build, output_of, rows, run
+from test_report import on_terminal
 from touches import Touches, pick
 
 CHAINS = perfdata.BASIC | perfdata.CALLCHAIN
@@ -232,3 +233,9 @@ def test_callgrind_comes_out_with_the_same_events_and_totals(counted):
     exported = run("report", "-i", counted, "--format", "callgrind").stdout
     for pattern in ("^events: .*", r"^totals: \d+ \d+ \d+"):
         assert re.findall(pattern, exported, re.M) == re.findall(pattern, counted.read_text(), re.M)
+
+
+def test_a_narrow_terminal_keeps_arrows_and_marks_what_it_cuts(sampled):
+    narrow = {"columns": 44, "NO_COLOR": "1"}
+    assert on_terminal("callers", "counter", **narrow).count("<- ") == 6
+    assert re.search(r"counter_set \(inlined\).*\.\.\.\n", on_terminal("report", "-g", **narrow))

@@ -65,7 +65,7 @@ static void add_caption(struct tree_walk *walk, const struct branch *branch)
 		metric_share(walk->metrics, walk->limits->metric, branch->node->cost->inclusive);
 	struct cell caption = cell_printf(
 		walk->table, branch->is_sole ? STYLE_DIM : STYLE_PLAIN, "%6s %s%s%s%s%s",
-		branch->is_sole ? "" : PERCENT_TEXT(share), branch->level ? "<- " : "", name,
+		branch->is_sole ? "" : PERCENT_TEXT(share), branch->level ? CALLER_ARROW : "", name,
 		frame->is_inlined ? " (inlined)" : "", *frame->place ? "  " : "", frame->place);
 
 	table_add_caption(walk->table, ROW_CAPTION, caption)->depth = MIN(branch->indent, INT8_MAX);
@@ -157,7 +157,7 @@ static void add_columns(struct callers_view *view)
 	table_add_column(table, "self", COLUMN_RIGHT);
 	table_add_column(table, count_metric(view)->name, COLUMN_RIGHT);
 	table_add_column(table, "name", COLUMN_NAMES | COLUMN_INDENTED);
-	table_add_column(table, "", COLUMN_OPTIONAL | COLUMN_NAMES);
+	table_add_column(table, "", COLUMN_NAMES);
 }
 
 static void fill_for_programs(struct callers_view *view, const struct entry *entry,
@@ -192,9 +192,9 @@ static void fill_for_people(struct callers_view *view, const struct entry *entry
 		if (shows_count(view))
 			row->cells[3] = cell_of_metric(metrics, count_metric(view), entry->total);
 	}
-	row->cells[4] =
-		cell_printf(table, entry->style, "%s%.*s", branch && branch->level ? "<- " : "",
-			    function_display_length(entry->name), entry->name);
+	row->cells[4] = cell_printf(table, entry->style, "%s%.*s",
+				    branch && branch->level ? CALLER_ARROW : "",
+				    function_display_length(entry->name), entry->name);
 	if (!branch)
 		return;
 	row->depth = MIN(branch->indent, INT8_MAX);

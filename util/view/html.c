@@ -12,7 +12,7 @@
 /* The assembler reads the files; scripts/html.mk tells make of them. */
 #define EMBED(name, directives)                                                                    \
 	__asm__(".pushsection .rodata\n" #name ":\n" directives ".byte 0\n.popsection");           \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 #define CONTENT(file) ".incbin \"util/view/html/" file "\"\n"
 
 EMBED(html_page, CONTENT("page.html"));

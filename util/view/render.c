@@ -6,6 +6,7 @@
 #include "util/base/text.h"
 #include "util/image/demangle.h"
 
+#define CUT_MARK "..."
 #define GAP 2
 #define INDENT 2
 /* Before an optional column goes, names may be squeezed to this; as a last resort, to the next. */
@@ -212,7 +213,7 @@ static char *shorten_member(const char *text, int width)
 	return name_shorten(joined, width);
 }
 
-/* A share that comes before the name stays whole. */
+/* A share or a caller's arrow that comes before the name stays whole. */
 static char *shorten(const struct column *column, const char *text, int width)
 {
 	int share = (int)strspn(text, " <.0123456789");
@@ -224,6 +225,8 @@ static char *shorten(const struct column *column, const char *text, int width)
 	if (column->flags & COLUMN_MEMBERS)
 		return shorten_member(text, width);
 	share = g_str_has_prefix(text + share, "% ") && share + 2 < width ? share + 2 : 0;
+	if (g_str_has_prefix(text, CALLER_ARROW))
+		share = strlen(CALLER_ARROW);
 	g_autofree char *name = name_shorten(text + share, width - share);
 
 	return g_strdup_printf("%.*s%s", share, text, name);
@@ -286,6 +289,23 @@ static int caption_start(const struct rendering *rendering, const struct row *ro
 	return 1;
 }
 
+/* One that is cut says so: "walk.c:19" must not pass for "walk.c:1952". */
+static void append_caption(struct rendering *rendering, struct cell caption)
+{
+	int limit = rendering->limit, mark = strlen(CUT_MARK);
+
+	if (limit <= rendering->position + mark ||
+	    rendering->position + text_width(caption.text) <= limit) {
+		append(rendering, caption.style, caption.text);
+		return;
+	}
+	rendering->limit -= mark;
+	append(rendering, caption.style, caption.text);
+	rendering->position = rendering->limit;
+	rendering->limit = limit;
+	append(rendering, caption.style, CUT_MARK);
+}
+
 const struct styled_line *render_row(struct rendering *rendering, const struct row *row)
 {
 	if (row->kind == ROW_CELLS)
@@ -296,7 +316,7 @@ const struct styled_line *render_row(struct rendering *rendering, const struct r
 	append(rendering, STYLE_PLAIN, " ");
 	if (row->kind == ROW_CAPTION) {
 		fill_to(rendering, STYLE_PLAIN, " ", caption_start(rendering, row));
-		append(rendering, caption.style, caption.text);
+		append_caption(rendering, caption);
 		return &rendering->line;
 	}
 	fill_to(rendering, STYLE_DIM, "-", MAX(caption_start(rendering, row) - 1, 4));

@@ -59,6 +59,9 @@ enum column_flag {
 	COLUMN_PROSE = 1 << 6,	      /* of names, and last: it is cut where the line ends */
 };
 
+/* What may come before a name in a column of COLUMN_NAMES. It reads "called by". */
+#define CALLER_ARROW "<- "
+
 struct column {
 	const char *name;
 	unsigned int flags;
