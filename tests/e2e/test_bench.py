@@ -24,4 +24,4 @@ def test_generated_samples_are_typed_and_in_order(kind, size, samples):
 def test_a_named_recording_gets_three_ratios():
     printed = output_of(sys.executable, ROOT / "scripts/bench", "--program", PROGRAM, "--runs", 1,
                         "--folder", ".", f"{ROOT}/tests/data/recorded-0.1.data,symfs=.")
-    assert re.search(r"recorded-0\.1\.data( +[\d.]+){6}( +[\d.]+x){3}$", printed)
+    assert re.search(r"recorded-0\.1\.data( +[\d.]+){6}( +[\d.]+x){3}$", printed, re.M)

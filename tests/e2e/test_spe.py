@@ -147,9 +147,11 @@ def test_perf_sees_the_same_samples():
                              addr=0x10000 + 64 * chance.randrange(9), latency=chance.randrange(999),
                              time=time) + bytes(chance.randrange(9))
         recording.trace(trace, cpu, NO_PID)
-    ours = report(recording, "tid,cpu,ip,dcacheline", "samples")
-    script = output_of("perf", "script", "--itrace=M", "-F", "tid,cpu,ip,addr", "-i", "perf.data")
-    theirs = collections.Counter(
-        (tid, str(int(cpu)), f"0x{ip}", f"0x{addr}")
-        for tid, cpu, addr, ip in re.findall(r"(\d+) +\[(\d+)\] +(\w+) +(\w+)", script))
-    assert len(ours) > 200 and ours == sorted((*key, str(count)) for key, count in theirs.items())
+    ours = report(recording, "tid,cpu,ip,dcacheline", "samples", "latency")
+    script = output_of("perf", "script", "--itrace=M", "-F", "tid,cpu,ip,addr,weight", "-i",
+                       "perf.data")
+    theirs = collections.defaultdict(list)
+    for tid, cpu, addr, weight, ip in re.findall(r"(\d+) +\[(\d+)\] +(\w+) +(\d+) +(\w+)", script):
+        theirs[tid, str(int(cpu)), f"0x{ip}", f"0x{addr}"].append(int(weight))
+    assert len(ours) > 200
+    assert ours == sorted((*key, str(len(each)), str(sum(each))) for key, each in theirs.items())
