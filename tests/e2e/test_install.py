@@ -37,11 +37,12 @@ def check_it_stands_alone(prefix):
 def test_install_and_uninstall(tmp_path):
     where = (f"DESTDIR={tmp_path}/a stage", "prefix=/opt/x")
     prefix = tmp_path / "a stage/opt/x"
+    commands = re.findall(r"^  (\w+)  ", run("--help").stdout, re.M)
     make("install", *where)
     assert files_in(prefix) == {
         "bin/datatype-prof", "lib/datatype-prof/libdatatype-prof-allocs.so",
         "share/bash-completion/completions/datatype-prof", "share/man/man1/datatype-prof.1",
-        *(f"share/man/man1/{page.stem}" for page in ROOT.glob("Documentation/man/*.scd"))}
+        *(f"share/man/man1/datatype-prof-{command}.1" for command in commands)}
     check_it_stands_alone(prefix.rename(tmp_path / "moved"))
     (tmp_path / "moved").rename(prefix)
     make("uninstall", *where)
