@@ -35,8 +35,7 @@ def report(binary, **options):
     ("-gsplit-dwarf", pack_split_units, "shapes.dwp"),
     ("", lambda: compress_with_zstd("shapes"), "zstd"),
     ("-gsplit-dwarf", lambda: compress_with_zstd("*.dwo"), "zstd"),
-    ("-gvariable-location-views=incompat5", lambda: None, "location"),
-], ids=["dwp", "zstd", "zstd-dwo", "location-views"])
+], ids=["dwp", "zstd", "zstd-dwo"])
 def test_a_form_is_read_or_named(flags, change, words):
     binary = shapes.compile_shapes(SOURCES, f"gcc -O2 {flags}")
     change()

@@ -21,7 +21,7 @@ ZERO_BASED = "-Wl,--defsym=PER_CPU_START=0"
     "gcc -O2 -gdwarf-4", "clang -O2 -gdwarf-4",
     "gcc -O2 -gsplit-dwarf", "gcc -O2 -gdwarf-4 -gsplit-dwarf", "clang -O2 -gsplit-dwarf",
     "gcc -O2 -fdebug-types-section", "gcc -O2 dwz", "gcc -O2 dwz5",
-    "gcc -O2 -gz -fno-pie -no-pie",
+    "gcc -O2 -gz -fno-pie -no-pie -gvariable-location-views=incompat5",
     "gcc -O2 -fPIC -shared", "gcc-arm64 -O2 -fPIC -shared",
     # The frame is described in .debug_frame, not in .eh_frame.
     "gcc -O2 -fno-asynchronous-unwind-tables -fno-plt -fstack-protector-strong -fcf-protection",

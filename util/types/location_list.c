@@ -123,6 +123,12 @@ static bool next_of_version_5(struct location_list *list)
 		list->base = kind == DW_LLE_base_address
 				     ? cursor_u64(entries)
 				     : indexed_address(unit, cursor_uleb(entries));
+	/* With -gvariable-location-views=incompat5, two view numbers come before an entry. */
+	if (kind == DW_LLE_GNU_view_pair) {
+		cursor_uleb(entries);
+		cursor_uleb(entries);
+		kind = cursor_u8(entries);
+	}
 	switch (kind) {
 	case DW_LLE_offset_pair:
 		list->start = list->base + cursor_uleb(entries);
