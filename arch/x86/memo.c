@@ -77,7 +77,7 @@ bool memo_find(const struct memo *memo, const u8 *code, size_t size, u64 address
 	insn->mem[0] = entry->mem;
 	memcpy(insn->ops, entry->ops, sizeof(entry->ops));
 	insn->address = address;
-	if (branch.opcode_size) {
+	if (branch.distance_size) {
 		struct cursor distance =
 			cursor_over(code + branch.opcode_size, branch.distance_size);
 

@@ -21,7 +21,9 @@ static inline void arena_deinit(struct obstack *arena)
 
 static inline void *arena_zeroed(struct obstack *arena, size_t size)
 {
-	return memset(obstack_alloc(arena, size), 0, size);
+	void *bytes = obstack_alloc(arena, size);
+
+	return bytes ? memset(bytes, 0, size) : bytes;
 }
 
 static inline void *arena_copy(struct obstack *arena, const void *bytes, size_t size)

@@ -51,8 +51,8 @@ struct choice {
 };
 
 #define for_each_candidate(candidate, choice)                                                      \
-	for (__auto_type candidate = &(choice)->candidates[0];                                     \
-	     candidate < &(choice)->candidates[(choice)->count]; candidate++)
+	for (typeof (&(choice)->candidates[0])(candidate) = &(choice)->candidates[0];              \
+	     (candidate) < &(choice)->candidates[(choice)->count]; (candidate)++)
 
 /* gather.c: fill @choice with every claim that bears on @value at instruction @at. */
 void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at);
@@ -61,7 +61,7 @@ void choice_add(struct choice *choice, struct pointer pointer, const struct site
 		enum rank rank, u32 distance);
 
 /* globals.c: add the variable at an address of the image, a thread's block or another image. */
-void choice_add_global(struct choice *choice, struct inference *inference, u32 node, s64 offset,
+void choice_add_global(struct choice *choice, struct inference *inference, u32 index, s64 offset,
 		       u64 stride, bool is_percpu);
 
 /* choice.c: the type of the @width bytes at @address, or NULL and @choice->reason. */

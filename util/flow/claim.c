@@ -74,7 +74,7 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 		return;
 
 	u32 count = claim->site_count;
-	if (!(count & (count - 1))) {
+	if (!claim->sites || !(count & (count - 1))) {
 		struct site *sites =
 			obstack_alloc(inference->code->arena, MAX(2 * count, 1) * sizeof(site));
 

@@ -126,7 +126,7 @@ static struct call *describe_call(struct code *code, u32 index)
 	call->results =
 		prototype ? abi_result_registers(code->arch, prototype) : code->arch->result_regs;
 	call->never_returns = (prototype && prototype->is_noreturn) ||
-			      (call->callee && is_known_not_to_return(callee->name));
+			      (call->callee && is_known_not_to_return(call->callee->name));
 	return call;
 }
 

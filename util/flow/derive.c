@@ -195,7 +195,9 @@ static bool join(struct pointer *joined, const struct pointer *other, bool is_ba
 	    (type->is_declaration || other->type->is_declaration
 		     ? type->name && !g_strcmp0(type->name, other->type->name)
 		     : type_same(type, other->type))) {
-		if (!gap || is_back_edge || (type->size && gap % type_element(type)->size == 0) ||
+		u64 size = type->size ? type_element(type)->size : 0;
+
+		if (!gap || is_back_edge || (size && gap % size == 0) ||
 		    (joined->offset >= 0 && type_has_array_at(type, joined->offset, gap))) {
 			joined->stride = gcd(gcd(joined->stride, other->stride), gap);
 			joined->is_object &= other->is_object;

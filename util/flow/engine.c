@@ -32,6 +32,7 @@ struct task {
 struct work {
 	struct engine *engine;
 	GArray *tasks;
+	u64 bytes; /* of their code */
 	struct progress *progress;
 	GMutex lock; /* for the rest, and for @visit */
 	u32 next_task, next_analyser;
@@ -115,6 +116,7 @@ static void add_task(struct work *work, struct image *image, const struct symbol
 		task.unit = dwarf_unit_key(image, symbol->address);
 	add_image(work->engine, image);
 	g_array_append_val(work->tasks, task);
+	work->bytes += symbol->size;
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -191,7 +193,8 @@ static void *run_batches(void *argument)
 
 static void run_work(struct work *work)
 {
-	unsigned int extra = MIN(work->engine->jobs, MAX(work->tasks->len, 1)) - 1;
+	/* Each thread has to open the debug info, which is not worth it for less than a batch. */
+	unsigned int extra = MIN(work->engine->jobs - 1, work->bytes / BATCH_BYTES);
 	GThread *threads[MAX_JOBS];
 
 	g_array_sort(work->tasks, compare_tasks);

@@ -36,10 +36,10 @@ static bool evaluate(const struct graph *graph, struct value value, const struct
 	if (graph_number(graph, value, result))
 		return true;
 	if (node == load)
-		*result = extend(entry, node);
+		a = entry;
 	else if (depth > MAX_DEPTH || !evaluate(graph, node->a, load, entry, depth + 1, &a))
 		return false;
-	else if (node->kind == NODE_NARROW)
+	if (node == load || node->kind == NODE_NARROW)
 		*result = extend(a, node);
 	else if (node->kind == NODE_SUM && evaluate(graph, node->b, load, entry, depth + 1, &b))
 		*result = a + b * node->number;

@@ -12,7 +12,7 @@ void graph_reset(struct graph *graph, const struct code *code)
 	graph->code = code;
 	graph->count = 0;
 	graph->at = code->entry;
-	for (u8 kind = 0; kind < NODE_FIXED_COUNT; kind++)
+	for (int kind = 0; kind < NODE_FIXED_COUNT; kind++)
 		graph_add(graph, (struct node){ .kind = kind });
 }
 

@@ -129,6 +129,7 @@ static void open_unit(struct die_unit *unit)
 
 	if (!holds(bytes, root.addr) || !cursor_take(&table, table_offset))
 		return;
+	unit->section_size = cursor_left(&bytes);
 	unit->root = root.addr;
 	unit->start = bytes.at = unit->root - dwarf_cuoffset(&root);
 

@@ -25,6 +25,7 @@ struct die_unit {
 	struct die_reader *reader;
 	Dwarf_CU *cu;
 	const u8 *start, *root, *end;
+	u64 section_size;
 	const struct abbreviations *abbreviations;
 	u16 version;
 	bool is_split;
@@ -61,8 +62,9 @@ bool die_next_sibling(struct die *die);
 bool die_follow(struct die_attribute *reference, struct die *die);
 
 #define for_each_child(child, parent)                                                              \
-	for (struct die child, *more_##child = die_first_child(parent, &child) ? &child : NULL;    \
-	     more_##child; more_##child = die_next_sibling(&child) ? &child : NULL)
+	for (struct die child,                                                                     \
+	     *more_##child = die_first_child(parent, &(child)) ? &(child) : NULL;                  \
+	     more_##child; more_##child = die_next_sibling(&(child)) ? &(child) : NULL)
 
 static inline Dwarf_Die die_to_libdw(const struct die *die)
 {

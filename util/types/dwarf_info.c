@@ -70,7 +70,8 @@ static bool find_global(struct debug_info *debug, const struct symbol *symbol,
 				return true;
 		} while (dwarf_unit_deepen(info->unit));
 		/* What the compiler made up for itself is described nowhere. */
-		if (strchr(symbol->name, '.') && !strstr(symbol->name, ".lto_priv."))
+		if ((strchr(symbol->name, '.') && !strstr(symbol->name, ".lto_priv.")) ||
+		    !dwarf_is_worth_searching(info, info->unit->die.unit))
 			return false;
 	}
 	return symbol->kind == SYMBOL_OBJECT && global_defined_anywhere(info, symbol, global);

@@ -69,7 +69,7 @@ struct type *dwarf_virtual_method(struct dwarf_info *info, struct type *type, u6
 
 /* dwarf_unit.c */
 struct unit *dwarf_unit(struct dwarf_info *info, struct die *die);
-void dwarf_unit_destroy(void *unit);
+void dwarf_unit_destroy(void *pointer);
 /* Also index what is declared inside functions. False if that was done before. */
 bool dwarf_unit_deepen(struct unit *unit);
 /* The variable or function, as @tag says, that the unit knows by this linkage name. */
@@ -94,6 +94,8 @@ enum name_kind {
 	NAME_KIND_COUNT,
 };
 
+/* Whether what @unit lacks is worth a search of the whole image. */
+bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit);
 /* A new array of the struct die of each definition with this name, in the whole image. */
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name);
 

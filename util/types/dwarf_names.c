@@ -8,6 +8,8 @@
 
 /* Of types with one name, size and line, this many are compared; the rest are taken for copies. */
 #define MAX_COPIES 8
+/* A pass over this much DWARF takes some 50 ms. */
+#define SMALL_IMAGE (64 << 20)
 #define MAX_KEPT_TABLES 16
 #define MAX_KEPT_BYTES (4 << 20)
 
@@ -161,6 +163,24 @@ static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 		if (wants_typedefs == (kind == NAME_TYPEDEF))
 			sort_by(indexing.entries[kind], struct name_entry, hash);
 	}
+}
+
+/*
+ * gcc describes each global and each struct that a unit of C names, unless it is told not to. What
+ * is missing was reached by a cast or by assembly, which is too rare to read a whole kernel for.
+ */
+bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
+{
+	struct die root;
+
+	if (unit->section_size <= SMALL_IMAGE || !info->unit || info->unit->die.unit != unit ||
+	    !die_at(unit, unit->root, &root))
+		return true;
+
+	const char *producer = die_string(&root, DW_AT_producer) ?: "";
+
+	return info->unit->language != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
+	       strstr(producer, "-femit-struct-debug");
 }
 
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name)

@@ -194,7 +194,7 @@ static struct type *find_definition(struct type *type)
 	struct dwarf_info *info = info_of(type);
 	struct type *found = NULL;
 
-	if (!type->name)
+	if (!type->name || !dwarf_is_worth_searching(info, type->origin[1]))
 		return NULL;
 	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_RECORD, type->name);
 
