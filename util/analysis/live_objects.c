@@ -25,8 +25,7 @@ struct region {
 
 void live_objects_clear(struct live_objects *objects)
 {
-	if (objects->regions)
-		arena_deinit(&objects->arrays);
+	g_clear_pointer(&objects->arrays, g_ptr_array_unref);
 	g_clear_pointer(&objects->regions, g_hash_table_unref);
 	g_clear_pointer(&objects->large, g_tree_destroy);
 	*objects = (struct live_objects){};
@@ -111,7 +110,7 @@ static struct region *add_region(struct live_objects *objects, u64 address)
 
 	if (!objects->regions) {
 		objects->regions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		obstack_init(&objects->arrays);
+		objects->arrays = g_ptr_array_new_with_free_func(g_free);
 		objects->large = g_tree_new(compare_addresses);
 	}
 	region->number = address / REGION_SIZE;
@@ -140,7 +139,8 @@ static void refit(struct live_objects *objects, struct block *block, size_t old_
 	if (block->objects)
 		memcpy(spare, block->objects, sizeof(*spare));
 	else if (count)
-		block->objects = obstack_alloc(&objects->arrays, (int)sizeof(*old) << (order + 2));
+		g_ptr_array_add(objects->arrays,
+				block->objects = g_new(struct live_object, 4 << order));
 	if (!old_count)
 		return;
 	if (count)

@@ -2,7 +2,8 @@
 /* The objects of one address space, found by their start or by any address inside them. */
 #pragma once
 
-#include "util/base/arena.h"
+#include <glib.h>
+
 #include "util/base/ints.h"
 
 struct alloc_trail;
@@ -22,7 +23,7 @@ struct live_objects {
 	GHashTable *regions; /* stretches of addresses, by their number */
 	struct region *recent[64];
 	size_t empty_regions;
-	struct obstack arrays;
+	GPtrArray *arrays;     /* of objects; all that were ever needed */
 	void *spare_arrays[5]; /* a list for each size, linked through their first words */
 	GTree *large;	       /* the starts of objects that may reach past the next block */
 };
