@@ -11,7 +11,7 @@ SOURCES = ["members.c"]
 
 
 def pack_split_units():
-    output_of("llvm-dwp", "-e", "shapes", "-o", "shapes.dwp")
+    output_of("dwp", "-e", "shapes", "-o", "shapes.dwp")
     remove("*.dwo")
 
 
@@ -32,7 +32,7 @@ def report(binary, **options):
 
 
 @pytest.mark.parametrize("flags, change, words", [
-    ("-gsplit-dwarf", pack_split_units, "shapes.dwp"),
+    ("-gdwarf-4 -gsplit-dwarf", pack_split_units, "shapes.dwp"),
     ("", lambda: compress_with_zstd("shapes"), "zstd"),
     ("-gsplit-dwarf", lambda: compress_with_zstd("*.dwo"), "zstd"),
 ], ids=["dwp", "zstd", "zstd-dwo"])
