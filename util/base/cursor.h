@@ -53,7 +53,7 @@ static inline u64 cursor_uint(struct cursor *cursor, size_t size)
 /* A signed integer of 1 to 8 bytes. */
 static inline s64 cursor_sint(struct cursor *cursor, size_t size)
 {
-	unsigned int unused_bits = 64 - 8 * size;
+	unsigned int unused_bits = (64 - 8 * size) % 64;
 
 	return (s64)(cursor_uint(cursor, size) << unused_bits) >> unused_bits;
 }

@@ -223,7 +223,8 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 	struct choice choice;
 
 	for (u32 i = 0; i < 2 * count; i++) {
-		struct value input = trace_input(inference->trace, node, i % count, &at);
+		struct value input =
+			trace_input(inference->trace, node, i < count ? i : i - count, &at);
 		bool is_back_edge = input.node >= index;
 
 		if (is_back_edge != (i >= count) || input.node == NODE_ZERO ||
