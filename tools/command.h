@@ -7,8 +7,7 @@
 
 #include "util/base/error.h"
 
-#define COMMAND(name)                                                                              \
-	__attribute__((weak)) int command_##name(int argc, char **argv, GError **error)
+#define COMMAND(name) int command_##name(int argc, char **argv, GError **error)
 
 COMMAND(record);
 COMMAND(report);
