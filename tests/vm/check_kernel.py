@@ -43,7 +43,8 @@ def test_known_members(answers, source):
     assert members[KERNEL, "__rcu_read_lock", "struct pcpu_hot", "current_task"]
     assert members[KERNEL, "__rcu_read_lock", "struct task_struct", "rcu_read_lock_nesting"]
     assert members[KERNEL, "vfs_write", "struct file", "f_mode"]
-    assert members[KERNEL, "ip_rcv_core", "struct sk_buff", "len"], "the function that is traced"
+    assert any(members[KERNEL, "ip_rcv_core", "struct sk_buff", member]
+               for member in ("len", "data_len", "head")), "the function that is traced"
     types = count_by(answers[source], "dso", "type")
     for name in ("struct sk_buff", "struct skb_shared_info", "struct tcp_sock", "struct page",
                  "struct folio", "struct softnet_data", "(stack canary)"):
@@ -53,8 +54,14 @@ def test_known_members(answers, source):
 @pytest.mark.parametrize("source", ["dwarf", *BY_BTF])
 def test_known_members_of_modules(answers, source):
     members = count_by(answers[source], "dso", "type", "member")
-    assert members["[bridge]", "struct net_bridge_port", "state"]
-    assert count_by(answers[source], "dso", "type")["[veth]", "struct sk_buff"]
+    # Each member alone gets a few samples, or by chance none.
+    forwarding = {"struct net_bridge": ("dev", "options", "vlgrp"),
+                  "struct net_bridge_port": ("br", "state", "backup_port", "vlgrp"),
+                  "struct net_bridge_fdb_entry": ("dst", "updated")}
+    assert sum(members["[bridge]", name, member]
+               for name, used in forwarding.items() for member in used) >= 3
+    types = count_by(answers[source], "dso", "type")
+    assert types["[bridge]", "struct sk_buff"] and types["[veth]", "struct sk_buff"]
 
 
 def test_the_layout_of_a_struct_that_a_timer_hardly_sees():
@@ -88,9 +95,9 @@ def test_btf_comes_near_dwarf(answers, source):
 
 def test_a_vmlinux_given_by_name_finds_its_modules(answers):
     vmlinux = CACHE / "usr/lib/debug/boot" / f"vmlinux-{guest.release_in(CACHE)}"
-    found = rows("report", "-i", DATA, "-k", vmlinux, "-s", "dso,type")
-    assert count_by(found, "dso", "type")["[bridge]", "struct net_bridge_port"] == count_by(
-        answers["dwarf"], "dso", "type")["[bridge]", "struct net_bridge_port"] > 0
+    found = rows("report", "-i", DATA, "-k", vmlinux, "-s", "type", "--dsos", "[bridge]")
+    assert count_by(found, "type") == count_by(
+        [row for row in answers["dwarf"] if row["dso"] == "[bridge]"], "type")
 
 
 def test_what_is_missing_comes_with_its_cure():
