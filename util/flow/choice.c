@@ -10,8 +10,7 @@ enum {
 	BONUS_SEVERAL = 3,
 	BONUS_PART = 0,
 	BONUS_SCALAR = -2,
-	BONUS_BYTES = -6, /* a scalar of another width */
-	BONUS_LOOSE = -4,
+	BONUS_BYTES = -6,  /* a scalar of another width */
 	BONUS_BEFORE = -2, /* of a pointer to what lies before the type */
 	SCORE_REJECTED = -100,
 };
@@ -65,13 +64,10 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 	/* The step of an index that is summed from several parts is known only in part. */
 	if (is_inside && type_has_array_at(element, *offset, 0))
 		return PLACED_INSIDE;
-	if ((pointer->is_object && !is_array) || (element->ends_in_empty_array))
+	/* An index in smaller steps than the struct's size leads to whatever follows it. */
+	if ((pointer->is_object && !is_array) || element->ends_in_empty_array ||
+	    (stride && !steps_whole))
 		return PLACED_OUTSIDE;
-	/* A number of bytes that is added to a struct's address leads to whatever follows it. */
-	if (stride && !steps_whole)
-		return is_inside && stride > 1 && size % stride == 0 && !type_is_open_ended(element)
-			       ? PLACED_LOOSELY
-			       : PLACED_OUTSIDE;
 	*offset = wrap(*offset, size);
 	return PLACED_NEIGHBOUR;
 }
@@ -121,13 +117,9 @@ static int fit_bonus(const struct candidate *candidate)
 
 static int score_access(const struct candidate *candidate)
 {
-	if (candidate->placement < PLACED_LOOSELY)
-		return SCORE_REJECTED;
-	int bonus = fit_bonus(candidate);
+	int bonus = candidate->placement == PLACED_INSIDE ? fit_bonus(candidate) : SCORE_REJECTED;
 
-	if (bonus == SCORE_REJECTED)
-		return bonus;
-	return candidate->rank + bonus + (candidate->placement == PLACED_LOOSELY ? BONUS_LOOSE : 0);
+	return bonus == SCORE_REJECTED ? bonus : candidate->rank + bonus;
 }
 
 static bool holds(const struct candidate *outer, const struct candidate *inner)
@@ -146,7 +138,8 @@ static bool is_record_match(const struct candidate *candidate)
 /* Two structs that start alike, as the versions of a header do, give the same answer there. */
 static bool are_twins(const struct candidate *a, const struct candidate *b)
 {
-	return is_record_match(a) && is_record_match(b) && a->span.offset == b->span.offset &&
+	return MAX(a->rank, b->rank) > RANK_ELSEWHERE && is_record_match(a) && is_record_match(b) &&
+	       a->span.offset == b->span.offset &&
 	       !g_strcmp0(a->match.leaves[0].member->name, b->match.leaves[0].member->name);
 }
 

@@ -22,7 +22,6 @@ enum rank {
 enum placement {
 	PLACED_OUTSIDE,
 	PLACED_NEIGHBOUR, /* in another element, if the pointer is into an array */
-	PLACED_LOOSELY,	  /* inside, but for an index whose step is not known */
 	PLACED_INSIDE,
 };
 

@@ -39,7 +39,12 @@ static enum rank rank_variable(const struct inference *inference, const struct c
 	bool is_located = site->from <= at && at <= site->to;
 
 	if (site->via == VIA_FRAME) {
-		/* The store that puts a variable in a slot comes just before its range. */
+		/* The store that evicts a variable from a slot is the last of its range. */
+		if (!site->is_lifelong && at == site->to && code->insns[at].mem_count &&
+		    code->insns[at].mem->direction == MEM_STORE &&
+		    (site->piece_size || !type_is_record(type_element(claim->pointer.type))))
+			return RANK_NONE;
+		/* The store that puts one there comes just before it. */
 		if (site->is_lifelong ? is_in_scope : is_located || at + 1 == site->from)
 			return RANK_OUTER_LOCATED;
 		return site->is_lifelong ||
