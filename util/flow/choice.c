@@ -223,6 +223,11 @@ static bool is_contradicted(const struct choice *choice, const struct candidate 
 		if (best->rank == RANK_HINT && other->placement == PLACED_NEIGHBOUR &&
 		    other->pointer.stride && other->match.fit == FIT_EXACT && !agree(other, best))
 			return true;
+		/* An index moves through the struct, and not through an array of one of its
+		 * members. */
+		if (best->pointer.stride && other->rank >= RANK_EARLIER &&
+		    other->score == SCORE_REJECTED && contains(other, best))
+			return true;
 		if (is_record_match(other)
 			    ? !agree(other, best)
 			    : other->rank >= RANK_EARLIER && other->score == SCORE_REJECTED &&

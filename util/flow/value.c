@@ -3,6 +3,7 @@
 
 /* Smaller constants are never taken for addresses. */
 #define LOWEST_ADDRESS 0x10000
+#define MAX_FACTORING 8
 
 /* A realigned frame is at no known distance from the CFA, so it is given one far from the rest. */
 #define REALIGNED_FRAME (-(s64)BIT(32))
@@ -78,44 +79,59 @@ bool graph_number(const struct graph *graph, struct value value, u64 *number)
 	return node->kind == NODE_ZERO || node->kind == NODE_IMAGE || node->kind == NODE_LARGE;
 }
 
-/* See @node as a multiple of another, so that x * 8 - x becomes x * 7. */
-static u32 factor_out(const struct graph *graph, u32 index, s64 *factor)
-{
-	const struct node *node = &graph->nodes[index];
+struct multiple {
+	u32 node;
+	s64 factor;
+};
 
-	if (node->kind != NODE_SUM || node->a.node != NODE_ZERO)
-		return index;
-	*factor = (u64)*factor * node->number;
-	return node->b.node;
+/* Step to what @multiple is itself a multiple or a narrowing of. */
+static bool factor_out(const struct graph *graph, struct multiple *multiple)
+{
+	const struct node *node = &graph->nodes[multiple->node];
+
+	if (node->kind == NODE_NARROW)
+		multiple->node = node->a.node;
+	else if (node->kind == NODE_SUM && node->a.node == NODE_ZERO)
+		*multiple = (struct multiple){ node->b.node, (u64)multiple->factor * node->number };
+	else
+		return false;
+	return true;
 }
 
-static u32 unnarrowed(const struct graph *graph, u32 index)
+/* Compilers multiply by shifts and sums: make (x * 3) * 4 - x into x * 11. */
+static bool add_multiples(const struct graph *graph, struct multiple a, struct multiple b,
+			  struct multiple *sum)
 {
-	while (graph->nodes[index].kind == NODE_NARROW)
-		index = graph->nodes[index].a.node;
-	return index;
-}
+	u32 narrowed = NODE_UNTRACKED;
 
-static bool is_same_multiplicand(const struct graph *graph, u32 a, u32 b, s64 *a_factor,
-				 s64 *b_factor, u32 *shared)
-{
-	*shared = factor_out(graph, unnarrowed(graph, a), a_factor);
-	return unnarrowed(graph, *shared) ==
-	       unnarrowed(graph, factor_out(graph, unnarrowed(graph, b), b_factor));
+	for (int steps = 0; steps < MAX_FACTORING; steps++) {
+		if (a.node == b.node) {
+			*sum = (struct multiple){ narrowed ?: a.node, (u64)a.factor + b.factor };
+			return true;
+		}
+		/* A node comes after its operands, so the later one may lead to the earlier. */
+		struct multiple *later = a.node > b.node ? &a : &b;
+
+		narrowed = graph->nodes[later->node].kind == NODE_NARROW ? later->node
+									 : NODE_UNTRACKED;
+		if (!factor_out(graph, later))
+			break;
+	}
+	return false;
 }
 
 struct value graph_sum(struct graph *graph, struct value a, struct value b, s64 scale)
 {
 	u64 offset = (u64)(s64)a.offset + (u64)(s64)b.offset * scale;
-	s64 a_factor = 1, b_factor = scale;
-	u32 shared;
+	struct multiple folded;
 
 	if (b.node == NODE_ZERO || !scale)
 		return with_offset(graph, a.node, offset);
-	if (is_same_multiplicand(graph, a.node, b.node, &a_factor, &b_factor, &shared)) {
+	if (add_multiples(graph, (struct multiple){ a.node, 1 }, (struct multiple){ b.node, scale },
+			  &folded)) {
 		a.node = NODE_ZERO;
-		b.node = shared;
-		scale = (u64)a_factor + b_factor;
+		b.node = folded.node;
+		scale = folded.factor;
 	}
 	if (a.node == NODE_ZERO && (!scale || scale == 1))
 		return with_offset(graph, scale ? b.node : NODE_ZERO, offset);
