@@ -72,6 +72,21 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 	return PLACED_NEIGHBOUR;
 }
 
+/* Code without branches picks one of two like members, such as left and right, with an index. */
+static bool picks_from_pair(struct type *record, const struct pointer *pointer, u32 width)
+{
+	struct span_match first, second;
+
+	if (!type_is_record(record) || width != sizeof(u64) || pointer->stride != width ||
+	    pointer->offset < 0 || (u64)pointer->offset + 2 * width > record->size)
+		return false;
+	span_match(&(struct type_span){ record, pointer->offset, .width = width }, &first);
+	span_match(&(struct type_span){ record, pointer->offset + width, .width = width }, &second);
+	return first.fit == FIT_EXACT && second.fit == FIT_EXACT &&
+	       first.leaves->type == second.leaves->type &&
+	       first.leaves->type->kind == TYPE_POINTER;
+}
+
 void candidate_place(struct candidate *candidate, u32 width)
 {
 	struct type *element = type_element(candidate->pointer.type);
@@ -81,6 +96,10 @@ void candidate_place(struct candidate *candidate, u32 width)
 	if (!element->size || candidate->pointer.is_vtable)
 		return;
 	candidate->placement = place(&candidate->pointer, element, &offset);
+	candidate->is_either = candidate->placement == PLACED_OUTSIDE &&
+			       picks_from_pair(element, &candidate->pointer, width);
+	if (candidate->is_either)
+		candidate->placement = PLACED_INSIDE;
 	if (candidate->placement == PLACED_OUTSIDE)
 		return;
 	candidate->span = (struct type_span){ element, offset, .width = width,

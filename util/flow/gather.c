@@ -17,7 +17,8 @@ struct reach {
 	s64 offset;
 	u64 stride;
 	bool is_percpu;
-	bool is_masked; /* so it may have been a number, which a hint does not rule out */
+	bool is_masked;	  /* so it may have been a number, which a hint does not rule out */
+	u8 tag_mask, tag; /* the low bits that a mask has cleared, and what was added in them */
 };
 
 static enum rank rank_by_flow(const struct cfg *cfg, const struct site *site, u32 at)
@@ -127,7 +128,7 @@ static bool is_in_piece(const struct site *site, s64 offset)
 
 static struct pointer moved(struct pointer pointer, struct reach reach)
 {
-	pointer.offset = (u64)pointer.offset + reach.offset;
+	pointer.offset = (((u64)pointer.offset + reach.tag) & ~(u64)reach.tag_mask) + reach.offset;
 	pointer.stride = gcd(pointer.stride, reach.stride);
 	return pointer;
 }
@@ -276,7 +277,9 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 		gather_sum(gathering, node, reach);
 		break;
 	case NODE_MASK:
-		reach.offset += node->a.offset & -(node->number & -node->number);
+		reach.tag_mask = (node->number & -node->number) - 1;
+		reach.tag = node->a.offset & reach.tag_mask;
+		reach.offset += node->a.offset - reach.tag;
 		reach.is_masked = true;
 		if (mask_keeps_pointer(node->number))
 			gather(gathering, node->a.node, reach);

@@ -73,7 +73,8 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 	access->source_record = chosen->site.source_record;
 	access->source_member = chosen->site.source_member;
 	access->span = chosen->span;
-	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
+	access->span.width =
+		access->operand.is_repeated ? 0 : access->operand.width << chosen->is_either;
 	access->span.inner = choice->inner;
 	/* One word alone seldom goes through a vector register unless it is floating-point. */
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||

@@ -365,3 +365,20 @@ SHAPE struct tree **shape_pointer_to_link(struct tree **link, long key)
 		link = key < (*link)->key ? &(*link)->left : &(*link)->right;
 	return link;
 }
+
+/* 88 bytes, which takes several shifts and sums to multiply by. */
+struct eleven_words {
+	long first;
+	long rest[10];
+};
+
+/* expect: eleven_words.first */
+SHAPE long shape_odd_multiple(struct eleven_words *all, long i) { return all[i].first; }
+
+struct pool {
+	void *free;
+	unsigned long next_offset;
+};
+
+/* expect: pool.next_offset, ?(unknown), ?scalar* */
+SHAPE void shape_byte_offset(struct pool *pool) { *(void **)((char *)pool + pool->next_offset) = 0; }
