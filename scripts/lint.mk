@@ -3,7 +3,7 @@
 
 FILES ?= $(shell find arch tests tools util Documentation -name '*.[ch]')
 scripts_for = $(shell grep -rlsE '^.!.*$(1)$$' .ci scripts tests)
-PYTHON_SOURCES = $(sort $(shell find scripts tests -name '*.py') $(call scripts_for,python3))
+PYTHON_SOURCES = $(sort $(shell find scripts tests Documentation -name '*.py') $(call scripts_for,python3))
 
 .PHONY: lint lint-c lint-scripts format
 
@@ -19,7 +19,7 @@ lint-scripts: | check-libraries
 	shellcheck $(call scripts_for,sh)
 	$(PYTHON) -m flake8 $(PYTHON_SOURCES)
 	$(PYTHON) -m mypy --cache-dir build/mypy --scripts-are-modules \
-		$(filter scripts/%,$(PYTHON_SOURCES))
+		$(filter-out tests/%,$(PYTHON_SOURCES))
 
 format:
 	@clang-format -i $(FILES)
