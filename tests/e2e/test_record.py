@@ -265,7 +265,7 @@ def test_attaching_to_a_thousand_threads(program):
         assert "ulimit -n" in result.stderr
 
         with running(PROGRAM, "record", "-e", "faults:u", "-p", target.pid) as everyone, \
-                running(PROGRAM, "record", "-e", "faults:u", "-t", min(threads), "-o", "one") as one:
+                running(PROGRAM, "record", "-efaults:u", "-t", min(threads), "-o", "one") as one:
             wait_until(lambda: data_size() and os.path.exists("one"))
             target.communicate("x")
             assert everyone.wait(120) == one.wait(120) == 0

@@ -70,7 +70,7 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 /* The type that @value points to or near, whatever is done with it; or NULL. */
 const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,
 				       struct value value, u32 at);
-/* Work out the placement, span and match of @candidate. */
+/* placement.c: work out the placement, span and match of @candidate. */
 void candidate_place(struct candidate *candidate, u32 width);
 
 /* A struct that the function has a pointer to. */

@@ -82,7 +82,8 @@ void placed_dies_sort(GArray *placed);
 struct placed_die *placed_die_before(GArray *placed, u64 address);
 enum language dwarf_language(struct dwarf_info *info, struct die *die);
 const char *die_linkage_name(struct die *die);
-/* Append "a::b::" for the namespaces and classes around @die. */
+
+/* dwarf_scope.c: append "a::b::" for the namespaces and classes around @die. */
 void dwarf_append_scope(struct dwarf_info *info, struct die *die, GString *name);
 
 /* dwarf_names.c */
@@ -98,6 +99,12 @@ enum name_kind {
 bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit);
 /* A new array of the struct die of each definition with this name, in the whole image. */
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name);
+
+/* dwarf_globals.c */
+bool dwarf_find_global(struct debug_info *debug, const struct symbol *symbol,
+		       struct global *global);
+bool dwarf_find_thread_local(struct debug_info *debug, const char *name, u64 offset,
+			     struct global *global);
 
 /* dwarf_location.c */
 /* Append the locations of a variable that we understand. @frame_base is its function's. */
