@@ -61,8 +61,9 @@ def report(path, keys="dso,sym,ip", columns=("Ir", "Dr", "Dw")):
     str, str.rstrip, lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text,
     lambda text: text.replace("\n", " \t\n"), lambda text: text.replace(" ", "\t "),
     lambda text: text[text.index("positions"):], lambda text: text.replace("fi=(3)\n", "fi=(9)\n"),
+    lambda text: text.replace("\n", "\r"), lambda text: text.replace("\n", "\r") + "\n",
 ], ids=["plain", "no last newline", "CRLF", "BOM", "blanks after", "tabs", "no header",
-        "undefined file"])
+        "undefined file", "CR", "CR and a last newline"])
 def test_own_costs_however_the_file_was_saved(change):
     path = write(change(HEAD + PART))
     assert report(path) == COSTS
@@ -90,7 +91,7 @@ def test_per_thread_files_are_found_beside_the_empty_one():
                                                          ("app", "7", "2", "12")]
 
 
-@pytest.mark.parametrize("name", ["(1) a=b: c#", "caf\u00e9 \udcff", "ends in a blank "])
+@pytest.mark.parametrize("name", ["(1) a=b: c#", "caf\u00e9 \udcff", "ends in a blank ", "a\rb"])
 def test_odd_paths(touches, name):
     binary = pathlib.Path(shutil.copy(touches.binary, name)).absolute()
     path = write(f"positions: instr\nevents: Dr\nob=(1) {binary}\n"

@@ -9,27 +9,43 @@
 
 #define MAX_LINE_SIZE (1 << 20)
 
+/* The first line says how all end: a carriage return alone may otherwise be part of a path. */
+static char find_line_end(struct window *window)
+{
+	struct cursor bytes = window_at(window, 0, INPUT_HEAD_SIZE);
+	bool saw_return = false;
+
+	for (; bytes.at < bytes.end && *bytes.at != '\n'; bytes.at++) {
+		if (saw_return && *bytes.at != '\r')
+			return '\r';
+		saw_return = *bytes.at == '\r';
+	}
+	return '\n';
+}
+
 /* Copy the line at @offset into @line, and return its size in the file. 0 at the end. */
-static size_t read_line(struct parser *parser, struct window *window, u64 offset, GString *line)
+static size_t read_line(struct parser *parser, struct window *window, u64 offset, char line_end,
+			GString *line)
 {
 	struct cursor bytes = window_at(window, offset, 1);
-	const u8 *end = cursor_left(&bytes) ? memchr(bytes.at, '\n', cursor_left(&bytes)) : NULL;
+	const u8 *end =
+		cursor_left(&bytes) ? memchr(bytes.at, line_end, cursor_left(&bytes)) : NULL;
 
 	if (!end) {
 		bytes = window_at(window, offset, MAX_LINE_SIZE);
-		end = cursor_left(&bytes) ? memchr(bytes.at, '\n', cursor_left(&bytes)) : NULL;
+		end = cursor_left(&bytes) ? memchr(bytes.at, line_end, cursor_left(&bytes)) : NULL;
 	}
 	size_t length = (end ?: bytes.end) - bytes.at;
 
 	g_string_append_len(g_string_truncate(line, 0), (const char *)bytes.at, length);
-	while (line->len && line->str[line->len - 1] == '\r')
+	while (line->len && (line->str[line->len - 1] == '\r' || line->str[line->len - 1] == '\n'))
 		g_string_truncate(line, line->len - 1);
 	if (length >= MAX_LINE_SIZE)
 		parser->problem = "a line longer than the limit of 1 MiB";
 	else if (strlen(line->str) != line->len)
 		parser->problem = "bytes that are not text";
 	/* Without the totals after it, a last line with no end may have lost digits. */
-	else if (!end && length && parser->expects_totals &&
+	else if (!end && line->len && parser->expects_totals &&
 		 !g_str_has_prefix(line->str, "totals:"))
 		parser->problem = "a line that is cut short";
 	return length + !!end;
@@ -39,9 +55,10 @@ static void parse_lines(struct parser *parser, struct progress *progress)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct window window = { parser->input };
+	char line_end = find_line_end(&window);
 
 	for (u64 offset = 0, size; !parser->problem && !parser->error; offset += size) {
-		size = read_line(parser, &window, offset, line);
+		size = read_line(parser, &window, offset, line_end, line);
 		if (!size)
 			break;
 		parser->line_number++;
