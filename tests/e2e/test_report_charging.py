@@ -87,6 +87,20 @@ def test_contradicted_samples_are_rejected_and_counted(touches):
     assert report["rejected_samples"] == 4 and "4 samples rejected" in run("report").stdout
 
 
+def test_addresses_are_checked_wherever_the_program_was_loaded(touches):
+    recording = touches.recording(perfdata.memory_loads(MEMORY))
+    total = perfdata.symbols(touches.binary)["total"]
+    for pid in range(1, 17):
+        bias = recording.map_binary(touches.binary, base=(1 << 40) + pid * 0x1000, pid=pid)
+        shift = bias - perfdata.PIE_BASE
+        recording.sample(touches.at("load_id") + shift, pid=pid, addr=0x7010, count=500)
+        for address in bias + total, 0x7000:
+            recording.sample(touches.at("load_total") + shift, pid=pid, addr=address)
+    recording.write()
+    assert pick(rows("report", "--time", "0%-100%"), "type", "samples") == [
+        ("struct _conn", "8000"), ("(unknown)", "16"), ("long int", "16")]
+
+
 def test_events_and_latency_are_columns_that_can_order_the_rows(touches):
     loads, stores = perfdata.memory_loads(), perfdata.memory_stores()
     recording = touches.recording(loads, stores)

@@ -39,7 +39,7 @@ static bool may_be_typed(const struct access *access)
 {
 	return access->outcome == OUTCOME_UNKNOWN && access->reason != REASON_ADDRESS_MISMATCH &&
 	       access->reason != REASON_AMBIGUOUS_SKID && access->reason != REASON_COMPILER_DATA &&
-	       access->reason != REASON_UNTYPED_FRAME;
+	       access->reason != REASON_UNTYPED_FRAME && access->reason != REASON_WRONG_BUILD;
 }
 
 bool site_needs_addresses(const struct site *site)

@@ -47,3 +47,5 @@ struct hit {
 };
 
 typedef void hit_visitor(const struct hit *hit, void *context);
+/* Whether a visitor wants the hits of @site. It is asked again for each, until it says no. */
+typedef bool site_chooser(struct site *site, void *context);

@@ -65,6 +65,31 @@ static GArray *find_enclosures(struct instances *instances, const struct type_sp
 	return enclosures;
 }
 
+static GArray *enclosures_of(struct instances *instances, struct target *target)
+{
+	GArray *enclosures = g_hash_table_lookup(instances->enclosures, target);
+
+	if (!enclosures) {
+		enclosures = find_enclosures(instances, &target->access->span);
+		g_hash_table_insert(instances->enclosures, target, enclosures);
+	}
+	return enclosures;
+}
+
+static bool may_add_objects(struct site *site, void *context)
+{
+	if (!site->target.type)
+		return site->depends_on_addresses;
+	GArray *enclosures = enclosures_of(context, &site->target);
+
+	for (guint i = 0; i < enclosures->len; i++) {
+		if (g_array_index(enclosures, struct enclosure, i).population->count.seen <
+		    INSTANCES_MAX)
+			return true;
+	}
+	return false;
+}
+
 static void count_object(struct population *population, u64 owner, u64 start)
 {
 	if (population->count.seen < INSTANCES_MAX &&
@@ -82,14 +107,10 @@ static void add_hit(const struct hit *hit, void *context)
 	if (!hit->target->type || !hit->data_address || hit->site->landing == LANDING_WATCHED ||
 	    hit->target->access->operand.is_repeated)
 		return;
-	GArray *enclosures = g_hash_table_lookup(instances->enclosures, hit->target);
+	GArray *enclosures = enclosures_of(instances, hit->target);
 	/* All processes see the same kernel objects. */
 	u32 pid = image_kind(hit->site->image) == IMAGE_USER ? hit->pid : 0;
 
-	if (!enclosures) {
-		enclosures = find_enclosures(instances, &hit->target->access->span);
-		g_hash_table_insert(instances->enclosures, hit->target, enclosures);
-	}
 	for (guint i = 0; i < enclosures->len; i++) {
 		struct enclosure *enclosure = &g_array_index(enclosures, struct enclosure, i);
 
@@ -112,7 +133,7 @@ struct instances *instances_create(struct session *session, GPtrArray *types, GE
 		.enclosures = enclosures,
 	};
 	if (summary->has_data_addresses &&
-	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, instances, error))
+	    !session_visit_sites(session, may_add_objects, add_hit, instances, error))
 		return NULL;
 	return g_steal_pointer(&instances);
 }

@@ -5,11 +5,11 @@
 
 #include "util/analysis/by_address.h"
 #include "util/analysis/hash.h"
+#include "util/analysis/wanted_sites.h"
 #include "util/profile/data_source.h"
 
 #define RECENT_SITES 65536
 #define BATCH_SIZE 32
-#define WANTED_SLOTS 32768
 
 /* A sample whose place in the code is known, but not yet its site. */
 struct landed {
@@ -33,9 +33,8 @@ struct pass {
 	bool has_filters; /* on threads, CPUs or time */
 	struct landed batch[BATCH_SIZE];
 	u32 batch_size;
-	/* By the low bits of an address, whether a wanted site may be there. NULL if all are. */
-	const bool *may_be_wanted;
-	struct site **recent_sites; /* by their hash, in front of the session's slower set */
+	struct wanted_sites *wanted; /* NULL if all are */
+	struct site **recent_sites;  /* by their hash, in front of the session's slower set */
 	/* Callgrind's last object, and its image. */
 	const char *object;
 	struct image *image;
@@ -99,12 +98,15 @@ static bool admit(struct pass *pass, struct hit *hit, u64 time)
 /* The part of resolving that differs between the samples of one site. */
 static void examine_address(struct pass *pass, struct hit *hit)
 {
-	if (hit->sample && site_contradicts(hit->site, hit->sample, hit->bias))
+	bool may_change = hit->site->depends_on_addresses;
+
+	if (may_change && hit->sample && site_contradicts(hit->site, hit->sample, hit->bias))
 		hit->target = &pass->session->resolver.rejected;
 	else if (!hit->data_address)
 		hit->is_address_inferred =
 			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
-	hit_type_by_address(pass->session, pass->heap, hit);
+	if (may_change)
+		hit_type_by_address(pass->session, pass->heap, hit);
 	if (pass->options->needs_origin)
 		hit_find_origin(pass->session, pass->heap, hit);
 }
@@ -118,7 +120,7 @@ static void deliver(struct pass *pass, struct hit *hit)
 		/* It has no access if it is new: the file has grown since the first pass. */
 		if (hit->site->is_excluded || !hit->target->access)
 			return;
-		if (pass->options->wants_site && !pass->options->wants_site(hit->site))
+		if (pass->wanted && !wanted_sites_has(pass->wanted, hit->site))
 			return;
 		examine_address(pass, hit);
 	}
@@ -139,6 +141,7 @@ static bool find_code(struct pass *pass, const struct profile_sample *sample,
 static struct site *site_of_sample(struct pass *pass, const struct landed *landed)
 {
 	struct site *site = *landed->recent;
+	u16 ip_bits = landed->address + landed->hit.bias;
 
 	if (!site || site->sampled != landed->address || site->image != landed->image ||
 	    site->landing != landed->landing || site->reported_op != landed->op ||
@@ -149,12 +152,15 @@ static struct site *site_of_sample(struct pass *pass, const struct landed *lande
 			.landing = landed->landing,
 			.reported_op = landed->op,
 			.has_data_address = landed->hit.data_address,
+			.ip_bits = ip_bits,
 		};
 
 		site = *landed->recent = site_find(pass->session, &key);
 	}
 	if (landed->has_registers)
 		site->has_registers = true;
+	if (pass->options->is_first)
+		site->varying_ip_bits |= site->ip_bits ^ ip_bits;
 	return site;
 }
 
@@ -174,16 +180,13 @@ static void deliver_batch(struct pass *pass)
 	pass->batch_size = 0;
 }
 
-/* False if the sample is surely not wanted. */
-static bool land(struct pass *pass, const struct profile_sample *sample, struct landed *landed)
+static void land(struct pass *pass, const struct profile_sample *sample, struct landed *landed)
 {
 	const struct profile_event *event = &pass->info->events[sample->event];
 	struct image_place place;
 
 	if (!find_code(pass, sample, &place))
 		place = (struct image_place){ .address = sample->ip };
-	if (pass->may_be_wanted && !pass->may_be_wanted[place.address % WANTED_SLOTS])
-		return false;
 	landed->hit.bias = place.bias;
 	landed->image = place.image;
 	landed->address = place.address;
@@ -195,7 +198,6 @@ static bool land(struct pass *pass, const struct profile_sample *sample, struct 
 
 	landed->recent = &pass->recent_sites[hash % RECENT_SITES];
 	__builtin_prefetch(landed->recent);
-	return true;
 }
 
 static void on_sample(void *context, const struct profile_sample *sample)
@@ -220,8 +222,9 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	hit->is_address_inferred = false;
 	hit->sample = pass->options->is_first ? NULL : sample;
 	add_to_totals(pass, hit);
-	if (!admit(pass, hit, sample->time) || !land(pass, sample, landed))
+	if (!admit(pass, hit, sample->time))
 		return;
+	land(pass, sample, landed);
 	/* Later passes need the sample and the mappings of this moment, so they cannot wait. */
 	if (++pass->batch_size == BATCH_SIZE || !pass->options->is_first)
 		deliver_batch(pass);
@@ -332,6 +335,13 @@ static void on_lost(void *context, const struct profile_lost *lost)
 	heap_lost(pass->heap, lost);
 }
 
+static bool wants_ip(void *context, u64 ip)
+{
+	const struct pass *pass = context;
+
+	return wanted_sites_may_have(pass->wanted, ip);
+}
+
 static bool replays_allocations(const struct session *session, const struct pass_options *options)
 {
 	return !options->is_first && (options->needs_origin || session->address_targets);
@@ -351,7 +361,7 @@ static void expect_machine(struct image_set *images, const struct profile_info *
 
 static bool read_input(struct pass *pass, GError **error)
 {
-	static const struct profile_visitor visitor = {
+	const struct profile_visitor visitor = {
 		.sample = on_sample,
 		.mmap = on_mmap,
 		.comm = on_comm,
@@ -359,6 +369,7 @@ static bool read_input(struct pass *pass, GError **error)
 		.exit = on_exit_task,
 		.lost = on_lost,
 		.cost = on_cost,
+		.wants_ip = pass->wanted ? wants_ip : NULL,
 	};
 	struct session *session = pass->session;
 	struct profile *profile = pass->input->profile;
@@ -382,23 +393,13 @@ static bool read_input(struct pass *pass, GError **error)
 	return ok;
 }
 
-static bool *mark_wanted(const struct session *session, const struct pass_options *options)
-{
-	bool *marks = options->wants_site ? g_new0(bool, WANTED_SLOTS) : NULL;
-
-	for (guint i = 0; marks && i < session->site_list->len; i++) {
-		const struct site *site = session->site_list->pdata[i];
-
-		if (!site->is_excluded && options->wants_site(site))
-			marks[site->sampled % WANTED_SLOTS] = true;
-	}
-	return marks;
-}
-
 bool pass_run(struct session *session, const struct pass_options *options, GError **error)
 {
 	g_autofree struct site **recent_sites = g_new0(struct site *, RECENT_SITES);
-	g_autofree bool *may_be_wanted = mark_wanted(session, options);
+	g_autofree struct wanted_sites *wanted =
+		options->wants_site ? wanted_sites_create(session->site_list, options->wants_site,
+							  options->context)
+				    : NULL;
 	const struct filter *filter = &session->filter;
 
 	if (replays_allocations(session, options))
@@ -414,7 +415,7 @@ bool pass_run(struct session *session, const struct pass_options *options, GErro
 			.has_filters = filter->comms || filter->pids || filter->tids ||
 				       filter->cpus || filter->times || filter->time_shares,
 			.recent_sites = recent_sites,
-			.may_be_wanted = may_be_wanted,
+			.wanted = wanted,
 		};
 
 		if (!read_input(&pass, error))

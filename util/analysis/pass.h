@@ -11,9 +11,8 @@ struct pass_options {
 	 */
 	bool is_first;
 	bool needs_comm, needs_origin;
-	/* If set, a later pass gives only the hits of the sites that it accepts. */
-	bool (*wants_site)(const struct site *site);
-	hit_visitor *visit; /* gets what passes the filters on threads, CPUs and time */
+	site_chooser *wants_site; /* or NULL for all; not for the first pass */
+	hit_visitor *visit;	  /* gets what passes the filters on threads, CPUs and time */
 	void *context;
 };
 

@@ -50,10 +50,9 @@ static void keep_hit(const struct hit *hit, void *context)
 	tallies_add(context, hit);
 }
 
-/* Whether the samples of a site may have different targets. */
-static bool depends_on_addresses(const struct site *site)
+static bool depends_on_addresses(struct site *site, void *context)
 {
-	return !site->is_excluded && (site_checks_addresses(site) || site_needs_addresses(site));
+	return site->depends_on_addresses;
 }
 
 /* After the first time, only the sites that need it are counted again. */
@@ -65,7 +64,7 @@ static bool count_samples(struct session *session, bool is_first, GError **error
 		g_clear_pointer(&session->tallies, tallies_destroy);
 		session->tallies = tallies_create(session->kept);
 	} else {
-		tallies_clear_sites(session->tallies, depends_on_addresses);
+		tallies_clear_sites(session->tallies, depends_on_addresses, NULL);
 	}
 	struct pass_options options = {
 		.is_first = is_first,
@@ -118,16 +117,21 @@ static bool resolve_sites(struct session *session, bool has_symfs, GError **erro
 	for (guint i = 0; i < session->site_list->len; i++) {
 		struct site *site = session->site_list->pdata[i];
 
-		if (site->is_excluded)
-			continue;
-		site_resolve(site, &session->resolver);
-		needs_each_sample |= site_checks_addresses(site);
-		if (!session->address_targets && site_needs_addresses(site)) {
-			session->address_targets = address_targets_create();
-			needs_each_sample = true;
-		}
+		if (!site->is_excluded)
+			site_resolve(site, &session->resolver);
 	}
 	refuse_rebuilt_images(session, has_symfs);
+	for (guint i = 0; i < session->site_list->len; i++) {
+		struct site *site = session->site_list->pdata[i];
+
+		if (site->is_excluded)
+			continue;
+		site->depends_on_addresses =
+			site_checks_addresses(site) || site_needs_addresses(site);
+		needs_each_sample |= site->depends_on_addresses;
+		if (!session->address_targets && site_needs_addresses(site))
+			session->address_targets = address_targets_create();
+	}
 	return !needs_each_sample || count_samples(session, false, error);
 }
 
@@ -212,6 +216,7 @@ struct visit {
 	const struct session *session;
 	hit_visitor *visit;
 	void *context;
+	site_chooser *wants_site;
 };
 
 static bool accepts_target(const struct session *session, const struct target *target)
@@ -246,6 +251,27 @@ bool session_visit(struct session *session, unsigned int fields, hit_visitor *vi
 		return pass_run(session, &options, error);
 	tallies_visit(session->tallies, visit_if_accepted, &filtered);
 	return true;
+}
+
+static bool ask_chooser(struct site *site, void *context)
+{
+	const struct visit *visit = context;
+
+	return visit->wants_site(site, visit->context);
+}
+
+bool session_visit_sites(struct session *session, site_chooser *wants_site, hit_visitor *visit,
+			 void *context, GError **error)
+{
+	struct visit filtered = { session, visit, context, wants_site };
+	struct pass_options options = {
+		.needs_comm = true,
+		.wants_site = ask_chooser,
+		.visit = visit_if_accepted,
+		.context = &filtered,
+	};
+
+	return pass_run(session, &options, error);
 }
 
 struct site *session_site_at(struct session *session, struct image *image, u64 address)

@@ -62,6 +62,9 @@ DEFINE_AUTOPTR(session)
  */
 bool session_visit(struct session *session, unsigned int fields, hit_visitor *visit, void *context,
 		   GError **error);
+/* The same for HIT_EACH_SAMPLE, but only of some sites. The fewer they are, the quicker it is. */
+bool session_visit_sites(struct session *session, site_chooser *wants_site, hit_visitor *visit,
+			 void *context, GError **error);
 
 /* The site of exact samples at @address, resolved now if it is new. @image may be NULL. */
 struct site *session_site_at(struct session *session, struct image *image, u64 address);

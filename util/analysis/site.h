@@ -42,6 +42,11 @@ struct site {
 
 	bool has_registers : 1; /* some of its samples have */
 	bool is_excluded : 1;	/* by --dsos or --symbols, and so never analysed */
+	/* Its samples' data addresses may give them other targets. The session sets it. */
+	bool depends_on_addresses : 1;
+	bool is_wanted : 1; /* by the pass in progress; see wanted_sites.h */
+	/* The low bits of its first sample's run-time address, and those that differ in others. */
+	u16 ip_bits, varying_ip_bits;
 
 	/* The rest is set by site_resolve(). */
 	u64 address;			 /* of the instruction charged, else @sampled */

@@ -126,12 +126,12 @@ void tallies_add(struct tallies *tallies, const struct hit *hit)
 	tally->timed_samples += hit->timed_samples;
 }
 
-void tallies_clear_sites(struct tallies *tallies, bool (*is_chosen)(const struct site *site))
+void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void *context)
 {
 	for (guint i = 0; i < tallies->list->len; i++) {
 		struct tally *tally = tallies->list->pdata[i];
 
-		if (is_chosen(tally->site))
+		if (is_chosen(tally->site, context))
 			tally->samples = tally->period = tally->latency = tally->timed_samples = 0;
 	}
 }

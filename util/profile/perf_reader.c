@@ -51,15 +51,21 @@ static u64 counter_advance(struct pass *pass, struct counter now)
 	return increase;
 }
 
-static void emit(struct pass *pass, const struct profile_sample *sample)
+static void count_sample(struct profile_info *info, const struct profile_sample *sample)
 {
-	struct profile_counts *counts = &pass->info->counts;
+	struct profile_counts *counts = &info->counts;
 
 	if (!counts->first_time || (sample->time && sample->time < counts->first_time))
 		counts->first_time = sample->time;
 	counts->last_time = MAX(counts->last_time, sample->time);
 	counts->samples++;
-	pass->info->events[sample->event].sample_count++;
+	info->events[sample->event].sample_count++;
+}
+
+static void emit(struct pass *pass, const struct profile_sample *sample)
+{
+	if (!pass->visitor->wants_ip)
+		count_sample(pass->info, sample);
 	if (pass->visitor->sample)
 		pass->visitor->sample(pass->context, sample);
 }
@@ -95,7 +101,7 @@ static void deliver_sample(struct pass *pass, const struct perf_event_header *re
 		return;
 	if (pass->file->sources[sample.public.event].keeps_only_memory_ops &&
 	    !data_source_op(sample.public.data_source))
-		pass->info->counts.not_memory++;
+		pass->info->counts.not_memory += !pass->visitor->wants_ip;
 	else if (sample.counters.at)
 		emit_group(pass, &sample);
 	else
@@ -159,15 +165,26 @@ static void deliver(void *context, const struct perf_event_header *record)
 static bool get_time(void *context, const struct perf_event_header *record, u64 *time)
 {
 	const struct pass *pass = context;
+	u64 ip;
 
-	if (record->type == PERF_RECORD_SAMPLE)
+	if (record->type == PERF_RECORD_SAMPLE) {
 		perf_sample_time(pass->file, record, time);
-	else if (perf_is_ordered_type(record->type))
-		perf_side_band_time(pass->file, record_body(record, record), time);
-	else
+		return !pass->visitor->wants_ip || !perf_lone_sample_ip(pass->file, record, &ip) ||
+		       pass->visitor->wants_ip(pass->context, ip);
+	}
+	if (!perf_is_ordered_type(record->type))
 		return record->type == SPE_SAMPLE_RECORD && pass->threads &&
 		       spe_sample_time(record, time);
+	perf_side_band_time(pass->file, record_body(record, record), time);
 	return true;
+}
+
+static void reset_counts(struct profile_info *info, const struct perf_file *file)
+{
+	info->counts.samples = info->counts.first_time = info->counts.last_time = 0;
+	info->counts.not_memory = spe_trace_other_count(file->spe);
+	for (u32 i = 0; i < info->event_count; i++)
+		info->events[i].sample_count = 0;
 }
 
 static bool perf_read(struct profile *profile, const struct profile_visitor *visitor, void *context,
@@ -175,24 +192,24 @@ static bool perf_read(struct profile *profile, const struct profile_visitor *vis
 {
 	static const struct time_order_client client = { get_time, deliver };
 	struct perf_file *file = profile->state;
-	struct profile_counts *counts = &profile->info.counts;
 	g_autoptr(GHashTable) counters =
 		g_hash_table_new_full(counter_hash, counter_equal, g_free, NULL);
 	struct pass pass = { file, &profile->info, visitor, context, counters };
+	u64 late;
 
-	counts->samples = counts->first_time = counts->last_time = 0;
-	counts->not_memory = spe_trace_other_count(file->spe);
-	for (u32 i = 0; i < profile->info.event_count; i++)
-		profile->info.events[i].sample_count = 0;
+	if (!visitor->wants_ip)
+		reset_counts(&profile->info, file);
 	if (spe_trace_is_present(file->spe))
 		pass.threads = spe_threads_create();
-	bool ok = time_order_run(file->order, &client, &pass, &counts->out_of_order, error);
+	bool ok = time_order_run(file->order, &client, &pass, &late, error);
 
 	g_clear_pointer(&pass.threads, spe_threads_destroy);
-	if (counts->out_of_order && !profile->was_read)
+	if (!visitor->wants_ip)
+		profile->info.counts.out_of_order = late;
+	if (late && !profile->was_read)
 		log_warning("%s: %" PRIu64 " records are too far out of time order to be sorted in "
 			    "%d MiB; their samples may be matched to the wrong mapping",
-			    profile->info.name, counts->out_of_order, TIME_ORDER_MEMORY >> 20);
+			    profile->info.name, late, TIME_ORDER_MEMORY >> 20);
 	return ok;
 }
 

@@ -160,6 +160,11 @@ struct profile_visitor {
 	/* Callgrind gives a comm for each thread, then these two, and nothing else. */
 	void (*cost)(void *context, const struct profile_cost *cost);
 	void (*call)(void *context, const struct profile_call *call);
+	/*
+	 * With this, samples at other addresses may be left out before they are put in order, which
+	 * is most of the work. Those with a raw payload always come. The counts stay as they were.
+	 */
+	bool (*wants_ip)(void *context, u64 ip);
 };
 
 #define PROFILE_RECORD_TYPES 128

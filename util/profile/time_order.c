@@ -170,8 +170,8 @@ static bool load(struct merge *merge, const struct chunk *chunk, GError **error)
 		count = list_entries(merge, chunk, (const u8 *)loaded->bytes);
 	if (count <= 0) {
 		g_free(loaded);
-		return error_set(error, "%s changed while it was being read; try again",
-				 chunk->input->name);
+		return !count || error_set(error, "%s changed while it was being read; try again",
+					   chunk->input->name);
 	}
 	loaded->entries = g_memdup2(merge->scratch, count * sizeof(struct entry));
 	loaded->run_count = 0;

@@ -32,8 +32,8 @@ void time_order_pass_over(struct time_order *order, const struct input *input, u
 
 struct time_order_client {
 	/*
-	 * False for a record that was passed over. *@time starts as that of the record before,
-	 * which one that has no time of its own keeps.
+	 * False for a record that was passed over or is not wanted. *@time starts as that of the
+	 * record before, which one that has no time of its own keeps.
 	 */
 	bool (*get_time)(void *context, const struct perf_event_header *record, u64 *time);
 	/* @record is aligned to 8 bytes. */
