@@ -137,6 +137,7 @@ A percentage is a share of all samples by period, with or without filters.
 	How the type was proven, and why there is none. *global address* and
 	*heap address* mean that the code gave none, as in *memcpy*, but the data
 	address lay in a global, or in a typed object recorded with *--allocs*.
+	With *reason* as the first key, text has only the unknown samples.
 
 *ip*, *sym*, *symoff*, *srcline*, *dso*
 	The instruction that is charged: its run-time address, function, offset

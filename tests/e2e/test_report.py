@@ -179,6 +179,37 @@ def test_reason_says_what_to_rebuild():
     assert "debug info" in run("annotate", "--data-type=Conn", status=1).stderr
 
 
+def test_people_who_ask_for_reasons_get_only_what_is_unknown(mixed):
+    for options in [], ["--hierarchy"]:
+        text = run("report", "-s", "reason,sym", *options).stdout
+        assert re.search(r"6\.0% +the address is in no", text) and "load_id" not in text
+    assert "no sample is unknown" in run("report", "-s", "reason", "-S", "load_id").stdout
+    assert "load_id" in run("report", "-s", "sym,reason").stdout
+    assert ("", "load_id") in pick(rows("report", "-s", "reason,sym"), "reason", "sym")
+
+
+def test_a_cure_is_given_once_in_short_lines(touches):
+    recording = touches.recording()
+    recording.sample(touches.at("load_id"), count=20)
+    for number in range(1, 4):
+        recording.mmap(f"/{'long/' * 15}lib{number}.so", number << 20, 4096)
+        recording.sample(number << 20)
+    recording.write()
+    text = run("report", "-s", "reason").stdout
+    assert text.count("--symfs") == 1 and text.count("/long/lib") == 3
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_a_near_name_comes_before_a_missing_binary(touches):
+    recording = touches.recording()
+    recording.mmap("/absent.so", 1 << 20, 4096)
+    recording.sample(1 << 20)
+    recording.sample(touches.at("queued_before"))
+    recording.write()
+    error = run("annotate", "--data-type=lnik", status=1).stderr
+    assert "did you mean link? If not: /absent.so" in error
+
+
 @pytest.mark.parametrize("name, cell", [
     ("=1+2", "'=1+2"), (" @sum", "' @sum"), ("-x", "'-x"), ('a,"b"', 'a,"b"'),
     ("\x1b[2J\n", "\\x1b[2J\\x0a"), ("\udcff\u202e", "\ufffd\\u202e")])

@@ -95,5 +95,6 @@ char *missing_name_hint(struct session *session, const char *name, const GPtrArr
 	if (!summary->troubles->len ||
 	    percent_of((double)worst->period, (double)summary->period) < SERIOUS_TROUBLE_PERCENT)
 		return g_steal_pointer(&near);
-	return g_strconcat("; ", image_problem(worst->image), near, NULL);
+	return g_strconcat(near ?: "", near ? " If not: " : "; ", image_problem(worst->image),
+			   NULL);
 }

@@ -8,6 +8,8 @@
 #include "util/view/render.h"
 
 #define DEFAULT_TERMINAL_WIDTH 80
+/* Off a terminal the head stays a line for each fact, for grep; the foot is prose for people. */
+#define PIPED_FOOT_WIDTH 100
 #define JSON_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
 
 struct terminal {
@@ -56,11 +58,11 @@ static void write_line(const struct terminal *terminal, const struct styled_line
 	putc('\n', terminal->out);
 }
 
-static void write_paragraphs(const struct terminal *terminal, const GArray *paragraphs)
+static void write_paragraphs(const struct terminal *terminal, const GArray *paragraphs, int width)
 {
 	for (guint i = 0; i < paragraphs->len; i++) {
 		struct cell cell = g_array_index(paragraphs, struct cell, i);
-		g_auto(GStrv) lines = render_paragraph(cell.text, terminal->width);
+		g_auto(GStrv) lines = render_paragraph(cell.text, width);
 
 		for (char **line = lines; *line; line++) {
 			write_styled(terminal, cell.style, *line, strlen(*line));
@@ -74,7 +76,7 @@ static void write_text(FILE *out, const struct table *table)
 	struct terminal terminal = terminal_of(out);
 	g_autoptr(rendering_t) rendering = rendering_create(table, terminal.width);
 
-	write_paragraphs(&terminal, table->head);
+	write_paragraphs(&terminal, table->head, terminal.width);
 	if (table->head->len && table->rows->len)
 		putc('\n', out);
 	if (table->rows->len)
@@ -83,7 +85,7 @@ static void write_text(FILE *out, const struct table *table)
 		write_line(&terminal, render_row(rendering, table->rows->pdata[i]));
 	if (table->foot->len)
 		putc('\n', out);
-	write_paragraphs(&terminal, table->foot);
+	write_paragraphs(&terminal, table->foot, terminal.width ?: PIPED_FOOT_WIDTH);
 }
 
 static void append_csv_text(GString *line, const char *text)

@@ -331,6 +331,7 @@ char **render_paragraph(const char *text, int width)
 {
 	g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
 	g_autoptr(GString) line = g_string_new(NULL);
+	int indent = (int)strspn(text, " ") + INDENT;
 
 	while (*text) {
 		size_t spaces = strspn(text, " "), length = strcspn(text + spaces, " ");
@@ -338,7 +339,7 @@ char **render_paragraph(const char *text, int width)
 
 		if (width && line->len && text_width(line->str) + text_width(word) > width) {
 			g_strv_builder_add(lines, line->str);
-			g_string_printf(line, "  %s", word + spaces);
+			g_string_printf(line, "%*s%s", indent, "", word + spaces);
 		} else {
 			g_string_append(line, word);
 		}

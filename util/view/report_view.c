@@ -12,6 +12,7 @@ struct report {
 	const struct report_options *options;
 	const struct histogram_order *order;
 	int member_key; /* the `member` that shares a column with the `type` before it, or -1 */
+	bool wants_only_reasons; /* people who ask first for the reason came for what is unknown */
 	u32 hidden_rows;
 	double hidden_percent;
 };
@@ -255,6 +256,8 @@ static void add_rows(struct report *report, const struct histogram *histogram,
 		double share = metric_share(&report->session->metrics, report->order->metric,
 					    row->counters);
 
+		if (report->wants_only_reasons && !*row->values[0].text)
+			continue;
 		if (!histogram_shows(histogram, row, report->order) ||
 		    (options->max_rows && shown == options->max_rows)) {
 			report->hidden_rows++;
@@ -308,6 +311,7 @@ struct table *view_report(struct histogram *histogram, const struct report_optio
 		if (!options->is_hierarchy && type_key >= 0 &&
 		    sort_keys_find(&options->keys, "member") == type_key + 1)
 			report.member_key = type_key + 1;
+		report.wants_only_reasons = sort_keys_find(&options->keys, "reason") == 0;
 		add_people_columns(&report);
 	} else {
 		for (u32 i = 0; i < options->keys.count; i++)
@@ -324,6 +328,8 @@ struct table *view_report(struct histogram *histogram, const struct report_optio
 						  report.hidden_percent > 0
 							  ? PERCENT_TEXT(report.hidden_percent)
 							  : "within those above"));
+	else if (report.wants_only_reasons && !table->rows->len && histogram->rows->len)
+		table_add_foot(table, cell_text(table, STYLE_DIM, "no sample is unknown"));
 	add_legend(&report);
 	return table;
 }

@@ -97,10 +97,10 @@ static double trouble_percent(const struct image_trouble *trouble, const struct 
 	return percent_of((double)trouble->period, (double)summary->period);
 }
 
-static struct cell cell_of_cure(struct table *table, enum style style,
-				const struct image_trouble *trouble, const struct summary *summary)
+static struct cell cell_of_cure(struct table *table, const struct image_trouble *trouble,
+				const struct summary *summary)
 {
-	return cell_printf(table, style, "%s unknown: %s",
+	return cell_printf(table, STYLE_NOTICE, "%s unknown: %s",
 			   PERCENT_TEXT(trouble_percent(trouble, summary)),
 			   image_problem(trouble->image));
 }
@@ -113,7 +113,7 @@ static void add_troubles(struct table *table, const struct summary *summary)
 		double percent = trouble_percent(&trouble, summary);
 
 		if (percent >= SERIOUS_TROUBLE_PERCENT)
-			add_caveat(table, cell_of_cure(table, STYLE_NOTICE, &trouble, summary));
+			add_caveat(table, cell_of_cure(table, &trouble, summary));
 		else if (percent >= TROUBLE_PERCENT)
 			add_caveat(table,
 				   cell_printf(table, STYLE_NOTICE, "%s unknown in %s: %s",
@@ -220,20 +220,73 @@ static bool head_has(const struct table *table, const char *text)
 	return false;
 }
 
-void view_add_cures(struct table *table, const struct summary *summary)
+/* What follows the last "; " of an image's problem, or "". */
+static const char *cure_of(const struct image_trouble *trouble)
+{
+	const char *separator = g_strrstr(image_problem(trouble->image), "; ");
+
+	return separator ? separator + strlen("; ") : "";
+}
+
+static void add_cause(struct table *table, const struct image_trouble *trouble,
+		      const struct summary *summary)
+{
+	const char *problem = image_problem(trouble->image), *cure = cure_of(trouble);
+	size_t length = strlen(problem) - (*cure ? strlen("; ") + strlen(cure) : 0);
+
+	table_add_foot(table, cell_printf(table, STYLE_PLAIN, "%s unknown: %.*s",
+					  PERCENT_TEXT(trouble_percent(trouble, summary)),
+					  (int)length, problem));
+}
+
+/* Images that have one cure stand together above it. */
+static void add_image_cures(struct table *table, const struct summary *summary)
+{
+	g_autoptr(GPtrArray) left = g_ptr_array_new();
+
+	for (guint i = 0; i < summary->troubles->len; i++) {
+		struct image_trouble *trouble =
+			&g_array_index(summary->troubles, struct image_trouble, i);
+
+		if (!head_has(table, cell_of_cure(table, trouble, summary).text))
+			g_ptr_array_add(left, trouble);
+	}
+	while (left->len) {
+		const char *cure = cure_of(left->pdata[0]);
+
+		for (guint i = 0; i < left->len;) {
+			if (g_str_equal(cure_of(left->pdata[i]), cure))
+				add_cause(table, g_ptr_array_remove_index(left, i), summary);
+			else
+				i++;
+		}
+		if (*cure)
+			table_add_foot(table, cell_printf(table, STYLE_PLAIN, "  -> %s", cure));
+	}
+}
+
+static bool is_reason_of_an_image(const struct summary *summary, enum reason reason)
 {
 	for (guint i = 0; i < summary->troubles->len; i++) {
-		struct cell cure = cell_of_cure(
-			table, STYLE_PLAIN,
-			&g_array_index(summary->troubles, struct image_trouble, i), summary);
-
-		if (!head_has(table, cure.text))
-			table_add_foot(table, cure);
+		if (g_array_index(summary->troubles, struct image_trouble, i).reason == reason)
+			return true;
 	}
+	return false;
+}
+
+void view_add_cures(struct table *table, const struct summary *summary)
+{
+	add_image_cures(table, summary);
 	for (int reason = 0; reason < REASON_COUNT; reason++) {
-		if (summary->reason_period[reason] && reason_cure(reason))
-			table_add_foot(table,
-				       cell_printf(table, STYLE_PLAIN, "%s: %s",
-						   reason_name(reason), reason_cure(reason)));
+		u64 period = summary->reason_period[reason];
+
+		if (!period || !reason_cure(reason) || is_reason_of_an_image(summary, reason))
+			continue;
+		table_add_foot(table, cell_printf(table, STYLE_PLAIN, "%s unknown: %s",
+						  PERCENT_TEXT(percent_of((double)period,
+									  (double)summary->period)),
+						  reason_name(reason)));
+		table_add_foot(table,
+			       cell_printf(table, STYLE_PLAIN, "  -> %s", reason_cure(reason)));
 	}
 }
