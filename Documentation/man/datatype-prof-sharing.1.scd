@@ -29,7 +29,14 @@ one of its recent rivals, so the pairs add up.
 
 These are not sharing: a line that is only read; threads that each use their own
 object; a thread that moves between CPUs; in the kernel, tasks that take turns
-on one CPU; and a hand-over, in which the two come back fewer than three times.
+on one CPU; and a hand-over. In a hand-over the two come back fewer than three
+times, or keep the line for over 30 ms each time, or one starts after the other
+is done.
+
+Threads that take short turns, as they do on a busy machine or on one CPU, count
+as if they ran side by side, and the head says so. For that, a gap of up to
+100 ms in a run of samples is taken for other programs' time, and left out of the
+window. Short bursts of work between short sleeps look the same.
 
 # EVIDENCE
 

@@ -7,7 +7,7 @@ import pytest
 
 import perfdata
 from harness import rows, run
-from layouts import OBJECT, layouts_fixture, play, step  # noqa: F401
+from layouts import OBJECT, layouts_fixture, play, step, timed  # noqa: F401
 from perfdata import PID, data_source
 from touches import pick
 
@@ -81,7 +81,33 @@ def test_neighbours_and_elements(layouts):
 
 def test_threads_on_one_cpu_get_a_caveat(layouts):
     play(layouts, HEAD, step("write_queue_tail", 1, cpu=0))
-    assert "took turns on one CPU" in run("sharing").stdout
+    assert "took turns" in run("sharing").stdout
+    play(layouts, HEAD, TAIL)
+    assert "took turns" not in run("sharing").stdout
+
+
+def take_turns(program, steps, spell_ms, pause_ms):
+    """Each step has a spell to itself, sampled at 2 kHz, and nothing runs between the spells."""
+    recording = timed(program)
+    for one in steps:
+        recording.time += pause_ms * 10**6
+        play(program, one, rounds=2 * spell_ms, gap=500000, recording=recording)
+
+
+def test_other_programs_time_slices_hide_nothing(layouts):
+    take_turns(layouts, [HEAD, TAIL] * 5, spell_ms=4, pause_ms=40)
+    assert pick(rows("sharing"), "member", "other_member", "samples") == [("head", "tail", "72")]
+    assert "took turns" in run("sharing").stdout
+
+
+@pytest.mark.parametrize("steps, spell_ms, pause_ms", [
+    ([HEAD, TAIL] * 5, 4, 200),
+    ([HEAD, TAIL] * 5, 50, 0),
+    ([step("write_queue_head", thread) for thread in range(12)], 2, 0),
+], ids=["sleep in between", "long phases", "each thread inherits the last one's stack"])
+def test_turns_that_are_no_fight(layouts, steps, spell_ms, pause_ms):
+    take_turns(layouts, steps, spell_ms, pause_ms)
+    assert pairs() == []
 
 
 def test_hitm_decides_where_the_samples_have_it(layouts):

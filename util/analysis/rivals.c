@@ -11,6 +11,12 @@
 #define MAX_LOOKED_AT 40
 #define MAX_RIVALS 8
 #define MIN_TURNS 3
+/* In nanoseconds: the samples of a program that is running are no further apart than this, */
+#define MAX_BUSY_GAP 2500000
+/* a scheduler leaves a thread on a CPU that others want for no longer than this, */
+#define MAX_TIME_SLICE 30000000
+/* and a longer gap in the samples than this is taken for sleep. */
+#define MAX_WAIT_FOR_CPU 100000000
 #define KERNEL_HALF BIT(63)
 #define UNTAGGED_BITS 56
 
@@ -22,16 +28,52 @@ struct entry {
 
 struct rivals {
 	u64 serial; /* of the latest entry; they start at 1 */
+	u64 clock, last_time, last_gap;
+	u32 pauses;
+	GHashTable *arrivals; /* by thread: sighting.arrival, plus 1 */
 	u64 buckets[BUCKET_COUNT];
 	struct entry ring[RING_SIZE];
 };
 
-bool sighting_of_hit(const struct hit *hit, struct sighting *sighting)
+/*
+ * On a busy machine, threads that would run side by side get a time slice each, with other
+ * programs' slices in between. Those are left out, so that the answer does not depend on the load.
+ */
+static void advance_clock(struct rivals *rivals, u64 time)
+{
+	u64 gap = time - MIN(time, rivals->last_time);
+	bool was_preempted =
+		rivals->last_gap <= MAX_BUSY_GAP && gap > MAX_BUSY_GAP && gap <= MAX_WAIT_FOR_CPU;
+
+	rivals->clock += was_preempted ? rivals->last_gap : gap;
+	rivals->pauses += was_preempted;
+	rivals->last_time = time;
+	rivals->last_gap = gap;
+}
+
+static u64 find_arrival(struct rivals *rivals, const struct hit *hit)
+{
+	void *thread = GSIZE_TO_POINTER((u64)hit->input << 32 | hit->tid);
+	u64 arrival = GPOINTER_TO_SIZE(g_hash_table_lookup(rivals->arrivals, thread));
+
+	if (!arrival) {
+		arrival = rivals->serial + 1;
+		g_hash_table_insert(rivals->arrivals, thread, GSIZE_TO_POINTER(arrival));
+	}
+	return arrival - 1;
+}
+
+bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sighting *sighting)
 {
 	const struct access *access = hit->target->access;
 	const struct mem_operand *operand = &access->operand;
 
-	if (!hit->sample || !hit->data_address || operand->is_prefetch || operand->is_stack ||
+	if (!hit->sample)
+		return false;
+	advance_clock(rivals, hit->sample->time);
+	u64 arrival = find_arrival(rivals, hit);
+
+	if (!hit->data_address || operand->is_prefetch || operand->is_stack ||
 	    access->reason == REASON_ADDRESS_MISMATCH)
 		return false;
 	/* A string operation is on its way through memory that is often being cleared for reuse. */
@@ -45,7 +87,10 @@ bool sighting_of_hit(const struct hit *hit, struct sighting *sighting)
 			hash_mix(0, (u64)hit->input << 32 | (in_kernel ? PROFILE_NO_ID : hit->pid)),
 		.address =
 			in_kernel ? hit->data_address : hit->data_address & low_bits(UNTAGGED_BITS),
-		.time = hit->sample->time,
+		.time = rivals->clock,
+		/* There the rivals are CPUs, which were there all along. */
+		.arrival = in_kernel ? 0 : arrival,
+		.pauses = rivals->pauses,
 		.site = hit->site,
 		.target = hit->target,
 		.tid = hit->tid,
@@ -59,13 +104,24 @@ bool sighting_of_hit(const struct hit *hit, struct sighting *sighting)
 	return true;
 }
 
+bool rivals_saw_several_threads(const struct rivals *rivals)
+{
+	return g_hash_table_size(rivals->arrivals) > 1;
+}
+
 struct rivals *rivals_create(void)
 {
-	return g_new0(struct rivals, 1);
+	struct rivals *rivals = g_new0(struct rivals, 1);
+
+	rivals->arrivals = g_hash_table_new(NULL, NULL);
+	return rivals;
 }
 
 void rivals_destroy(struct rivals *rivals)
 {
+	if (!rivals)
+		return;
+	g_hash_table_unref(rivals->arrivals);
 	g_free(rivals);
 }
 
@@ -83,7 +139,7 @@ static bool are_strangers(const struct sighting *a, const struct sighting *b)
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
 				   u64 window)
 {
-	const struct sighting *found[MAX_RIVALS];
+	const struct sighting *found[MAX_RIVALS], *latest = NULL;
 	u64 key = hash_mix(sighting->space, place), serial = sighting->serial = ++rivals->serial;
 	u64 *bucket = &rivals->buckets[key % BUCKET_COUNT];
 	u64 at = *bucket;
@@ -98,19 +154,34 @@ const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sigh
 			break;
 		/* Without a branch, which no predictor could guess. */
 		found[count] = other;
+		latest = !latest && entry->key == key ? other : latest;
 		count += (entry->key == key) & (sighting->writes | other->writes) &
 			 are_strangers(sighting, other);
 		at = entry->previous;
 	}
+	sighting->spell = latest && !are_strangers(sighting, latest)
+				  ? latest->spell + sighting->time - latest->time
+				  : 0;
 	rivals->ring[serial % RING_SIZE] = (struct entry){ key, *bucket, *sighting };
 	*bucket = serial;
 	return count ? found[hash_mix(hash_mix(0, serial), serial) % count] : NULL;
 }
 
+bool sightings_interleave(const struct sighting *sighting, const struct sighting *rival)
+{
+	return (sighting->cpu != rival->cpu || rival->cpu == PROFILE_NO_ID) &&
+	       sighting->pauses == rival->pauses && rival->spell <= MAX_BUSY_GAP;
+}
+
 void turns_count(struct turns *turns, const struct sighting *a, const struct sighting *b)
 {
-	if (MIN(a->serial, b->serial) > turns->last_serial)
-		*turns = (struct turns){ turns->count + 1, MAX(a->serial, b->serial) };
+	const struct sighting *earlier = a->serial < b->serial ? a : b;
+	const struct sighting *later = earlier == a ? b : a;
+
+	/* A new thread is often given the stack and the heap of one that has just ended. */
+	if (earlier->serial > MAX(turns->last_serial, later->arrival) &&
+	    earlier->spell <= MAX_TIME_SLICE)
+		*turns = (struct turns){ turns->count + 1, later->serial };
 }
 
 bool turns_make_fight(const struct turns *turns)

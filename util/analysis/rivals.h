@@ -6,24 +6,30 @@
 
 struct sighting {
 	u64 space; /* equal where the same address is the same memory */
-	u64 address, time;
-	u64 serial; /* set when it is remembered: later ones have higher numbers */
+	u64 address;
+	u64 time;    /* on a clock that stops while the program seems to wait for a CPU */
+	u64 serial;  /* set when it is remembered: later ones have higher numbers */
+	u64 spell;   /* set then too: for how long its thread has had the place to itself */
+	u64 arrival; /* the latest serial when its thread drew its first sample */
 	struct site *site;
 	struct target *target;
+	u32 pauses; /* how often the clock has stopped */
 	u32 tid, cpu;
 	u16 width;
 	bool writes, in_kernel;
 	u32 tag; /* the caller's */
 };
 
-/* False if @hit, one of HIT_EACH_SAMPLE, does not say which data it used. */
-bool sighting_of_hit(const struct hit *hit, struct sighting *sighting);
-
 struct rivals;
 
 struct rivals *rivals_create(void);
 void rivals_destroy(struct rivals *rivals);
 DEFINE_AUTOPTR(rivals)
+
+/* Give this every hit of HIT_EACH_SAMPLE. False if @hit does not say which data it used. */
+bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sighting *sighting);
+/* Whether the hits so far, with an address or not, are of more than one thread. */
+bool rivals_saw_several_threads(const struct rivals *rivals);
 
 /*
  * Remember @sighting under @place, which names a line or an object in its space. Returns another
@@ -34,7 +40,10 @@ DEFINE_AUTOPTR(rivals)
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
 				   u64 window);
 
-/* Meetings in which both had come back since the one before. */
+/* Whether the threads of @sighting and of its @rival ran at once, and not one after the other. */
+bool sightings_interleave(const struct sighting *sighting, const struct sighting *rival);
+
+/* Meetings in which both had come back since the one before, and neither had stayed long. */
 struct turns {
 	u64 count, last_serial;
 };

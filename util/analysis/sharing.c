@@ -209,7 +209,8 @@ static void charge(struct finder *finder, const struct hit *hit, const struct si
 
 	counters_add_hit(&finder->sharing->session->metrics, pair->counters, hit);
 	pair->hitm += data_source_is_contended(hit->data_source);
-	pair->across_cpus += both[0]->cpu != both[1]->cpu || both[0]->cpu == PROFILE_NO_ID;
+	pair->interleaved += data_source_is_contended(hit->data_source) ||
+			     sightings_interleave(both[0], both[1]);
 	turns_count(&pair->turns, both[0], both[1]);
 	for (int i = 0; i < 2; i++) {
 		struct sharing_side *side = &pair->sides[i ^ link->is_swapped];
@@ -240,15 +241,14 @@ static void add_hit(const struct hit *hit, void *context)
 	struct sighting sighting;
 
 	sharing->accesses += hit->target->access->operand.direction || hit->data_address;
-	if (!sighting_of_hit(hit, &sighting))
+	if (!rivals_observe(finder->rivals, hit, &sighting))
 		return;
 	sharing->addressed++;
 	sharing->inferred += hit->is_address_inferred;
 	sharing->snooped += has_snoop(hit);
 	if (sharing->addressed == 1)
 		finder->first = sighting;
-	sharing->has_several_threads |= sighting.tid != finder->first.tid ||
-					(sighting.in_kernel && sighting.cpu != finder->first.cpu);
+	sharing->has_several_threads |= sighting.in_kernel && sighting.cpu != finder->first.cpu;
 	const struct sighting *rival = rivals_meet(
 		finder->rivals, sighting.address / sharing->options.line_size, &sighting,
 		sharing->options.window * (is_hitm ? HITM_WINDOW_FACTOR : 1));
@@ -313,6 +313,7 @@ struct sharing *sharing_create(struct session *session, const struct sharing_opt
 	if (profile_info(session->inputs[0].profile)->format != PROFILE_CALLGRIND &&
 	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, &finder, error))
 		return NULL;
+	sharing->has_several_threads |= rivals_saw_several_threads(rivals);
 	finish(sharing);
 	return g_steal_pointer(&sharing);
 }

@@ -49,7 +49,7 @@ struct sharing_pair {
 	enum sharing_scope scope;
 	u64 *counters;	 /* see metric.h */
 	u64 hitm;	 /* samples where the hardware saw the line come from another core */
-	u64 across_cpus; /* samples not known to be on the other thread's CPU */
+	u64 interleaved; /* samples where the two threads ran at once */
 	u64 line;	 /* the address of one line where it happened */
 	struct turns turns;
 };

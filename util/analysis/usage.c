@@ -348,8 +348,8 @@ static void follow_hit(const struct hit *hit, void *context)
 	struct sighting sighting;
 
 	/* Neither's address need be that of the bytes that the instruction names. */
-	if (!sighting_of_hit(hit, &sighting) || hit->site->landing == LANDING_WATCHED ||
-	    hit->target->access->operand.is_repeated)
+	if (!rivals_observe(survey->rivals, hit, &sighting) ||
+	    hit->site->landing == LANDING_WATCHED || hit->target->access->operand.is_repeated)
 		return;
 	bool is_owned = visit_owner(survey, hit, &sighting);
 

@@ -212,14 +212,15 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 {
 	const struct sharing_pair *curable = NULL;
 	double percents[2] = { 0 };
-	u64 across_cpus = 0;
+	u64 samples = 0, interleaved = 0;
 
 	for (guint i = 0; i < pairs->len; i++) {
 		const struct sharing_pair *pair = pairs->pdata[i];
 		struct type *type = pair->sides[0].type;
 
 		percents[pair->is_true] += pair_percent(sharing, pair);
-		across_cpus += pair->across_cpus;
+		samples += pair->counters[COUNTER_SAMPLES];
+		interleaved += pair->interleaved;
 		if (!curable && !pair->is_true && type && type->kind == TYPE_STRUCT)
 			curable = pair;
 	}
@@ -234,12 +235,12 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 						  sharing->has_several_threads
 							  ? ""
 							  : ": the samples are all of one thread"));
-	if (pairs->len && !across_cpus)
+	if (interleaved * 4 < samples)
 		table_add_head(
 			table,
 			cell_text(
 				table, STYLE_NOTICE,
-				"the threads took turns on one CPU: this will cost only when they run side by side"));
+				"the threads mostly took turns: this costs only when they run side by side"));
 	if (curable)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM,
