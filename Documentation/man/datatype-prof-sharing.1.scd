@@ -13,8 +13,9 @@ datatype-prof-sharing - show the members that threads fight over
 # DESCRIPTION
 
 A sample is contended if another thread used its cache line shortly before, and
-at least one of the two wrote. *sharing* lists the pairs of members that met so,
-costliest first, with their functions, source lines and threads.
+at least one of the two wrote. A load that is stored back at once counts as a
+store. *sharing* lists the pairs of members that met so, costliest first, with
+their functions, source lines and threads.
 
 *false*
 	The two touch different bytes. Another layout cures it: see

@@ -66,6 +66,12 @@ def test_samples_must_be_close_in_time(layouts):
     assert pairs("--window", 40) == [("head", "tail", "false")]
 
 
+def test_a_load_that_is_stored_back_is_a_write(layouts):
+    play(layouts, step("scale_table_lookups"), step("read_table_mask", 1))
+    assert [row["op"] for row in rows("report", "-s", "op")] == ["load"]
+    assert pairs() == [("lookups", "mask", "false")]
+
+
 def test_longer_lines(layouts):
     play(layouts, HEAD, step("write_queue_done", 1))
     assert pairs("--cacheline", 128) == [("done", "head", "false")]

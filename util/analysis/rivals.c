@@ -11,6 +11,8 @@
 #define MAX_LOOKED_AT 40
 #define MAX_RIVALS 8
 #define MIN_TURNS 3
+/* The store of an update follows its load within this many instructions. */
+#define MAX_UPDATE_LENGTH 8
 /* In nanoseconds: the samples of a program that is running are no further apart than this, */
 #define MAX_BUSY_GAP 2500000
 /* a scheduler leaves a thread on a CPU that others want for no longer than this, */
@@ -63,6 +65,36 @@ static u64 find_arrival(struct rivals *rivals, const struct hit *hit)
 	return arrival - 1;
 }
 
+static bool name_same_bytes(const struct mem_operand *a, const struct mem_operand *b)
+{
+	return a->disp == b->disp && a->base == b->base && a->index == b->index &&
+	       a->scale == b->scale && a->segment == b->segment;
+}
+
+/* Where x++ is a load, an add and a store, the store seldom stalls, and may never be sampled. */
+static bool starts_update(const struct site *site)
+{
+	const struct instruction *load = site->instruction;
+
+	if (!load)
+		return false;
+	const struct instruction *end = site->function->instructions + site->function->count;
+
+	for (const struct instruction *next = load + 1;
+	     next < end && next - load <= MAX_UPDATE_LENGTH && !next->starts_block &&
+	     next[-1].control == CONTROL_NEXT;
+	     next++) {
+		const struct access *access = next->access;
+
+		/* The registers may have moved on to another object, which the types can show. */
+		if ((access->operand.direction & MEM_STORE) &&
+		    name_same_bytes(&access->operand, &load->access->operand))
+			return access->span.type == load->access->span.type &&
+			       access->span.offset == load->access->span.offset;
+	}
+	return false;
+}
+
 bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sighting *sighting)
 {
 	const struct access *access = hit->target->access;
@@ -98,7 +130,7 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 		.width = operand->width ?: 1,
 		/* The hardware calls a locked read-modify-write a load. */
 		.writes = (operand->direction & MEM_STORE) ||
-			  (hit->site->reported_op & MEMORY_OP_STORE),
+			  (hit->site->reported_op & MEMORY_OP_STORE) || starts_update(hit->site),
 		.in_kernel = in_kernel,
 	};
 	return true;
