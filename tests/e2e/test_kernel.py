@@ -193,3 +193,15 @@ def test_timer_samples_around_interrupts_and_patches(kernel):
     table = rows("report", "-k", kernel.vmlinux, "-s", "cpu,type,reason")
     assert {list(expected)[int(row["cpu"])]: (row["type"], row["reason"])
             for row in table} == expected
+
+
+@pytest.mark.parametrize("command", ["annotate", "advise"])
+def test_a_layout_says_what_a_timer_cannot_see(x86, command):
+    addresses = perfdata.symbols(x86.running)
+    for label in "plain", "unmasked":
+        recording = x86.recording(perfdata.timer())
+        recording.sample(addresses["plain"])
+        recording.sample(addresses[label])
+        recording.write()
+        text = run(command, "-k", x86.vmlinux, "--data-type=rq").stdout
+        assert ("looks cold to a timer" in text) == (label == "unmasked")

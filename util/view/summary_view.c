@@ -6,6 +6,8 @@
 /* An image without types is worth a line of the head from this share of the samples on. */
 #define TROUBLE_PERCENT 2
 #define MAX_TROUBLES 3
+/* From this share of the samples on, what a timer cannot see is worth a line too. */
+#define INTERRUPTS_OFF_PERCENT 2
 
 static bool is_counted(const struct sampled_event *event)
 {
@@ -143,6 +145,13 @@ static void add_caveats(struct table *table, struct session *session, const stru
 				"types in %s rest on BTF, which knows no local variables; to type more, %s",
 				image_name(summary->rests_on_btf),
 				image_dwarf_source(summary->rests_on_btf)));
+	if (percent_of((double)summary->outcome_period[OUTCOME_INTERRUPTS_OFF],
+		       (double)summary->period) >= INTERRUPTS_OFF_PERCENT)
+		add_caveat(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				"kernel data used with interrupts off, such as run queues, looks cold to a timer however long it records; PEBS, IBS or SPE would see it"));
 	if (summary->rejected)
 		add_caveat(
 			table,
