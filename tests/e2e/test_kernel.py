@@ -74,6 +74,13 @@ def test_without_a_build_id_it_takes_the_users_word(x86):
     assert "does not tell the kernel's build id" in report() and "sk_buff" not in report()
 
 
+@pytest.mark.parametrize("release", [RELEASE, RELEASE + "2", "6.12.0"])
+def test_without_a_build_id_another_release_gets_a_warning(x86, release):
+    x86.record("skb_len", build_id=None, release=release)
+    messages = run("report", "-k", x86.vmlinux).stderr
+    assert (f"is Linux {RELEASE}, but {release} was recorded" in messages) == (release != RELEASE)
+
+
 @pytest.mark.parametrize("release, package", [
     ("6.1.0-13-cloud-arm64", "linux-image-6.1.0-13-cloud-arm64-dbg"),
     ("6.8.0-45-generic", "linux-image-6.8.0-45-generic-dbgsym"),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/base/error.h"
+#include "util/base/log.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/internal.h"
 #include "util/image/module.h"
@@ -217,6 +218,29 @@ struct image *image_set_open(struct image_set *set, const char *path, GError **e
 	return image;
 }
 
+/* With no build id to compare, the banner can still give a wrong vmlinux away. */
+static void check_release(struct image *kernel)
+{
+	static const char prefix[] = "Linux version ";
+	const struct image_set *set = kernel->set;
+	const struct symbol *symbol =
+		set->release ? image_symbol_named(kernel, "linux_banner") : NULL;
+	size_t size;
+	const char *bytes =
+		symbol ? (const char *)image_bytes(kernel, symbol->address, &size) : NULL;
+	g_autofree char *banner = bytes ? g_strndup(bytes, MIN(size, symbol->size)) : NULL;
+
+	if (!banner || !g_str_has_prefix(banner, prefix))
+		return;
+	char *release = banner + strlen(prefix);
+
+	release[strcspn(release, " ")] = '\0';
+	if (!g_str_equal(release, set->release))
+		log_warning(
+			"%s is Linux %s, but %s was recorded, so the kernel's symbols and types will be wrong; give the vmlinux of that build",
+			set->vmlinux, release, set->release);
+}
+
 bool image_set_check_vmlinux(struct image_set *set, GError **error)
 {
 	g_autofree char *identity = identity_of("", IMAGE_KERNEL);
@@ -230,6 +254,7 @@ bool image_set_check_vmlinux(struct image_set *set, GError **error)
 	if (!g_hash_table_contains(set->expected_ids, identity) &&
 	    g_hash_table_lookup(set->images_by_key, key) == kernel) {
 		note_kernel_on_trust(set->vmlinux);
+		check_release(kernel);
 		return true;
 	}
 	build_id_of_file(set->vmlinux, &id);

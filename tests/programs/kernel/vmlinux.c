@@ -2,6 +2,8 @@
 /* A small kernel for either architecture, linked by ../shapes/kernel.lds. */
 #include "kernel.h"
 
+const char linux_banner[] = "Linux version 6.12.0-test (gcc) #1 SMP\n";
+
 struct tcp_sock {
 	struct sock sk;
 	long snd_nxt;
