@@ -157,9 +157,10 @@ SIGINT, SIGTERM and SIGHUP finish the file and are passed on to the command,
 which gets SIGTERM if it is still running a second later.
 
 The file is flushed about ten times a second and is whole after every flush, so
-a recorder that is killed leaves all but the last moment. perf reads such a file
-too, unless it has tracepoints. A full disk or a closed pipe ends the recording
-and the command; what fitted is kept.
+a recorder that is killed leaves all but the last moment, and a report warns
+that the file is unfinished. perf reads such a file too, unless it has
+tracepoints. A full disk or a closed pipe ends the recording and the command;
+what fitted is kept.
 
 Samples that did not fit in a buffer are counted, both in the closing message
 and in the file.

@@ -292,7 +292,8 @@ def test_a_killed_recorder_leaves_a_profile(program, options):
         wait_until(lambda: data_size() and len(perf_script("tid")) >= 300)
         recorder.kill()
     assert {name for name, in perf_script("event")} == {"touched:"}
-    assert "touched" in run("report", "--stdio", "-s", "sym").stdout
+    result = run("report", "--stdio", "-s", "sym")
+    assert "touched" in result.stdout and "its recorder was killed" in result.stderr
     assert int(rows("report", "-s", "dso")[0]["samples"]) >= 300
 
 

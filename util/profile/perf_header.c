@@ -240,6 +240,18 @@ static bool is_unfinished(const struct input *input, const struct perf_file_head
 	return next.size;
 }
 
+/*
+ * Our recorder keeps the size of the data up to date. Until it has written the table of features,
+ * the data start with records that stand in for them.
+ */
+static bool lacks_ending(const struct input *input, const struct perf_file_header *header)
+{
+	struct perf_event_header first = {};
+
+	input_read(input, header->data.offset, &first, sizeof(first));
+	return !header->features[0] && first.type == PERF_RECORD_HEADER_FEATURE;
+}
+
 /* The header of a directory was named, not the directory. */
 static bool add_thread_files(struct perf_file *file, const struct input *input, GError **error)
 {
@@ -293,6 +305,12 @@ bool perf_read_header(struct perf_file *file, struct perf_file_section *data, GE
 			"%s is unfinished: its recorder was killed, ran out of space or "
 			"still runs; reading the %" PRIu64 " bytes that it wrote",
 			input->name, input->size);
+	} else if (lacks_ending(input, &header)) {
+		profile_warn_damage(
+			file->profile,
+			"%s is unfinished: its recorder was killed, ran out of space or "
+			"still runs; the last moments may be missing",
+			input->name);
 	} else {
 		read_features(file, input, &header, data->offset + data->size);
 	}
