@@ -274,6 +274,17 @@ def test_attaching_to_a_thousand_threads(program):
     assert cached(build_id(program)).exists()
 
 
+def test_the_lowest_descriptor_limit_that_is_accepted_loses_nothing(program):
+    for limit in range(os.cpu_count() + 7, os.cpu_count() + 64):
+        result = subprocess.run([PROGRAM, "record", *TIMER, program, "spin=30"], text=True,
+                                capture_output=True,
+                                preexec_fn=limited(resource.RLIMIT_NOFILE, limit))
+        if result.returncode == 0:
+            break
+        assert "ulimit -n" in result.stderr
+    assert "warning" not in result.stderr and cached(build_id(program)).exists()
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_recording_and_the_command(program, number):
     with running(PROGRAM, "record", *TIMER, program, "spin=20", "serve",

@@ -34,7 +34,7 @@ static bool explain_refusal(const struct channels *channels, const struct event 
 	if (code == EMFILE)
 		return error_set(
 			error,
-			"too many open files: %zu descriptors are needed, one for each event, thread and CPU, and the limit is %ju; raise it with ulimit -n",
+			"too many open files: %zu descriptors are needed, one for each event, thread and CPU, with about 16 more for files, and the limit is %ju; raise it with ulimit -n",
 			channels->cpu_count * tids->len * channels->plan->events->len,
 			(uintmax_t)limit.rlim_cur);
 	if ((code == EACCES || code == EPERM) && !event->tracepoint &&

@@ -24,6 +24,7 @@
 /* What a recorder that is killed can lose. */
 #define FLUSH_MICROSECONDS 100000
 #define FLUSH_SIZE (256 * 1024)
+#define SPARE_DESCRIPTORS 4
 
 struct recorder {
 	struct plan *plan;
@@ -161,17 +162,27 @@ static void raise_descriptor_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Were the events to take the last descriptors, /proc and the binaries could not be read. */
+static bool open_channels(struct recorder *recorder, GError **error)
+{
+	int spare[SPARE_DESCRIPTORS];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(spare); i++)
+		spare[i] = dup(recorder->signal_fd);
+	recorder->channels = channels_create(recorder->plan, recorder->tasks.threads,
+					     recorder->options->ring_sizes, error);
+	for (size_t i = 0; i < G_N_ELEMENTS(spare) && spare[i] >= 0; i++)
+		close(spare[i]);
+	return recorder->channels;
+}
+
 static bool open_events(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
 	struct plan *plan = recorder->plan;
 
 	raise_descriptor_limit();
-	if (!find_tasks(recorder, error))
-		return false;
-	recorder->channels =
-		channels_create(plan, recorder->tasks.threads, options->ring_sizes, error);
-	if (!recorder->channels)
+	if (!find_tasks(recorder, error) || !open_channels(recorder, error))
 		return false;
 	recorder->reported_lost = g_new0(u64, recorder->channels->cpu_count);
 	features_init(&recorder->features, plan, options->command_line);
