@@ -334,6 +334,11 @@ static void print_summary(const struct recorder_result *result, const char *outp
 	const struct record_totals *totals = &result->totals;
 	g_autofree char *size = g_format_size(result->file_size);
 
+	if (result->interruption)
+		log_note("stopped by SIG%s", sigabbrev_np(result->interruption));
+	else if (result->command_signal)
+		log_warning("the command was ended by signal %d (%s)", result->command_signal,
+			    g_strsignal(result->command_signal));
 	print_losses(totals);
 	print_allocs(result);
 	if (g_str_equal(output, "-"))

@@ -292,8 +292,24 @@ def test_a_signal_ends_the_recording_and_the_command(program, number):
         recorder.stdout.readline()
         recorder.send_signal(number)
         assert recorder.wait(120) == 128 + number
-        assert written(recorder.stderr.read()) == reported() > 0
+        messages = recorder.stderr.read()
+        assert written(messages) == reported() > 0 and f"stopped by {number.name}" in messages
     assert str(program) in output_of("perf", "buildid-list")
+
+
+def test_a_crash_of_the_command_is_named():
+    assert "Bus error" in run("record", "sh", "-c", "kill -BUS $$", status=128 + signal.SIGBUS,
+                              preexec_fn=limited(resource.RLIMIT_CORE, 0)).stderr
+
+
+def test_a_command_that_ignores_signals_is_waited_for_with_a_note():
+    with running(PROGRAM, "record", *TIMER, "sh", "-c", "trap '' TERM; echo; read x") as recorder:
+        recorder.stdout.readline()
+        recorder.terminate()
+        assert any("waiting for sh" in line for line in recorder.stderr)
+        assert "unfinished" not in run("report").stderr
+        recorder.communicate("\n")
+        assert recorder.returncode == 0
 
 
 @pytest.mark.parametrize("options", [(), ("-z",)], ids=["plain", "compressed"])

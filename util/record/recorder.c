@@ -32,7 +32,7 @@ struct recorder {
 
 	sigset_t old_signal_mask;
 	int signal_fd;
-	bool is_interrupted;
+	int interruption;	/* the signal that ended the recording; or 0 */
 	int signal_for_command; /* what it is sent if it outlasts the recording; or 0 */
 
 	struct workload workload;
@@ -86,7 +86,7 @@ static void read_signals(struct recorder *recorder)
 		if (info.ssi_signo != SIGINT && info.ssi_signo != SIGTERM &&
 		    info.ssi_signo != SIGHUP)
 			continue;
-		recorder->is_interrupted = true;
+		recorder->interruption = info.ssi_signo;
 		/* A terminal's signals have reached the command as well. */
 		recorder->signal_for_command = info.ssi_code == SI_KERNEL ? 0 : info.ssi_signo;
 	}
@@ -359,7 +359,7 @@ static bool sample(struct recorder *recorder, GError **error)
 
 		read_signals(recorder);
 		/* The kernel also lets go of a command that gains privilege, as sudo does. */
-		if (recorder->is_interrupted || (!is_live && !follows_command) ||
+		if (recorder->interruption || (!is_live && !follows_command) ||
 		    (has_command && workload_has_ended(&recorder->workload)))
 			return true;
 		read_round(recorder);
@@ -462,10 +462,12 @@ bool recorder_run(struct plan *plan, const struct recorder_options *options,
 
 	bool succeeded = record(&recorder, result, error);
 	/* A command that we end only because the target has gone has not failed. */
-	bool has_own_status = recorder.is_interrupted || workload_has_ended(&recorder.workload);
+	bool has_own_status = recorder.interruption || workload_has_ended(&recorder.workload);
 
 	release(&recorder);
 	workload_end(&recorder.workload, recorder.signal_for_command);
+	result->interruption = recorder.interruption;
+	result->command_signal = has_own_status ? recorder.workload.signal : 0;
 	result->status = has_own_status ? recorder.workload.status : 0;
 	return succeeded;
 }

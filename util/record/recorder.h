@@ -25,6 +25,7 @@ struct recorder_result {
 	bool missed_preload;
 	u64 strangers; /* processes whose allocations were left out: see alloc_rings_strangers() */
 	int status;    /* the command's, as a shell would give it; else 0 */
+	int interruption, command_signal; /* the signals that ended us and the command; or 0 */
 };
 
 /*

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/error.h"
+#include "util/base/log.h"
 
 #define GRACE_STEPS 100
 #define GRACE_STEP_MICROSECONDS 10000
@@ -79,8 +80,8 @@ static bool reap(struct workload *workload, int flags)
 	int status;
 
 	if (workload->pid && waitpid(workload->pid, &status, flags) == workload->pid) {
-		workload->status =
-			WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+		workload->status = workload->signal ? 128 + workload->signal : WEXITSTATUS(status);
 		workload->pid = 0;
 	}
 	return !workload->pid;
@@ -91,6 +92,15 @@ bool workload_has_ended(struct workload *workload)
 	return reap(workload, WNOHANG);
 }
 
+/* Send it @signal, unless that is 0, and give it a moment. */
+static bool ends_on(struct workload *workload, int signal)
+{
+	kill(workload->pid, signal);
+	for (int step = 0; step < GRACE_STEPS && !workload_has_ended(workload); step++)
+		g_usleep(GRACE_STEP_MICROSECONDS);
+	return workload_has_ended(workload);
+}
+
 void workload_end(struct workload *workload, int signal)
 {
 	if (workload->pid && workload->gate >= 0) {
@@ -99,12 +109,10 @@ void workload_end(struct workload *workload, int signal)
 	}
 	if (workload_has_ended(workload))
 		return;
-	kill(workload->pid, signal);
-	for (int step = 0; step < GRACE_STEPS; step++) {
-		if (workload_has_ended(workload))
-			return;
-		g_usleep(GRACE_STEP_MICROSECONDS);
-	}
-	kill(workload->pid, SIGTERM);
+	if (ends_on(workload, signal) || ends_on(workload, SIGTERM))
+		return;
+	log_note(
+		"the recording is closed; waiting for %s (process %d), which goes on after SIGTERM",
+		workload->name, workload->pid);
 	reap(workload, 0);
 }

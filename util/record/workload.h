@@ -11,6 +11,7 @@ struct workload {
 	const char *name;
 	int gate;   /* a socket to the child until it is started, else -1 */
 	int status; /* as a shell would give it, once it has ended */
+	int signal; /* that ended it; or 0 */
 };
 
 struct workload_options {
