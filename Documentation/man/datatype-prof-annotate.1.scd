@@ -41,8 +41,9 @@ shown one after the other.
   a flexible array belong to that array.
 
 If the samples have data addresses or registers, the head says how many
-distinct instances they fell in, up to 65,536, and how many of those start on a
-cache line. The marks in the layout are true only for those that do.
+distinct instances they fell in, and how many of those start on a cache line.
+The marks in the layout are true only for those that do. Counting stops at
+65,536 instances or 250,000 samples of the type, and the head says *at least*.
 
 # A FUNCTION
 

@@ -86,6 +86,20 @@ def test_instances_are_counted_from_registers(touches):
     recording.write()
     assert "3 instances seen; 2 start on" in run("annotate", "--data-type=Conn").stdout
     assert "3 instances seen; 1 starts on" in run("annotate", "--data-type=link").stdout
+    recording.sample(touches.after("load_id"), count=20)
+    recording.write()
+    assert "3 instances seen in the 6 samples with" in run("annotate", "--data-type=Conn").stdout
+
+
+def test_instances_are_counted_up_to_a_limit(touches):
+    recording = touches.recording(perfdata.memory_loads())
+    for start, count in (0x7000, 250), (0x7080, 1):
+        recording.sample(touches.at("load_id"), addr=start + 16, time=10**10 + start)
+        recording.records += recording.records[-1:] * (count * 1000)
+    recording.sample(touches.at("queued_before"), addr=0x7000, time=10**11)
+    recording.write()
+    assert "at least 1 instance seen" in run("annotate", "--data-type=Conn").stdout
+    assert "\n1 instance seen" in run("annotate", "--data-type=link").stdout
 
 
 def test_classes_with_bases_and_two_types_with_one_name():

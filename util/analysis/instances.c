@@ -83,8 +83,9 @@ static bool may_add_objects(struct site *site, void *context)
 	GArray *enclosures = enclosures_of(context, &site->target);
 
 	for (guint i = 0; i < enclosures->len; i++) {
-		if (g_array_index(enclosures, struct enclosure, i).population->count.seen <
-		    INSTANCES_MAX)
+		struct enclosure *enclosure = &g_array_index(enclosures, struct enclosure, i);
+
+		if (!instance_count_is_full(&enclosure->population->count))
 			return true;
 	}
 	return false;
@@ -92,8 +93,10 @@ static bool may_add_objects(struct site *site, void *context)
 
 static void count_object(struct population *population, u64 owner, u64 start)
 {
-	if (population->count.seen < INSTANCES_MAX &&
-	    g_hash_table_add(population->objects, GSIZE_TO_POINTER(hash_mix(owner, start)))) {
+	if (instance_count_is_full(&population->count))
+		return;
+	population->count.samples++;
+	if (g_hash_table_add(population->objects, GSIZE_TO_POINTER(hash_mix(owner, start)))) {
 		population->count.seen++;
 		population->count.line_aligned += start % CACHE_LINE_SIZE == 0;
 	}

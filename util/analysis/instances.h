@@ -4,13 +4,20 @@
 
 #include "util/analysis/session.h"
 
-/* Objects of one type are counted up to here, so that memory does not grow with the samples. */
 #define INSTANCES_MAX 65536
+#define INSTANCE_SAMPLES_MAX 250000
 
 struct instance_count {
+	u64 samples; /* with a data address, that were looked at */
 	u64 seen;
 	u64 line_aligned; /* those that start on a cache line */
 };
+
+/* Whether counting stopped early, so that neither memory nor time grows with the samples. */
+static inline bool instance_count_is_full(const struct instance_count *count)
+{
+	return count->seen == INSTANCES_MAX || count->samples == INSTANCE_SAMPLES_MAX;
+}
 
 struct instances;
 

@@ -317,15 +317,21 @@ static void add_containers(struct layout_view *view)
 static void add_instances(struct layout_view *view)
 {
 	struct instance_count count = instances_of(view->options->instances, view->layout->type);
-	g_autoptr(GString) line = g_string_new(count.seen == INSTANCES_MAX ? "at least " : "");
+	bool is_full = instance_count_is_full(&count);
+	g_autoptr(GString) line = g_string_new(is_full ? "at least " : "");
 
 	json_object_update_new(view->table->properties,
 			       json_pack("{sI sI}", "instances", (json_int_t)count.seen,
 					 "line_aligned_instances", (json_int_t)count.line_aligned));
 	if (!count.seen)
 		return;
-	g_string_append_printf(line, "%s instance%s seen; ", COUNT_TEXT(count.seen),
+	g_string_append_printf(line, "%s instance%s seen", COUNT_TEXT(count.seen),
 			       plural(count.seen));
+	/* A list's nodes are many, but `p = p->next` leaves no address to tell them by. */
+	if (!is_full && count.samples < view->layout->containers->totals[COUNTER_SAMPLES] / 2)
+		g_string_append_printf(line, " in the %s sample%s with a data address",
+				       COUNT_TEXT(count.samples), plural(count.samples));
+	g_string_append(line, "; ");
 	if (count.seen == 1)
 		g_string_append(line, count.line_aligned ? "it starts" : "it does not start");
 	else if (count.line_aligned == count.seen || !count.line_aligned)
