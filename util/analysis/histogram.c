@@ -120,7 +120,9 @@ static bool same_variable(const struct access *a, const struct access *b)
 
 static void offer_hottest(struct histogram_row *row, struct site *site, u64 period)
 {
-	if (row->hottest && site && !row->has_other_variables)
+	/* Only a scalar goes by its variable. */
+	if (row->hottest && site && !row->has_other_variables && site->target.type &&
+	    !type_is_record(site->target.type))
 		row->has_other_variables =
 			!same_variable(row->hottest->target.access, site->target.access);
 	if (!row->hottest || period > row->hottest_period) {

@@ -14,7 +14,7 @@ struct histogram_row {
 	u64 hottest_period;
 	u64 last_included;
 	u8 ops;			  /* a bit for each enum access_op that was seen */
-	bool has_other_variables; /* than the one at @hottest */
+	bool has_other_variables; /* of a scalar: than the one at @hottest */
 	u8 key_count;
 	struct key_value values[]; /* one for each key */
 };

@@ -21,6 +21,12 @@ struct landed {
 	bool has_registers;
 };
 
+/* What a later pass needs of a sample after the reader has gone on. */
+struct held_sample {
+	struct profile_sample sample;
+	u64 registers[64];
+};
+
 struct pass {
 	struct session *session;
 	const struct pass_options *options;
@@ -32,7 +38,9 @@ struct pass {
 	bool needs_comm;
 	bool has_filters; /* on threads, CPUs or time */
 	struct landed batch[BATCH_SIZE];
+	struct held_sample held[BATCH_SIZE];
 	u32 batch_size;
+	bool replays;		     /* the allocations, which change between any two samples */
 	struct wanted_sites *wanted; /* NULL if all are */
 	struct site **recent_sites;  /* by their hash, in front of the session's slower set */
 	/* Callgrind's last object, and its image. */
@@ -164,7 +172,10 @@ static struct site *site_of_sample(struct pass *pass, const struct landed *lande
 	return site;
 }
 
-/* Each loop starts the loads that the next one needs, so that their cache misses overlap. */
+/*
+ * Each loop starts the loads that the next one needs, so that their cache misses overlap. Visitors
+ * see the mappings, so this comes before any change to them.
+ */
 static void deliver_batch(struct pass *pass)
 {
 	struct landed *end = pass->batch + pass->batch_size;
@@ -173,7 +184,10 @@ static void deliver_batch(struct pass *pass)
 		__builtin_prefetch(*landed->recent);
 	for (struct landed *landed = pass->batch; landed < end; landed++) {
 		landed->hit.site = site_of_sample(pass, landed);
-		__builtin_prefetch(landed->hit.site->tally);
+		if (pass->options->is_first)
+			__builtin_prefetch(landed->hit.site->tally);
+		else
+			__builtin_prefetch(landed->hit.site->target.access);
 	}
 	for (struct landed *landed = pass->batch; landed < end; landed++)
 		deliver(pass, &landed->hit);
@@ -198,6 +212,17 @@ static void land(struct pass *pass, const struct profile_sample *sample, struct 
 
 	landed->recent = &pass->recent_sites[hash % RECENT_SITES];
 	__builtin_prefetch(landed->recent);
+}
+
+static const struct profile_sample *hold(struct held_sample *held,
+					 const struct profile_sample *sample)
+{
+	held->sample = *sample;
+	if (sample->regs.mask)
+		held->sample.regs.values =
+			memcpy(held->registers, sample->regs.values,
+			       __builtin_popcountll(sample->regs.mask) * sizeof(u64));
+	return &held->sample;
 }
 
 static void on_sample(void *context, const struct profile_sample *sample)
@@ -225,8 +250,11 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	if (!admit(pass, hit, sample->time))
 		return;
 	land(pass, sample, landed);
-	/* Later passes need the sample and the mappings of this moment, so they cannot wait. */
-	if (++pass->batch_size == BATCH_SIZE || !pass->options->is_first)
+	bool can_wait = !hit->sample || !(pass->replays || sample->callchain || sample->raw);
+
+	if (hit->sample && can_wait)
+		hit->sample = hold(&pass->held[pass->batch_size], sample);
+	if (++pass->batch_size == BATCH_SIZE || !can_wait)
 		deliver_batch(pass);
 }
 
@@ -294,6 +322,7 @@ static void on_mmap(void *context, const struct profile_mmap *map)
 		.build_id = &map->build_id,
 	};
 
+	deliver_batch(pass);
 	heap_mmap(pass->heap, map);
 	if (map->mode == CPU_MODE_USER && map->is_executable && !map->build_id.size)
 		note_unidentified(pass, map->path);
@@ -307,6 +336,7 @@ static void on_comm(void *context, const struct profile_comm *comm)
 {
 	struct pass *pass = context;
 
+	deliver_batch(pass);
 	heap_comm(pass->heap, comm);
 	machine_set_comm(pass->machine, comm->pid, comm->tid, comm->name, comm->is_exec);
 }
@@ -315,6 +345,7 @@ static void on_fork(void *context, const struct profile_task *task)
 {
 	struct pass *pass = context;
 
+	deliver_batch(pass);
 	heap_fork(pass->heap, task);
 	machine_fork(pass->machine, task->pid, task->tid, task->parent_pid, task->parent_tid,
 		     !task->is_synthesized);
@@ -324,6 +355,7 @@ static void on_exit_task(void *context, const struct profile_task *task)
 {
 	struct pass *pass = context;
 
+	deliver_batch(pass);
 	heap_exit(pass->heap, task);
 	machine_exit(pass->machine, task->pid, task->tid);
 }
@@ -383,8 +415,9 @@ static bool read_input(struct pass *pass, GError **error)
 	}
 	expect_machine(session->images, pass->info);
 	pass->machine = machine_create(session->images);
-	pass->heap = heap_create(session, profile, pass->machine,
-				 replays_allocations(session, pass->options));
+	pass->replays =
+		replays_allocations(session, pass->options) && session_has_allocations(session);
+	pass->heap = heap_create(session, profile, pass->machine, pass->replays);
 	bool ok = profile_read(profile, &visitor, pass, error);
 
 	deliver_batch(pass);
