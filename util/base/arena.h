@@ -23,7 +23,10 @@ static inline void *arena_zeroed(struct obstack *arena, size_t size)
 {
 	void *bytes = obstack_alloc(arena, size);
 
-	return bytes ? memset(bytes, 0, size) : bytes;
+	/* GLib aborts when memory runs out, which static analysers cannot see. */
+	if (!bytes)
+		__builtin_unreachable();
+	return memset(bytes, 0, size);
 }
 
 static inline void *arena_copy(struct obstack *arena, const void *bytes, size_t size)

@@ -155,11 +155,15 @@ static void name_indirect_stubs(struct symbol_table *table)
 			&g_array_index(table->indirect_stubs, struct indirect_stub, i);
 		size_t first = sorted_rank(table->entries, offsetof(struct entry, symbol.address),
 					   stub->resolver - 1);
-		const struct entry *target =
-			first < table->entries->len ? best_alias(table->entries, &first) : NULL;
-		bool is_known = target && target->symbol.address == stub->resolver;
-		struct symbol symbol = { is_known ? target->symbol.name : "*ABS*", stub->address, 0,
-					 SYMBOL_PLT, true };
+		struct symbol symbol = { "*ABS*", stub->address, 0, SYMBOL_PLT, true };
+
+		if (first < table->entries->len) {
+			const struct entry *target = best_alias(table->entries, &first);
+
+			if (target->symbol.address == stub->resolver)
+				symbol.name = target->symbol.name;
+		}
+
 		struct entry entry = make_entry(table, &symbol, SYMBOL_OPEN_ENDED);
 
 		g_array_append_val(named, entry);
