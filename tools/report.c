@@ -210,6 +210,31 @@ static bool print_chains(const struct reader *reader, const struct report_argume
 	return true;
 }
 
+static bool samples_carry(const struct session *session, u64 fields)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct profile_info *info = profile_info(session->inputs[i].profile);
+
+		for (u32 event = 0; event < info->event_count; event++) {
+			if (info->events[event].fields & fields)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void warn_of_empty_keys(const struct session *session, const struct sort_keys *keys)
+{
+	unsigned int fields = sort_keys_fields(keys);
+
+	if ((fields & HIT_ORIGIN) && !session_has_allocations(session))
+		log_warning("the key 'alloc' needs a recording made with --allocs");
+	if ((fields & HIT_DATA_SOURCE) && !samples_carry(session, PERF_SAMPLE_DATA_SRC))
+		log_warning("the keys 'mem', 'snoop' and 'tlb' need samples of PEBS, IBS or SPE");
+	if ((fields & HIT_CPU) && !samples_carry(session, PERF_SAMPLE_CPU))
+		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
+}
+
 static bool print_report(const struct reader *reader, const struct report_arguments *arguments,
 			 GError **error)
 {
@@ -234,8 +259,7 @@ static bool print_report(const struct reader *reader, const struct report_argume
 	if (!session ||
 	    !histogram_order_by(&order, &options.keys, &session->metrics, arguments->order, error))
 		return false;
-	if (sort_keys_find(&options.keys, "alloc") >= 0 && !session_has_allocations(session))
-		log_warning("the key 'alloc' needs a recording made with --allocs");
+	warn_of_empty_keys(session, &options.keys);
 	g_autoptr(summary_t) summary = summary_create(session);
 
 	/* With no type to show, where the samples fell is the next best answer. */

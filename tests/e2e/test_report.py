@@ -241,6 +241,15 @@ def test_mistakes_are_named(mixed, options, status, words):
     assert words in result.stderr and not result.stdout
 
 
+def test_a_key_that_the_samples_cannot_fill_says_why(touches):
+    bare = perfdata.timer(perfdata.IP | perfdata.TID)
+    for event, count in (bare, 2), (perfdata.memory_loads(), 0):
+        recording = touches.recording(event)
+        recording.sample(touches.at("load_id"))
+        recording.write()
+        assert len(re.findall("PEBS|--sample-cpu", run("report", "-s", "mem,cpu").stderr)) == count
+
+
 def test_a_recording_without_samples_says_so(touches):
     touches.recording().write()
     result = run("report", "--format", "csv")
