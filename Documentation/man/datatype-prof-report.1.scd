@@ -154,8 +154,8 @@ A percentage is a share of all samples by period, with or without filters.
 	The 64-byte line and the 4 KiB page of the data address. The address is
 	the hardware's, or is worked out from the sampled registers. It is empty
 	if the instruction overwrote a register of its own address, as *p =
-	p->next* does, or if it is relative to a segment. Add *pid* to keep
-	processes apart.
+	p->next* does, if it is relative to a segment, and with callgrind. Add
+	*pid* to keep processes apart.
 
 *alloc*
 	The site that allocated the object at the data address; see
@@ -188,6 +188,9 @@ Precise samples, page faults and callgrind's counts stay where they are, except
 that a hardware sample moves from a fused branch to its compare. An x86
 watchpoint reports the instruction after the access, and is moved back. A
 tracepoint, or a fault on fetching code, is *(no access)*.
+
+A call or a push that reads a member also writes the stack. Where loads and
+stores are told apart, as by callgrind, that write is a *(stack operation)*.
 
 A precise sample is rejected, counted in the head and shown as *(unknown)* if
 its instruction makes no access of the kind reported, or if the registers or a

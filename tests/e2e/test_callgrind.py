@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from harness import build, output_of, rows, run
-from perfdata import PIE_BASE
-from touches import pick, touches_fixture  # noqa: F401
+from perfdata import PIE_BASE, data_source, memory_stores
+from touches import Touches, pick, touches_fixture  # noqa: F401
 
 HEAD = "# callgrind format\nversion: 1\ncreator: callgrind-3.19.0\npid: 7\ncmd: ./app 1\n"
 PART = """\
@@ -127,6 +127,25 @@ def test_totals_are_checked():
     path = write(HEAD + PART.replace("totals: 21 12", "totals: 21 13"))
     assert "the total of Dr is 13, but the costs add up to 12" in run("report", "-i", path).stderr
     assert report(path) == COSTS
+
+
+def test_a_second_access_is_not_the_members():
+    pathlib.Path("ops.c").write_text("""
+        struct ops { long last; long (*run)(long, long, long, long, long, long, long); };
+        long total;
+        long call(struct ops *ops) { return ops->run(0, 0, 0, 0, 0, 0, ops->last) + total; }
+        int main(void) {}""")
+    program = Touches(build(pathlib.Path("ops.c").absolute(), "-fpie", "-pie"))
+    push, call, add = (program.at("call", pattern) for pattern in (r"push.*\(", "call", "rip"))
+    path = write(f"positions: instr\nevents: Dr Dw D1mw\nob={program.binary}\n"
+                 f"{push - PIE_BASE} 3 3 1\n{call - PIE_BASE} 5 5 2\n{add - PIE_BASE} 7\n")
+    assert report(path, "type,member,page", ("Dr", "Dw", "D1mw")) == [
+        ("(stack operation)", "", "", "0", "8", "3"), ("long int", "", "", "7", "0", "0"),
+        ("struct ops", "last", "", "3", "0", "0"), ("struct ops", "run", "", "5", "0", "0")]
+    recording = program.recording(memory_stores())
+    recording.sample(call, addr=0x7000, data_src=data_source("store"))
+    recording.write()
+    assert pick(rows("report"), "type") == [("(stack operation)",)]
 
 
 @pytest.mark.parametrize("options", [

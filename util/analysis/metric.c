@@ -3,6 +3,7 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/profile/data_source.h"
 
 /* Every row has counters for each, so that thousands would take gigabytes. */
 #define MAX_EVENT_COLUMNS 256
@@ -33,6 +34,15 @@ static bool counts_accesses(const struct profile_event *event)
 	return g_str_equal(event->name, "Dr") || g_str_equal(event->name, "Dw");
 }
 
+/* Callgrind's events of data are Dr, Dw, D1mr, DLmw and so on. */
+static enum memory_op op_of(const struct profile_event *event)
+{
+	if (event->kind != EVENT_SIMULATED ||
+	    !g_regex_match_simple("^D([12L]d?m)?[rw]$", event->name, G_REGEX_RAW, 0))
+		return MEMORY_OP_UNKNOWN;
+	return g_str_has_suffix(event->name, "r") ? MEMORY_OP_LOAD : MEMORY_OP_STORE;
+}
+
 /* Callgrind's events overlap: a miss is also a read, and a read is also an instruction. */
 static bool is_primary(const struct profile_info *info, u32 index)
 {
@@ -58,6 +68,7 @@ u32 *metrics_add_events(struct metrics *metrics, const struct profile_info *info
 			.name = info->events[i].name,
 			.description = info->events[i].description,
 			.kind = info->events[i].kind,
+			.op = op_of(&info->events[i]),
 			.is_primary = is_primary(info, i),
 		};
 

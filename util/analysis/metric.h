@@ -22,6 +22,7 @@ struct sampled_event {
 	enum event_kind kind;
 	/* It adds to `samples` and `percent`. Of callgrind's events, only reads and writes do. */
 	bool is_primary;
+	u8 op; /* enum memory_op, if all that it counts are loads or all are stores */
 	u64 samples, period, latency, timed_samples; /* in all, before any filter */
 	u32 counter; /* of its samples; its period's is the next. 0 if it has none */
 };

@@ -110,7 +110,7 @@ static void examine_address(struct pass *pass, struct hit *hit)
 
 	if (may_change && hit->sample && site_contradicts(hit->site, hit->sample, hit->bias))
 		hit->target = &pass->session->resolver.rejected;
-	else if (!hit->data_address)
+	else if (!hit->data_address && hit->sample) /* callgrind does not tell where images lay */
 		hit->is_address_inferred =
 			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
 	if (may_change)

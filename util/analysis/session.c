@@ -213,7 +213,7 @@ void session_destroy(struct session *session)
 }
 
 struct visit {
-	const struct session *session;
+	struct session *session;
 	hit_visitor *visit;
 	void *context;
 	site_chooser *wants_site;
@@ -231,8 +231,17 @@ static bool accepts_target(const struct session *session, const struct target *t
 static void visit_if_accepted(const struct hit *hit, void *context)
 {
 	const struct visit *visit = context;
+	struct session *session = visit->session;
+	u8 op = metrics_event(&session->metrics, hit->event)->op;
+	struct target *second = op ? site_second_target(hit->site, &session->resolver, op) : NULL;
+	struct hit changed;
 
-	if (!hit->site->is_excluded && accepts_target(visit->session, hit->target))
+	if (second) {
+		changed = *hit;
+		changed.target = second;
+		hit = &changed;
+	}
+	if (!hit->site->is_excluded && accepts_target(session, hit->target))
 		visit->visit(hit, visit->context);
 }
 

@@ -15,6 +15,8 @@ void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid)
 		.types = type_table_create(),
 		.no_skid = no_skid,
 		.rejected.access = &resolver->failures[REASON_ADDRESS_MISMATCH],
+		.stack.access = &resolver->outcomes[OUTCOME_STACK],
+		.untyped.access = &resolver->failures[REASON_UNTYPED_POINTER],
 	};
 	for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 		resolver->outcomes[outcome].outcome = outcome;
@@ -137,6 +139,24 @@ static void charge_hardware(struct site *site, struct resolver *resolver,
 	charge_instruction(site, resolver, landed);
 }
 
+static bool goes_the_other_way(const struct site *site, u8 op)
+{
+	u8 direction = site->target.access->operand.direction;
+
+	return (op == MEMORY_OP_LOAD && direction == MEM_STORE) ||
+	       (op == MEMORY_OP_STORE && direction == MEM_LOAD);
+}
+
+struct target *site_second_target(const struct site *site, struct resolver *resolver, u8 op)
+{
+	if (!site->instruction || !goes_the_other_way(site, op))
+		return NULL;
+	if (site->instruction->control == CONTROL_CALL ||
+	    (site->instruction->written & BIT(site->function->arch->stack_pointer)))
+		return &resolver->stack;
+	return &resolver->untyped;
+}
+
 /* Whether the instruction cannot have made the kind of access that the hardware reported. */
 static bool lacks_reported_access(const struct site *site)
 {
@@ -180,7 +200,9 @@ void site_resolve(struct site *site, struct resolver *resolver)
 		charge_watched(site, resolver, landed);
 	} else if (site->landing == LANDING_HARDWARE) {
 		charge_hardware(site, resolver, landed);
-		if (lacks_reported_access(site))
+		if (site_second_target(site, resolver, site->reported_op) == &resolver->stack)
+			charge_outcome(site, resolver, OUTCOME_STACK);
+		else if (lacks_reported_access(site))
 			site_refuse(site, resolver, REASON_ADDRESS_MISMATCH);
 	} else {
 		charge_instruction(site, resolver, landed);
@@ -226,7 +248,7 @@ static bool read_address_register(const struct site *site, const struct profile_
 	*value = 0;
 	if (reg == REG_NONE)
 		return true;
-	if (!sample || !sample->regs.are_current || reg >= REG_VECTOR)
+	if (!sample->regs.are_current || reg >= REG_VECTOR)
 		return false;
 	if (has_run && (site->instruction->written & BIT(reg)))
 		return false;

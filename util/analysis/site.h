@@ -67,6 +67,7 @@ struct resolver {
 	/* The answers that belong to no instruction. */
 	struct access outcomes[OUTCOME_COUNT], failures[REASON_COUNT];
 	struct target rejected;
+	struct target stack, untyped; /* for an instruction's second access */
 };
 
 void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid);
@@ -82,6 +83,12 @@ void site_resolve(struct site *site, struct resolver *resolver);
 /* Charge a site to nothing, for this reason. */
 void site_refuse(struct site *site, struct resolver *resolver, enum reason reason);
 
+/*
+ * What a load or a store (enum memory_op) touched if it cannot have been the site's own access, as
+ * the store of `call *8(%rdi)` cannot. Otherwise NULL.
+ */
+struct target *site_second_target(const struct site *site, struct resolver *resolver, u8 op);
+
 enum access_op site_op(const struct site *site);
 /* "load", "store", "atomic" or "". */
 const char *access_op_name(enum access_op op);
@@ -90,9 +97,6 @@ const char *access_op_name(enum access_op op);
 bool site_checks_addresses(const struct site *site);
 /* Whether the data address of a precise sample is one that the instruction cannot have used. */
 bool site_contradicts(const struct site *site, const struct profile_sample *sample, u64 bias);
-/*
- * Work out the address that the instruction used, from the sampled registers. @sample may be NULL,
- * which leaves only the addresses that are constants in the code.
- */
+/* Work out the address that the instruction used, from the sampled registers. */
 bool site_data_address(const struct site *site, const struct profile_sample *sample, u64 bias,
 		       u64 *address);
