@@ -16,7 +16,6 @@ struct task {
 	const char *comm;      /* or NULL */
 	const char *stand_in;  /* ":TID", made on first use */
 	struct mappings *code; /* of the process */
-	struct mappings *data; /* likewise, where the recording has them */
 	struct task *leader;   /* NULL in the leader itself */
 	size_t users;	       /* the table of tasks, the queue of exits, and its threads */
 	bool has_exited;
@@ -38,7 +37,6 @@ static void task_release(void *pointer)
 	if (!task || --task->users)
 		return;
 	mappings_release(task->code);
-	mappings_release(task->data);
 	task_release(task->leader);
 	g_free(task);
 }
@@ -107,15 +105,12 @@ void machine_fork(struct machine *machine, u32 pid, u32 tid, u32 parent_pid, u32
 	/* A made-up record may come after the task's own comm and mappings. */
 	if (!copy_mappings && pid == tid && known && !known->has_exited)
 		return;
-	if (copy_mappings && pid == tid && parent_process) {
+	if (copy_mappings && pid == tid && parent_process)
 		inherited.code = mappings_share(parent_process->code);
-		inherited.data = mappings_share(parent_process->data);
-	}
 	struct task *task = add_task(machine, tid);
 
 	task->comm = inherited.comm;
 	task->code = inherited.code;
-	task->data = inherited.data;
 	if (pid != tid) {
 		struct task *leader = get_task(machine, pid);
 
@@ -133,7 +128,6 @@ void machine_set_comm(struct machine *machine, u32 pid, u32 tid, const char *com
 	struct task *process = get_task(machine, pid);
 
 	g_clear_pointer(&process->code, mappings_release);
-	g_clear_pointer(&process->data, mappings_release);
 	/* When another thread calls exec, the leader exits and that thread takes its id. */
 	process->has_exited = false;
 }
@@ -214,7 +208,6 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 {
 	struct mapping mapping = mapping_over(event->start, event->size);
 
-	mapping.path = intern(machine, event->path);
 	if (event->in_kernel && g_str_has_prefix(event->path, KERNEL_IMAGE_NAME)) {
 		map_kernel(machine, event, &mapping);
 		return;
@@ -229,13 +222,13 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 	}
 	struct task *process = get_task(machine, event->pid);
 
-	if (!event->is_data)
-		mapping.image =
-			image_set_get(machine->images, event->path, event->build_id, IMAGE_USER);
+	if (event->is_data) {
+		mappings_remove(&process->code, mapping.start, mapping.end);
+		return;
+	}
+	mapping.image = image_set_get(machine->images, event->path, event->build_id, IMAGE_USER);
 	mapping.origin -= event->file_offset;
-	mappings_remove(event->is_data ? &process->code : &process->data, mapping.start,
-			mapping.end);
-	mappings_insert(event->is_data ? &process->data : &process->code, &mapping);
+	mappings_insert(&process->code, &mapping);
 }
 
 void machine_add_kernel_symbol(struct machine *machine, u64 start, u64 size, const char *name)
@@ -244,7 +237,6 @@ void machine_add_kernel_symbol(struct machine *machine, u64 start, u64 size, con
 
 	if (mapping.start == mapping.end)
 		return;
-	mapping.path = intern(machine, name);
 	mapping.image = image_set_get_generated(machine->images, name, size);
 	mappings_insert(&machine->kernel_code, &mapping);
 }
@@ -323,14 +315,4 @@ bool machine_find_data(struct machine *machine, u32 pid, u64 address, struct ima
 	mappings_around(process->code, address, around);
 	return place_in_section(around[0], address, place) ||
 	       place_in_section(around[1], address, place);
-}
-
-const char *machine_mapping_name(struct machine *machine, u32 pid, u64 address)
-{
-	struct task *process = find_task(machine, pid);
-	const struct mapping *mapping =
-		process ? mappings_at(process->data, address) ?: mappings_at(process->code, address)
-			: NULL;
-
-	return mapping ? mapping->path : NULL;
 }

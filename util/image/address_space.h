@@ -60,5 +60,3 @@ bool machine_find_code(struct machine *machine, u32 pid, bool in_kernel, u64 add
  * was recorded as mapped. False for anything else, such as the heap, a stack or a module's data.
  */
 bool machine_find_data(struct machine *machine, u32 pid, u64 address, struct image_place *place);
-/* The path of whatever the process has mapped at @address, such as "[stack]", or NULL. */
-const char *machine_mapping_name(struct machine *machine, u32 pid, u64 address);

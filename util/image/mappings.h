@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ranges of addresses that do not overlap. A forked process shares them until either changes one.
- */
+/* Ranges of code that do not overlap. A forked process shares them until either changes one. */
 #pragma once
 
 #include "util/image/image.h"
 
 struct mapping {
 	u64 start, end;
-	u64 origin;	     /* where byte 0 of the file would be; in the kernel, see @anchor */
-	const char *path;    /* not owned */
-	const char *anchor;  /* the kernel's symbol that was at @origin */
-	struct image *image; /* NULL if it is not executable */
+	u64 origin;	    /* where byte 0 of the file would be; in the kernel, see @anchor */
+	const char *anchor; /* the kernel's symbol that was at @origin */
+	struct image *image;
 
 	/* Worked out on first use, which opens the image. */
 	bool is_bound;
