@@ -16,7 +16,7 @@
 #define MAX_INFLATED_SIZE (UINT64_C(8) << 30)
 #define MAX_INFLATION_RATIO 1032 /* the most that deflate can reach */
 
-bool elf_build_id(Elf *elf, struct build_id *id)
+static bool elf_build_id(Elf *elf, struct build_id *id)
 {
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);

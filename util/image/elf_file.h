@@ -44,8 +44,6 @@ void elf_file_close(struct elf_file *file);
 typedef struct elf_file elf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elf_file_t, elf_file_close)
 
-bool elf_build_id(Elf *elf, struct build_id *id);
-
 /* Each gives NULL if there is no such section. */
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 struct elf_section *elf_file_section_at_index(const struct elf_file *file, u64 index);

@@ -263,15 +263,6 @@ static const GElf_Phdr *find_segment(struct image *image, u64 offset, u64 size, 
 	return NULL;
 }
 
-bool image_address_of_offset(struct image *image, u64 offset, u64 *address)
-{
-	const GElf_Phdr *segment = find_segment(image, offset, 0, 0);
-
-	if (segment)
-		*address = offset - segment->p_offset + segment->p_vaddr;
-	return segment;
-}
-
 bool image_code_delta(struct image *image, u64 offset, u64 size, u64 *delta)
 {
 	/* Segments may share a page of the file, so the mapping's first byte does not settle it. */

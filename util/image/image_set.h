@@ -52,5 +52,3 @@ size_t image_index(struct image *image);
 const char *image_path(struct image *image);
 /* The recording's id for the image, else that of the file found; of size 0 if there is neither. */
 const struct build_id *image_build_id(struct image *image);
-/* The address that the byte at @offset of a program or library is loaded at. */
-bool image_address_of_offset(struct image *image, u64 offset, u64 *address);

@@ -11,7 +11,7 @@ struct event *event_create(void)
 	return event;
 }
 
-void event_destroy(struct event *event)
+static void event_destroy(struct event *event)
 {
 	g_free(event->name);
 	g_free(event->tracepoint);

@@ -29,7 +29,6 @@ struct event {
 };
 
 struct event *event_create(void);
-void event_destroy(struct event *event);
 
 /* An empty array that owns its events. */
 GPtrArray *events_create(void);
