@@ -46,10 +46,14 @@ objects stay cached anyway, so measure with *datatype-prof-diff*(1).
 
 Hot members go to the front, and those that the same functions use go together.
 Contended writers get lines apart from readers and from each other, unless all
-threads write them together, as with a lock and its data. Objects that fight
-with their neighbours are aligned to a line. Cold members keep their order, and
-fill gaps where that keeps the size. Of several such orders, the least
-disturbing one is taken unless another is clearly better.
+threads write them together. Objects that fight with their neighbours are
+aligned to a line. Cold members keep their order, and fill gaps where that keeps
+the size. Of several such orders, the least disturbing one is taken unless
+another is clearly better.
+
+A lock is known by its name or its type's. It keeps the members that several
+threads write without atomic instructions, as it may guard them. Which of two
+locks guards what is a guess: check it.
 
 The size grows only to end a fight, or by one word if nothing else helps. A
 warning says when it crosses a size class of kmalloc or of glibc's malloc. A

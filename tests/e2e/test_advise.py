@@ -98,6 +98,18 @@ def test_a_lock_stays_with_what_it_guards(layouts):
     assert advice["verdict"] == "already good"
 
 
+def test_locks_that_other_functions_take_keep_their_data_and_leave_each_other(layouts):
+    def under(lock, data):
+        return [one for thread in (0, 1) for one in (
+            step("write_spinlock_word", thread, OBJECT + lock), step(f"write_bank_{data}", thread))]
+
+    play(layouts, *under(0, "deposits"))
+    assert advise("bank")["verdict"] == "already good"
+    play(layouts, *under(0, "deposits"), *under(16, "withdrawals"))
+    assert members(advise("bank")) == {
+        "in_lock": 0, "deposits": 8, "out_lock": 64, "withdrawals": 72}
+
+
 def test_neighbours_are_padded_and_elements_are_named(layouts):
     play(layouts, step("write_counter_count"), step("write_counter_count", 1, OBJECT + 8),
          step("write_slot", 0, OBJECT + 256, 1), step("write_slot", 1, OBJECT + 256, 5))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/demand.h"
 
+#include "util/analysis/locks.h"
 #include "util/analysis/rivals.h"
 
 #define SPOT_BYTES 8
@@ -17,6 +18,8 @@
 #define CONTENDED_SHARE 0.02
 /* Two writers may share a line if they meet in less than this share of the lesser one's samples. */
 #define HARMLESS_SHARE 0.05
+/* With fewer samples than this, one thread may have drawn them all by chance. */
+#define TELLING_SAMPLES 8
 #define TOGETHER 0.5
 #define WRITTEN_SHARE 0.2
 
@@ -104,6 +107,8 @@ static void add_touches(struct demand *demand)
 		add_share(use, add_to_spot(demand, spots, touch), touch);
 		*(touch->writes ? &member->stores : &member->loads) += touch->samples;
 		member->weight += weight;
+		demand->blocks[demand->shape->slots[touch->member].block].is_atomic |=
+			touch->is_atomic;
 		member->implied += touch->implied;
 		member->implied_stores += touch->writes ? touch->implied : 0;
 	}
@@ -152,19 +157,6 @@ static void find_contended(struct demand *demand)
 						  fought[i] >= CONTENDED_SHARE * usage->samples;
 }
 
-/* Going by its type's name. */
-static bool is_lock(const struct member *member)
-{
-	static const char *const endings[] = { "_lock",	   "_lock_t",	"spinlock",  "spinlock_t",
-					       "rwlock_t", "seqlock_t", "lockref",   "mutex",
-					       "mutex_t",  "Mutex",	"semaphore", "sem_t" };
-	bool is_named_so = false;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-		is_named_so |= g_str_has_suffix(type_name(member->type), endings[i]);
-	return is_named_so && member->name;
-}
-
 /* Samples say what an access costs, so the heat of the code around it says more of how often. */
 static bool is_much_written(const struct member_demand *member)
 {
@@ -203,7 +195,7 @@ static void find_hot(struct demand *demand)
 
 		if (block->weight == 0 || member->weight > demand->members[block->busiest].weight)
 			block->busiest = i;
-		block->is_lock = is_lock(&demand->shape->members[i]);
+		block->is_lock = member_is_lock(&demand->shape->members[i]);
 		block->weight += member->weight;
 		member->is_written = member->is_hot && is_much_written(member);
 		block->is_written |= member->is_written;
@@ -248,12 +240,32 @@ static bool has_several_writers(const struct demand *demand, u32 index)
 	return has;
 }
 
+/* A lock is taken in other functions than use its data, so their affinity says nothing. */
+static bool may_guard(const struct demand *demand, u32 lock, u32 index)
+{
+	const struct block_demand *data = &demand->blocks[index];
+
+	return demand->blocks[lock].is_lock && has_several_writers(demand, lock) &&
+	       !data->is_lock && data->is_written && !data->is_atomic &&
+	       (has_several_writers(demand, index) || data->samples < TELLING_SAMPLES);
+}
+
+static bool go_together(const struct demand *demand, u32 a, u32 b)
+{
+	/* The same few functions take all locks. */
+	if (demand->blocks[a].is_lock && demand->blocks[b].is_lock)
+		return false;
+	return may_guard(demand, a, b) || may_guard(demand, b, a) ||
+	       demand_affinity(demand, a, b) >= TOGETHER;
+}
+
 static bool may_share_line(const struct demand *demand, u32 a, u32 b)
 {
 	/* A lock and what it guards go from thread to thread together: one line moves, not two. */
+	if (may_guard(demand, a, b) || may_guard(demand, b, a))
+		return true;
 	if (has_several_writers(demand, a) && has_several_writers(demand, b) &&
-	    fought(demand, a, a) + fought(demand, b, b) > 0 &&
-	    demand_affinity(demand, a, b) >= TOGETHER)
+	    fought(demand, a, a) + fought(demand, b, b) > 0 && go_together(demand, a, b))
 		return true;
 	return fought(demand, a, b) + fought(demand, b, a) <=
 	       HARMLESS_SHARE * MIN(demand->blocks[a].samples, demand->blocks[b].samples);
@@ -268,7 +280,7 @@ static bool may_join(const struct demand *demand, u32 block, u32 group, bool nee
 			continue;
 		if (!may_share_line(demand, block, other))
 			return false;
-		has_affinity |= demand_affinity(demand, block, other) >= TOGETHER;
+		has_affinity |= go_together(demand, block, other);
 	}
 	return has_affinity;
 }

@@ -40,7 +40,7 @@ struct block_demand {
 	double weight, samples;
 	double profile[PROFILE_FUNCTIONS]; /* its weight in each of the first uses */
 	bool is_hot;			   /* and worth moving for that */
-	bool is_written, is_contended;
+	bool is_written, is_contended, is_atomic;
 	bool is_lock; /* which other functions take, so that it may be hot without samples */
 	u32 busiest;  /* its member with the most weight */
 	/* Hot blocks of different groups must not share a line. No writer of group 0 is contended.

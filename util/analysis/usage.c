@@ -2,6 +2,7 @@
 #include "util/analysis/usage.h"
 
 #include "util/analysis/hash.h"
+#include "util/analysis/locks.h"
 #include "util/analysis/places.h"
 #include "util/analysis/rivals.h"
 #include "util/analysis/run_rate.h"
@@ -117,6 +118,7 @@ static void add_stop(struct survey *survey, struct route *route, const struct pl
 		.offset = place->offset,
 		.width = place->width,
 		.writes = route->access->operand.direction & MEM_STORE,
+		.is_atomic = route->access->operand.direction & MEM_ATOMIC,
 	};
 
 	if (!stop.usage) {
@@ -127,6 +129,17 @@ static void add_stop(struct survey *survey, struct route *route, const struct pl
 	stop.touch = stop.usage->touches->len;
 	g_array_append_val(stop.usage->touches, touch);
 	g_array_append_val(route->stops, stop);
+}
+
+/* Whether code that does not know @owner may have been handed the part at @offset. */
+static bool is_handed_out(struct type *owner, u64 offset, const GArray *places)
+{
+	size_t count;
+
+	return places->len > 1 || type_has_array_at(owner, offset, 0) ||
+	       (places->len &&
+		member_is_lock(&type_members(
+			owner, &count)[g_array_index(places, struct place, 0).member]));
 }
 
 /* The instruction at @address makes the access. */
@@ -153,9 +166,7 @@ static const GArray *find_stops(struct survey *survey, const struct route *key, 
 				      .width = key->access->operand.width };
 	g_autoptr(GArray) places = span_places(key->owner ? &in_owner : own);
 
-	/* Code without types is believed only where it may have been handed a part. */
-	if (key->owner && !is_typed && places->len < 2 &&
-	    !type_has_array_at(key->owner, key->offset, 0))
+	if (key->owner && !is_typed && !is_handed_out(key->owner, key->offset, places))
 		return route->stops;
 	for (guint i = 0; i < places->len; i++) {
 		const struct place *place = &g_array_index(places, struct place, i);

@@ -15,7 +15,7 @@ struct touch {
 	const char *function; /* interned */
 	u32 member;	      /* its index in the struct */
 	u32 offset, width;    /* in the member; a width of 0 is somewhere in a long array */
-	bool writes;
+	bool writes, is_atomic;
 	double samples;
 	double implied; /* what the heat of the code around it adds: see run_rate.h */
 };
