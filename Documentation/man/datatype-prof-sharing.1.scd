@@ -20,10 +20,15 @@ their functions, source lines and threads.
 *false*
 	The two touch different bytes. Another layout cures it: see
 	*datatype-prof-advise*(1). *(neighbours)* marks two objects that lie side
-	by side, and *(elements)* two elements of an array.
+	by side, and *(elements)* two elements of an array. *(together)* marks
+	two members that several threads both write, such as a lock and its data;
+	on two lines, they may cost more.
 
 *true*
-	They touch the same bytes. Only a change to the code cures it.
+	They touch the same bytes, or words of one lock. Only a change to the code cures it.
+
+An access that knows only a part of an object, as a lock's function does, is
+named as a member of that object if its rival knows the whole.
 
 The cost is the pair's share of all samples. A contended sample is charged to
 one of its recent rivals, so the pairs add up.
@@ -56,7 +61,7 @@ window. Short bursts of work between short sleeps look the same.
 
 The head says how many accesses have an address. A load that overwrites its own
 address register has none, nor has an x86 per-CPU or thread-local access.
-Callgrind's files have none at all.
+A busy member that lacks them is named. Callgrind's files have none at all.
 
 Both sides must draw samples, so fights that are spread over very many objects
 need a higher rate or a longer window. Addresses are virtual: memory that two
@@ -98,6 +103,9 @@ The options for inputs, formats and filters are those of
 	*variable* names a scalar. *op* is *load*, *store* or *load+store*. The
 	function and line are the busiest. *threads* lists thread ids between
 	spaces, or in the kernel CPUs.
+
+*together*
+	1 for a pair that is marked so, else 0.
 
 JSON has the summary of *report*, *cacheline*, *window_ms*, *inferred*,
 *addressed_samples*, *unpaired* (*type*, *member*, *hitm*) and *rows*.

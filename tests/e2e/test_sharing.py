@@ -72,6 +72,26 @@ def test_a_load_that_is_stored_back_is_a_write(layouts):
     assert pairs() == [("lookups", "mask", "false")]
 
 
+def test_a_lock_is_named_by_the_object_that_it_lies_in(layouts):
+    play(layouts, step("write_spinlock_word", at=OBJECT + 16), step("write_bank_deposits", 1))
+    assert pick(rows("sharing", "--data-type=spinlock"), "type", "member", "other_member", "kind",
+                "together") == [("struct bank", "deposits", "out_lock.word", "false", "0")]
+
+
+def test_a_lock_and_its_data_need_no_cure(layouts):
+    play(layouts, *(step(function, thread) for thread in (0, 1)
+                    for function in ("write_spinlock_word", "write_bank_deposits")))
+    assert [row["together"] for row in rows("sharing") if row["kind"] == "false"] == ["1"]
+    assert "for a cure" not in run("sharing").stdout
+
+
+def test_a_load_that_overwrites_its_address_is_owned_up_to(layouts):
+    play(layouts, step("write_node_users"), step("skip_node", 1))
+    text = run("sharing").stdout
+    assert "next in struct node have no address" in text and "one thread" not in text
+    assert "next in struct node have no address" in run("advise", "--data-type=node").stdout
+
+
 def test_longer_lines(layouts):
     play(layouts, HEAD, step("write_queue_done", 1))
     assert pairs("--cacheline", 128) == [("done", "head", "false")]

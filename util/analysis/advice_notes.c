@@ -263,6 +263,10 @@ void advice_add_notes(struct advice *advice, const struct advice_grounds *ground
 	report_inner_fights(advice, grounds->sharing);
 	if (advice->verdict == VERDICT_FIXED)
 		return;
+	char *blind_spot = sharing_blind_spot(grounds->sharing, advice->type, advice->samples);
+
+	if (blind_spot)
+		g_ptr_array_add(advice->warnings, blind_spot);
 	if (advice->verdict == VERDICT_REORDER) {
 		check_ends(advice, grounds);
 		check_locks(advice, grounds->demand);

@@ -3,17 +3,21 @@
 
 #include "util/analysis/hash.h"
 #include "util/analysis/histogram.h"
+#include "util/analysis/locks.h"
 #include "util/analysis/rivals.h"
 #include "util/profile/data_source.h"
 
 /* A HITM proves that there was a writer, so it may be looked for further back. */
 #define HITM_WINDOW_FACTOR 10
+/* A member without addresses is worth a word from this fraction of the samples on. */
+#define BLIND_SPOT_DIVISOR 10
 
 /* The way from two instructions that met to their pair. */
 struct link {
 	const struct target *targets[2]; /* the sampled one, and its rival */
 	bool is_true, in_kernel;
 	enum sharing_scope scope;
+	s64 distance; /* from the rival's address to the sampled one, if their types differ */
 
 	struct sharing_pair *pair;
 	bool is_swapped; /* the sampled one is the pair's second side */
@@ -24,7 +28,8 @@ struct finder {
 	struct sharing *sharing;
 	struct rivals *rivals;
 	GHashTable *links;
-	GHashTable *pairs; /* the set of those in sharing.pairs */
+	GHashTable *pairs;	/* the set of those in sharing.pairs */
+	GHashTable *co_writers; /* the set of targets that wrote what another thread had written */
 	struct sighting first;
 };
 
@@ -32,7 +37,8 @@ static guint link_hash(const void *key)
 {
 	const struct link *link = key;
 
-	return hash_mix(hash_mix(0, (uintptr_t)link->targets[0]), (uintptr_t)link->targets[1]);
+	return hash_mix(hash_mix((u64)link->distance, (uintptr_t)link->targets[0]),
+			(uintptr_t)link->targets[1]);
 }
 
 static gboolean link_equal(const void *left, const void *right)
@@ -40,7 +46,8 @@ static gboolean link_equal(const void *left, const void *right)
 	const struct link *a = left, *b = right;
 
 	return a->targets[0] == b->targets[0] && a->targets[1] == b->targets[1] &&
-	       a->is_true == b->is_true && a->scope == b->scope && a->in_kernel == b->in_kernel;
+	       a->is_true == b->is_true && a->scope == b->scope && a->in_kernel == b->in_kernel &&
+	       a->distance == b->distance;
 }
 
 static int compare_sides(const struct sharing_side *a, const struct sharing_side *b)
@@ -102,6 +109,30 @@ static struct sharing_side side_of(struct session *session, struct target *targe
 		.variable =
 			is_scalar ? session_variable(session, target) : session_intern(session, ""),
 	};
+}
+
+/*
+ * Code that is handed a member, such as a lock, does not know whose it is. If @part lies in the
+ * object that @whole used, give its @side that object's names.
+ */
+static bool name_as_part(struct session *session, struct sharing_side *side,
+			 const struct sighting *part, const struct sighting *whole)
+{
+	const struct type_span *own = &part->target->access->span;
+	const struct type_span *outer = &whole->target->access->span;
+	struct type *type = whole->target->type;
+	struct type_span span = { type, part->address - whole->address + outer->offset,
+				  .width = part->width, .inner = part->target->type };
+
+	if (!type || type == part->target->type || !type_is_record(type) || outer->is_indexed ||
+	    span.offset >= type->size ||
+	    (part->target->type && !type_embeds(type, span.offset, own->type, own->offset)))
+		return false;
+	g_autofree char *member = span_member_name(&span);
+
+	*side = side_of(session, whole->target);
+	side->member = session_intern(session, member);
+	return true;
 }
 
 static struct sharing_pair *find_pair(struct finder *finder, const struct sharing_pair *key)
@@ -174,6 +205,9 @@ static struct link *find_link(struct finder *finder, const struct sighting *both
 	struct link key = {
 		.targets = { both[0]->target, both[1]->target },
 		.is_true = is_true,
+		.distance = both[0]->target->type == both[1]->target->type
+				    ? 0
+				    : (s64)(both[0]->address - both[1]->address),
 		.in_kernel = both[0]->in_kernel,
 		.scope = is_true ? SHARING_OBJECT : scope_of(session, both[0], both[1]),
 	};
@@ -183,6 +217,11 @@ static struct link *find_link(struct finder *finder, const struct sighting *both
 		return link;
 	struct sharing_side sides[] = { side_of(session, both[0]->target),
 					side_of(session, both[1]->target) };
+	/* To its users a lock is one thing, whichever of its words they touch. */
+	is_true |= key.scope == SHARING_OBJECT && sides[0].type && sides[0].type == sides[1].type &&
+		   type_is_lock(sides[0].type);
+	bool is_part = name_as_part(session, &sides[0], both[0], both[1]) ||
+		       name_as_part(session, &sides[1], both[1], both[0]);
 	int order = compare_sides(&sides[0], &sides[1]);
 
 	/* Where a member meets itself, the first side has the writers. */
@@ -192,7 +231,7 @@ static struct link *find_link(struct finder *finder, const struct sighting *both
 				.sides = { sides[key.is_swapped], sides[!key.is_swapped] },
 				.is_true = is_true,
 				.in_kernel = key.in_kernel,
-				.scope = key.scope,
+				.scope = is_part ? SHARING_OBJECT : key.scope,
 				.line = both[0]->address & -(u64)finder->sharing->options.line_size,
 			});
 	for (int i = 0; i < 2; i++)
@@ -212,6 +251,8 @@ static void charge(struct finder *finder, const struct hit *hit, const struct si
 	pair->interleaved += data_source_is_contended(hit->data_source) ||
 			     sightings_interleave(both[0], both[1]);
 	turns_count(&pair->turns, both[0], both[1]);
+	if (link->is_true && both[0]->writes && both[1]->writes)
+		g_hash_table_add(finder->co_writers, both[0]->target);
 	for (int i = 0; i < 2; i++) {
 		struct sharing_side *side = &pair->sides[i ^ link->is_swapped];
 		bool is_by_cpu = pair->in_kernel && both[i]->cpu != PROFILE_NO_ID;
@@ -241,8 +282,13 @@ static void add_hit(const struct hit *hit, void *context)
 	struct sighting sighting;
 
 	sharing->accesses += hit->target->access->operand.direction || hit->data_address;
-	if (!rivals_observe(finder->rivals, hit, &sighting))
+	if (!rivals_observe(finder->rivals, hit, &sighting)) {
+		/* What is reached through a segment is a thread's or a CPU's own. */
+		if (!hit->data_address && hit->target->type &&
+		    !hit->target->access->operand.segment)
+			histogram_add(sharing->unaddressed, hit);
 		return;
+	}
 	sharing->addressed++;
 	sharing->inferred += hit->is_address_inferred;
 	sharing->snooped += has_snoop(hit);
@@ -274,8 +320,26 @@ static int compare_pairs(const void *left, const void *right)
 	return (first < second) - (first > second) ?: compare_identities(a, b);
 }
 
-static void finish(struct sharing *sharing)
+static bool is_written_together(const struct finder *finder, const struct sharing_pair *pair)
 {
+	bool has_co_writer = false;
+
+	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
+		const struct target *target =
+			g_array_index(side->users, struct sharing_user, 0).target;
+		/* Whoever reads a word of a lock writes another. */
+		bool is_lock = target->type && type_is_lock(target->type);
+
+		if (!(side->writes || is_lock) || g_hash_table_size(side->threads) < 2)
+			return false;
+		has_co_writer |= is_lock || g_hash_table_contains(finder->co_writers, target);
+	}
+	return has_co_writer && !pair->is_true && pair->scope == SHARING_OBJECT;
+}
+
+static void finish(const struct finder *finder)
+{
+	struct sharing *sharing = finder->sharing;
 	struct histogram_order order = { metrics_at(&sharing->session->metrics,
 						    METRIC_INDEX_PERCENT) };
 
@@ -284,11 +348,13 @@ static void finish(struct sharing *sharing)
 
 		g_array_sort(pair->sides[0].users, compare_users);
 		g_array_sort(pair->sides[1].users, compare_users);
+		pair->is_together = is_written_together(finder, pair);
 		if (!pair->hitm && !turns_make_fight(&pair->turns))
 			g_ptr_array_remove_index_fast(sharing->pairs, i);
 	}
 	g_ptr_array_sort(sharing->pairs, compare_pairs);
 	histogram_sort(sharing->unpaired, &order);
+	histogram_sort(sharing->unaddressed, &order);
 }
 
 struct sharing *sharing_create(struct session *session, const struct sharing_options *options,
@@ -298,13 +364,15 @@ struct sharing *sharing_create(struct session *session, const struct sharing_opt
 	g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, pair_equal);
 	g_autoptr(sharing_t) sharing = g_new0(struct sharing, 1);
 	g_autoptr(rivals_t) rivals = rivals_create();
-	struct finder finder = { sharing, rivals, links, pairs };
+	g_autoptr(GHashTable) co_writers = g_hash_table_new(NULL, NULL);
+	struct finder finder = { sharing, rivals, links, pairs, co_writers };
 	struct sort_keys keys = { 0 };
 
 	sort_keys_parse(&keys, "type,member", NULL);
 	sharing->session = session;
 	sharing->pairs = g_ptr_array_new_with_free_func(pair_destroy);
 	sharing->unpaired = histogram_create(session, &keys);
+	sharing->unaddressed = histogram_create(session, &keys);
 	if (options)
 		sharing->options = *options;
 	sharing->options.line_size = sharing->options.line_size ?: CACHE_LINE_SIZE;
@@ -314,7 +382,7 @@ struct sharing *sharing_create(struct session *session, const struct sharing_opt
 	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, &finder, error))
 		return NULL;
 	sharing->has_several_threads |= rivals_saw_several_threads(rivals);
-	finish(sharing);
+	finish(&finder);
 	return g_steal_pointer(&sharing);
 }
 
@@ -324,6 +392,7 @@ void sharing_destroy(struct sharing *sharing)
 		return;
 	g_ptr_array_unref(sharing->pairs);
 	histogram_destroy(sharing->unpaired);
+	histogram_destroy(sharing->unaddressed);
 	g_free(sharing);
 }
 
@@ -332,6 +401,9 @@ static bool side_is_in(const struct sharing_side *side, struct type *type)
 	if (!side->type || side->type == type)
 		return side->type;
 	const struct target *target = g_array_index(side->users, struct sharing_user, 0).target;
+
+	if (!target->type)
+		return false;
 	g_autoptr(GArray) paths = span_members(&target->access->span);
 	const struct member_path *path = (const struct member_path *)paths->data;
 
@@ -340,6 +412,23 @@ static bool side_is_in(const struct sharing_side *side, struct type *type)
 			return true;
 	}
 	return false;
+}
+
+char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 samples)
+{
+	const GPtrArray *rows = sharing->unaddressed->rows;
+
+	for (guint i = 0; sharing->addressed && sharing->has_several_threads && i < rows->len;
+	     i++) {
+		const struct histogram_row *row = rows->pdata[i];
+
+		if ((!type || row->values[0].type == type) && *row->values[1].text &&
+		    row->counters[COUNTER_SAMPLES] * BLIND_SPOT_DIVISOR >= samples)
+			return g_strdup_printf(
+				"many samples of %s in %s have no address, so a fight over it may go unseen",
+				row->values[1].text, row->values[0].text);
+	}
+	return NULL;
 }
 
 bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type)

@@ -44,7 +44,8 @@ struct sharing_side {
 
 struct sharing_pair {
 	struct sharing_side sides[2];
-	bool is_true; /* they touch the same bytes */
+	bool is_true;	  /* they touch the same bytes, or the same lock */
+	bool is_together; /* false, but several threads write both: apart, both lines would move */
 	bool in_kernel;
 	enum sharing_scope scope;
 	u64 *counters;	 /* see metric.h */
@@ -60,6 +61,7 @@ struct sharing {
 	GPtrArray *pairs;		/* struct sharing_pair, costliest first */
 	/* HITM samples whose writer was not sampled, by type and member, hottest first. */
 	struct histogram *unpaired;
+	struct histogram *unaddressed; /* likewise, the typed samples without an address */
 	/* Samples on an access; those with an address; those where it came from registers. */
 	u64 accesses, addressed, inferred;
 	u64 snooped; /* those where the hardware said whether the line was contended */
@@ -71,6 +73,12 @@ struct sharing *sharing_create(struct session *session, const struct sharing_opt
 			       GError **error);
 void sharing_destroy(struct sharing *sharing);
 DEFINE_AUTOPTR(sharing)
+
+/*
+ * A new sentence on the member of @type (NULL: of any) with the most samples that lack an address,
+ * if those are many out of @samples; or NULL.
+ */
+char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 samples);
 
 /* Whether either member is in the interned @type, which may be embedded in another. */
 bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type);

@@ -97,6 +97,8 @@ static void add_pair_for_people(struct table *table, const struct sharing *shari
 	row = table_add_row(table, pair);
 	if (pair->scope == SHARING_ELEMENTS || pair->scope == SHARING_NEIGHBOURS)
 		row->cells[3] = cell_printf(table, STYLE_DIM, "(%s)", scope_names[pair->scope]);
+	else if (pair->is_together)
+		row->cells[3] = cell_text(table, STYLE_DIM, "(together)");
 	add_side_for_people(table, sharing->session, pair, &pair->sides[1], row);
 }
 
@@ -125,6 +127,7 @@ static void add_pair_for_programs(struct table *table, const struct sharing *sha
 		*cell++ = cell_text(table, STYLE_PLAIN, session_source_line(session, site));
 		*cell++ = cell_of_threads(table, side, NULL, UINT32_MAX);
 	}
+	*cell = cell_integer(CELL_NUMBER, pair->is_together);
 }
 
 static void add_columns(struct table *table, const struct metrics *metrics, enum audience audience)
@@ -149,7 +152,7 @@ static void add_columns(struct table *table, const struct metrics *metrics, enum
 	table_add_metric_columns(table, metrics);
 	table_add_named_columns(table, "hitm,evidence,scope,line,other_type,"
 				       "variable,op,sym,srcline,threads,other_variable,other_op,"
-				       "other_sym,other_srcline,other_threads");
+				       "other_sym,other_srcline,other_threads,together");
 }
 
 static void add_method(struct table *table, const struct sharing *sharing)
@@ -212,6 +215,7 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 {
 	const struct sharing_pair *curable = NULL;
 	double percents[2] = { 0 };
+	bool has_together = false;
 	u64 samples = 0, interleaved = 0;
 
 	for (guint i = 0; i < pairs->len; i++) {
@@ -221,7 +225,9 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 		percents[pair->is_true] += pair_percent(sharing, pair);
 		samples += pair->counters[COUNTER_SAMPLES];
 		interleaved += pair->interleaved;
-		if (!curable && !pair->is_true && type && type->kind == TYPE_STRUCT)
+		has_together |= pair->is_together;
+		if (!curable && !pair->is_true && !pair->is_together && type &&
+		    type->kind == TYPE_STRUCT)
 			curable = pair;
 	}
 	if (pairs->len)
@@ -241,6 +247,12 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 			cell_text(
 				table, STYLE_NOTICE,
 				"the threads mostly took turns: this costs only when they run side by side"));
+	if (has_together)
+		table_add_foot(
+			table,
+			cell_text(
+				table, STYLE_DIM,
+				"together: several threads write both, as with a lock and its data; parting them may cost more"));
 	if (curable)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM,
@@ -275,6 +287,10 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
 	add_method(table, sharing);
 	add_unpaired(table, sharing, type);
 	add_conclusion(table, sharing, pairs);
+	g_autofree char *blind_spot = sharing_blind_spot(sharing, type, sharing->accesses);
+
+	if (blind_spot)
+		table_add_head(table, cell_text(table, STYLE_NOTICE, blind_spot));
 	return table;
 }
 
