@@ -51,6 +51,13 @@ def test_a_cheap_branch_of_the_hot_loop_is_not_cold(layouts):
     assert members(advise("order"), "class")["complaints"] == "read-mostly"
 
 
+def test_the_word_that_holds_a_bit_field_does_not_heat_its_neighbour(layouts):
+    recording = layouts.recording()
+    recording.sample(layouts.at("read_flagged_wide", r"\(%rdi"), count=50)
+    recording.write()
+    assert members(advise("flagged"), "class") == {"wide": "read-mostly", "text": "cold"}
+
+
 def test_too_few_samples(layouts):
     sample_total(layouts, 5)
     advice = advise("order")

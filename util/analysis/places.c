@@ -69,6 +69,25 @@ static void add_place(GArray *places, struct place place)
 	g_array_append_val(places, place);
 }
 
+static const struct member *leaf_of(const struct member_path *path)
+{
+	return path->steps[path->depth - 1].member;
+}
+
+/* A bit-field is loaded by the word, which may reach into a neighbour that is not wanted. */
+static bool is_grazed(const struct type_span *span, const GArray *paths,
+		      const struct member_path *path)
+{
+	bool has_bit_field = false;
+
+	for (guint i = 0; i < paths->len; i++)
+		has_bit_field |=
+			leaf_of(&g_array_index(paths, struct member_path, i))->bit_size > 0;
+	return has_bit_field && !leaf_of(path)->bit_size &&
+	       path->group != g_array_index(paths, struct member_path, 0).group &&
+	       place_of_step(span, path, path->depth - 1).width < leaf_of(path)->size;
+}
+
 GArray *span_places(const struct type_span *span)
 {
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
@@ -76,7 +95,7 @@ GArray *span_places(const struct type_span *span)
 
 	for (guint i = 0; i < paths->len; i++) {
 		const struct member_path *path = &g_array_index(paths, struct member_path, i);
-		u32 certain = certain_depth(paths, path);
+		u32 certain = is_grazed(span, paths, path) ? 0 : certain_depth(paths, path);
 
 		for (u32 depth = 0; depth < certain; depth++)
 			add_place(places, place_of_step(span, path, depth));
