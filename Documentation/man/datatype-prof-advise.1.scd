@@ -64,9 +64,10 @@ These stay as they are:
 - Alignment, packing, and runs of bit-fields. A union or an anonymous struct
   moves as a whole.
 - Base classes, the vtable pointer and a flexible array.
-- A header: first members that another sampled struct also starts with, or a
-  hot struct in first place. Any other first member, and a last one that is an
-  array or large, moves only with a warning.
+- A header: first members that another sampled struct also starts with, up to
+  any array of 64 bytes or more; or a hot struct in first place. The rest of such
+  a common start, any other first member, and a last one that is an array or
+  large, move only with a warning.
 - Boundaries. Nothing crosses an array of length 0, which code uses to mark a
   range. Nor does anything cross a line-aligned member, unless the recording
   shows that the program has one thread.

@@ -133,6 +133,15 @@ def test_a_common_header_and_a_flexible_array_stay(layouts):
     assert said(advice, "as struct object starts the same way")
 
 
+def test_a_struct_that_merely_looks_alike_gives_a_warning(layouts):
+    recording = layouts.recording()
+    recording.sample(layouts.at("total", r"0x80\("), count=200)
+    recording.sample(layouts.at("read_refund_price"))
+    recording.write()
+    advice = advise("order")
+    assert advice["hot_lines_after"] == 1 and said(advice, "struct refund starts the same way: if")
+
+
 def test_a_member_that_is_used_through_a_pointer_is_hot(layouts):
     play(layouts, step("read_device_id"), step("write_spinlock_word", at=OBJECT + 128),
          step("read_device_opens"))

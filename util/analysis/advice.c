@@ -64,6 +64,12 @@ static bool members_match(const struct member *a, const struct member *b)
 	       g_str_equal(type_name(a->type), type_name(b->type));
 }
 
+/* Structs that have such a buffer in common were more likely copied than derived. */
+static bool is_long_array(const struct member *member)
+{
+	return type_strip(member->type)->kind == TYPE_ARRAY && member->size >= CACHE_LINE_SIZE;
+}
+
 /*
  * C's inheritance: code casts between structs that start alike. One scalar in common is chance,
  * but one struct is not. A hot struct in first place is taken for a header even without a twin.
@@ -80,16 +86,24 @@ static void find_header(const struct advisor *advisor, struct advice_grounds *gr
 		struct type *other = advisor->sampled->pdata[i];
 		size_t count;
 		const struct member *members = type_members(other, &count);
-		u32 common = 0;
+		u32 common = 0, header = 0;
 
+		/* One of the same name is another version of it. */
+		if (g_str_equal(type_name(other), type_name(shape->type)))
+			continue;
 		while (common < MIN(count, shape->count) &&
 		       members_match(&members[common], &shape->members[common]))
 			common++;
-		/* One of the same name is another version of it. */
-		if (common > longest && !g_str_equal(type_name(other), type_name(shape->type))) {
-			longest = common;
+		while (header < common && !is_long_array(&members[header]))
+			header++;
+		if (common > MAX(header, grounds->lookalike_members)) {
+			grounds->lookalike = other;
+			grounds->lookalike_members = common;
+		}
+		if (header > longest) {
+			longest = header;
 			grounds->twin = other;
-			grounds->header_blocks = shape->slots[common - 1].block + 1;
+			grounds->header_blocks = shape->slots[header - 1].block + 1;
 		}
 	}
 }

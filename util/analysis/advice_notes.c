@@ -103,6 +103,14 @@ static void check_ends(struct advice *advice, const struct advice_grounds *groun
 		warn(advice,
 		     "%s is no longer the first member: if it is a header, and code casts between it and the struct, it must stay first",
 		     first);
+	for (u32 i = 0; i < grounds->lookalike_members; i++) {
+		if (grounds->after->bits[i] == grounds->before->bits[i])
+			continue;
+		warn(advice,
+		     "%s starts the same way: if code casts between the two, make the same moves in both, or none",
+		     type_name(grounds->lookalike));
+		break;
+	}
 	if (block_may_be_tail(grounds->demand) &&
 	    grounds->after->order[shape->block_count - 1] != shape->block_count - 1)
 		warn(advice,

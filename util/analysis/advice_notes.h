@@ -12,6 +12,9 @@ struct advice_grounds {
 	struct type *twin; /* a type that starts with the same members, or NULL */
 	u32 header_blocks;
 	bool keeps_aligned_sections;
+	/* A struct whose first members are the same, but too large to be taken for a header. */
+	struct type *lookalike;
+	u32 lookalike_members;
 };
 
 /* Fill the warnings, the notes and the split of @advice, whose other fields are set. */
