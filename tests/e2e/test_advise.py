@@ -58,6 +58,11 @@ def test_the_word_that_holds_a_bit_field_does_not_heat_its_neighbour(layouts):
     assert members(advise("flagged"), "class") == {"wide": "read-mostly", "text": "cold"}
 
 
+def test_a_scattered_struct_within_is_pointed_out(layouts):
+    play(layouts, step("worth"), step("worth", access=1))
+    assert said(advise("parcel"), "128 bytes apart, which only an order of struct refund")
+
+
 def test_too_few_samples(layouts):
     sample_total(layouts, 5)
     advice = advise("order")

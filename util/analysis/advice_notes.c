@@ -239,6 +239,33 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 	     objects ? "" : " if there are many objects", cold, kept, (double)size / (double)kept);
 }
 
+/* A struct within it moves as a whole, however its own hot members are strewn. */
+static void report_scattered_parts(struct advice *advice, const struct demand *demand)
+{
+	for (u32 i = 0; i < demand->shape->count; i++) {
+		const struct member *member = &demand->shape->members[i];
+		u32 first = UINT32_MAX, last = 0, words = 0;
+
+		for (guint j = 0; j < demand->spots->len; j++) {
+			const struct spot *spot = &g_array_index(demand->spots, struct spot, j);
+
+			if (spot->member == i && spot->is_hot && spot->width) {
+				first = MIN(first, spot->offset);
+				last = MAX(last, spot->offset);
+				words++;
+			}
+		}
+		if (!words || type_strip(member->type)->kind != TYPE_STRUCT ||
+		    last - first < round_up_to(words * sizeof(u64), advice->line_size))
+			continue;
+		g_autofree char *name = member_label(member);
+
+		note(advice,
+		     "the hot members within %s lie up to %u bytes apart, which only an order of %s can change",
+		     name, last - first, type_name(member->type));
+	}
+}
+
 /* What no order of the members can cure. */
 static void report_inner_fights(struct advice *advice, const struct sharing *sharing)
 {
@@ -285,6 +312,7 @@ void advice_add_notes(struct advice *advice, const struct advice_grounds *ground
 	if (advice->after.false_pairs && advice->verdict == VERDICT_REORDER)
 		warn(advice,
 		     "some contended members still share a line with others, as packing or a header holds them");
+	report_scattered_parts(advice, grounds->demand);
 	suggest_split(advice, grounds);
 	explain_what_stays(advice, grounds);
 	if (advice->verdict != VERDICT_REORDER)
