@@ -31,11 +31,11 @@ static bool parse(struct reader *reader, struct diff_arguments *arguments, int a
 		G_OPTION_ENTRY_NULL,
 	};
 	struct reader_command command = {
-		.arguments = "BEFORE AFTER",
+		.arguments = "[BEFORE AFTER]",
 		.summary = "Show what changed between two recordings, member by member.",
 		.description =
 			"Examples:\n"
-			"  datatype-prof diff perf.data.old perf.data\n"
+			"  datatype-prof diff                 # perf.data.old against perf.data\n"
 			"  datatype-prof diff --metric D1mr -s sym,type before.out after.out\n",
 		.entries = entries,
 		.max_arguments = G_MAXINT,
@@ -43,6 +43,10 @@ static bool parse(struct reader *reader, struct diff_arguments *arguments, int a
 
 	if (!reader_parse(reader, &command, argc, argv, error))
 		return false;
+	if (!*reader->arguments) {
+		g_strfreev(reader->arguments);
+		reader->arguments = g_strdupv((char *[]){ "perf.data.old", "perf.data", NULL });
+	}
 	if (g_strv_length(reader->arguments) != 2 || reader->session.inputs)
 		return error_usage(error, "give two recordings, without -i: diff BEFORE AFTER");
 	if (g_str_equal(reader->arguments[BEFORE], "-") &&

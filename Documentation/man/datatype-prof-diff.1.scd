@@ -8,13 +8,14 @@ datatype-prof-diff - show what changed between two recordings
 
 # SYNOPSIS
 
-*datatype-prof diff* [_option_...] _before_ _after_
+*datatype-prof diff* [_option_...] [_before_ _after_]
 
 # DESCRIPTION
 
 *diff* matches rows by the names of type and member, so offsets may move and
 the binary may be rebuilt. Each row has its cost and its share on both sides.
-The largest change comes first.
+The largest change comes first. Without arguments it compares _perf.data.old_
+with _perf.data_, the last two that *datatype-prof record* wrote.
 
 The cost is the sum of the samples' periods: time for a clock, else events. It
 does not depend on the sampling rate, but both runs must do the same work. Both

@@ -36,6 +36,12 @@ def test_members_are_matched_across_builds(layouts):
     assert re.search(r"\+10.0 ms +noise +seed", text)
 
 
+def test_the_last_two_recordings_are_the_default(layouts):
+    record(layouts, "perf.data.old", read_table_mask=400)
+    record(layouts, "perf.data", read_table_mask=100)
+    assert pick(rows("diff"), "member", "status") == [("mask", "less")]
+
+
 def test_cost_does_not_depend_on_the_rate(layouts):
     record(layouts, "before", read_table_mask=100)
     record(layouts, "after", MILLISECOND // 4, read_table_mask=400)
