@@ -56,7 +56,8 @@ def test_the_package_names_its_libraries_and_works(tmp_path):
     depends = output_of("dpkg-deb", "--field", package, "Depends")
     assert all(name in depends for name in ("libdw1", "libcapstone", "libncursesw", "libglib2"))
     output_of("dpkg-deb", "--extract", package, "unpacked")
-    assert "usr/share/man/man1/datatype-prof.1.gz" in files_in(pathlib.Path("unpacked"))
+    assert {"man/man1/datatype-prof.1.gz", "doc/datatype-prof/examples/demo.c"} <= files_in(
+        pathlib.Path("unpacked/usr/share"))
     check_it_stands_alone(tmp_path / "unpacked/usr")
 
 
