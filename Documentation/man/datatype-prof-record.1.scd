@@ -170,7 +170,9 @@ and in the file.
 - *-p* needs a descriptor for each event, thread and CPU. The soft limit is
   raised to the hard one. A thread that starts while the others are being
   attached to may be missed.
-- A CPU that is offline at the start is not sampled.
+- A CPU that is offline at the start is not sampled. With *-a* or *-C*, nor is
+  one that has been offline since. A warning names a CPU that comes or goes,
+  unless it is back within 50 ms.
 - A binary that is deleted, or a container that is gone, within 20 ms of being
   mapped may miss the cache. So may one that is overwritten in place before its
   first sample has been read.

@@ -7,6 +7,7 @@
 #include "tests/support/unit.h"
 #include "util/profile/profile.h"
 #include "util/record/bytes.h"
+#include "util/record/hotplug.h"
 #include "util/record/scan.h"
 #include "util/record/trace.h"
 
@@ -228,6 +229,31 @@ static void test_kernel_and_modules(void **state)
 	fake_host_destroy(fake);
 }
 
+/* CPUs 0-3 are online at the start, and 1-4 a second later. */
+static void check_missed_cpus(struct plan_options options, const char *expected)
+{
+	struct fake_host *fake = fake_host_create(FAKE_NO_PMU);
+	struct hotplug hotplug = {};
+
+	fake_host_write(fake, "/sys/devices/system/cpu/online", "0-3");
+	g_autoptr(plan_t) plan = make_plan(fake, options);
+
+	fake_host_write(fake, "/sys/devices/system/cpu/online", "1-4");
+	hotplug_check(&hotplug, plan, G_USEC_PER_SEC);
+	g_autofree char *missed = cpu_mask_format(&hotplug.missed);
+
+	assert_string_equal(missed, expected);
+	fake_host_destroy(fake);
+}
+
+static void test_cpus_that_come_and_go(void **state)
+{
+	check_missed_cpus((struct plan_options){ SCOPE_SYSTEM }, "0,4");
+	check_missed_cpus((struct plan_options){ SCOPE_SYSTEM, "0-1" }, "0");
+	check_missed_cpus((struct plan_options){ SCOPE_SYSTEM, "2" }, "");
+	check_missed_cpus((struct plan_options){ SCOPE_COMMAND }, "4");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -235,6 +261,7 @@ int main(void)
 		cmocka_unit_test(test_a_trace_is_read_back),
 		cmocka_unit_test(test_what_ibs_cannot_leave_out_is_dropped),
 		cmocka_unit_test(test_kernel_and_modules),
+		cmocka_unit_test(test_cpus_that_come_and_go),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

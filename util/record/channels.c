@@ -266,6 +266,7 @@ bool channels_wait(struct channels *channels, int other_fd, int milliseconds)
 	}
 	fds[count] = (struct pollfd){ .fd = other_fd, .events = POLLIN };
 	poll(fds, count + 1, milliseconds);
+	hotplug_check(&channels->hotplug, channels->plan, g_get_monotonic_time());
 	for (size_t i = 0; i < count; i++) {
 		struct cpu_channels *cpu = &channels->cpus[i];
 

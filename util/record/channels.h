@@ -2,7 +2,7 @@
 /* A plan's events, opened for each thread on each CPU. All those of one CPU share a ring. */
 #pragma once
 
-#include "util/record/plan.h"
+#include "util/record/hotplug.h"
 #include "util/record/ring.h"
 
 /* One event, open for one thread on one CPU. */
@@ -24,6 +24,7 @@ struct channels {
 	struct plan *plan;
 	struct cpu_channels *cpus;
 	size_t cpu_count;
+	struct hotplug hotplug;
 };
 
 /* Bytes for each CPU, a power of two of pages; 0 for as much as is useful and allowed. */
@@ -43,7 +44,7 @@ void channels_disable(struct channels *channels);
 
 /*
  * Wait for a ring to be half full, for @other_fd to be readable, or for @milliseconds. False once
- * every thread that was being followed has ended.
+ * every thread that was being followed has ended. Warns of CPUs that have come or gone.
  */
 bool channels_wait(struct channels *channels, int other_fd, int milliseconds);
 
