@@ -99,6 +99,12 @@ def test_odd_paths(touches, name):
     assert report(path, "member", ["Dr"]) == [("id", "3")]
 
 
+def test_a_command_may_have_blanks_in_its_path():
+    pathlib.Path("my app").touch()
+    path = write(HEAD.replace("./app 1", "./my app 1 2") + PART)
+    assert report(path, "comm", ["Dr"]) == [("my app", "12")]
+
+
 def test_events_have_readable_names():
     path = write(HEAD + PART.replace("Ir Dr Dw", "D1mr Dr Dw"))
     text = run("report", "-i", path, "--format", "json").stdout

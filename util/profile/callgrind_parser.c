@@ -211,12 +211,28 @@ static u32 current_tid(const struct parser *parser)
 	return parser->thread ?: parser->pid;
 }
 
+/* A command does not quote its words, so only the file system can tell a path with blanks. */
+static char *program_of(const char *command)
+{
+	size_t first = strcspn(command, " ");
+
+	for (size_t end = first; end < PATH_MAX; end += 1 + strcspn(command + end + 1, " ")) {
+		g_autofree char *path = g_strndup(command, end);
+
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			return g_steal_pointer(&path);
+		if (!command[end])
+			break;
+	}
+	return g_strndup(command, first);
+}
+
 static void announce_thread(struct parser *parser)
 {
 	parser->is_announced = true;
 	if (!parser->visitor->comm || !parser->command)
 		return;
-	g_autofree char *program = g_strndup(parser->command, strcspn(parser->command, " "));
+	g_autofree char *program = program_of(parser->command);
 	g_autofree char *name = g_path_get_basename(program);
 
 	parser->visitor->comm(parser->context, &(struct profile_comm){ .pid = parser->pid,
