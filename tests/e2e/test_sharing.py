@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`sharing`: who fights over a cache line."""
 import json
+import pathlib
 import re
 
 import pytest
 
 import perfdata
 from harness import rows, run
-from layouts import OBJECT, layouts_fixture, play, step, timed  # noqa: F401
-from perfdata import PID, data_source
+from layouts import OBJECT, compiled, layouts_fixture, play, step, timed  # noqa: F401
+from perfdata import BASIC, PID, REGS_INTR, X86_REGS, data_source
 from touches import pick
 
 HEAD, TAIL = step("write_queue_head"), step("write_queue_tail", 1)
@@ -70,6 +71,19 @@ def test_a_load_that_is_stored_back_is_a_write(layouts):
     play(layouts, step("scale_table_lookups"), step("read_table_mask", 1))
     assert [row["op"] for row in rows("report", "-s", "op")] == ["load"]
     assert pairs() == [("lookups", "mask", "false")]
+
+
+def test_a_copy_through_one_register_only_reads_its_source():
+    source = pathlib.Path("copy.c").absolute()
+    source.write_text("""struct limit { long most; };
+        void copy(struct limit *from, struct limit *to) { to->most = from->most; }
+        int main(void) {}""")
+    program, rax = compiled(source, "-O0"), X86_REGS["ax"]
+    recording = program.recording(perfdata.timer(BASIC | REGS_INTR, regs=[rax]))
+    for thread in (0, 1) * 10:
+        recording.sample(program.after("copy", r"\(%rax\),"), tid=PID + thread, regs={rax: OBJECT})
+    recording.write()
+    assert "20 of 20 accesses have an address" in run("sharing").stdout and pairs() == []
 
 
 def test_a_lock_is_named_by_the_object_that_it_lies_in(layouts):

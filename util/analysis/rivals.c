@@ -65,10 +65,25 @@ static u64 find_arrival(struct rivals *rivals, const struct hit *hit)
 	return arrival - 1;
 }
 
-static bool name_same_bytes(const struct mem_operand *a, const struct mem_operand *b)
+static bool has_register(u64 set, u8 reg)
 {
-	return a->disp == b->disp && a->base == b->base && a->index == b->index &&
-	       a->scale == b->scale && a->segment == b->segment;
+	return reg != REG_NONE && (set & BIT(reg));
+}
+
+/* @changed are the registers that were written on the way from @a to @b. */
+static bool name_same_bytes(const struct access *a, const struct access *b, u64 changed)
+{
+	const struct mem_operand *x = &a->operand, *y = &b->operand;
+
+	/* Without optimisation, the pointer is fetched anew for each access. */
+	if (a->variable && !g_strcmp0(a->variable, b->variable) && a->span.type &&
+	    type_is_record(a->span.type) && a->span.type == b->span.type &&
+	    a->span.offset == b->span.offset && !a->span.is_indexed && !b->span.is_indexed &&
+	    x->disp == y->disp)
+		return true;
+	return x->disp == y->disp && x->base == y->base && x->index == y->index &&
+	       x->scale == y->scale && x->segment == y->segment &&
+	       !has_register(changed, x->base) && !has_register(changed, x->index);
 }
 
 /* Where x++ is a load, an add and a store, the store seldom stalls, and may never be sampled. */
@@ -79,18 +94,16 @@ static bool starts_update(const struct site *site)
 	if (!load)
 		return false;
 	const struct instruction *end = site->function->instructions + site->function->count;
+	u64 changed = 0;
 
 	for (const struct instruction *next = load + 1;
 	     next < end && next - load <= MAX_UPDATE_LENGTH && !next->starts_block &&
 	     next[-1].control == CONTROL_NEXT;
 	     next++) {
-		const struct access *access = next->access;
-
-		/* The registers may have moved on to another object, which the types can show. */
-		if ((access->operand.direction & MEM_STORE) &&
-		    name_same_bytes(&access->operand, &load->access->operand))
-			return access->span.type == load->access->span.type &&
-			       access->span.offset == load->access->span.offset;
+		changed |= next[-1].written;
+		if ((next->access->operand.direction & MEM_STORE) &&
+		    name_same_bytes(load->access, next->access, changed))
+			return true;
 	}
 	return false;
 }
