@@ -13,9 +13,11 @@
 /* A region that empties is often used again, so they are freed in bulk. */
 #define SPARE_REGIONS 256
 
+/* A freed object keeps its slot, so a free moves nothing, nor does the next use of its address. */
 struct block {
-	u64 starts;		     /* a bit for each grain that an object starts in */
-	struct live_object *objects; /* one for each bit */
+	u64 starts;		     /* a bit for each grain that a live object starts in */
+	u64 slots;		     /* those, and some where one did */
+	struct live_object *objects; /* one for each bit of @slots */
 };
 
 struct region {
@@ -51,6 +53,19 @@ static u64 bit_of(u64 address)
 	return BIT(address % BLOCK_SIZE / GRAIN);
 }
 
+/* Where the CPU may lack the instruction, __builtin_popcountll() is a call into libgcc. */
+static size_t count_bits(u64 bits)
+{
+	bits -= bits >> 1 & 0x5555555555555555;
+	bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+	return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+static struct live_object *slot_of(const struct block *block, u64 bit)
+{
+	return &block->objects[count_bits(block->slots & (bit - 1))];
+}
+
 /* The last object of @address's block that starts in its grain or below. */
 static struct live_object *last_in_block(struct live_objects *objects, u64 address)
 {
@@ -58,25 +73,26 @@ static struct live_object *last_in_block(struct live_objects *objects, u64 addre
 	struct block *block = region ? block_in(region, address) : NULL;
 	u64 starts = block ? block->starts & (2 * bit_of(address) - 1) : 0;
 
-	return starts ? &block->objects[__builtin_popcountll(starts) - 1] : NULL;
+	return starts ? slot_of(block, BIT(63 - __builtin_clzll(starts))) : NULL;
 }
 
 struct live_object *live_objects_at(struct live_objects *objects, u64 start)
 {
 	struct region *region = region_of(objects, start);
+	struct block *block = region ? block_in(region, start) : NULL;
 
-	if (!region || !(block_in(region, start)->starts & bit_of(start)))
-		return NULL;
-	return last_in_block(objects, start);
+	return block && block->starts & bit_of(start) ? slot_of(block, bit_of(start)) : NULL;
 }
 
 void live_objects_prefetch(struct live_objects *objects, u64 start, bool is_second)
 {
 	struct region *region = region_of(objects, start);
+	struct block *block = region ? block_in(region, start) : NULL;
 
-	if (region)
-		__builtin_prefetch(is_second ? (void *)last_in_block(objects, start)
-					     : block_in(region, start));
+	if (block && !is_second)
+		__builtin_prefetch(block);
+	else if (block && block->slots)
+		__builtin_prefetch(slot_of(block, bit_of(start)));
 }
 
 static struct live_object *last_large(struct live_objects *objects, u64 address)
@@ -125,8 +141,7 @@ static int order_of(size_t count)
 	return count <= 4 ? 0 : 62 - __builtin_clzll(count - 1);
 }
 
-/* Move the block to the size of array that @count objects take. realloc() was a sixth of the time.
- */
+/* Move the block to the size of array that @count objects take. realloc() is too slow. */
 static void refit(struct live_objects *objects, struct block *block, size_t old_count, size_t count)
 {
 	int old_order = order_of(old_count), order = order_of(count);
@@ -149,18 +164,39 @@ static void refit(struct live_objects *objects, struct block *block, size_t old_
 	objects->spare_arrays[old_order] = old;
 }
 
+static void drop_freed_slots(struct block *block)
+{
+	struct live_object *kept = block->objects;
+
+	for (u64 rest = block->starts; rest; rest &= rest - 1)
+		*kept++ = *slot_of(block, rest & -rest);
+	block->slots = block->starts;
+}
+
+static void add_slot(struct live_objects *objects, struct block *block, u64 bit)
+{
+	size_t old_count = count_bits(block->slots), count = count_bits(block->starts);
+
+	if (count < old_count)
+		drop_freed_slots(block);
+	refit(objects, block, old_count, count + 1);
+	struct live_object *slot = slot_of(block, bit);
+
+	if (bit < block->slots)
+		memmove(slot + 1, slot, (block->objects + count - slot) * sizeof(*slot));
+	block->slots |= bit;
+}
+
 void live_objects_add(struct live_objects *objects, const struct live_object *object)
 {
-	u64 address = object->address;
+	u64 address = object->address, bit = bit_of(address);
 	struct region *region = region_of(objects, address) ?: add_region(objects, address);
 	struct block *block = block_in(region, address);
-	size_t count = __builtin_popcountll(block->starts);
-	size_t at = __builtin_popcountll(block->starts & (bit_of(address) - 1));
 
-	refit(objects, block, count, count + 1);
-	memmove(block->objects + at + 1, block->objects + at, (count - at) * sizeof(*object));
-	block->objects[at] = *object;
-	block->starts |= bit_of(address);
+	if (!(block->slots & bit))
+		add_slot(objects, block, bit);
+	*slot_of(block, bit) = *object;
+	block->starts |= bit;
 	objects->count++;
 	objects->empty_regions -= !region->count++;
 	if (object->size > BLOCK_SIZE)
@@ -176,13 +212,14 @@ void live_objects_remove(struct live_objects *objects, struct live_object *objec
 {
 	struct region *region = region_of(objects, object->address);
 	struct block *block = block_in(region, object->address);
-	size_t count = __builtin_popcountll(block->starts);
 
 	if (object->size > BLOCK_SIZE)
 		g_tree_remove(objects->large, GSIZE_TO_POINTER(object->address));
 	block->starts &= ~bit_of(object->address);
-	memmove(object, object + 1, (block->objects + count - 1 - object) * sizeof(*object));
-	refit(objects, block, count, count - 1);
+	if (!block->starts) {
+		refit(objects, block, count_bits(block->slots), 0);
+		block->slots = 0;
+	}
 	objects->count--;
 	objects->empty_regions += !--region->count;
 	if (objects->empty_regions > SPARE_REGIONS + g_hash_table_size(objects->regions) / 2) {
@@ -205,8 +242,8 @@ void live_objects_foreach(const struct live_objects *objects,
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&region)) {
 		for (struct block *block = region->blocks; block < region->blocks + REGION_BLOCKS;
 		     block++) {
-			for (int i = 0; i < __builtin_popcountll(block->starts); i++)
-				visit(&block->objects[i], context);
+			for (u64 rest = block->starts; rest; rest &= rest - 1)
+				visit(slot_of(block, rest & -rest), context);
 		}
 	}
 }
