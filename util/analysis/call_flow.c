@@ -8,11 +8,18 @@
 /* After this many, a cycle is left by the shortest way, as recursion may go on without end. */
 #define MAX_WANDER 768
 
+/* Calls that an amount is shared between, the dearest first so that a draw ends early. */
+struct choice {
+	GPtrArray *calls;
+	unsigned __int128 *rooms; /* for each event, the sum of what the calls have left */
+};
+
 struct routine {
-	GPtrArray *callers, *callees; /* struct call, but for those to itself */
+	struct choice callers; /* but for itself */
+	GPtrArray *callees;
 	/* One of the routines that it is in a cycle with, the same for all; or itself. */
 	struct routine *leader;
-	GPtrArray *entries; /* of a leader: the calls into its cycle from outside */
+	struct choice entries; /* of a leader: the calls into its cycle from outside */
 	/* For each routine of the cycle, the last call on the shortest way there from this one. */
 	GHashTable *ways;
 	guint next_callee;
@@ -50,13 +57,19 @@ static gboolean call_equal(const void *left, const void *right)
 	return a->site == b->site && a->caller == b->caller && a->callee == b->callee;
 }
 
+static void choice_deinit(struct choice *choice)
+{
+	g_ptr_array_unref(choice->calls);
+	g_free(choice->rooms);
+}
+
 static void routine_free(void *data)
 {
 	struct routine *routine = data;
 
-	g_ptr_array_unref(routine->callers);
+	choice_deinit(&routine->callers);
 	g_ptr_array_unref(routine->callees);
-	g_ptr_array_unref(routine->entries);
+	choice_deinit(&routine->entries);
 	g_clear_pointer(&routine->ways, g_hash_table_unref);
 	g_free(routine);
 }
@@ -87,9 +100,9 @@ static struct routine *routine_numbered(struct call_flow *flow, u32 number)
 	while (flow->routines->len <= number) {
 		struct routine *routine = g_new0(struct routine, 1);
 
-		routine->callers = g_ptr_array_new();
+		routine->callers.calls = g_ptr_array_new();
 		routine->callees = g_ptr_array_new();
-		routine->entries = g_ptr_array_new();
+		routine->entries.calls = g_ptr_array_new();
 		g_ptr_array_add(flow->routines, routine);
 	}
 	return flow->routines->pdata[number];
@@ -107,7 +120,7 @@ void call_flow_add(struct call_flow *flow, u32 caller, u32 callee, void *site, c
 		*call = key;
 		g_hash_table_add(flow->calls, call);
 		g_ptr_array_add(call->caller->callees, call);
-		g_ptr_array_add(call->callee->callers, call);
+		g_ptr_array_add(call->callee->callers.calls, call);
 	}
 	for (u32 i = 0; i < flow->event_count; i++)
 		call->events[i].cost += costs[i];
@@ -144,14 +157,14 @@ static void gather_cycle(struct routine *leader)
 	for (guint i = 0; i < members->len; i++) {
 		const struct routine *member = members->pdata[i];
 
-		for (guint j = 0; j < member->callers->len; j++) {
-			struct call *call = member->callers->pdata[j];
+		for (guint j = 0; j < member->callers.calls->len; j++) {
+			struct call *call = member->callers.calls->pdata[j];
 
 			if (!call->caller->leader) {
 				call->caller->leader = leader;
 				g_ptr_array_add(members, call->caller);
 			} else if (call->caller->leader != leader) {
-				g_ptr_array_add(leader->entries, call);
+				g_ptr_array_add(leader->entries.calls, call);
 			}
 		}
 	}
@@ -177,18 +190,37 @@ static void find_leaders(struct call_flow *flow)
 	flow->has_leaders = true;
 }
 
+static int dearest_first(const void *left, const void *right)
+{
+	u64 a = (*(struct call *const *)left)->events[0].cost;
+	u64 b = (*(struct call *const *)right)->events[0].cost;
+
+	return (a < b) - (a > b);
+}
+
+static void refill(struct choice *choice, u32 event_count)
+{
+	g_ptr_array_sort(choice->calls, dearest_first);
+	g_free(choice->rooms);
+	choice->rooms = g_new0(unsigned __int128, event_count);
+	for (guint i = 0; i < choice->calls->len; i++) {
+		struct call *call = choice->calls->pdata[i];
+
+		for (u32 j = 0; j < event_count; j++)
+			choice->rooms[j] += call->events[j].left = call->events[j].cost;
+	}
+}
+
 void call_flow_restart(struct call_flow *flow)
 {
-	GHashTableIter calls;
-	struct call *call;
-
 	if (!flow->has_leaders)
 		find_leaders(flow);
 	flow->lots = 0;
-	g_hash_table_iter_init(&calls, flow->calls);
-	while (g_hash_table_iter_next(&calls, (void **)&call, NULL)) {
-		for (u32 i = 0; i < flow->event_count; i++)
-			call->events[i].left = call->events[i].cost;
+	for (guint i = 0; i < flow->routines->len; i++) {
+		struct routine *routine = flow->routines->pdata[i];
+
+		refill(&routine->callers, flow->event_count);
+		refill(&routine->entries, flow->event_count);
 	}
 }
 
@@ -244,12 +276,22 @@ static void visit(struct walk *walk, u64 amount)
 static void climb(struct walk *walk, struct routine *routine, u64 amount);
 static void leave_cycle(struct walk *walk, struct routine *routine, u64 amount);
 
+static void use_room(struct call *call, u32 event, u64 amount)
+{
+	struct routine *leader = call->callee->leader;
+
+	call->events[event].left -= amount;
+	call->callee->callers.rooms[event] -= amount;
+	if (call->caller->leader != leader)
+		leader->entries.rooms[event] -= amount;
+}
+
 /* Pass @amount up from @routine through @call, which leads to it or to another of its cycle. */
 static void pass_up(struct walk *walk, struct routine *routine, struct call *call, u64 amount)
 {
 	guint depth = walk->path->len;
 
-	call->events[walk->deal->event].left -= amount;
+	use_room(call, walk->deal->event, amount);
 	while (routine != call->callee) {
 		struct call *step = g_hash_table_lookup(ways_from(call->callee), routine);
 
@@ -266,22 +308,14 @@ static void pass_up(struct walk *walk, struct routine *routine, struct call *cal
 	g_ptr_array_set_size(walk->path, (int)depth);
 }
 
-static unsigned __int128 room_of(const GPtrArray *calls, u32 event)
-{
-	unsigned __int128 room = 0;
-
-	for (guint i = 0; i < calls->len; i++)
-		room += ((struct call *)calls->pdata[i])->events[event].left;
-	return room;
-}
-
 /* A call drawn by lot, with a chance that follows its room; or NULL if none has any. */
-static struct call *draw(struct walk *walk, const GPtrArray *calls)
+static struct call *draw(struct walk *walk, const struct choice *choice)
 {
+	const GPtrArray *calls = choice->calls;
 	u32 event = walk->deal->event;
 
 	*walk->lots = hash_mix(*walk->lots, 1);
-	unsigned __int128 lot = room_of(calls, event) * (u32)*walk->lots >> 32;
+	unsigned __int128 lot = choice->rooms[event] * (u32)*walk->lots >> 32;
 
 	for (guint i = 0; i < calls->len; i++) {
 		struct call *call = calls->pdata[i];
@@ -293,12 +327,14 @@ static struct call *draw(struct walk *walk, const GPtrArray *calls)
 	return NULL;
 }
 
-/* Returns what @calls have no room for. */
-static u64 share_out(struct walk *walk, struct routine *routine, const GPtrArray *calls, u64 amount)
+/* Returns what @choice has no room for. */
+static u64 share_out(struct walk *walk, struct routine *routine, const struct choice *choice,
+		     u64 amount)
 {
+	const GPtrArray *calls = choice->calls;
 	u32 event = walk->deal->event;
 	u64 grain = MAX(walk->deal->grain, 1);
-	unsigned __int128 room = amount >= grain ? room_of(calls, event) : 0,
+	unsigned __int128 room = amount >= grain ? choice->rooms[event] : 0,
 			  whole = MIN(amount, room);
 	struct call *call;
 
@@ -312,7 +348,7 @@ static u64 share_out(struct walk *walk, struct routine *routine, const GPtrArray
 		pass_up(walk, routine, call, part);
 		amount -= part;
 	}
-	while (amount && (call = draw(walk, calls))) {
+	while (amount && (call = draw(walk, choice))) {
 		u64 part = MIN(MIN(amount, grain), call->events[event].left);
 
 		pass_up(walk, routine, call, part);
@@ -323,14 +359,14 @@ static u64 share_out(struct walk *walk, struct routine *routine, const GPtrArray
 
 static void leave_cycle(struct walk *walk, struct routine *routine, u64 amount)
 {
-	amount = share_out(walk, routine, routine->leader->entries, amount);
+	amount = share_out(walk, routine, &routine->leader->entries, amount);
 	if (amount)
 		visit(walk, amount);
 }
 
 static void climb(struct walk *walk, struct routine *routine, u64 amount)
 {
-	amount = share_out(walk, routine, routine->callers, amount);
+	amount = share_out(walk, routine, &routine->callers, amount);
 	if (amount)
 		leave_cycle(walk, routine, amount);
 }

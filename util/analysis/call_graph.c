@@ -137,7 +137,8 @@ struct visit {
 	const struct stack_visitor *visitor;
 	void *context;
 	GPtrArray *calls, *frames;
-	const struct record *record;
+	const struct record *const *at; /* the one being visited, among those that are wanted */
+	u64 dealt;			/* of that one */
 };
 
 static struct hit hit_of(const struct record *record)
@@ -169,31 +170,65 @@ static void visit_stack(struct visit *visit, const struct hit *hit, void *const 
 		code_point_frames(points, calls[i], visit->frames);
 	stack.frames = (const struct call_frame *const *)visit->frames->pdata;
 	stack.count = visit->frames->len;
-	visit->visitor->visit(hit, visit->record->group, &stack, visit->context);
+	visit->visitor->visit(hit, (*visit->at)->group, &stack, visit->context);
 }
 
+/* Hand @amount to the records in their order. */
 static void visit_dealt(u64 amount, void *context)
 {
 	struct visit *visit = context;
-	struct hit hit = hit_of(visit->record);
 
-	hit.samples = hit.period = amount;
-	visit_stack(visit, &hit, visit->calls->pdata, visit->calls->len);
+	while (amount) {
+		struct hit hit = hit_of(*visit->at);
+		u64 whole = hit.samples;
+
+		hit.samples = hit.period = MIN(amount, whole - visit->dealt);
+		visit_stack(visit, &hit, visit->calls->pdata, visit->calls->len);
+		amount -= hit.samples;
+		visit->dealt += hit.samples;
+		if (visit->dealt == whole) {
+			visit->at++;
+			visit->dealt = 0;
+		}
+	}
 }
 
-static void visit_record(struct visit *visit, const u64 *totals)
+static int compare_by_function(const void *left, const void *right)
 {
-	const struct record *record = visit->record;
+	const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
+
+	if (a->function != b->function)
+		return a->function < b->function ? -1 : 1;
+	return (a->event > b->event) - (a->event < b->event);
+}
+
+/*
+ * Most records are tiny, and the way up through a cycle is long. So those of one function share a
+ * way, up to a grain. Returns how many of the @count at @visit->at were visited.
+ */
+static guint deal_records(struct visit *visit, guint count, const u64 *totals)
+{
+	const struct record *const *records = visit->at;
+	struct deal deal = { records[0]->event, totals[records[0]->event] / GRAINS, visit->calls,
+			     visit_dealt, visit };
+	u64 amount = records[0]->samples;
+	guint taken = 1;
+
+	while (taken < count && !compare_by_function(records, &records[taken]) &&
+	       amount < deal.grain && records[taken]->samples <= deal.grain - amount)
+		amount += records[taken++]->samples;
+	call_flow_deal(visit->graph->counted->flow, records[0]->function, amount, &deal);
+	return taken;
+}
+
+static void visit_whole(struct visit *visit)
+{
+	const struct record *record = *visit->at;
 	struct hit hit = hit_of(record);
 	size_t size = 0;
 	void *const *calls = record->calls ? g_bytes_get_data(record->calls, &size) : NULL;
-	struct deal deal = { record->event, totals[record->event] / GRAINS, visit->calls,
-			     visit_dealt, visit };
 
-	if (visit->graph->counted)
-		call_flow_deal(visit->graph->counted->flow, record->function, hit.samples, &deal);
-	else
-		visit_stack(visit, &hit, calls, size / sizeof(*calls));
+	visit_stack(visit, &hit, calls, size / sizeof(*calls));
 }
 
 void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visitor, void *context)
@@ -203,6 +238,7 @@ void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visi
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	g_autofree u64 *totals = g_new0(u64, graph->session->metrics.events->len);
 	struct visit visit = { graph, visitor, context, calls, frames };
+	bool deals = graph->counted && !visitor->wants_only_names;
 
 	for (guint i = 0; i < graph->records->len; i++) {
 		struct hit hit = hit_of(graph->records->pdata[i]);
@@ -212,14 +248,19 @@ void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visi
 		g_ptr_array_add(wanted, graph->records->pdata[i]);
 		totals[hit.event] += hit.samples;
 	}
-	if (graph->counted)
+	if (deals) {
+		g_ptr_array_sort(wanted, compare_by_function);
 		call_flow_restart(graph->counted->flow);
+	}
 	struct progress *progress = progress_create("Following calls", wanted->len);
 
-	for (guint i = 0; i < wanted->len; i++) {
-		visit.record = wanted->pdata[i];
-		visit_record(&visit, totals);
-		progress_advance(progress, 1);
+	for (guint i = 0, taken = 1; i < wanted->len; i += taken) {
+		visit.at = (const struct record *const *)&wanted->pdata[i];
+		if (deals)
+			taken = deal_records(&visit, wanted->len - i, totals);
+		else
+			visit_whole(&visit);
+		progress_advance(progress, taken);
 	}
 	progress_destroy(progress);
 }

@@ -39,6 +39,8 @@ struct stack_visitor {
 	bool (*wants)(const struct hit *hit, void *context); /* NULL for all */
 	void (*visit)(const struct hit *hit, const struct histogram_row *group,
 		      const struct call_stack *stack, void *context);
+	/* Spare the dealing of callgrind's costs. Each function is still in a stack of its own. */
+	bool wants_only_names;
 };
 
 void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visitor, void *context);

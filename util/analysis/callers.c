@@ -271,7 +271,9 @@ static void report_missing(struct call_graph *graph, const char *name, GError **
 	struct vocabulary vocabulary = { graph->session, type_name_without_keyword(name), seen,
 					 names };
 
-	call_graph_visit(graph, &(struct stack_visitor){ .visit = learn_names }, &vocabulary);
+	call_graph_visit(graph,
+			 &(struct stack_visitor){ .visit = learn_names, .wants_only_names = true },
+			 &vocabulary);
 	g_autofree char *hint =
 		vocabulary.owner ? g_strdup_printf("; did you mean %s?", vocabulary.owner)
 				 : missing_name_hint(graph->session, vocabulary.wanted, names);
