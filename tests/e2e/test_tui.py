@@ -96,6 +96,20 @@ def test_search_opens_folds_and_can_be_given_up(sampled, tmux):
     tmux.press("Escape").is_on(r"Conn\.queue", "q quit")
 
 
+def test_warnings_from_loading_stay_in_sight_until_read(sampled, tmux):
+    tmux.start("report").press("w").sees("no warnings")
+    tmux.press("q").ends()
+    tmux.stop()
+    with open("perf.data", "r+b") as file:
+        file.truncate(len(file.read()) - 8)
+    tmux.start("annotate", "--data-type=Conn").is_on(" id", r"^ warning: perf.data.*\(w: ")
+    tmux.press("h").is_on("Conn", "^ warning: ")
+    screen = tmux.press("w").sees("> messages")
+    printed = pathlib.Path("stderr").read_text().replace("datatype-prof: ", "")
+    assert "".join(printed.split()) in "".join(screen.split())
+    tmux.press("w").is_on("Conn", without="warning")
+
+
 def test_metric_order_and_stepping(sampled, tmux):
     tmux.start("annotate", "--data-type").is_on(" id", r"\[percent\]")
     tmux.press("o").sees(r"by heat", r"^>.* id.*\n.*queue.*\n.*prev.*\n.*next.*\n.*hits")
@@ -165,7 +179,7 @@ def test_text_takes_its_place(sampled, tmux, option, terminal, status):
 @pytest.mark.parametrize("seed, arguments", enumerate([
     ("report",), ("report", "-H", "-stype,member,sym"), ("annotate", "matches")]))
 def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
-    keys = [*"jkhlgGeEfmMoOnNcCaAsSrRti<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left",
+    keys = [*"jkhlgGeEfmMoOnNcCaAsSrRtiw<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left",
             "NPage", "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
     chance = random.Random(seed)
     tmux.start(*arguments)

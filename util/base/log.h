@@ -16,6 +16,12 @@ enum log_level log_set_level(enum log_level level);
 
 void log_message(enum log_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/*
+ * The first warnings and notes, dropped or not, each once and the warnings first. This is for a
+ * screen that covers standard error. The caller frees them.
+ */
+char **log_history(void);
+
 #define log_error(...) log_message(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_message(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_note(...) log_message(LOG_LEVEL_NOTE, __VA_ARGS__)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/frame.h"
 
+#include "util/base/log.h"
 #include "util/base/text.h"
 #include "util/image/demangle.h"
 
@@ -65,6 +66,23 @@ static void draw_title(const struct frame *frame)
 	terminal_fill(frame->terminal, 0, 0, LOOK_REVERSED);
 	put_right(frame->terminal, 0, LOOK_REVERSED, state);
 	terminal_put(frame->terminal, 0, 1, STYLE_HEADING | LOOK_REVERSED, path, -1);
+}
+
+/* The start of the first, until they have been read. Returns the line after it. */
+static int draw_unread_messages(const struct frame *frame, int y)
+{
+	g_auto(GStrv) messages = log_history();
+	guint count = g_strv_length(messages);
+
+	if (count == frame->browser->read_messages ||
+	    y >= terminal_height(frame->terminal) / HEAD_SHARE)
+		return y;
+	g_autofree char *more =
+		count > 1 ? g_strdup_printf(" (w: all %u)", count) : g_strdup(" (w: in full)");
+
+	terminal_put(frame->terminal, y, 1, STYLE_NOTICE, messages[0], -1);
+	put_right(frame->terminal, y, STYLE_HEADING, more);
+	return y + 1;
 }
 
 /* Returns the line after it. */
@@ -132,7 +150,7 @@ void frame_draw(const struct frame *frame)
 	int last = terminal_height(terminal) - 1;
 
 	terminal_clear(terminal);
-	int y = draw_head(terminal, screen->list.table->head, 1);
+	int y = draw_head(terminal, screen->list.table->head, draw_unread_messages(frame, 1));
 
 	draw_title(frame);
 	if (screen->ops->draw_panel)

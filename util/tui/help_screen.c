@@ -18,6 +18,7 @@ static const char *const keys[][2] = {
 	{ "r R", "advice on reordering this type; the types that gain most" },
 	{ "t", "the layout of this type" },
 	{ "i", "this row and the head in full, with no name shortened" },
+	{ "w", "the warnings and notes from reading the recording" },
 	{ "M", "make the cache-line map large, hidden or small" },
 	{ "? q", "this help; quit" },
 };

@@ -188,6 +188,8 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 		return navigate_to(frame, advice_screen_create(browser, NULL, NULL), error);
 	case 'i':
 		return navigate_aside(frame, details_screen_create(screen), error);
+	case 'w':
+		return navigate_aside(frame, messages_screen_create(browser), error);
 	case '?':
 	case PRESS_HELP:
 		return navigate_aside(frame, help_screen_create(browser), error);

@@ -18,6 +18,7 @@ struct browser {
 	bool hides_cold;	/* members and instructions without samples */
 	int map_size;		/* enum map_size */
 	GHashTable *listings;	/* by function: see browser_listing() */
+	guint read_messages;	/* how many of log_history() the user has had on the screen */
 
 	/* These read the inputs again, so they may be NULL until a screen needs them. */
 	struct call_graph *graph;
@@ -110,5 +111,6 @@ struct screen *code_screen_at_address(struct browser *browser, struct image *ima
 /* The code of one of several functions, which < and > step through. */
 struct screen *code_screen_among(struct browser *browser, GPtrArray *functions, guint index);
 struct screen *help_screen_create(struct browser *browser);
+struct screen *messages_screen_create(struct browser *browser);
 /* All the text of the row under the cursor and of the head, with nothing shortened. */
 struct screen *details_screen_create(const struct screen *about);
