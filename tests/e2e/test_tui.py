@@ -96,6 +96,20 @@ def test_search_opens_folds_and_can_be_given_up(sampled, tmux):
     tmux.press("Escape").is_on(r"Conn\.queue", "q quit")
 
 
+def test_search_finds_members_that_are_folded_or_hidden(touches, tmux):
+    recording = touches.recording()
+    recording.sample(touches.at("load_id"))
+    recording.write()
+    tmux.start("annotate", "--data-type=Conn", size=(80, 40)).is_on(" id", without="prev")
+    tmux.press("/", "prev", "Enter").is_on(r"\*prev", "q quit")
+    tmux.press("E", "E", "g", "/", "next", "Enter").is_on(r" 0 +8 .*\*next", without="prev")
+    tmux.press("n").is_on(r"struct link \*next", "prev")
+    tmux.press("/", "closing").is_on("closing:3")
+    tmux.press("Escape").is_on(r"struct link \*next", "q quit")
+    tmux.press("f").sees("cold hidden", without="closing")
+    tmux.press("/", "closing").is_on("closing:3", without="cold hidden")
+
+
 def test_warnings_from_loading_stay_in_sight_until_read(sampled, tmux):
     tmux.start("report").press("w").sees("no warnings")
     tmux.press("q").ends()

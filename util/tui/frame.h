@@ -9,10 +9,10 @@ struct frame {
 	struct terminal *terminal;
 	GPtrArray *screens; /* the way from the first screen to the one that is shown */
 	GString *search;
-	const struct row *search_start; /* where the cursor was before it, or NULL */
-	bool is_typing;			/* the search */
-	bool shows_found;		/* its matches */
-	char *message; /* printable; takes the status line until the next key; or NULL */
+	const void *search_start; /* the identity of the row that it began on, or NULL */
+	bool is_typing;		  /* the search */
+	bool shows_found;	  /* its matches */
+	char *message;		  /* printable; takes the status line until the next key; or NULL */
 };
 
 static inline struct screen *frame_screen(const struct frame *frame)

@@ -17,8 +17,7 @@ static const char *const keys[][2] = {
 	{ "s S", "members that share a cache line, in this type; in all" },
 	{ "r R", "advice on reordering this type; the types that gain most" },
 	{ "t", "the layout of this type" },
-	{ "i", "this row and the head in full, with no name shortened" },
-	{ "w", "the warnings and notes from reading the recording" },
+	{ "i w", "this row and the head in full; the warnings from loading" },
 	{ "M", "make the cache-line map large, hidden or small" },
 	{ "? q", "this help; quit" },
 };

@@ -82,6 +82,30 @@ static void fold(struct screen *screen, bool is_for_all, GError **error)
 		list_arrange(list);
 }
 
+static bool uncover_match(struct frame *frame, int step)
+{
+	struct screen *screen = frame_screen(frame);
+	bool hid_cold = frame->browser->hides_cold;
+
+	if (!screen->ops->uncover || !screen->ops->uncover(screen, frame->search->str, step))
+		return false;
+	if (frame->browser->hides_cold != hid_cold)
+		make_stale(frame);
+	return navigate_refresh(frame, screen, NULL);
+}
+
+/* What is being typed is looked for in sight first, so that its first letters unfold nothing. */
+static bool find_match(struct frame *frame, int step)
+{
+	struct list *list = &frame_screen(frame)->list;
+	const char *text = frame->search->str;
+
+	if (step)
+		uncover_match(frame, step);
+	return list_search(list, text, step) ||
+	       (!step && uncover_match(frame, step) && list_search(list, text, step));
+}
+
 static void search(struct frame *frame, int step, GError **error)
 {
 	const char *text = frame->search->str;
@@ -89,14 +113,14 @@ static void search(struct frame *frame, int step, GError **error)
 	frame->shows_found = true;
 	if (!*text && step)
 		error_set(error, "there is no search yet; / starts one");
-	else if (*text && !list_search(&frame_screen(frame)->list, text, step))
+	else if (*text && !find_match(frame, step))
 		error_set(error, "no match%s%s", step ? " for " : "", step ? text : "");
 }
 
 static void start_search(struct frame *frame)
 {
 	frame->is_typing = true;
-	frame->search_start = list_row(&frame_screen(frame)->list);
+	frame->search_start = frame_screen(frame)->list.cursor_identity;
 	g_string_truncate(frame->search, 0);
 }
 
@@ -111,7 +135,7 @@ static void type_search_key(struct frame *frame, u32 key, GError **error)
 	}
 	if (key == PRESS_DOWN || key == PRESS_UP) {
 		search(frame, key == PRESS_DOWN ? 1 : -1, error);
-		frame->search_start = list_row(&frame_screen(frame)->list);
+		frame->search_start = frame_screen(frame)->list.cursor_identity;
 		return;
 	}
 	frame->is_typing = key != PRESS_ESCAPE && (key != PRESS_BACKSPACE || text->len);
@@ -122,7 +146,7 @@ static void type_search_key(struct frame *frame, u32 key, GError **error)
 	else if (key < PRESS_UP && g_unichar_isprint(key))
 		g_string_append_unichar(text, key);
 	if (frame->search_start)
-		list_select(&frame_screen(frame)->list, frame->search_start);
+		list_select_identity(&frame_screen(frame)->list, frame->search_start);
 	search(frame, 0, error);
 }
 

@@ -4,7 +4,7 @@
 #include "util/tui/map_panel.h"
 #include "util/tui/screen.h"
 
-/* Nested types can multiply without end, so E stops opening them here. */
+/* Nested types can multiply without end, so E and a search stop opening them here. */
 #define MAX_UNFOLDED_NODES 5000
 
 struct layout_screen {
@@ -45,12 +45,37 @@ static bool is_open(void *context, const struct layout_node *node, bool by_defau
 	struct layout_screen *screen = context;
 	enum fold fold = outline_fold(&screen->screen.list.outline, node_identity(node));
 
-	return fold == FOLD_NONE ? by_default : fold == FOLD_OPEN;
+	/* A search expands members without samples too, which must not open them. */
+	if (fold == FOLD_NONE)
+		return by_default && (node->touched || !node->member->name);
+	return fold == FOLD_OPEN;
 }
 
-/* Level by level, so that the limit leaves out what is deepest. */
-static void expand_open_nodes(struct layout_screen *screen)
+/* Whether a member of @record, at any depth, has @text in its name. @verdicts is by record. */
+static bool has_match(struct type *record, const char *text, GHashTable *verdicts)
 {
+	void *verdict;
+	bool is_found = false;
+	size_t count;
+
+	if (!record || !type_is_record(record) || record->is_declaration)
+		return false;
+	if (g_hash_table_lookup_extended(verdicts, record, NULL, &verdict))
+		return verdict;
+	const struct member *members = type_members(record, &count);
+
+	g_hash_table_insert(verdicts, record, NULL); /* a damaged type may contain itself */
+	for (size_t i = 0; !is_found && i < count; i++)
+		is_found = (members[i].name && list_find(members[i].name, text)) ||
+			   has_match(type_element(members[i].type), text, verdicts);
+	g_hash_table_insert(verdicts, record, GINT_TO_POINTER(is_found));
+	return is_found;
+}
+
+/* Those that are open, or else that lead to @text. Level by level, so the deepest are left out. */
+static void expand_nodes(struct layout_screen *screen, const char *text)
+{
+	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
 	struct outline *outline = &screen->screen.list.outline;
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 
@@ -58,7 +83,8 @@ static void expand_open_nodes(struct layout_screen *screen)
 	for (guint i = 0; i < queue->len; i++) {
 		struct layout_node *node = queue->pdata[i];
 
-		if (is_open(screen, node, false) &&
+		if ((text ? has_match(node->record, text, verdicts)
+			  : is_open(screen, node, false)) &&
 		    (screen->layout->node_count < MAX_UNFOLDED_NODES ||
 		     g_hash_table_contains(outline->folds, node_identity(node))))
 			layout_expand(screen->layout, node);
@@ -90,6 +116,62 @@ static struct layout_node *find_member(struct layout *layout, struct layout_node
 	return NULL;
 }
 
+/* False if they were open. */
+static bool open_parents(struct layout_screen *screen, const struct layout_node *node)
+{
+	bool was_closed = false;
+
+	while ((node = node->parent)) {
+		was_closed |= !is_open(screen, node, false);
+		outline_set_fold(&screen->screen.list.outline, node_identity(node), FOLD_OPEN);
+	}
+	return was_closed;
+}
+
+static void list_nodes(const struct layout_node *parent, GPtrArray *nodes)
+{
+	for (guint i = 0; parent->children && i < parent->children->len; i++) {
+		g_ptr_array_add(nodes, parent->children->pdata[i]);
+		list_nodes(parent->children->pdata[i], nodes);
+	}
+}
+
+static const struct layout_node *next_match(struct layout_screen *screen, const char *text,
+					    int step)
+{
+	const struct row *row = list_row(&screen->screen.list);
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+	guint at = 0;
+
+	expand_nodes(screen, text);
+	list_nodes(screen->layout->root, nodes);
+	if (row)
+		g_ptr_array_find(nodes, row->item, &at);
+	at += nodes->len + step;
+	for (guint tried = 0; tried < nodes->len; tried++, at += step ?: 1) {
+		const struct layout_node *node = nodes->pdata[at % nodes->len];
+
+		if (node->member && node->member->name && list_find(node->member->name, text))
+			return node;
+	}
+	return NULL;
+}
+
+static bool uncover(struct screen *base, const char *text, int step)
+{
+	struct layout_screen *screen = (struct layout_screen *)base;
+	const struct layout_node *node = next_match(screen, text, step);
+
+	if (!node)
+		return false;
+	base->is_stale |= open_parents(screen, node);
+	if (!node->touched && base->browser->hides_cold) {
+		base->browser->hides_cold = false;
+		base->is_stale = true;
+	}
+	return base->is_stale;
+}
+
 static void reveal_first_member(struct layout_screen *screen)
 {
 	g_autofree char *path = g_steal_pointer(&screen->first_member);
@@ -98,8 +180,7 @@ static void reveal_first_member(struct layout_screen *screen)
 	if (!node)
 		return;
 	screen->first_identity = node_identity(node);
-	while ((node = node->parent))
-		outline_set_fold(&screen->screen.list.outline, node_identity(node), FOLD_OPEN);
+	open_parents(screen, node);
 }
 
 static struct table *build(struct screen *base, GError **error)
@@ -119,7 +200,7 @@ static struct table *build(struct screen *base, GError **error)
 	}
 	if (screen->first_member)
 		reveal_first_member(screen);
-	expand_open_nodes(screen);
+	expand_nodes(screen, NULL);
 	return view_layout(screen->layout, &options);
 }
 
@@ -185,6 +266,7 @@ struct screen *layout_screen_create(struct browser *browser, struct type *type, 
 		.first_row = first_row,
 		.enter = enter,
 		.subject = subject,
+		.uncover = uncover,
 		.draw_panel = draw_panel,
 		.deinit = deinit,
 	};

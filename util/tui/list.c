@@ -187,8 +187,7 @@ bool list_step_by_heat(struct list *list, int step)
 	return next >= 0;
 }
 
-/* Case matters only if @text has capitals. */
-static const char *find(const char *within, const char *text)
+const char *list_find(const char *within, const char *text)
 {
 	for (const char *at = text; *at; at++) {
 		if (g_ascii_isupper(*at))
@@ -202,7 +201,7 @@ static bool row_has(const struct list *list, const struct row *row, const char *
 	char buffer[CELL_BUFFER_SIZE];
 
 	for (guint i = 0; i < (row->kind == ROW_CELLS ? list->table->columns->len : 1); i++) {
-		if (find(cell_format(row->cells[i], FOR_PEOPLE, buffer), text))
+		if (list_find(cell_format(row->cells[i], FOR_PEOPLE, buffer), text))
 			return true;
 	}
 	return false;
@@ -315,14 +314,14 @@ static int draw_line(struct terminal *terminal, int y, const struct styled_line 
 		     unsigned int flags, const char *found)
 {
 	const char *text = line->text->str, *styles = line->styles->str;
-	const char *match = *found ? find(text, found) : NULL;
+	const char *match = *found ? list_find(text, found) : NULL;
 	int x = 1;
 
 	for (const char *at = text, *next; *at; at = next) {
 		unsigned int look = (unsigned int)styles[at - text] | flags;
 
 		if (match && at >= match + strlen(found))
-			match = find(at, found);
+			match = list_find(at, found);
 		next = g_utf8_next_char(at);
 		x = terminal_put(terminal, y, x, match && at >= match ? look | LOOK_FOUND : look,
 				 at, (int)(next - at));

@@ -40,6 +40,8 @@ void list_select_hottest(struct list *list);
 bool list_select_parent(struct list *list);
 /* Move to the next line by heat, or with @step -1 to the one before. False if none has any. */
 bool list_step_by_heat(struct list *list, int step);
+/* Where @text is in @within, or NULL. Case matters only if @text has capitals. */
+const char *list_find(const char *within, const char *text);
 /* Move to the next row with @text in a cell. With @step 0, the one under the cursor may be it. */
 bool list_search(struct list *list, const char *text, int step);
 /* False if @key is not one that moves the cursor. */

@@ -59,6 +59,11 @@ struct screen_ops {
 	struct type *(*subject)(struct screen *screen, const struct row *row, char **member);
 	/* The name of the function that @row is about. */
 	const char *(*function)(struct screen *screen, const struct row *row);
+	/*
+	 * Have the next build show the next match for @text (as list_search() counts them), if the
+	 * table leaves it out. True if the screen is now stale.
+	 */
+	bool (*uncover)(struct screen *screen, const char *text, int step);
 	/* What takes its place for < (@step -1) and >, if that is not the same for another type. */
 	struct screen *(*step)(struct screen *screen, int step, GError **error);
 	/* Draw between the head and the list, in at most @room lines. Returns how many it took. */
