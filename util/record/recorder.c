@@ -8,22 +8,13 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
-#include "util/record/alloc_rings.h"
 #include "util/record/bytes.h"
+#include "util/record/collector.h"
 #include "util/record/preload.h"
 #include "util/record/tasks.h"
 #include "util/record/trace.h"
 #include "util/record/workload.h"
 
-/* Rings are read long before they fill, to open each new binary while it is still there. */
-#define ROUND_MILLISECONDS 20
-/* A thread whose ring of allocations is full waits until it is read. */
-#define ALLOCS_ROUND_MILLISECONDS 4
-/* A thread can be preempted between stamping an event and sending it; perf sorts within this. */
-#define ALLOCS_SORTING_MICROSECONDS 500000
-/* What a recorder that is killed can lose. */
-#define FLUSH_MICROSECONDS 100000
-#define FLUSH_SIZE (256 * 1024)
 #define SPARE_DESCRIPTORS 4
 
 struct recorder {
@@ -38,11 +29,9 @@ struct recorder {
 	struct workload workload;
 	struct tasks tasks;
 	struct channels *channels;
-	u64 *reported_lost; /* for each CPU of @channels, the sum of its LOST records */
 
 	struct alloc_rings *allocs; /* or NULL */
-	bool allocs_are_busy, has_obstacle;
-	gint64 round_ended_at;
+	bool has_obstacle;
 
 	struct kernel_maps kernel;
 	struct binaries *binaries;
@@ -52,8 +41,7 @@ struct recorder {
 	struct destination destination;
 	struct features features;
 	struct writer *writer;
-	GByteArray *records; /* on their way to @writer */
-	gint64 flushed_at;
+	struct collector collector;
 };
 
 /* From here on, signals are read from a descriptor, and a write that fails gives an errno. */
@@ -184,7 +172,6 @@ static bool open_events(struct recorder *recorder, GError **error)
 	raise_descriptor_limit();
 	if (!find_tasks(recorder, error) || !open_channels(recorder, error))
 		return false;
-	recorder->reported_lost = g_new0(u64, recorder->channels->cpu_count);
 	features_init(&recorder->features, plan, options->command_line);
 	recorder->writer = writer_create(&recorder->destination, plan->events, &recorder->features,
 					 options->compression_level, error);
@@ -194,15 +181,9 @@ static bool open_events(struct recorder *recorder, GError **error)
 	recorder->hits = hits_create(recorder->binaries,
 				     trace_describe(recorder->channels, recorder->writer));
 	scan_init(&recorder->scan, plan->events, recorder->hits, &recorder->kernel);
+	collector_init(&recorder->collector, plan, recorder->channels, recorder->allocs,
+		       &recorder->kernel, &recorder->scan, recorder->writer);
 	return true;
-}
-
-/* Send on what has been put in @records. */
-static void pass_records(struct recorder *recorder)
-{
-	scan_records(&recorder->scan, recorder->records);
-	writer_add_records(recorder->writer, recorder->records);
-	g_byte_array_set_size(recorder->records, 0);
 }
 
 static bool samples_kernel(const struct plan *plan)
@@ -223,13 +204,15 @@ static void describe_kernel(struct recorder *recorder)
 
 	if (!samples_kernel(plan))
 		return;
-	if (kernel_maps_describe_kernel(&recorder->kernel, plan->tracker, recorder->records))
-		kernel_maps_describe_modules(&recorder->kernel, plan->tracker, recorder->records);
+	if (kernel_maps_describe_kernel(&recorder->kernel, plan->tracker,
+					recorder->collector.records))
+		kernel_maps_describe_modules(&recorder->kernel, plan->tracker,
+					     recorder->collector.records);
 	else
 		plan_note(
 			plan,
 			"/proc/kallsyms hides the kernel's addresses, so its samples will have no symbols or types; run as root with sysctl kernel.kptr_restrict=1, or set it to 0");
-	pass_records(recorder);
+	collector_pass_records(&recorder->collector);
 }
 
 static void describe_tasks(struct recorder *recorder)
@@ -242,18 +225,19 @@ static void describe_tasks(struct recorder *recorder)
 		tasks_add_all_processes(&recorder->tasks);
 	for (guint i = 0; i < processes->len; i++) {
 		tasks_describe_process(g_array_index(processes, pid_t, i), tracker,
-				       recorder->records);
+				       recorder->collector.records);
 		/* Twice: a file's data can be mapped below the code that shows it to be a binary.
 		 */
-		scan_records(&recorder->scan, recorder->records);
-		pass_records(recorder);
+		scan_records(&recorder->scan, recorder->collector.records);
+		collector_pass_records(&recorder->collector);
 	}
 	/* A sample can come just before exec has renamed it. */
 	if (recorder->plan->options.scope == SCOPE_COMMAND) {
 		g_autofree char *name = g_path_get_basename(workload->name);
 
-		records_add_comm(recorder->records, tracker, workload->pid, workload->pid, name);
-		pass_records(recorder);
+		records_add_comm(recorder->collector.records, tracker, workload->pid, workload->pid,
+				 name);
+		collector_pass_records(&recorder->collector);
 	}
 }
 
@@ -282,79 +266,13 @@ static bool start(struct recorder *recorder, GError **error)
 	return destination_publish(&recorder->destination, error);
 }
 
-/* After the kernel's rings, so that a process whose exit is in the file has all its frees there. */
-static void read_allocs(struct recorder *recorder)
-{
-	recorder->allocs_are_busy =
-		alloc_rings_drain(recorder->allocs, recorder->plan->alloc_carrier, &recorder->scan,
-				  recorder->records);
-	writer_add_records(recorder->writer, recorder->records);
-	g_byte_array_set_size(recorder->records, 0);
-}
-
-static void end_round(struct recorder *recorder)
-{
-	gint64 now = g_get_monotonic_time();
-
-	if (!recorder->allocs || now - recorder->round_ended_at > ALLOCS_SORTING_MICROSECONDS) {
-		writer_end_round(recorder->writer);
-		recorder->round_ended_at = now;
-	}
-	hits_end_round(recorder->hits);
-}
-
-static int longest_wait(const struct recorder *recorder)
-{
-	if (!recorder->allocs)
-		return ROUND_MILLISECONDS;
-	return recorder->allocs_are_busy ? 1 : ALLOCS_ROUND_MILLISECONDS;
-}
-
-/* Read every source of records once. */
-static void read_round(struct recorder *recorder)
-{
-	struct channels *channels = recorder->channels;
-	struct scan *scan = &recorder->scan;
-
-	for (size_t i = 0; i < channels->cpu_count; i++) {
-		u64 lost_before = scan->totals.lost;
-
-		if (!channels->cpus[i].ring.control)
-			continue;
-		ring_take_records(&channels->cpus[i].ring, recorder->records);
-		pass_records(recorder);
-		recorder->reported_lost[i] += scan->totals.lost - lost_before;
-		scan->totals.trace_bytes += trace_drain(channels, i, recorder->writer);
-	}
-	if (scan->saw_module && recorder->kernel.text_start) {
-		kernel_maps_describe_modules(&recorder->kernel, recorder->plan->tracker,
-					     recorder->records);
-		pass_records(recorder);
-	}
-	scan->saw_module = false;
-	if (recorder->allocs)
-		read_allocs(recorder);
-	end_round(recorder);
-}
-
-static bool flush_if_due(struct recorder *recorder, GError **error)
-{
-	gint64 now = g_get_monotonic_time();
-
-	if (now - recorder->flushed_at < FLUSH_MICROSECONDS &&
-	    writer_queued_size(recorder->writer) < FLUSH_SIZE)
-		return true;
-	recorder->flushed_at = now;
-	return writer_flush(recorder->writer, error);
-}
-
 static bool sample(struct recorder *recorder, GError **error)
 {
 	bool has_command = recorder->options->command;
 	bool follows_command = recorder->plan->options.scope == SCOPE_COMMAND;
 
 	/* The first rounds are short, for a command that is. */
-	for (int wait = 1;; wait = MIN(2 * wait, longest_wait(recorder))) {
+	for (int wait = 1;; wait = MIN(2 * wait, collector_longest_wait(&recorder->collector))) {
 		bool is_live = channels_wait(recorder->channels, recorder->signal_fd, wait);
 
 		read_signals(recorder);
@@ -362,32 +280,10 @@ static bool sample(struct recorder *recorder, GError **error)
 		if (recorder->interruption || (!is_live && !follows_command) ||
 		    (has_command && workload_has_ended(&recorder->workload)))
 			return true;
-		read_round(recorder);
-		if (!flush_if_due(recorder, error))
+		collector_read_round(&recorder->collector);
+		if (!collector_flush_if_due(&recorder->collector, error))
 			return false;
 	}
-}
-
-/* The kernel reports a loss only with the next record that fits, and there may have been none. */
-static void add_unreported_losses(struct recorder *recorder)
-{
-	for (size_t i = 0; i < recorder->channels->cpu_count; i++) {
-		const struct cpu_channels *cpu = &recorder->channels->cpus[i];
-		u64 lost = channels_read_lost(cpu);
-
-		if (lost > recorder->reported_lost[i])
-			records_add_lost(recorder->records, recorder->plan->tracker, cpu->cpu,
-					 recorder->scan.totals.last_time,
-					 lost - recorder->reported_lost[i]);
-	}
-	pass_records(recorder);
-}
-
-static bool write_the_rest(struct recorder *recorder, GError **error)
-{
-	read_round(recorder);
-	add_unreported_losses(recorder);
-	return writer_flush(recorder->writer, error);
 }
 
 static bool write_features(struct recorder *recorder, GError **error)
@@ -410,7 +306,7 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 	bool succeeded = sample(recorder, error);
 
 	channels_disable(recorder->channels);
-	succeeded = succeeded && write_the_rest(recorder, error);
+	succeeded = succeeded && collector_finish(&recorder->collector, error);
 	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
 	result->has_started = true;
 	if (recorder->allocs) {
@@ -425,6 +321,7 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 
 static void release(struct recorder *recorder)
 {
+	collector_deinit(&recorder->collector);
 	alloc_rings_destroy(recorder->allocs);
 	scan_deinit(&recorder->scan);
 	hits_destroy(recorder->hits);
@@ -433,8 +330,6 @@ static void release(struct recorder *recorder)
 	features_deinit(&recorder->features);
 	destination_close(&recorder->destination);
 	channels_destroy(recorder->channels);
-	g_free(recorder->reported_lost);
-	g_byte_array_unref(recorder->records);
 	kernel_maps_deinit(&recorder->kernel);
 	tasks_deinit(&recorder->tasks);
 	if (recorder->signal_fd >= 0) {
@@ -452,7 +347,6 @@ bool recorder_run(struct plan *plan, const struct recorder_options *options,
 		.options = options,
 		.signal_fd = -1,
 		.signal_for_command = SIGTERM,
-		.records = g_byte_array_new(),
 	};
 
 	*result = (struct recorder_result){};

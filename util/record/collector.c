@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/collector.h"
+
+#include "util/record/trace.h"
+
+/* Rings are read long before they fill, to open each new binary while it is still there. */
+#define ROUND_MILLISECONDS 20
+/* A thread whose ring of allocations is full waits until it is read. */
+#define ALLOCS_ROUND_MILLISECONDS 4
+/* A thread can be preempted between stamping an event and sending it; perf sorts within this. */
+#define ALLOCS_SORTING_MICROSECONDS 500000
+/* What a recorder that is killed can lose. */
+#define FLUSH_MICROSECONDS 100000
+#define FLUSH_SIZE (256 * 1024)
+
+void collector_init(struct collector *collector, const struct plan *plan, struct channels *channels,
+		    struct alloc_rings *allocs, struct kernel_maps *kernel, struct scan *scan,
+		    struct writer *writer)
+{
+	*collector = (struct collector){
+		.plan = plan,
+		.channels = channels,
+		.allocs = allocs,
+		.kernel = kernel,
+		.scan = scan,
+		.writer = writer,
+		.records = g_byte_array_new(),
+		.reported_lost = g_new0(u64, channels->cpu_count),
+	};
+}
+
+void collector_deinit(struct collector *collector)
+{
+	g_clear_pointer(&collector->records, g_byte_array_unref);
+	g_free(collector->reported_lost);
+}
+
+void collector_pass_records(struct collector *collector)
+{
+	scan_records(collector->scan, collector->records);
+	writer_add_records(collector->writer, collector->records);
+	g_byte_array_set_size(collector->records, 0);
+}
+
+/* After the kernel's rings, so that a process whose exit is in the file has all its frees there. */
+static void read_allocs(struct collector *collector)
+{
+	collector->allocs_are_busy =
+		alloc_rings_drain(collector->allocs, collector->plan->alloc_carrier,
+				  collector->scan, collector->records);
+	writer_add_records(collector->writer, collector->records);
+	g_byte_array_set_size(collector->records, 0);
+}
+
+static void end_round(struct collector *collector)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (!collector->allocs || now - collector->round_ended_at > ALLOCS_SORTING_MICROSECONDS) {
+		writer_end_round(collector->writer);
+		collector->round_ended_at = now;
+	}
+	hits_end_round(collector->scan->hits);
+}
+
+int collector_longest_wait(const struct collector *collector)
+{
+	if (!collector->allocs)
+		return ROUND_MILLISECONDS;
+	return collector->allocs_are_busy ? 1 : ALLOCS_ROUND_MILLISECONDS;
+}
+
+void collector_read_round(struct collector *collector)
+{
+	struct channels *channels = collector->channels;
+	struct scan *scan = collector->scan;
+
+	for (size_t i = 0; i < channels->cpu_count; i++) {
+		u64 lost_before = scan->totals.lost;
+
+		if (!channels->cpus[i].ring.control)
+			continue;
+		ring_take_records(&channels->cpus[i].ring, collector->records);
+		collector_pass_records(collector);
+		collector->reported_lost[i] += scan->totals.lost - lost_before;
+		scan->totals.trace_bytes += trace_drain(channels, i, collector->writer);
+	}
+	if (scan->saw_module && collector->kernel->text_start) {
+		kernel_maps_describe_modules(collector->kernel, collector->plan->tracker,
+					     collector->records);
+		collector_pass_records(collector);
+	}
+	scan->saw_module = false;
+	if (collector->allocs)
+		read_allocs(collector);
+	end_round(collector);
+}
+
+bool collector_flush_if_due(struct collector *collector, GError **error)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (now - collector->flushed_at < FLUSH_MICROSECONDS &&
+	    writer_queued_size(collector->writer) < FLUSH_SIZE)
+		return true;
+	collector->flushed_at = now;
+	return writer_flush(collector->writer, error);
+}
+
+/* The kernel reports a loss only with the next record that fits, and there may have been none. */
+static void add_unreported_losses(struct collector *collector)
+{
+	for (size_t i = 0; i < collector->channels->cpu_count; i++) {
+		const struct cpu_channels *cpu = &collector->channels->cpus[i];
+		u64 lost = channels_read_lost(cpu);
+
+		if (lost > collector->reported_lost[i])
+			records_add_lost(collector->records, collector->plan->tracker, cpu->cpu,
+					 collector->scan->totals.last_time,
+					 lost - collector->reported_lost[i]);
+	}
+	collector_pass_records(collector);
+}
+
+bool collector_finish(struct collector *collector, GError **error)
+{
+	collector_read_round(collector);
+	add_unreported_losses(collector);
+	return writer_flush(collector->writer, error);
+}
