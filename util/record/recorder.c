@@ -97,7 +97,21 @@ static char **prepare_allocs(struct recorder *recorder, GError **error)
 			recorder->plan->options.kernel_allocs ? LOG_LEVEL_NOTE : LOG_LEVEL_WARNING,
 			"%s %s, so --allocs cannot preload its library and will miss that program's own allocations",
 			command, obstacle);
-	return preload_environment(recorder->options->environment, address, error);
+	g_autoptr(GError) failure = NULL;
+	char **environment = preload_environment(recorder->options->environment, address, &failure);
+
+	if (environment)
+		return environment;
+	if (recorder->plan->options.scope != SCOPE_SYSTEM ||
+	    !recorder->plan->options.kernel_allocs) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
+	}
+	/* The command is mostly a sleep, and the program may have been copied here alone. */
+	if (!obstacle)
+		log_warning("only the kernel's allocations are recorded: %s", failure->message);
+	recorder->has_obstacle = true;
+	return g_strdupv((char **)recorder->options->environment);
 }
 
 static bool prepare_command(struct recorder *recorder, GError **error)
