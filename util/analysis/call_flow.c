@@ -8,7 +8,7 @@
 /* After this many, a cycle is left by the shortest way, as recursion may go on without end. */
 #define MAX_WANDER 768
 
-/* Calls that an amount is shared between, the dearest first so that a draw ends early. */
+/* Calls that an amount is shared between. */
 struct choice {
 	GPtrArray *calls;
 	unsigned __int128 *rooms; /* for each event, the sum of what the calls have left */
@@ -190,17 +190,8 @@ static void find_leaders(struct call_flow *flow)
 	flow->has_leaders = true;
 }
 
-static int dearest_first(const void *left, const void *right)
-{
-	u64 a = (*(struct call *const *)left)->events[0].cost;
-	u64 b = (*(struct call *const *)right)->events[0].cost;
-
-	return (a < b) - (a > b);
-}
-
 static void refill(struct choice *choice, u32 event_count)
 {
-	g_ptr_array_sort(choice->calls, dearest_first);
 	g_free(choice->rooms);
 	choice->rooms = g_new0(unsigned __int128, event_count);
 	for (guint i = 0; i < choice->calls->len; i++) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Call stacks from callgrind, which knows only what each call cost. A function's cost is dealt out
- * to its callers in proportion to their calls, and so on upwards. No call is dealt more than it
- * cost, so when all costs are dealt, each call outside a cycle has exactly its own.
+ * to its callers in proportion to their calls, and so on upwards. No call outside a cycle is dealt
+ * more than it cost, so when all costs are dealt, each has exactly its own.
  */
 #pragma once
 
