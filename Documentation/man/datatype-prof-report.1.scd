@@ -220,8 +220,9 @@ In every format, control characters in names are spelled as escapes.
 # HTML
 
 *--format html* writes one page that needs no other file and uses no network. It
-has the summary; a table of types that can be sorted, and searched by type,
-member or function; and for each struct its heat map, its layout with loads and
+has the summary, with any warnings from reading the recording; a table of types
+that can be sorted, and searched by type, member or function; and for each
+struct its heat map, its layout with loads and
 stores, the lines that touch each member, its sharing and its advice. Further
 tabs have the 100 hottest members, functions and threads, and the sharing and
 advice of the whole recording.

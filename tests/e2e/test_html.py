@@ -100,6 +100,19 @@ def test_it_opens_on_the_hottest_type_with_map_layout_sharing_and_advice(page, m
     assert run("advise", "--data-type=Conn").stdout.count(page.find("#advice + div p").text) == 1
 
 
+def test_the_page_has_the_warnings_once(page, touches):
+    recording = touches.recording()
+    recording.sample(touches.at("load_id"))
+    recording.sample(0x1234, count=9)
+    recording.write()
+    with open("perf.data", "r+b") as file:
+        file.truncate(len(file.read()) - 8)
+    page.open()
+    messages = run("report", "--format", "html").stderr.replace("datatype-prof: ", "").splitlines()
+    assert len(messages) > 1 and messages[0].startswith("warning: ")
+    assert {page.each("#summary p").count(message) for message in messages} == {1}
+
+
 def test_types_are_sorted_searched_and_chosen_by_keyboard(page, mixed):
     page.open()
     assert page.cells("#types tbody tr")[1] == ["struct link", "15.0%", "", "16"]

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/base/log.h"
 #include "util/view/advice_views.h"
 #include "util/view/cells.h"
 #include "util/view/html_data.h"
@@ -151,6 +152,22 @@ static bool add_overview(struct report *report, json_t *tables, const char *titl
 	return table;
 }
 
+/* Whoever is sent the page has not seen standard error. The summary's notices went there too. */
+static void add_messages(struct table *table)
+{
+	g_auto(GStrv) messages = log_history();
+
+	for (char **message = messages; *message; message++) {
+		bool is_new = true;
+
+		for (guint i = 0; i < table->head->len; i++)
+			is_new &= !g_str_equal(g_array_index(table->head, struct cell, i).text,
+					       *message);
+		if (is_new)
+			table_add_head(table, cell_text(table, STYLE_NOTICE, *message));
+	}
+}
+
 static json_t *html_summary(struct session *session, const struct metric *metric)
 {
 	g_autoptr(summary_t) summary = summary_create(session);
@@ -158,6 +175,7 @@ static json_t *html_summary(struct session *session, const struct metric *metric
 	json_t *inputs = json_array();
 
 	view_add_summary(table, session, summary);
+	add_messages(table);
 	view_add_cures(table, summary);
 	for (u32 i = 0; i < session->input_count; i++) {
 		const struct profile_info *info = profile_info(session->inputs[i].profile);
