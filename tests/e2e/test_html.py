@@ -103,7 +103,7 @@ def test_it_opens_on_the_hottest_type_with_map_layout_sharing_and_advice(page, m
 def test_the_page_has_the_warnings_once(page, touches):
     recording = touches.recording()
     recording.sample(touches.at("load_id"))
-    recording.sample(0x1234, count=9)
+    recording.lost(9)
     recording.write()
     with open("perf.data", "r+b") as file:
         file.truncate(len(file.read()) - 8)
