@@ -151,3 +151,14 @@ def test_the_kernels_tracepoints_are_chosen():
         pytest.skip("no kmem tracepoints")
     assert {"kmalloc", "kfree", "kmem_cache_alloc", "kmem_cache_free"} <= set(
         re.findall(r"kmem:(\w+)", result.stdout))
+
+
+def test_a_lambda_in_a_template_has_its_own_line():
+    pathlib.Path("lambda.cc").write_text("""#include <functional>
+        struct Node { long id; } *volatile last;
+        std::function<void()> make = [] {
+            last = new Node;
+        };
+        int main() { make(); }""")
+    run("record", "--allocs", "--", build(pathlib.Path("lambda.cc").absolute(), compiler="g++"))
+    assert re.search(r"Node +std::.* lambda.cc:4$", run("allocs").stdout, re.M)

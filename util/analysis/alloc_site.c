@@ -101,6 +101,20 @@ void alloc_catalog_reset(struct alloc_catalog *catalog)
 	catalog->totals = (struct alloc_totals){};
 }
 
+/*
+ * The outermost line is the function's own, and not that of an inline allocator. But a lambda is
+ * inlined into a library's template, as std::thread's is, whose line says nothing.
+ */
+static const struct source_line *own_line(const struct source_frame *frames, size_t count)
+{
+	for (size_t i = count; i-- && frames[i].line.path;) {
+		if (!g_str_has_prefix(frames[i].line.path, "/usr/") ||
+		    !strstr(frames[i].line.path, "/include/c++/"))
+			return &frames[i].line;
+	}
+	return count && frames[count - 1].line.path ? &frames[count - 1].line : NULL;
+}
+
 const char *alloc_frame_name(struct session *session, struct code_address frame)
 {
 	u64 inside_call = frame.address - 1;
@@ -115,11 +129,10 @@ const char *alloc_frame_name(struct session *session, struct code_address frame)
 				      frame.image ? "+" : "", frame.address);
 	const struct source_frame *inlined =
 		source_frames_at(session->sources, frame.image, inside_call, &count);
+	const struct source_line *line = own_line(inlined, count);
 
-	/* The outermost is the function's own line, and not that of an inline allocator. */
-	if (count && inlined[count - 1].line.path)
-		return session_printf(session, "%s %s", function,
-				      session_line_name(session, &inlined[count - 1].line));
+	if (line)
+		return session_printf(session, "%s %s", function, session_line_name(session, line));
 	return session_printf(session, "%s +%#" PRIx64, function, frame.address - symbol->address);
 }
 
