@@ -212,3 +212,11 @@ def test_a_layout_says_what_a_timer_cannot_see(x86, command):
         recording.write()
         text = run(command, "-k", x86.vmlinux, "--data-type=rq").stdout
         assert ("looks cold to a timer" in text) == (label == "unmasked")
+
+
+@pytest.mark.parametrize("address, is_kernel", [(0xffffffff81000000, True), (0x400000, False)])
+def test_a_kernel_that_perf_could_not_place_gets_the_cure(address, is_kernel):
+    recording = perfdata.Recording()
+    recording.sample(address)
+    recording.write()
+    assert ("kernel.kptr_restrict" in report()) == is_kernel

@@ -32,6 +32,8 @@ static void survey_hit(const struct hit *hit, void *context)
 	summary->has_data_addresses |= site->has_data_address || site->has_registers;
 	if (access->outcome == OUTCOME_UNKNOWN)
 		summary->reason_period[access->reason] += hit->period;
+	if (access->reason == REASON_NO_MAPPING && site->sampled >= KERNEL_HALF)
+		summary->unmapped_kernel_period += hit->period;
 	if (!site->image || site->landing >= LANDING_NO_DATA)
 		return;
 	struct image_survey *found = &survey->images[image_index(site->image)];

@@ -21,6 +21,7 @@ struct summary {
 	u64 imprecise;		    /* samples that landed after the instruction that caused them */
 	u64 rejected;		    /* precise samples that their instruction contradicts */
 	u64 foreign;		    /* samples of an architecture that we cannot decode */
+	u64 unmapped_kernel_period; /* at kernel addresses that no mapping covers */
 	u64 lost;		    /* in all the inputs */
 	struct image *rests_on_btf; /* the first image that has only BTF, or NULL */
 	bool has_data_addresses;    /* reported by the hardware, or to be had from registers */

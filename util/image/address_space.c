@@ -8,7 +8,6 @@
 
 /* A task that has exited is forgotten once this many others have. */
 #define REMEMBERED_EXITS 4096
-#define KERNEL_HALF BIT(63)
 
 /* A thread. The one whose id is the process's also stands for the process. */
 struct task {

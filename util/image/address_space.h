@@ -7,6 +7,9 @@
 
 #include "util/image/image_set.h"
 
+/* Kernel addresses start here, on both architectures. */
+#define KERNEL_HALF BIT(63)
+
 struct machine;
 
 /* @images must outlive the machine. For a second pass, create another machine on the same set. */

@@ -109,6 +109,17 @@ static struct cell cell_of_cure(struct table *table, const struct image_trouble 
 
 static void add_troubles(struct table *table, const struct summary *summary)
 {
+	double unmapped =
+		percent_of((double)summary->unmapped_kernel_period, (double)summary->period);
+
+	/* Where kallsyms is restricted, perf records no mapping for the kernel at all. */
+	if (unmapped >= SERIOUS_TROUBLE_PERCENT)
+		add_caveat(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"%s unknown: the recording does not tell where that kernel code was loaded; unless it is a guest's, record as root, with sysctl kernel.kptr_restrict at most 1",
+				PERCENT_TEXT(unmapped)));
 	for (guint i = 0; i < MIN(summary->troubles->len, MAX_TROUBLES); i++) {
 		struct image_trouble trouble =
 			g_array_index(summary->troubles, struct image_trouble, i);
