@@ -46,7 +46,6 @@ enum symbol_role {
 	ROLE_RETURN_THUNK,    /* a jump to it is a return */
 	ROLE_INDIRECT_THUNK,  /* a call or jump to it goes where @reg points */
 	ROLE_KEEPS_REGISTERS, /* a call to it changes no register */
-	ROLE_STATIC_CALL,     /* a trampoline; the rest of its name is that of a static call */
 	ROLE_PERCPU_OFFSET,   /* a variable, or an array of them, that holds a per-CPU base */
 	ROLE_PAGE_ARRAY,      /* a variable that holds the address of the array of struct page */
 	ROLE_CANARY,	      /* the stack protector's value */
@@ -56,7 +55,6 @@ enum symbol_role {
 struct special_symbol {
 	enum symbol_role role;
 	u8 reg;
-	u8 prefix_length; /* of ROLE_STATIC_CALL's name */
 };
 
 /* Decoding state. One thread uses it at a time. */
@@ -66,10 +64,9 @@ struct arch {
 	const char *name; /* as uname prints it */
 	u16 elf_machine;
 
-	u8 stack_pointer, frame_pointer;
+	u8 stack_pointer;
 	u8 entry_stack_bytes; /* what a call has pushed: CFA minus the stack pointer at entry */
-	u64 caller_saved;     /* masks of registers */
-	u64 argument_regs;
+	u64 argument_regs;    /* masks of registers */
 	u64 result_regs;
 	u8 result_reg;	  /* where a pointer or an integer is returned */
 	u8 exception_reg; /* holds the exception at a landing pad */

@@ -30,13 +30,9 @@ static bool is_tracer(const char *name)
 
 struct special_symbol common_special_symbol(const char *name)
 {
-	static const char static_call[] = "__SCT__";
 	struct special_symbol symbol = { .role = ROLE_NONE, .reg = REG_NONE };
 
-	if (g_str_has_prefix(name, static_call)) {
-		symbol.role = ROLE_STATIC_CALL;
-		symbol.prefix_length = strlen(static_call);
-	} else if (!strcmp(name, "__per_cpu_offset")) {
+	if (!strcmp(name, "__per_cpu_offset")) {
 		symbol.role = ROLE_PERCPU_OFFSET;
 	} else if (!strcmp(name, "__stack_chk_guard")) {
 		symbol.role = ROLE_CANARY;

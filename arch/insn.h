@@ -115,7 +115,6 @@ enum insn_flag {
 	INSN_INTERRUPTS_ON = 1 << 3,   /* may unmask interrupts: sti, popf, iret, msr daif */
 	INSN_INTERRUPTS_LATE = 1 << 4, /* and does so only after the next instruction: sti */
 	INSN_FUSES = 1 << 5,	       /* may retire as one with a conditional branch after it */
-	INSN_SYSTEM_CALL = 1 << 6,
 };
 
 #define INSN_MAX_OPS 12

@@ -48,9 +48,7 @@ const struct arch arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
 	.stack_pointer = SP,
-	.frame_pointer = FP,
 	/* x0 to x18 and the link register; a callee keeps the low halves of v8 to v15. */
-	.caller_saved = FIRST(19) | BIT(LR) | 0xffff00ffULL << REG_VECTOR,
 	.argument_regs = FIRST(8) | BIT(X8) | FIRST(8) << REG_VECTOR,
 	.result_regs = FIRST(2) | FIRST(4) << REG_VECTOR,
 	.result_reg = X0,

@@ -8,7 +8,6 @@ enum {
 	X0 = 0,
 	X8 = 8, /* holds the address of a result that is returned in memory */
 	X17 = 17,
-	FP = 29,
 	LR = 30,
 	SP = 31,
 };

@@ -84,7 +84,6 @@ static void lower_exception(u32 word, struct insn *insn)
 	if (field(word, 23, 21)) { /* brk, hlt */
 		insn->control = CONTROL_TRAP;
 	} else if (field(word, 1, 0) == 1) { /* svc */
-		insn->flags |= INSN_SYSTEM_CALL;
 		emit_clobber(insn, X0, 8);
 	} else { /* hvc, smc */
 		emit_clobbers(insn, low_bits(8));

@@ -201,7 +201,6 @@ static bool lower_machine(const struct general *general)
 		insn->flags |= INSN_INTERRUPTS_ON | INSN_INTERRUPTS_LATE;
 		return true;
 	case X86_INS_INT:
-		insn->flags |= INSN_SYSTEM_CALL;
 		emit_clobber(insn, RAX, 8);
 		return true;
 	case X86_INS_IN:

@@ -232,7 +232,7 @@ static bool lower_without_operands(u8 opcode, struct insn *insn)
 	switch (opcode) {
 	case 0x05: /* syscall */
 	case 0x34: /* sysenter */
-		insn->flags |= INSN_SYSTEM_CALL | INSN_SETS_FLAGS;
+		insn->flags |= INSN_SETS_FLAGS;
 		emit_clobbers(insn, BIT(RAX) | BIT(RCX) | BIT(R11));
 		return true;
 	case 0x07: /* sysret */

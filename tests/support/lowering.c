@@ -170,8 +170,8 @@ static void describe_control(struct description *out, const struct insn *insn)
 
 char *insn_describe(const struct arch *arch, const struct insn *insn)
 {
-	static const char *const flags[] = { "undecoded", "nop",   "flags",  "interrupts",
-					     "late",	  "fuses", "syscall" };
+	static const char *const flags[] = { "undecoded",  "nop",  "flags",
+					     "interrupts", "late", "fuses" };
 	struct description out = { arch, g_string_new(NULL) };
 
 	for (int i = 0; i < insn->mem_count; i++)

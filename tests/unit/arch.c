@@ -142,7 +142,7 @@ static void test_special_symbols(void **state)
 		{ "__llvm_retpoline_r11", ROLE_INDIRECT_THUNK, 11 },
 		{ "__x86_indirect_thunk_none", ROLE_NONE, REG_NONE },
 		{ "srso_return_thunk", ROLE_RETURN_THUNK, REG_NONE },
-		{ "__SCT__cond_resched", ROLE_STATIC_CALL, REG_NONE },
+		{ "__SCT__cond_resched", ROLE_NONE, REG_NONE },
 		{ "__SCT__preempt_schedule", ROLE_KEEPS_REGISTERS, REG_NONE },
 		{ "__stack_chk_guard", ROLE_CANARY, REG_NONE },
 		{ "schedule", ROLE_NONE, REG_NONE },

@@ -168,7 +168,7 @@ static void test_control(void **state)
 		{ "blr x30", "t0=x30; x30=?; call t0" },
 		{ "ret", "return" },
 		{ "brk #0x800", "trap" },
-		{ "svc #0", "x0=?; syscall" },
+		{ "svc #0", "x0=?" },
 		{ "nop", "nop" },
 		{ "msr daifclr, #3", "interrupts" },
 		{ "dmb ish", "" },

@@ -88,7 +88,7 @@ static void test_what_capstone_flags_wrongly(void **state)
 		{ "test $1, %eax", "t1=rax&1/4; flags; fuses" },
 		{ "nopw 0(%rax,%rax)", "nop" },
 		{ "prefetcht0 64(%rdi)", "r0[rdi+64] prefetch" },
-		{ "syscall", "rax=?; rcx=?; r11=?; flags; syscall" },
+		{ "syscall", "rax=?; rcx=?; r11=?; flags" },
 	};
 
 	check_lowerings("x86_64", cases, G_N_ELEMENTS(cases));
