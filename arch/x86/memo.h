@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Instructions that were lowered before. Capstone is slow, and compilers repeat themselves: four in
- * five instructions of a kernel are found here.
+ * Instructions that were lowered before. Capstone is slow, and compilers repeat themselves.
  */
 #pragma once
 

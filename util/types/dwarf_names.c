@@ -8,7 +8,7 @@
 
 /* Of types with one name, size and line, this many are compared; the rest are taken for copies. */
 #define MAX_COPIES 8
-/* A pass over this much DWARF takes some 50 ms. */
+/* A pass over this much DWARF takes under a tenth of a second. */
 #define SMALL_IMAGE (64 << 20)
 #define MAX_KEPT_TABLES 16
 #define MAX_KEPT_BYTES (4 << 20)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The entries of a DW_AT_location. libdw keeps every expression that it has parsed in a tree, which
- * cost a sixth of a kernel report's time and a quarter of its memory, and up to 0.188 it gives up a
- * whole list at an operation that it does not know.
+ * costs a tenth of a kernel report's time, and up to 0.188 it gives up a whole list at an operation
+ * that it does not know.
  */
 #pragma once
 
