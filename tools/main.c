@@ -89,8 +89,10 @@ int main(int argc, char **argv)
 		error_set(&error, "cannot write the output: %s", g_strerror(errno));
 	if (!error)
 		return status;
-	log_error("%s", error->message);
-	if (error->domain == G_OPTION_ERROR)
+	if (error->domain == G_OPTION_ERROR) {
+		log_error("%s; see '%s --help'", error->message, g_get_prgname());
 		return DTP_ERROR_USAGE;
+	}
+	log_error("%s", error->message);
 	return error->domain == DTP_ERROR ? error->code : DTP_ERROR_FAILED;
 }
