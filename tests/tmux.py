@@ -21,9 +21,10 @@ status=$?; stty -g >modes-after; echo "ended with $status."; read line"""
 class Tmux:
     def __init__(self):
         self.is_running = False
+        self.socket = "./socket"
 
     def command(self, *words):
-        return output_of("tmux", "-u", "-S", "./socket", "-f", "/dev/null", *words,
+        return output_of("tmux", "-u", "-S", self.socket, "-f", "/dev/null", *words,
                          encoding="utf-8", env={**os.environ, "SHELL": "/bin/sh", "TMUX": ""})
 
     def start(self, *arguments, size=(80, 24), feed="", **environment):
@@ -38,7 +39,10 @@ class Tmux:
 
     def stop(self):
         if self.is_running:
-            subprocess.run(["tmux", "-S", "./socket", "kill-server"], capture_output=True)
+            subprocess.run(["tmux", "-S", self.socket, "kill-server"], capture_output=True)
+            # A dying server still answers for a moment, so the next one gets another socket.
+            self.socket += "+"
+            self.is_running = False
 
     def screen(self, *options):
         return self.command("capture-pane", "-p", *options)
