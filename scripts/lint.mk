@@ -2,7 +2,7 @@
 # `make lint FILES='a.c b.h'` checks just those C files.
 
 FILES ?= $(shell find arch tests tools util Documentation -name '*.[ch]')
-scripts_for = $(shell grep -rlsE '^.!.*$(1)$$' .ci scripts tests)
+scripts_for = $(shell grep -rlsIE '^.!.*$(1)$$' .ci scripts tests)
 PYTHON_SOURCES = $(sort $(shell find scripts tests Documentation -name '*.py') $(call scripts_for,python3))
 
 .PHONY: lint lint-c lint-scripts format

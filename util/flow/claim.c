@@ -74,9 +74,10 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 		return;
 
 	u32 count = claim->site_count;
-	if (!claim->sites || !(count & (count - 1))) {
+
+	if (!(count & (count - 1))) {
 		struct site *sites =
-			obstack_alloc(inference->code->arena, MAX(2 * count, 1) * sizeof(site));
+			code_new_array(inference->code, struct site, MAX(2 * count, 1));
 
 		claim->sites = count ? memcpy(sites, claim->sites, count * sizeof(site)) : sites;
 	}
