@@ -173,13 +173,14 @@ bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
 {
 	struct die root;
 
-	if (unit->section_size <= SMALL_IMAGE || !info->unit || info->unit->die.unit != unit ||
-	    !die_at(unit, unit->root, &root))
+	/* LTO and dwz put types in units without code, which other units' functions then use. */
+	if (unit->section_size <= SMALL_IMAGE || !die_at(unit, unit->root, &root) ||
+	    (!die_has(&root, DW_AT_ranges) && !die_has(&root, DW_AT_low_pc)))
 		return true;
 
 	const char *producer = die_string(&root, DW_AT_producer) ?: "";
 
-	return info->unit->language != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
+	return dwarf_language(info, &root) != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
 	       strstr(producer, "-femit-struct-debug");
 }
 
