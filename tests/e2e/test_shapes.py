@@ -25,6 +25,8 @@ ZERO_BASED = "-Wl,--defsym=PER_CPU_START=0"
     "gcc -O2 -fPIC -shared", "gcc-arm64 -O2 -fPIC -shared",
     # The frame is described in .debug_frame, not in .eh_frame.
     "gcc -O2 -fno-asynchronous-unwind-tables -fno-plt -fstack-protector-strong -fcf-protection",
+    # The debug info starts each function after the no-ops at its entry.
+    "gcc-arm64 -O2 -fpatchable-function-entry=4,2", "gcc -O2 -fpatchable-function-entry=5",
     "gcc-arm64 -O2 -march=armv8.3-a -mbranch-protection=standard -fstack-protector-strong"])
 def test_c(how):
     assert shapes.faults(compile_shapes(C, how), shapes.expectations(C, how)) == []

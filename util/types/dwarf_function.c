@@ -11,7 +11,20 @@ struct describing {
 	const struct location *frame_base;
 };
 
-static bool find_function(struct dwarf_info *info, u64 address, struct die *die)
+/* Compilers list the part with the entry first; a cold part may lie before it. */
+static u64 described_entry(const struct die *function)
+{
+	Dwarf_Die die = die_to_libdw(function);
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+		if (start < end)
+			return start;
+	}
+	return 0;
+}
+
+static bool find_described(struct dwarf_info *info, u64 address, struct die *die)
 {
 	Dwarf_Die root;
 
@@ -29,6 +42,22 @@ static bool find_function(struct dwarf_info *info, u64 address, struct die *die)
 		}
 	} while (dwarf_unit_deepen(unit));
 	return false;
+}
+
+/*
+ * With -fpatchable-function-entry, as in the arm64 kernel, gcc starts a function's range after the
+ * no-ops at its entry. The symbol covers both, so its last byte is described where its first is
+ * not.
+ */
+static bool find_function(struct dwarf_info *info, u64 address, struct die *die)
+{
+	if (find_described(info, address, die))
+		return true;
+	const struct symbol *symbol = image_symbol_at(info->debug.image, address);
+
+	return symbol && symbol->kind == SYMBOL_FUNCTION &&
+	       find_described(info, symbol->address + symbol->size - 1, die) &&
+	       described_entry(die) > address;
 }
 
 static void add_variable(struct describing *describing, struct die *die, u32 scope)
@@ -116,6 +145,18 @@ static int compare_ranges(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
+/* Where calls arrive at the function whose description starts at @described. */
+static u64 true_entry(struct dwarf_info *info, u64 described)
+{
+	const struct symbol *symbol = image_symbol_at(info->debug.image, described);
+	struct die other;
+
+	if (!symbol || symbol->address == described || symbol->kind != SYMBOL_FUNCTION ||
+	    find_described(info, symbol->address, &other))
+		return described;
+	return symbol->address;
+}
+
 bool dwarf_describe_function(struct debug_info *debug, u64 address, struct function_info *function)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
@@ -140,9 +181,8 @@ bool dwarf_describe_function(struct debug_info *debug, u64 address, struct funct
 
 		if (own->scope)
 			break;
-		/* Compilers list the part with the entry first; a cold part may lie before it. */
 		if (!i)
-			function->entry = range.start;
+			function->entry = range.start = true_entry(info, range.start);
 		g_array_append_val(function->ranges, range);
 	}
 	g_array_sort(function->ranges, compare_ranges);
@@ -161,6 +201,7 @@ static void read_definition(struct dwarf_info *info, struct die *die, const stru
 			    struct signature *signature)
 {
 	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct location));
+	u64 entry = described_entry(die);
 	bool all_have_locations = true;
 
 	signature->prototype = dwarf_type(info, die);
@@ -174,7 +215,7 @@ static void read_definition(struct dwarf_info *info, struct die *die, const stru
 		for (u32 i = 0; i < locations->len; i++) {
 			struct location *at = &g_array_index(locations, struct location, i);
 
-			if ((!at->is_lifelong && at->start != symbol->address) || at->is_address ||
+			if ((!at->is_lifelong && at->start != entry) || at->is_address ||
 			    at->is_indirect || at->offset || at->base != BASE_REGISTER ||
 			    signature->register_count == SIGNATURE_MAX_REGISTERS)
 				continue;
