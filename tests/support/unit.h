@@ -8,3 +8,13 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+
+/* cmocka 2 deprecates its assert_in_range(), for names that cmocka 1 does not have. */
+#undef assert_in_range
+#define assert_in_range(value, least, most)                                                        \
+	do {                                                                                       \
+		intmax_t value_ = (value), least_ = (least), most_ = (most);                       \
+                                                                                                   \
+		if (value_ < least_ || value_ > most_)                                             \
+			fail_msg("%s is %jd, outside %jd to %jd", #value, value_, least_, most_);  \
+	} while (0)

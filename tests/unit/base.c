@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* util/base: untrusted bytes, text and paths, and messages. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 

@@ -80,7 +80,7 @@ bool dwarf_unit_record(struct unit *unit, const char *name, struct die *die);
 void placed_dies_sort(GArray *placed);
 /* The last entry that starts at or before @address, or NULL. */
 struct placed_die *placed_die_before(GArray *placed, u64 address);
-enum language dwarf_language(struct dwarf_info *info, struct die *die);
+enum language die_language(struct dwarf_info *info, struct die *die);
 const char *die_linkage_name(struct die *die);
 
 /* dwarf_scope.c: append "a::b::" for the namespaces and classes around @die. */

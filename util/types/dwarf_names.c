@@ -149,8 +149,8 @@ static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 				    &g_array_index(info->unit_dies, Dwarf_Die, indexing.unit),
 				    &root))
 			continue;
-		indexing.has_nested_types = !die_has(&root, DW_AT_language) ||
-					    dwarf_language(info, &root) != LANGUAGE_C;
+		indexing.has_nested_types =
+			!die_has(&root, DW_AT_language) || die_language(info, &root) != LANGUAGE_C;
 		index_children(&indexing, &root, 0);
 		kept = kept ?: root.unit->start;
 		if ((uintptr_t)root.unit->end - (uintptr_t)kept > MAX_KEPT_BYTES) {
@@ -180,7 +180,7 @@ bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
 
 	const char *producer = die_string(&root, DW_AT_producer) ?: "";
 
-	return dwarf_language(info, &root) != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
+	return die_language(info, &root) != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
 	       strstr(producer, "-femit-struct-debug");
 }
 

@@ -115,7 +115,7 @@ static struct type *new_type(struct dwarf_info *info, struct die *die)
 
 	type->origin[0] = (void *)die->addr;
 	type->origin[1] = die->unit;
-	type->language = dwarf_language(info, die);
+	type->language = die_language(info, die);
 	type->name = qualifier_name(tag);
 	if (type->kind == TYPE_FUNCTION)
 		type->is_noreturn = die_inherits(die, DW_AT_noreturn);

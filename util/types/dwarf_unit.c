@@ -9,7 +9,7 @@ const char *die_linkage_name(struct die *die)
 	return name ?: die_string(die, DW_AT_MIPS_linkage_name) ?: die_name(die);
 }
 
-enum language dwarf_language(struct dwarf_info *info, struct die *die)
+enum language die_language(struct dwarf_info *info, struct die *die)
 {
 	struct die root;
 
@@ -151,7 +151,7 @@ struct unit *dwarf_unit(struct dwarf_info *info, struct die *die)
 	unit = g_new(struct unit, 1);
 	*unit = (struct unit){
 		.die = *die,
-		.language = dwarf_language(info, die),
+		.language = die_language(info, die),
 		.functions = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 		.variables = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 		.thread_locals = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
