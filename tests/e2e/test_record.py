@@ -19,6 +19,9 @@ from perfdata import build_id_of, symbols
 PAGES_AT = 0x200000000
 PARANOID = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 IS_ROOT = os.geteuid() == 0
+# All of a user's recorders share one allowance of locked memory, and the first takes all of it. So
+# each process that runs tests has a user of its own.
+ORDINARY_USER = 40000 + os.getpid() % 20000
 TIMER = ("-e", "cpu-clock:u")
 
 
@@ -52,6 +55,13 @@ def perf_script(fields, path="perf.data"):
     return [line.split() for line in text.splitlines()]
 
 
+def touched_pages(path, count):
+    """The page of each sample that is in one of the program's `count` new pages."""
+    pages = [(int(address, 16) - PAGES_AT) / resource.getpagesize()
+             for address, in perf_script("addr", path)]
+    return [page for page in pages if 0 <= page < count]
+
+
 def reported(path="perf.data"):
     result = run("report", "--stats", "-i", path)
     return int(re.search(r"SAMPLE events: +(\d+)", result.stdout)[1])
@@ -81,6 +91,12 @@ def data_size():
     with contextlib.suppress(FileNotFoundError), open("perf.data", "rb") as file:
         return struct.unpack_from("<Q", file.read(56), 48)[0]
     return 0
+
+
+def snapshot():
+    """Copy a growing perf.data. The header is read first, so the copy has all that it names."""
+    pathlib.Path("snapshot").write_bytes(pathlib.Path("perf.data").read_bytes())
+    return "snapshot"
 
 
 @contextlib.contextmanager
@@ -127,9 +143,7 @@ def test_a_dry_run_opens_and_runs_nothing():
 @pytest.mark.parametrize("period", [1, 10])
 def test_page_faults_have_addresses(program, period):
     record("-e", "page-faults:u", "-c", period, program, "pages=500")
-    pages = [(int(address, 16) - PAGES_AT) / resource.getpagesize()
-             for address, in perf_script("addr")]
-    pages = [page for page in pages if 0 <= page < 500]
+    pages = touched_pages("perf.data", 500)
     # Each CPU has a count of its own, which may end part of the way through a period.
     assert abs(len(pages) - 500 // period) <= (os.cpu_count() if period > 1 else 0)
     assert len(set(pages)) == len(pages)
@@ -179,17 +193,17 @@ def test_an_ordinary_user(program):
         os.chmod(home, 0o777)
         recorder, workload = shutil.copy(PROGRAM, home), shutil.copy(program, home)
 
-        def as_nobody(*arguments, **options):
-            return subprocess.run([recorder, "record", *arguments], cwd=home, user=65534,
+        def as_user(*arguments, **options):
+            return subprocess.run([recorder, "record", *arguments], cwd=home, user=ORDINARY_USER,
                                   env={**os.environ, "HOME": home}, capture_output=True, text=True,
                                   **options)
-        result = as_nobody(workload, "spin=30", preexec_fn=limited(resource.RLIMIT_MEMLOCK, 0))
+        result = as_user(workload, "spin=30", preexec_fn=limited(resource.RLIMIT_MEMLOCK, 0))
         assert "user space only" in result.stderr
         assert reported(f"{home}/perf.data") == written(result.stderr) > 0
         assert (home / cached(build_id(program))).exists()
-        assert "kernel.perf_event_paranoid=0" in as_nobody("-a", "true").stderr
-        assert "run as its owner" in as_nobody("-p", str(os.getpid())).stderr
-        result = as_nobody("-m", "256M", "true", preexec_fn=limited(resource.RLIMIT_MEMLOCK, 0))
+        assert "kernel.perf_event_paranoid=0" in as_user("-a", "true").stderr
+        assert "run as its owner" in as_user("-p", str(os.getpid())).stderr
+        result = as_user("-m", "256M", "true", preexec_fn=limited(resource.RLIMIT_MEMLOCK, 0))
         assert result.returncode == 1 and "ulimit -l" in result.stderr
 
 
@@ -316,8 +330,10 @@ def test_a_command_that_ignores_signals_is_waited_for_with_a_note():
 def test_a_killed_recorder_leaves_a_profile(program, options):
     with running(PROGRAM, "record", *options, "-e", "faults/name=touched/u", program, "pages=300",
                  "serve") as recorder:
-        wait_until(lambda: data_size() and len(perf_script("tid")) >= 300)
+        # The loader and libc fault too, so a count of all samples would reach 300 too soon.
+        wait_until(lambda: data_size() and len(touched_pages(snapshot(), 300)) == 300)
         recorder.kill()
+    assert len(touched_pages("perf.data", 300)) == 300
     assert {name for name, in perf_script("event")} == {"touched:"}
     result = run("report", "--stdio", "-s", "sym")
     assert "touched" in result.stdout and "its recorder was killed" in result.stderr

@@ -10,7 +10,8 @@ import tempfile
 
 import pytest
 from harness import PROGRAM, build, output_of, rows, run
-from test_record import IS_ROOT, PARANOID, in_mount_namespace, needs_mounts, running
+from test_record import (IS_ROOT, ORDINARY_USER, PARANOID, in_mount_namespace, needs_mounts,
+                         running)
 
 pytestmark = pytest.mark.skipif(PARANOID > 2 and not IS_ROOT, reason="perf events are forbidden")
 LIBRARY = pathlib.Path(PROGRAM).with_name("libdatatype-prof-allocs.so")
@@ -137,7 +138,7 @@ def test_installed_and_unprivileged(program, prefix):
             os.makedirs(f"{home}/{prefix}/{folder}", exist_ok=True)
             shutil.copy(source, f"{home}/{prefix}/{folder}")
         output_of(f"{prefix}/bin/datatype-prof", *RECORD, f"{prefix}/bin/allocating", "family",
-                  cwd=home, user=65534 if IS_ROOT else None)
+                  cwd=home, user=ORDINARY_USER if IS_ROOT else None)
         assert by_function(rows("allocs", "-i", f"{home}/perf.data"))["by_calloc"][1:3] == (1, 128)
 
 
