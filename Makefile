@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 #   make               build ./datatype-prof
-#   make deps          install the Debian packages that the build, tests and linters need
+#   make deps GOAL     install the Debian packages that GOAL needs, and then make it
 #   make demo          profile a small example and print its report
 #   make test          run the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint          run the formatters' checks and the linters
@@ -39,8 +39,10 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE_SOURCES := $(filter-out util/preload/%,$(wildcard util/*/*.c arch/*.c arch/*/*.c))
 TOOL_SOURCES := $(wildcard tools/*.c)
 CORE := $(BUILD)/libcore.a
+# A rule that needs a package has this as a prerequisite, so that `make -j deps GOAL` waits for it.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps check-libraries demo clean
+.PHONY: all check-libraries demo clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -58,10 +60,7 @@ $(BUILD)/%.o: %.c | check-libraries
 	@echo "  CC  $<"
 	@$(COMPILE) -c -o $@ $<
 
-deps:
-	scripts/install-deps
-
-check-libraries: | $(filter deps,$(MAKECMDGOALS))
+check-libraries: | $(AFTER_DEPS)
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/check-libraries $(LIBRARIES)
 
 demo: all

@@ -10,5 +10,5 @@ $(call objects,util/view/html.c): override CFLAGS += -fno-lto
 lint: lint-page
 
 # Only Debian's own node looks for Debian's modules by itself.
-lint-page:
+lint-page: | $(AFTER_DEPS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix util/view/html

@@ -18,7 +18,7 @@ BUILT_MAN_PAGES := $(addprefix $(BUILD)/man/,$(MAN_PAGES))
 man: $(BUILT_MAN_PAGES)
 test-programs: man
 
-$(BUILD)/man/%: Documentation/man/%.scd
+$(BUILD)/man/%: Documentation/man/%.scd | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo "  MAN $<"
 	@scdoc < $< > $@
@@ -35,7 +35,7 @@ uninstall:
 		$(foreach page,$(MAN_PAGES),'$(DESTDIR)$(mandir)/man1/$(page)')
 	[ ! -d '$(DESTDIR)$(preloaddir)' ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(preloaddir)'
 
-dist:
+dist: | $(AFTER_DEPS)
 	@[ -e .git ] || { echo "'make dist' packs the last commit, so it needs a git clone" >&2; exit 1; }
 	@git diff --quiet HEAD || echo "warning: changes that are not committed are left out" >&2
 	@mkdir -p '$(DIST)'

@@ -21,5 +21,5 @@ lint-scripts: | check-libraries
 	$(PYTHON) -m mypy --cache-dir build/mypy --scripts-are-modules \
 		$(filter-out tests/%,$(PYTHON_SOURCES))
 
-format:
+format: | $(AFTER_DEPS)
 	@clang-format -i $(FILES)
