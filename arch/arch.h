@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-#include "arch/insn.h"
+#include "arch/lanes.h"
 
 /* What a calling convention needs to know of an argument or a result. */
 struct abi_value {
@@ -90,6 +90,8 @@ struct arch {
 	 */
 	void (*lower)(struct decoder *decoder, const u8 *code, size_t size, u64 address,
 		      struct insn *insn);
+	/* Describe the same instruction byte by byte, given what lower() made of it. */
+	void (*lower_lanes)(const u8 *code, const struct insn *insn, struct lane_insn *lanes);
 	/* The instruction as text for people. The caller frees it. */
 	char *(*format)(struct decoder *decoder, const u8 *code, size_t size, u64 address);
 

@@ -79,6 +79,8 @@ static u8 parse_vex(struct encoding *encoding, struct cursor *bytes, u8 escape)
 	encoding->vector_bytes = 16 << MIN(third >> 5 & 3, 2);
 	encoding->is_broadcast = third & 16;
 	encoding->is_masked = third & 7;
+	encoding->mask = third & 7;
+	encoding->zeroes = third & 0x80;
 	return rex | (first & 16 ? 0 : EVEX_R);
 }
 
@@ -171,6 +173,8 @@ static void parse_address(struct encoding *encoding, struct cursor *bytes, u8 re
 			encoding->index = index;
 			encoding->scale = 1 << (sib >> 6);
 		}
+		encoding->sib_index = (sib >> 3 & 7) | (rex & REX_X ? 8 : 0);
+		encoding->sib_scale = 1 << (sib >> 6);
 		base = sib & 7;
 	}
 	if (!mod && base == 5) {

@@ -42,6 +42,8 @@ struct encoding {
 	bool is_wide; /* the W bit */
 	u8 vector_bytes;
 	bool is_masked, is_broadcast;
+	u8 mask;     /* the number of the mask register */
+	bool zeroes; /* elements that the mask leaves out are cleared, not kept */
 
 	/* Plain opcodes other than x87 are left to capstone, and have none of the following. */
 	u8 length;
@@ -51,6 +53,7 @@ struct encoding {
 	bool has_short_disp; /* which EVEX scales by the size of the access */
 	u8 base, index;	     /* DWARF numbers */
 	u8 scale;
+	u8 sib_index, sib_scale; /* as encoded, for an index that is a vector register */
 	s32 disp;
 };
 
