@@ -8,7 +8,8 @@ A comment above each function shape_* lists what its memory instructions touch:
 Each of these must be the answer for some instruction, unless it starts with "?", and no instruction
 may get any other answer. "*" stands for any text. Stack operations, scalars in the frame and the
 compiler's own tables need no mention. "expect unless REGEX:" leaves out the builds that match,
-in which the accesses are elsewhere or the binary lacks the facts.
+in which the accesses are elsewhere or the binary lacks the facts. A build is described by its
+compiler, its flags and the compiler's version, as in "clang-arm64 -O2 clang=14.0.6".
 """
 import collections
 import pathlib
@@ -63,6 +64,9 @@ def compile_kernel(how):
 
 def expectations(sources, how):
     """The patterns of each shape, for the build that `how` describes."""
+    for compiler in ("gcc", "clang"):
+        if how.startswith(compiler):
+            how += f" {compiler}={output_of(compiler, '-dumpversion').strip()}"
     text = "".join((SHAPES / source).read_text() for source in sources)
     found = re.findall(r"/\* expect(?: unless (\S+))?: (.*?) \*/\n.*?(shape_\w+)", text, re.S)
     assert {name for *_, name in found} == set(re.findall(r"\bshape_\w+", text))

@@ -193,7 +193,7 @@ SHAPE long shape_list(const std::list<Point> &points)
 	return sum;
 }
 
-/* expect unless -O0: Named.name, Counted.weak */
+/* expect unless -O0: Named.name, Counted.weak, ?{...}.__c, ?{...}.__n */
 SHAPE long shape_lambda(Named &n, Counted *c)
 {
 	auto both = [&n, c] { pause_here(); return n.name + c->weak; };

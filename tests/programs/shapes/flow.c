@@ -286,7 +286,8 @@ SHAPE void shape_reused_frame(long n)
 
 /* With a frame of variable size, locals are found from the frame pointer. Without optimisation, */
 /* the compiler also keeps sizes there that belong to no variable. */
-/* expect unless -O0: point.y, context.calls */
+/* Unlike clang 14, clang 21 gives the array no location when it optimises. */
+/* expect unless -O0|clang=(?!14): point.y, context.calls */
 SHAPE long shape_variable_length_array(long n)
 {
 	struct point points[n];
