@@ -177,7 +177,7 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
 	guint before = table->head->len;
 
 	view_add_summary(table, session, summary);
-	if (!session->metrics.totals[COUNTER_SAMPLES])
+	if (!session->metrics.samples)
 		log_warning("the recording has no samples: the program may have ended too soon");
 	else if (!summary->samples)
 		log_warning("no sample passes the filters");

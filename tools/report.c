@@ -22,7 +22,7 @@
 #define HELP_WIDTH 78
 
 struct report_arguments {
-	char *sort, *order;
+	char *sort, *order, *percentage;
 	double percent_limit; /* NAN if it was not given */
 	int max_stack;
 	gboolean reverse, hierarchy, samples, stats, call_graph;
@@ -62,6 +62,9 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		  "Show the number of samples" },
 		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &arguments->percent_limit,
 		  "Leave out rows below this share", "PERCENT" },
+		{ "percentage", 0, 0, G_OPTION_ARG_FILENAME, &arguments->percentage,
+		  "Give shares of what passes the filters, or of all (default)",
+		  "relative|absolute" },
 		{ "call-graph", 'g', 0, G_OPTION_ARG_NONE, &arguments->call_graph,
 		  "Show the call chains under each row" },
 		MAX_STACK_ENTRY(&arguments->max_stack),
@@ -82,6 +85,10 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 	if (!reader_parse(reader, &command, argc, argv, error) ||
 	    !max_stack_settle(&arguments->max_stack, reader, error))
 		return false;
+	reader->session.is_relative = !g_strcmp0(arguments->percentage, "relative");
+	if (!reader->session.is_relative &&
+	    !g_str_equal(arguments->percentage ?: "absolute", "absolute"))
+		return error_usage(error, "--percentage takes relative or absolute");
 	if (arguments->stats && reader->own_format)
 		return error_usage(error, "--stats is written as text, csv or json");
 	return isnan(arguments->percent_limit) ||
@@ -142,6 +149,16 @@ static bool parse_roots(struct sort_keys *roots, const char *names, GError **err
 	return true;
 }
 
+/* Weights are written in their largest common unit, which at one fixed rate is a sample. */
+static u64 folded_grain(const struct metrics *metrics, const struct metric *metric,
+			const char *order)
+{
+	/* `percent` and EVENT_percent, asked for by those names, give the weights as they are. */
+	if (metric->kind != METRIC_PERCENT || !g_strcmp0(order, metric->name))
+		return 1;
+	return metric->event ? metric->event->grain : metrics->grain;
+}
+
 static bool print_export(const struct reader *reader, const struct report_arguments *arguments,
 			 GError **error)
 {
@@ -152,8 +169,7 @@ static bool print_export(const struct reader *reader, const struct report_argume
 		return false;
 	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
 	const struct metric *metric =
-		session ? metrics_find(&session->metrics, arguments->order ?: "samples", error)
-			: NULL;
+		session ? metrics_find(&session->metrics, arguments->order, error) : NULL;
 
 	if (!metric)
 		return false;
@@ -168,7 +184,8 @@ static bool print_export(const struct reader *reader, const struct report_argume
 	view_add_call_notes(notes, graph);
 	reader_log_notices(reader, notes, 0);
 	if (is_folded)
-		export_folded(stdout, graph, &roots, metric);
+		export_folded(stdout, graph, &roots, metric,
+			      folded_grain(&session->metrics, metric, arguments->order));
 	else
 		export_callgrind(stdout, graph);
 	return true;
@@ -307,5 +324,6 @@ int command_report(int argc, char **argv, GError **error)
 
 	g_free(arguments.sort);
 	g_free(arguments.order);
+	g_free(arguments.percentage);
 	return !ok;
 }

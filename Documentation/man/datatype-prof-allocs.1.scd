@@ -35,7 +35,7 @@ in *datatype-prof-report*(1). *report -s type,alloc* splits each type by site.
 	Only sites that allocate this type, or whose objects were accessed as it.
 
 *--order* _column_
-	Order by a column of numbers, by its CSV name. The default is *samples*,
+	Order by a column of numbers, by its CSV name. The default is *percent*,
 	and *live_bytes* with *--leaks*. Ties go by *bytes*.
 
 *--top* _n_
@@ -78,7 +78,7 @@ same table.
 	The most that the site held at once, in all processes together.
 
 *samples*, *percent*
-	The samples on its objects, and their share of all samples.
+	The samples on its objects, and their share of all weight.
 
 *stack*
 	With *--leaks*, in place of *samples*, *percent*, *peak_bytes* and

@@ -112,8 +112,8 @@ def test_events_and_latency_are_columns_that_can_order_the_rows(touches):
     assert pick(rows("report", "-s", "member,op"), "member", "op", "latency", "mean_latency",
                 loads.name, stores.name, stores.name + "_percent") == [
         ("id", "load", "200", "40.0", "5", "0", "0.0"),
-        ("hits", "atomic", "0", "", "0", "3", "100.0"),
-        ("queue.prev", "load", "180", "90.0", "2", "0", "0.0")]
+        ("queue.prev", "load", "180", "90.0", "2", "0", "0.0"),
+        ("hits", "atomic", "0", "", "0", "3", "100.0")]
     for column, first in (("latency", "id"), ("mean_latency", "queue.prev"), (stores.name, "hits")):
         assert rows("report", "--order", column)[0]["member"] == first
     assert "3 samples or other records lost" in run("report").stdout

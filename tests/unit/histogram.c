@@ -10,10 +10,10 @@ struct fixture {
 	struct histogram *histogram; /* by pid and cpu */
 };
 
-static struct hit hit_of(struct fixture *fixture, u32 pid, u32 cpu, u64 period)
+static struct hit hit_of(struct fixture *fixture, u32 pid, u32 cpu, u64 weight)
 {
-	return (struct hit){ &fixture->site, &fixture->site.target, .pid = pid,
-			     .cpu = cpu,     .samples = 1,	    .period = period };
+	return (struct hit){ &fixture->site, &fixture->site.target, .pid = pid, .cpu = cpu,
+			     .amounts = { .samples = 1, .weight = weight } };
 }
 
 static int set_up(void **state)
@@ -23,11 +23,13 @@ static int set_up(void **state)
 	};
 	struct fixture *fixture = g_new0(struct fixture, 1);
 	struct metrics *metrics = &fixture->session.metrics;
-	struct sampled_event event = { "cycles", .is_primary = true, .samples = 5, .period = 100 };
+	static struct profile_event event = { "cycles" };
+	static const struct profile_info info = { .events = &event, .event_count = 1 };
 	struct sort_keys keys = { 0 };
 
 	metrics_init(metrics);
-	g_array_append_val(metrics->events, event);
+	g_free(metrics_add_events(metrics, &info));
+	metrics_event(metrics, 0)->total = (struct amounts){ .samples = 5, .weight = 100 };
 	metrics_finish(metrics);
 	sort_keys_parse(&keys, "pid,cpu", NULL);
 	fixture->site.target.access = &fixture->access;
@@ -51,11 +53,11 @@ static int tear_down(void **state)
 	return 0;
 }
 
-/* Sort, and compare the periods of the rows that are shown. */
+/* Sort, and compare the weights of the rows that are shown. */
 static void check_order(struct histogram *histogram, const char *column,
 			struct histogram_order order, const char *expected)
 {
-	g_autoptr(GString) periods = g_string_new(NULL);
+	g_autoptr(GString) weights = g_string_new(NULL);
 
 	assert_true(histogram_order_by(&order, &histogram->keys, &histogram->session->metrics,
 				       column, NULL));
@@ -64,10 +66,10 @@ static void check_order(struct histogram *histogram, const char *column,
 		const struct histogram_row *row = histogram->rows->pdata[i];
 
 		if (histogram_shows(histogram, row, &order))
-			g_string_append_printf(periods, "%" PRIu64 " ",
-					       row->counters[COUNTER_PERIOD]);
+			g_string_append_printf(weights, "%" PRIu64 " ",
+					       row->counters[COUNTER_WEIGHT]);
 	}
-	assert_string_equal(g_strchomp(periods->str), expected);
+	assert_string_equal(g_strchomp(weights->str), expected);
 }
 
 static void test_any_column_orders_the_rows(void **state)
@@ -90,7 +92,7 @@ static void test_groups_keep_the_total_and_sort_their_parts(void **state)
 	check_order(fixture->histogram, NULL, (struct histogram_order){ 0 }, "45 35 20");
 	const struct histogram_row *first = fixture->histogram->rows->pdata[0];
 
-	assert_int_equal(fixture->histogram->totals[COUNTER_PERIOD], 100);
+	assert_int_equal(fixture->histogram->totals[COUNTER_WEIGHT], 100);
 	assert_int_equal(first->parts->len, 2);
 	assert_int_equal(((struct histogram_row *)first->parts->pdata[0])->values[1].number, 1);
 }
@@ -104,7 +106,7 @@ static void test_recursion_is_included_once(void **state)
 	histogram_include(fixture->histogram, row, &hit, 1);
 	histogram_include(fixture->histogram, row, &hit, 1);
 	histogram_include(fixture->histogram, row, &hit, 2);
-	assert_int_equal(row->inclusive[COUNTER_PERIOD], 50);
+	assert_int_equal(row->inclusive[COUNTER_WEIGHT], 50);
 	check_order(fixture->histogram, NULL, (struct histogram_order){ .is_inclusive = true },
 		    "15 35 30 20");
 }

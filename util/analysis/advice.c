@@ -121,7 +121,7 @@ static const char *find_abi(struct type *type, bool in_kernel)
 	return NULL;
 }
 
-/* The share of all samples in false sharing of @type, within its objects or between them. */
+/* The share of all weight in false sharing of @type, within its objects or between them. */
 static double false_percent(const struct advisor *advisor, struct type *type,
 			    enum sharing_scope scope)
 {
@@ -301,10 +301,10 @@ static void add_figures(const struct advisor *advisor, struct advice *advice,
 				"objects that lie side by side fight over a line, so each gets lines of its own"));
 	}
 	if (before.fights > after.fights)
-		advice->gain += MAX(false_percent(advisor, advice->type, SHARING_OBJECT) *
-					    (1 - after.fights / before.fights),
-				    advice->percent * (before.fights - after.fights) /
-					    (double)advice->samples);
+		advice->gain +=
+			MAX(false_percent(advisor, advice->type, SHARING_OBJECT) *
+				    (1 - after.fights / before.fights),
+			    advice->percent * (before.fights - after.fights) / advice->weight);
 	advice->gain = MIN(advice->gain, advice->percent);
 	if (after.real_fetches < before.real_fetches)
 		advice->gain += (advice->percent - advice->gain) *
@@ -329,7 +329,9 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 		.type = type,
 		.line_size = demand->line_size,
 		.obstacle = shape->obstacle ?: find_abi(type, usage->in_kernel),
-		.samples = llround(usage->samples),
+		.samples = usage->samples_taken,
+		.weight = usage->samples,
+		.whole = metrics_weight_name(&advisor->session->metrics),
 		.percent = usage->percent,
 		.members = g_array_new(FALSE, FALSE, sizeof(struct advised_member)),
 		.uses = g_array_new(FALSE, FALSE, sizeof(struct advised_use)),

@@ -25,7 +25,7 @@ struct advised_member {
 	u64 offset;		     /* as advised */
 	u8 bit_offset;
 	enum member_class class;
-	double loads, stores; /* samples */
+	double loads, stores; /* parts of advice.weight */
 	bool is_contended;    /* it is written while other threads use the object */
 	bool is_moved;
 	const char *function; /* the one that uses it most, or NULL */
@@ -54,7 +54,9 @@ struct advice {
 	enum verdict verdict;
 	const char *obstacle;
 	u64 samples;
-	double percent; /* the type's share of all samples */
+	double weight;	   /* in samples of the mean weight */
+	double percent;	   /* the type's share of all weight */
+	const char *whole; /* what that is called: see metrics_weight_name() */
 	/* The part of @percent that falls on line fetches and fights that the advice removes. */
 	double gain;
 	struct layout_figures before, after;

@@ -44,7 +44,7 @@ static void add_hit(const struct hit *hit, void *context)
 	struct alloc_entry *entry = entry_of(survey, hit->origin);
 
 	entry->samples += hit_amount(&survey->session->metrics, hit, COUNTER_SAMPLES);
-	entry->period += hit_amount(&survey->session->metrics, hit, COUNTER_PERIOD);
+	entry->weight += hit_amount(&survey->session->metrics, hit, COUNTER_WEIGHT);
 	entry->is_wanted |= is_wanted(survey, hit->target->type);
 }
 

@@ -10,7 +10,7 @@ struct alloc_entry {
 	struct alloc_counts counts;
 	/* Only in a sum for the site. */
 	u64 peak_bytes;
-	u64 samples, period;
+	u64 samples, weight;
 	bool is_wanted;
 };
 

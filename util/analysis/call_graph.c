@@ -18,10 +18,10 @@ struct record {
 	u32 function;  /* with callgrind */
 	u32 event;
 
-	u64 samples, period, latency, timed_samples;
+	struct amounts amounts;
 };
 
-#define RECORD_KEY_SIZE offsetof(struct record, samples)
+#define RECORD_KEY_SIZE offsetof(struct record, amounts)
 
 struct builder {
 	struct call_graph *graph;
@@ -81,10 +81,7 @@ static void add_hit(const struct hit *hit, void *context)
 		g_hash_table_add(builder->index, record);
 		g_ptr_array_add(graph->records, record);
 	}
-	record->samples += hit->samples;
-	record->period += hit->period;
-	record->latency += hit->latency;
-	record->timed_samples += hit->timed_samples;
+	amounts_add(&record->amounts, &hit->amounts);
 }
 
 static bool add_hits(struct call_graph *graph, struct histogram *groups, GError **error)
@@ -147,10 +144,7 @@ static struct hit hit_of(const struct record *record)
 		.site = record->site,
 		.target = record->target,
 		.event = record->event,
-		.samples = record->samples,
-		.period = record->period,
-		.latency = record->latency,
-		.timed_samples = record->timed_samples,
+		.amounts = record->amounts,
 	};
 }
 
@@ -180,12 +174,12 @@ static void visit_dealt(u64 amount, void *context)
 
 	while (amount) {
 		struct hit hit = hit_of(*visit->at);
-		u64 whole = hit.samples;
+		u64 whole = hit.amounts.samples;
 
-		hit.samples = hit.period = MIN(amount, whole - visit->dealt);
+		hit.amounts = amounts_of_count(MIN(amount, whole - visit->dealt));
 		visit_stack(visit, &hit, visit->calls->pdata, visit->calls->len);
-		amount -= hit.samples;
-		visit->dealt += hit.samples;
+		amount -= hit.amounts.samples;
+		visit->dealt += hit.amounts.samples;
 		if (visit->dealt == whole) {
 			visit->at++;
 			visit->dealt = 0;
@@ -211,12 +205,12 @@ static guint deal_records(struct visit *visit, guint count, const u64 *totals)
 	const struct record *const *records = visit->at;
 	struct deal deal = { records[0]->event, totals[records[0]->event] / GRAINS, visit->calls,
 			     visit_dealt, visit };
-	u64 amount = records[0]->samples;
+	u64 amount = records[0]->amounts.samples;
 	guint taken = 1;
 
 	while (taken < count && !compare_by_function(records, &records[taken]) &&
-	       amount < deal.grain && records[taken]->samples <= deal.grain - amount)
-		amount += records[taken++]->samples;
+	       amount < deal.grain && records[taken]->amounts.samples <= deal.grain - amount)
+		amount += records[taken++]->amounts.samples;
 	call_flow_deal(visit->graph->counted->flow, records[0]->function, amount, &deal);
 	return taken;
 }
@@ -246,7 +240,7 @@ void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visi
 		if (visitor->wants && !visitor->wants(&hit, context))
 			continue;
 		g_ptr_array_add(wanted, graph->records->pdata[i]);
-		totals[hit.event] += hit.samples;
+		totals[hit.event] += hit.amounts.samples;
 	}
 	if (deals) {
 		g_ptr_array_sort(wanted, compare_by_function);

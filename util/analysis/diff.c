@@ -82,9 +82,11 @@ static void add_hit(const struct hit *hit, void *context)
 
 	if (!cost.samples)
 		return;
-	/* The number of samples is a Poisson count, and each stands for its share of the amount. */
+	/* Samples come by chance, so each adds the square of what it stands for. */
 	if (!diff->is_exact)
-		cost.variance = (double)cost.amount * (double)cost.amount / (double)cost.samples;
+		cost.variance = matcher->amount_counter == COUNTER_SAMPLES
+					? (double)cost.samples
+					: hit->amounts.weight_squares;
 	for (u32 i = 0; i < diff->keys.count; i++)
 		values[i] = diff->keys.at[i]->value(session, hit);
 	struct diff_row *row = find_row(matcher->rows, diff->rows, values, diff->keys.count);
@@ -93,9 +95,20 @@ static void add_hit(const struct hit *hit, void *context)
 	add_cost(&diff->totals[matcher->side], &cost);
 }
 
+/* An event without samples counts, since one run may never reach a hybrid CPU's small cores. */
+static bool is_compared(const struct metrics *metrics, const struct metric *metric,
+			const struct sampled_event *event)
+{
+	if (metric->event)
+		return event == metric->event;
+	if (event->kind == EVENT_SIMULATED || metric->counter == COUNTER_SAMPLES)
+		return event->is_counted && event->total.samples;
+	return event->kind != EVENT_SIDE_BAND &&
+	       events_are_alike(metrics->lead->first, event->first);
+}
+
 /* The names of the events that @metric counts, in order and between commas. */
-static char *counted_events(const struct metrics *metrics, const struct metric *metric,
-			    bool *are_clocks)
+static char *counted_events(const struct metrics *metrics, const struct metric *metric)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	GList *sorted = NULL;
@@ -103,10 +116,8 @@ static char *counted_events(const struct metrics *metrics, const struct metric *
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		const struct sampled_event *event = metrics_event(metrics, i);
 
-		if (metric->event ? event != metric->event : !event->is_primary || !event->samples)
-			continue;
-		*are_clocks &= event->kind == EVENT_CLOCK;
-		sorted = g_list_insert_sorted(sorted, (char *)event->name, (GCompareFunc)strcmp);
+		if (is_compared(metrics, metric, event))
+			sorted = g_list_insert_sorted(sorted, event->name, (GCompareFunc)strcmp);
 	}
 	for (; sorted; sorted = g_list_delete_link(sorted, sorted))
 		g_ptr_array_add(names, sorted->data);
@@ -123,18 +134,19 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 			   GError **error)
 {
 	g_auto(GStrv) events = g_new0(char *, 3);
-	bool are_clocks = true;
+	enum weight_unit units[2];
 
 	for (int side = BEFORE; side <= AFTER; side++) {
 		const struct session *session = diff->sessions[side];
 
-		if (!session->metrics.totals[COUNTER_SAMPLES])
+		if (!session->metrics.samples)
 			return error_set(error, "%s has no samples, so there is nothing to compare",
 					 info_of(session)->name);
 		metrics[side] = metrics_find(&session->metrics, name, error);
 		if (!metrics[side])
 			return false;
-		events[side] = counted_events(&session->metrics, metrics[side], &are_clocks);
+		events[side] = counted_events(&session->metrics, metrics[side]);
+		units[side] = (metrics[side]->event ?: session->metrics.lead)->unit;
 	}
 	if (metrics[BEFORE]->kind == METRIC_MEAN)
 		return error_usage(error, "means do not add up; use --metric latency");
@@ -144,8 +156,16 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 			"%s has %s, but %s has %s; record both alike, or name an event of both with --metric",
 			info_of(diff->sessions[BEFORE])->name, events[BEFORE],
 			info_of(diff->sessions[AFTER])->name, events[AFTER]);
+	if (units[BEFORE] != units[AFTER] && metrics[BEFORE]->counter != COUNTER_SAMPLES)
+		return error_set(
+			error, "%s is in %s, but %s is in %s; record both alike",
+			info_of(diff->sessions[BEFORE])->name, weight_unit_name(units[BEFORE]),
+			info_of(diff->sessions[AFTER])->name, weight_unit_name(units[AFTER]));
+	diff->is_of_weight = metrics[BEFORE]->counter == COUNTER_WEIGHT;
 	diff->is_exact = info_of(diff->sessions[BEFORE])->format == PROFILE_CALLGRIND;
-	diff->unit = are_clocks ? UNIT_NANOSECONDS : UNIT_EVENTS;
+	diff->unit = units[BEFORE] == WEIGHT_NANOSECONDS ? UNIT_NANOSECONDS
+		     : units[BEFORE] <= WEIGHT_CYCLES	 ? UNIT_CYCLES
+							 : UNIT_EVENTS;
 	if (metrics[BEFORE]->counter == COUNTER_LATENCY ||
 	    metrics[BEFORE]->counter == COUNTER_SAMPLES) {
 		diff->unit =
@@ -203,11 +223,11 @@ struct diff *diff_create(struct session *before, struct session *after,
 		return NULL;
 	for (int side = BEFORE; side <= AFTER; side++) {
 		const struct sampled_event *event = metrics[side]->event;
-		/* An event's period, unlike its samples, does not depend on how often it was
-		 * sampled. */
-		struct matcher matcher = { diff, rows, side,
-					   event ? event->counter : COUNTER_SAMPLES,
-					   event ? event->counter + 1 : metrics[side]->counter };
+		u32 counter = metrics[side]->counter;
+		u32 samples = counter == COUNTER_WEIGHT ? COUNTER_WEIGHED_SAMPLES : COUNTER_SAMPLES;
+		/* An event's weight, unlike its samples, does not depend on the rate. */
+		struct matcher matcher = { diff, rows, side, event ? event->counter : samples,
+					   event ? event->counter + 1 : counter };
 
 		if (!session_visit(diff->sessions[side], sort_keys_fields(keys), add_hit, &matcher,
 				   error))

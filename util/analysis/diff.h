@@ -35,7 +35,8 @@ struct diff {
 	struct sort_keys keys;
 	char *metric_name; /* what the amounts count */
 	enum diff_unit unit;
-	bool is_exact; /* counted by callgrind, not sampled */
+	bool is_of_weight; /* the amounts are those of `percent` */
+	bool is_exact;	   /* counted by callgrind, not sampled */
 	struct cost totals[2];
 	/* These are sorted by the size of the change. */
 	GPtrArray *rows;

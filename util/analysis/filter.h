@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which samples to look at. Percentages remain shares of all samples. */
+/* Which samples to look at. */
 #pragma once
 
 #include "util/profile/profile.h"

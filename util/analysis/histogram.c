@@ -118,16 +118,16 @@ static bool same_variable(const struct access *a, const struct access *b)
 			  !g_strcmp0(a->source_member, b->source_member));
 }
 
-static void offer_hottest(struct histogram_row *row, struct site *site, u64 period)
+static void offer_hottest(struct histogram_row *row, struct site *site, u64 weight)
 {
 	/* Only a scalar goes by its variable. */
 	if (row->hottest && site && !row->has_other_variables && site->target.type &&
 	    !type_is_record(site->target.type))
 		row->has_other_variables =
 			!same_variable(row->hottest->target.access, site->target.access);
-	if (!row->hottest || period > row->hottest_period) {
+	if (!row->hottest || weight > row->hottest_weight) {
 		row->hottest = site;
-		row->hottest_period = period;
+		row->hottest_weight = weight;
 	}
 }
 
@@ -137,7 +137,7 @@ void histogram_charge(struct histogram *histogram, struct histogram_row *row, co
 
 	counters_add_hit(metrics, row->counters, hit);
 	counters_add_hit(metrics, histogram->totals, hit);
-	offer_hottest(row, hit->site, hit_amount(metrics, hit, COUNTER_PERIOD));
+	offer_hottest(row, hit->site, hit_amount(metrics, hit, COUNTER_WEIGHT));
 	row->ops |= BIT(site_op(hit->site));
 }
 
@@ -172,7 +172,7 @@ struct histogram *histogram_group(struct histogram *finer, u32 key_count)
 			row->parts = g_ptr_array_new();
 		g_ptr_array_add(row->parts, part);
 		counters_add(metrics, row->counters, part->counters);
-		offer_hottest(row, part->hottest, part->hottest_period);
+		offer_hottest(row, part->hottest, part->hottest_weight);
 		row->ops |= part->ops;
 		row->has_other_variables |= part->has_other_variables;
 	}

@@ -11,7 +11,7 @@ struct histogram_row {
 	GPtrArray *parts;
 	/* The site of its largest hit: the way from a row to the code. */
 	struct site *hottest;
-	u64 hottest_period;
+	u64 hottest_weight;
 	u64 last_included;
 	u8 ops;			  /* a bit for each enum access_op that was seen */
 	bool has_other_variables; /* of a scalar: than the one at @hottest */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/analysis/site.h"
+#include "util/analysis/weight.h"
 #include "util/image/address_space.h"
 
 #define CACHE_LINE_SIZE 64
@@ -32,9 +33,7 @@ struct hit {
 	u32 pid, tid, cpu;		 /* or PROFILE_NO_ID */
 	u32 event;			 /* index into metrics.events */
 
-	/* With callgrind, @samples and @period are both the event's count. */
-	u64 samples, period;
-	u64 latency, timed_samples; /* the sum, and how many of the samples had one */
+	struct amounts amounts;
 
 	/* Only with HIT_EACH_SAMPLE. */
 	u64 data_address;	  /* 0: not known */

@@ -41,8 +41,10 @@ static void add_hit(const struct hit *hit, void *context)
 		return;
 	}
 	counters_add_hit(metrics, counters_of(metrics, &entry->stray_counters), hit);
-	if (hit->period > entry->stray_period) {
-		entry->stray_period = hit->period;
+	u64 weight = hit_amount(metrics, hit, COUNTER_WEIGHT);
+
+	if (!entry->stray_target || weight > entry->stray_weight) {
+		entry->stray_weight = weight;
 		entry->stray_target = hit->target;
 	}
 }

@@ -14,7 +14,7 @@ struct listing_entry {
 	/* Samples that landed here and are not this instruction's, and what most of them are. */
 	u64 *stray_counters;
 	const struct target *stray_target;
-	u64 stray_period;
+	u64 stray_weight;
 };
 
 struct listing {

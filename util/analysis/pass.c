@@ -82,14 +82,8 @@ struct site *site_find(struct session *session, const struct site *key)
 
 static void add_to_totals(struct pass *pass, const struct hit *hit)
 {
-	struct sampled_event *event = metrics_event(&pass->session->metrics, hit->event);
-
-	if (!pass->options->is_first)
-		return;
-	event->samples += hit->samples;
-	event->period += hit->period;
-	event->latency += hit->latency;
-	event->timed_samples += hit->timed_samples;
+	if (pass->options->is_first)
+		metrics_count(&pass->session->metrics, hit);
 }
 
 /* Name the hit's thread, and say whether the filters let it pass. */
@@ -230,8 +224,10 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	struct pass *pass = context;
 	struct landed *landed = &pass->batch[pass->batch_size];
 	struct hit *hit = &landed->hit;
+	const struct profile_event *event = &pass->info->events[sample->event];
 
-	if (heap_take_sample(pass->heap, sample))
+	/* The leader that perf lets sample on Sapphire Rapids, mem-loads-aux, means nothing. */
+	if (heap_take_sample(pass->heap, sample) || event->kind == EVENT_SIDE_BAND)
 		return;
 	/* Field by field: clearing the whole hit would take a tenth of the time. */
 	hit->data_source = sample->data_source;
@@ -239,10 +235,8 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	hit->tid = sample->tid;
 	hit->cpu = sample->cpu;
 	hit->event = pass->input->events[sample->event];
-	hit->samples = 1;
-	hit->period = sample->period;
-	hit->latency = sample->latency;
-	hit->timed_samples = sample->latency > 0;
+	hit->amounts = weigh_sample(event, metrics_event(&pass->session->metrics, hit->event)->unit,
+				    sample);
 	hit->data_address = sample->data_address;
 	hit->is_address_inferred = false;
 	hit->sample = pass->options->is_first ? NULL : sample;
@@ -301,9 +295,9 @@ static void on_cost(void *context, const struct profile_cost *cost)
 		struct hit hit = common;
 
 		hit.event = pass->input->events[i];
-		hit.samples = hit.period = cost->values[i];
+		hit.amounts = amounts_of_count(cost->values[i]);
 		add_to_totals(pass, &hit);
-		if (hit.site && hit.samples)
+		if (hit.site && hit.amounts.samples)
 			deliver(pass, &hit);
 	}
 }

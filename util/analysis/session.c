@@ -156,6 +156,21 @@ static bool choose_types(struct session *session, GError **error)
 	return true;
 }
 
+static void add_to_totals(const struct hit *hit, void *context)
+{
+	struct metrics *metrics = context;
+
+	counters_add_hit(metrics, metrics->totals, hit);
+}
+
+static void total_what_passes(struct session *session)
+{
+	struct metrics *metrics = &session->metrics;
+
+	memset(metrics->totals, 0, metrics->counter_count * sizeof(*metrics->totals));
+	session_visit(session, 0, add_to_totals, metrics, NULL);
+}
+
 struct session *session_open(const struct session_options *options, unsigned int keep,
 			     GError **error)
 {
@@ -184,6 +199,8 @@ struct session *session_open(const struct session_options *options, unsigned int
 	metrics_finish(&session->metrics);
 	if (!resolve_sites(session, options->symfs, error) || !choose_types(session, error))
 		return NULL;
+	if (options->is_relative)
+		total_what_passes(session);
 	return g_steal_pointer(&session);
 }
 

@@ -16,6 +16,7 @@ struct session_options {
 	char *vmlinux, *symfs;
 	int jobs; /* 0 for one on each core */
 	gboolean no_skid;
+	bool is_relative; /* percentages are of what passes the filters, not of all samples */
 	struct filter_options filter;
 };
 

@@ -315,8 +315,13 @@ static int compare_users(const void *left, const void *right)
 static int compare_pairs(const void *left, const void *right)
 {
 	const struct sharing_pair *a = *(void *const *)left, *b = *(void *const *)right;
-	u64 first = a->counters[COUNTER_PERIOD], second = b->counters[COUNTER_PERIOD];
+	u64 first = a->counters[COUNTER_WEIGHT], second = b->counters[COUNTER_WEIGHT];
 
+	/* Pairs that only a watchpoint saw, beside a timer, weigh nothing. */
+	if (first == second) {
+		first = a->counters[COUNTER_SAMPLES];
+		second = b->counters[COUNTER_SAMPLES];
+	}
 	return (first < second) - (first > second) ?: compare_identities(a, b);
 }
 

@@ -5,7 +5,7 @@
 
 struct image_survey {
 	struct image_trouble trouble;
-	u64 reason_period[REASON_COUNT];
+	u64 reason_weight[REASON_COUNT];
 };
 
 struct survey {
@@ -20,20 +20,22 @@ static void survey_hit(const struct hit *hit, void *context)
 	struct summary *summary = survey->summary;
 	const struct access *access = hit->target->access;
 	const struct site *site = hit->site;
+	u64 samples = hit_amount(&survey->session->metrics, hit, COUNTER_SAMPLES);
+	u64 weight = hit_amount(&survey->session->metrics, hit, COUNTER_WEIGHT);
 
-	if (!metrics_event(&survey->session->metrics, hit->event)->is_primary)
+	if (!samples)
 		return;
-	summary->samples += hit->samples;
-	summary->period += hit->period;
-	summary->outcome_period[access->outcome] += hit->period;
-	summary->imprecise += site->landing == LANDING_SKIDDED ? hit->samples : 0;
-	summary->foreign += site->landing == LANDING_FOREIGN ? hit->samples : 0;
-	summary->rejected += access->reason == REASON_ADDRESS_MISMATCH ? hit->samples : 0;
+	summary->samples += samples;
+	summary->weight += weight;
+	summary->outcome_weight[access->outcome] += weight;
+	summary->imprecise += site->landing == LANDING_SKIDDED ? samples : 0;
+	summary->foreign += site->landing == LANDING_FOREIGN ? samples : 0;
+	summary->rejected += access->reason == REASON_ADDRESS_MISMATCH ? samples : 0;
 	summary->has_data_addresses |= site->has_data_address || site->has_registers;
 	if (access->outcome == OUTCOME_UNKNOWN)
-		summary->reason_period[access->reason] += hit->period;
+		summary->reason_weight[access->reason] += weight;
 	if (access->reason == REASON_NO_MAPPING && site->sampled >= KERNEL_HALF)
-		summary->unmapped_kernel_period += hit->period;
+		summary->unmapped_kernel_weight += weight;
 	if (!site->image || site->landing >= LANDING_NO_DATA)
 		return;
 	struct image_survey *found = &survey->images[image_index(site->image)];
@@ -42,9 +44,9 @@ static void survey_hit(const struct hit *hit, void *context)
 	trouble->image = site->image;
 	if (access->outcome != OUTCOME_UNKNOWN)
 		return;
-	trouble->period += hit->period;
-	found->reason_period[access->reason] += hit->period;
-	if (found->reason_period[access->reason] > found->reason_period[trouble->reason])
+	trouble->weight += weight;
+	found->reason_weight[access->reason] += weight;
+	if (found->reason_weight[access->reason] > found->reason_weight[trouble->reason])
 		trouble->reason = access->reason;
 }
 
@@ -52,7 +54,7 @@ static int compare_troubles(const void *left, const void *right)
 {
 	const struct image_trouble *a = left, *b = right;
 
-	return (a->period < b->period) - (a->period > b->period);
+	return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
 struct summary *summary_create(struct session *session)
@@ -73,7 +75,7 @@ struct summary *summary_create(struct session *session)
 			continue;
 		if (!summary->rests_on_btf && image_state(trouble.image) == IMAGE_HAS_BTF)
 			summary->rests_on_btf = trouble.image;
-		if (trouble.period && image_problem(trouble.image))
+		if (trouble.weight && image_problem(trouble.image))
 			g_array_append_val(summary->troubles, trouble);
 	}
 	g_array_sort(summary->troubles, compare_troubles);
@@ -95,7 +97,7 @@ char *missing_name_hint(struct session *session, const char *name, const GPtrArr
 	g_autofree char *near = near_names_hint(name, known);
 
 	if (!summary->troubles->len ||
-	    percent_of((double)worst->period, (double)summary->period) < SERIOUS_TROUBLE_PERCENT)
+	    percent_of((double)worst->weight, (double)summary->weight) < SERIOUS_TROUBLE_PERCENT)
 		return g_steal_pointer(&near);
 	return g_strconcat(near ?: "", near ? " If not: " : "; ", image_problem(worst->image),
 			   NULL);

@@ -9,19 +9,19 @@
 
 struct image_trouble {
 	struct image *image; /* image_problem() says what is wrong, and the cure */
-	u64 period;
+	u64 weight;
 	enum reason reason; /* that of most of its unknown samples */
 };
 
 /* Of the samples that pass the filters, except where it says otherwise. */
 struct summary {
-	u64 samples, period;
-	u64 outcome_period[OUTCOME_COUNT];
-	u64 reason_period[REASON_COUNT]; /* of the unknown ones */
+	u64 samples, weight;
+	u64 outcome_weight[OUTCOME_COUNT];
+	u64 reason_weight[REASON_COUNT]; /* of the unknown ones */
 	u64 imprecise;		    /* samples that landed after the instruction that caused them */
 	u64 rejected;		    /* precise samples that their instruction contradicts */
 	u64 foreign;		    /* samples of an architecture that we cannot decode */
-	u64 unmapped_kernel_period; /* at kernel addresses that no mapping covers */
+	u64 unmapped_kernel_weight; /* at kernel addresses that no mapping covers */
 	u64 lost;		    /* in all the inputs */
 	struct image *rests_on_btf; /* the first image that has only BTF, or NULL */
 	bool has_data_addresses;    /* reported by the hardware, or to be had from registers */

@@ -5,7 +5,7 @@
 
 struct tally {
 	/* What every hit touches comes first, to share a cache line. */
-	u64 samples, period, latency, timed_samples;
+	struct amounts amounts;
 
 	struct target *target;
 	u32 event, pid, tid, cpu;
@@ -120,10 +120,7 @@ void tallies_add(struct tallies *tallies, const struct hit *hit)
 
 	if (!tally || !fits(tally, hit, tallies->fields))
 		tally = hit->site->tally = find_other(tallies, hit);
-	tally->samples += hit->samples;
-	tally->period += hit->period;
-	tally->latency += hit->latency;
-	tally->timed_samples += hit->timed_samples;
+	amounts_add(&tally->amounts, &hit->amounts);
 }
 
 void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void *context)
@@ -132,7 +129,7 @@ void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void 
 		struct tally *tally = tallies->list->pdata[i];
 
 		if (is_chosen(tally->site, context))
-			tally->samples = tally->period = tally->latency = tally->timed_samples = 0;
+			tally->amounts = (struct amounts){ 0 };
 	}
 }
 
@@ -151,13 +148,10 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.tid = tally->tid,
 			.cpu = tally->cpu,
 			.event = tally->event,
-			.samples = tally->samples,
-			.period = tally->period,
-			.latency = tally->latency,
-			.timed_samples = tally->timed_samples,
+			.amounts = tally->amounts,
 		};
 
-		if (hit.samples)
+		if (hit.amounts.samples)
 			visit(&hit, context);
 	}
 }

@@ -40,7 +40,7 @@ struct survey {
 	GHashTable *usages, *routes;
 	GHashTable *heats; /* for each function, the samples of its instructions */
 	GPtrArray *functions;
-	double samples_per_period;
+	double samples_per_weight, samples_per_period;
 	struct rivals *rivals;
 	struct owner *owners;
 };
@@ -191,17 +191,29 @@ static struct touch *touch_of(const struct stop *stop)
 
 static double weight_of(const struct survey *survey, const struct hit *hit)
 {
+	return (double)hit_amount(&survey->session->metrics, hit, COUNTER_WEIGHT) *
+	       survey->samples_per_weight;
+}
+
+/* How often the code ran, whatever it cost: a member that always hits L1 is cheap, but not cold. */
+static double frequency_of(const struct survey *survey, const struct hit *hit)
+{
 	return (double)hit_amount(&survey->session->metrics, hit, COUNTER_PERIOD) *
 	       survey->samples_per_period;
 }
 
-static void credit(const GArray *stops, double weight, bool is_by_address)
+static void credit(const struct survey *survey, const GArray *stops, const struct hit *hit,
+		   bool is_by_address)
 {
+	double weight = weight_of(survey, hit);
+	u64 taken = hit_amount(&survey->session->metrics, hit, COUNTER_WEIGHED_SAMPLES);
+
 	for (guint i = 0; i < stops->len; i++) {
 		const struct stop *stop = &g_array_index(stops, struct stop, i);
 
 		touch_of(stop)->samples += weight;
 		stop->usage->samples += stop->place.is_first ? weight : 0;
+		stop->usage->samples_taken += stop->place.is_first ? taken : 0;
 		stop->usage->by_address += stop->place.is_first && is_by_address ? weight : 0;
 	}
 }
@@ -210,10 +222,9 @@ static void count_hit(const struct hit *hit, void *context)
 {
 	struct survey *survey = context;
 	const struct function *function = hit->site->function;
-	double weight = weight_of(survey, hit);
 
-	if (hit->target->type && weight > 0)
-		credit(own_stops(survey, hit), weight, false);
+	if (hit->target->type && weight_of(survey, hit) > 0)
+		credit(survey, own_stops(survey, hit), hit, false);
 	/* Callgrind counts every access, and faults and watchpoints say nothing of what ran. */
 	enum event_kind kind = metrics_event(&survey->session->metrics, hit->event)->kind;
 	const struct instruction *instruction =
@@ -230,7 +241,7 @@ static void count_hit(const struct hit *hit, void *context)
 		g_hash_table_insert(survey->heats, (void *)function, heat);
 		g_ptr_array_add(survey->functions, (void *)function);
 	}
-	heat[instruction - function->instructions] += weight;
+	heat[instruction - function->instructions] += frequency_of(survey, hit);
 }
 
 static void add_implied(struct survey *survey, const struct function *function)
@@ -330,7 +341,7 @@ static bool visit_owner(struct survey *survey, const struct hit *hit, struct sig
 		return false;
 	const GArray *stops = find_stops(survey, &key, hit->site->image, hit->site->address);
 
-	credit(stops, weight_of(survey, hit), true);
+	credit(survey, stops, hit, true);
 	visit_objects(survey, stops, sighting, weight_of(survey, hit));
 	return stops->len;
 }
@@ -384,6 +395,7 @@ GHashTable *usages_create(struct session *session, GPtrArray *types,
 	g_autoptr(summary_t) summary = summary_create(session);
 	g_autoptr(rivals_t) rivals = rivals_create();
 	const u64 *totals = session->metrics.totals;
+	double samples = (double)totals[COUNTER_WEIGHED_SAMPLES];
 	struct survey survey = {
 		session,
 		options,
@@ -392,8 +404,8 @@ GHashTable *usages_create(struct session *session, GPtrArray *types,
 		routes,
 		heats,
 		functions,
-		.samples_per_period =
-			(double)totals[COUNTER_SAMPLES] / (double)MAX(totals[COUNTER_PERIOD], 1),
+		.samples_per_weight = samples / (double)MAX(totals[COUNTER_WEIGHT], 1),
+		.samples_per_period = samples / (double)MAX(totals[COUNTER_PERIOD], 1),
 		rivals,
 		owners,
 	};
@@ -408,6 +420,6 @@ GHashTable *usages_create(struct session *session, GPtrArray *types,
 		return NULL;
 	g_hash_table_iter_init(&iterator, usages);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&usage))
-		usage->percent = percent_of(usage->samples, (double)totals[COUNTER_SAMPLES]);
+		usage->percent = percent_of(usage->samples, samples);
 	return g_steal_pointer(&usages);
 }

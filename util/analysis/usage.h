@@ -10,7 +10,7 @@
 #define PHASE_STEP 8
 #define MAX_PHASES 32
 
-/* Some bytes of a member that one instruction uses. Samples are weighted by their periods. */
+/* Some bytes of a member that one instruction uses. Here, `samples` are ones of the mean weight. */
 struct touch {
 	const char *function; /* interned */
 	u32 member;	      /* its index in the struct */
@@ -36,6 +36,7 @@ struct usage {
 	struct type *type;
 	bool in_kernel;
 	double samples, percent;
+	u64 samples_taken; /* whatever they weigh: the evidence that there is */
 	/* The part of @samples that only their addresses place in this struct, as on a lock. */
 	double by_address;
 	GArray *touches;	      /* struct touch */

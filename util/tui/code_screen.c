@@ -55,7 +55,7 @@ static bool is_same_access(const struct listing_entry *a, const struct listing_e
 	       a->line.path == b->line.path && a->line.number == b->line.number;
 }
 
-/* The site is the hottest by period. By another metric, a copy of its access may be hotter. */
+/* The site is the hottest by weight. By another metric, a copy of its access may be hotter. */
 static const struct row *first_row(struct screen *base)
 {
 	const struct site *site = ((struct code_screen *)base)->site;

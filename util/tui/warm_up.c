@@ -37,7 +37,7 @@ void warm_up(struct browser *browser)
 	struct session *session = browser->session;
 
 	read_lines(browser);
-	if (session->metrics.totals[COUNTER_SAMPLES] > MAX_EAGER_SAMPLES)
+	if (session->metrics.samples > MAX_EAGER_SAMPLES)
 		return;
 	browser->graph = call_graph_create(session, NULL, NULL);
 	if (browser->graph)

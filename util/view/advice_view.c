@@ -133,9 +133,9 @@ static void add_head(struct table *table, const struct advice *advice)
 	if (old->alignment != new->alignment)
 		append_change(line, "alignment", old->alignment, new->alignment);
 	table_add_head(table, cell_text(table, STYLE_PLAIN, line->str));
-	g_string_printf(line, "%s of samples (%s)",
-			advice->samples ? PERCENT_TEXT(advice->percent) : "0%",
-			COUNT_TEXT(advice->samples));
+	g_autofree char *share = share_text(advice->percent, advice->whole, advice->samples);
+
+	g_string_assign(line, share);
 	if (advice->gain > 0)
 		g_string_append_printf(
 			line,
@@ -172,9 +172,9 @@ static void add_member_for_people(struct table *table, const struct advice *advi
 	struct row *row = table_add_row(table, member);
 	struct cell *cell = row->cells;
 
-	row->heat = (float)percent_of(member->loads + member->stores, (double)advice->samples);
-	*cell++ = cell_percent(percent_of(member->loads, (double)advice->samples));
-	*cell++ = cell_percent(percent_of(member->stores, (double)advice->samples));
+	row->heat = (float)percent_of(member->loads + member->stores, advice->weight);
+	*cell++ = cell_percent(percent_of(member->loads, advice->weight));
+	*cell++ = cell_percent(percent_of(member->stores, advice->weight));
 	*cell++ = cell_of_change(table, member->member->offset, member->offset);
 	*cell++ = cell_integer(CELL_NUMBER, member->member->size);
 	*cell++ = cell_text(table, STYLE_NAME, name);

@@ -47,8 +47,11 @@ static u64 figure_value(const struct figure *figure, const struct alloc_entry *e
 
 static bool choose_order(struct allocs_view *view, const char *name, GError **error)
 {
-	g_autoptr(GString) names = g_string_new(NULL);
+	static const struct figure by_weight = { "percent", offsetof(struct alloc_entry, weight) };
+	g_autoptr(GString) names = g_string_new(view->use == IN_SITES ? " percent" : "");
 
+	if (view->use == IN_SITES && g_str_equal(name, by_weight.name))
+		view->order = &by_weight;
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
 		if (!(figures[i].use & view->use))
 			continue;
@@ -204,8 +207,8 @@ static GPtrArray *name_frames(struct session *session, const struct alloc_stack 
 
 static double sample_share(const struct allocs_view *view, const struct alloc_entry *entry)
 {
-	return percent_of((double)entry->period,
-			  (double)view->session->metrics.totals[COUNTER_PERIOD]);
+	return percent_of((double)entry->weight,
+			  (double)view->session->metrics.totals[COUNTER_WEIGHT]);
 }
 
 static void add_program_columns(struct allocs_view *view)
@@ -321,7 +324,7 @@ static struct table *make_view(struct session *session, const struct allocs_opti
 	struct allocs_view view = { session, .use = use };
 	bool is_of_sites = use == IN_SITES;
 
-	if (!choose_order(&view, options->order ?: is_of_sites ? "samples" : "live_bytes", error))
+	if (!choose_order(&view, options->order ?: is_of_sites ? "percent" : "live_bytes", error))
 		return NULL;
 	g_autoptr(alloc_list_t) list =
 		alloc_list_create(session, options->type, options->type_name, error);

@@ -128,7 +128,9 @@ struct entry {
 
 static bool shows_count(const struct callers_view *view)
 {
-	return view->options->shows_samples || view->walk.limits->metric->kind != METRIC_PERCENT;
+	const struct metric *metric = view->walk.limits->metric;
+
+	return view->options->shows_samples || metric->kind != METRIC_PERCENT || metric->event;
 }
 
 /* The figure that goes with the metric's shares. */

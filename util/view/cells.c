@@ -19,41 +19,57 @@ struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
 	return cells;
 }
 
+char *share_text(double percent, const char *whole, u64 samples)
+{
+	bool is_of_samples = g_str_equal(whole, "samples");
+
+	return g_strdup_printf("%s of %s (%s%s%s)", samples ? PERCENT_TEXT(percent) : "0%", whole,
+			       COUNT_TEXT(samples), is_of_samples ? "" : " sample",
+			       is_of_samples ? "" : plural(samples));
+}
+
 void table_add_share(struct table *table, const struct metrics *metrics,
 		     const struct metric *metric, const u64 *counters)
 {
 	const struct metric *percent = metrics_at(metrics, METRIC_INDEX_PERCENT);
-	bool is_of_samples = !metric->event && metric->counter != COUNTER_LATENCY;
-	const char *unit = is_of_samples   ? "samples"
-			   : metric->event ? metric->event->name
-					   : "cycles of latency";
-	u32 counter = is_of_samples   ? COUNTER_SAMPLES
-		      : metric->event ? metric->event->counter
-				      : COUNTER_LATENCY;
+	bool is_weight = metric == percent;
+	const char *unit = metric->event			? metric->event->name
+			   : metric->counter == COUNTER_LATENCY ? "cycles of latency"
+			   : is_weight				? metrics_weight_name(metrics)
+								: "samples";
+	u32 counter = metric->event ? metric->event->counter
+		      : is_weight   ? COUNTER_WEIGHED_SAMPLES
+				    : metric->counter;
+	u64 count = counter_figure(metrics, counter, counters[counter]);
+	double share = metric_share(metrics, metric, counters);
+	g_autofree char *text = is_weight ? share_text(share, unit, count)
+					  : g_strdup_printf("%s of %s (%s)", PERCENT_TEXT(share),
+							    unit, COUNT_TEXT(count));
 
 	json_object_update_new(table->properties,
 			       json_pack("{sI sf}", "samples",
 					 (json_int_t)counters[COUNTER_SAMPLES], "percent",
 					 metric_value(metrics, percent, counters)));
 	if (counters[counter])
+		table_add_head(table,
+			       cell_printf(table, STYLE_PLAIN,
+					   "%s; the percentages below are shares of these", text));
+	else
 		table_add_head(
 			table,
-			cell_printf(table, STYLE_PLAIN,
-				    "%s of %s (%s); the percentages below are shares of these",
-				    PERCENT_TEXT(metric_share(metrics, metric, counters)), unit,
-				    COUNT_TEXT(counters[counter])));
-	else
-		table_add_head(table, cell_printf(table, STYLE_NOTICE, "no %s", unit));
+			cell_printf(table, STYLE_NOTICE, "no %s",
+				    is_weight && !counters[COUNTER_SAMPLES] ? "samples" : unit));
 }
 
 struct cell cell_of_metric(const struct metrics *metrics, const struct metric *metric,
 			   const u64 *counters)
 {
 	if (metric->kind == METRIC_COUNT)
-		return cell_integer(CELL_COUNT, counters[metric->counter]);
+		return cell_integer(CELL_COUNT, counter_figure(metrics, metric->counter,
+							       counters[metric->counter]));
 	if (metric->kind == METRIC_PERCENT)
 		return cell_percent(metric_value(metrics, metric, counters));
-	if (!counters[COUNTER_TIMED_SAMPLES])
+	if (!counters[COUNTER_TIMED_PERIOD])
 		return (struct cell){ CELL_EMPTY };
 	return cell_real(metric_value(metrics, metric, counters));
 }

@@ -11,7 +11,9 @@ void table_add_metric_columns(struct table *table, const struct metrics *metrics
 struct cell *cells_of_metrics(struct cell *cells, const struct metrics *metrics,
 			      const u64 *counters);
 
-/* For a view of one type or function: its part of all samples, in the head and the properties. */
+/* "9.5% of samples (80)" or "9.5% of memory time (80 samples)". The caller frees it. */
+char *share_text(double percent, const char *whole, u64 samples);
+/* For a view of one type or function: its part of the whole, in the head and the properties. */
 void table_add_share(struct table *table, const struct metrics *metrics,
 		     const struct metric *metric, const u64 *counters);
 

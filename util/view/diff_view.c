@@ -7,6 +7,7 @@
 #include "util/view/views.h"
 
 #define NANOSECONDS_PER_MS 1e6
+#define MAX_EVENTS_APART 8
 
 static const char *const side_names[] = { [BEFORE] = "before", [AFTER] = "after" };
 
@@ -184,7 +185,7 @@ static void add_side(struct table *table, const struct diff *diff, enum side sid
 							  "%s: %s%s%s", side_names[side],
 							  i ? "" : name, i ? "" : ", ", line.text));
 	}
-	if (summary->reason_period[REASON_WRONG_BUILD] && side == BEFORE)
+	if (summary->reason_weight[REASON_WRONG_BUILD] && side == BEFORE)
 		table_add_head(
 			table,
 			cell_text(
@@ -194,6 +195,40 @@ static void add_side(struct table *table, const struct diff *diff, enum side sid
 			       json_pack("{so sI}", "file", json_printable(name), "cost",
 					 (json_int_t)diff->totals[side].amount));
 	json_object_set(table->properties, side_names[side], own->properties);
+}
+
+static const struct sampled_event *event_called(const struct metrics *metrics, const char *name)
+{
+	for (u32 i = 0; i < metrics->events->len; i++) {
+		if (g_str_equal(metrics_event(metrics, i)->name, name))
+			return metrics_event(metrics, i);
+	}
+	return NULL;
+}
+
+/* A change in an event that is no part of the cost would otherwise show nowhere. */
+static void add_events_apart(struct table *table, const struct diff *diff)
+{
+	const struct metrics *metrics = &diff->sessions[AFTER]->metrics;
+
+	for (u32 i = 0, shown = 0; i < metrics->events->len && shown < MAX_EVENTS_APART; i++) {
+		const struct sampled_event *after = metrics_event(metrics, i);
+		const struct sampled_event *before =
+			event_is_apart(after)
+				? event_called(&diff->sessions[BEFORE]->metrics, after->name)
+				: NULL;
+
+		if (!before)
+			continue;
+		shown++;
+		table_add_head(
+			table,
+			cell_printf(table, STYLE_NOTICE,
+				    "%s went from %s to %s %s in all; --metric %s shows where",
+				    after->name, COUNT_TEXT(before->total.weight),
+				    COUNT_TEXT(after->total.weight), weight_unit_name(after->unit),
+				    after->name));
+	}
 }
 
 struct table *view_diff(const struct diff *diff, enum audience audience, double percent_limit)
@@ -209,6 +244,8 @@ struct table *view_diff(const struct diff *diff, enum audience audience, double 
 					 status_of(diff, diff->totals)));
 	add_side(table, diff, BEFORE);
 	add_side(table, diff, AFTER);
+	if (diff->is_of_weight)
+		add_events_apart(table, diff);
 	table_add_head(table, cell_printf(table, STYLE_HEADING, "cost in %s", diff->metric_name));
 	(audience == FOR_PEOPLE ? add_rows_for_people : add_rows_for_programs)(table, diff,
 									       percent_limit);

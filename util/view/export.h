@@ -8,11 +8,12 @@
 #include "util/analysis/call_graph.h"
 
 /*
- * A line for each stack: "main;walk;struct node.next 12", where the number is @metric's counter. If
- * the graph has groups, @roots are their keys, whose values come before the outermost function.
+ * A line for each stack: "main;walk;struct node.next 12", where the number is @metric's counter in
+ * units of @grain. If the graph has groups, @roots are their keys, whose values come before the
+ * outermost function.
  */
 void export_folded(FILE *out, struct call_graph *graph, const struct sort_keys *roots,
-		   const struct metric *metric);
+		   const struct metric *metric, u64 grain);
 
 /* Each member is a function, which those that touch it call. Only members have costs of their own.
  */

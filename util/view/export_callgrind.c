@@ -175,9 +175,15 @@ static void write_routine(struct exporter *exporter, const struct routine *routi
 
 static void write_costs(struct exporter *exporter, const u64 *counters)
 {
-	for (guint i = 0; i < exporter->counters->len; i++)
+	const struct metrics *metrics = &exporter->session->metrics;
+
+	for (guint i = 0; i < exporter->counters->len; i++) {
+		u32 counter = g_array_index(exporter->counters, u32, i);
+		u64 grain = counter == COUNTER_WEIGHT ? metrics->grain : 1;
+
 		fprintf(exporter->out, " %" PRIu64,
-			counters[g_array_index(exporter->counters, u32, i)]);
+			counter_figure(metrics, counter, counters[counter]) / grain);
+	}
 	putc('\n', exporter->out);
 }
 
@@ -208,6 +214,10 @@ static void write_header(struct exporter *exporter)
 	write_text(exporter->out, "cmd: ", info->command_line ?: info->name);
 	fputs("positions: line\n", exporter->out);
 	if (info->format != PROFILE_CALLGRIND) {
+		/* Viewers show the first event, so that must be in proportion to the weight. */
+		if (!metrics->has_equal_samples)
+			add_column(exporter, names, "weight", metrics_weight_name(metrics),
+				   COUNTER_WEIGHT);
 		add_column(exporter, names, "samples", NULL, COUNTER_SAMPLES);
 		add_column(exporter, names, "period", "sum of the samples' periods",
 			   COUNTER_PERIOD);

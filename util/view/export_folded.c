@@ -6,6 +6,8 @@ struct folder {
 	struct session *session;
 	const struct sort_keys *roots;
 	u32 counter;
+	u64 grain;
+	FILE *out;
 	struct table *names; /* it keeps the printable ones */
 	GString *line;
 	GTree *amounts; /* by line */
@@ -60,20 +62,25 @@ static int compare_lines(const void *a, const void *b, void *context)
 	return strcmp(a, b);
 }
 
-static gboolean write_line(void *line, void *amount, void *out)
+static gboolean write_line(void *line, void *amount, void *context)
 {
-	fprintf(out, "%s %" PRIu64 "\n", (char *)line, *(u64 *)amount);
+	const struct folder *folder = context;
+
+	fprintf(folder->out, "%s %" PRIu64 "\n", (char *)line,
+		counter_figure(&folder->session->metrics, folder->counter, *(u64 *)amount) /
+			folder->grain);
 	return FALSE;
 }
 
 void export_folded(FILE *out, struct call_graph *graph, const struct sort_keys *roots,
-		   const struct metric *metric)
+		   const struct metric *metric, u64 grain)
 {
 	g_autoptr(table_t) names = table_create();
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GTree) amounts = g_tree_new_full(compare_lines, NULL, g_free, g_free);
-	struct folder folder = { graph->session, roots, metric->counter, names, line, amounts };
+	struct folder folder = { graph->session, roots, metric->counter, grain, out,
+				 names,		 line,	amounts };
 
 	call_graph_visit(graph, &(struct stack_visitor){ has_amount, add_stack }, &folder);
-	g_tree_foreach(amounts, write_line, out);
+	g_tree_foreach(amounts, write_line, &folder);
 }

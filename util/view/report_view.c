@@ -294,7 +294,7 @@ static void add_legend(struct report *report)
 		else if (metric->kind == METRIC_MEAN)
 			g_string_append(
 				legend,
-				"latency: cycles in all; mean: for each sample that has one");
+				"latency: the samples' measured cycles, weighted by period; mean: for each access");
 	}
 	if (legend->len)
 		table_add_foot(report->table, cell_text(report->table, STYLE_DIM, legend->str));

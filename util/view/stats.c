@@ -49,14 +49,14 @@ static void add_events(struct table *table, GPtrArray *profiles)
 		g_autofree u32 *indexes = metrics_add_events(&metrics, info);
 
 		for (u32 j = 0; j < info->event_count; j++)
-			metrics_event(&metrics, indexes[j])->samples +=
+			metrics_event(&metrics, indexes[j])->total.samples +=
 				info->events[j].sample_count;
 	}
 	for (u32 i = 0; i < metrics.events->len; i++) {
 		const struct sampled_event *event = metrics_event(&metrics, i);
 
-		if (event->samples)
-			add_stat(table, "event", event->name, event->samples);
+		if (event->total.samples)
+			add_stat(table, "event", event->name, event->total.samples);
 	}
 	metrics_deinit(&metrics);
 }

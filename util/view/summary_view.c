@@ -11,10 +11,16 @@
 
 static bool is_counted(const struct sampled_event *event)
 {
-	return event->samples && event->is_primary;
+	return event->total.samples && event->is_counted;
 }
 
-static char *event_names(const struct metrics *metrics)
+static bool is_weighed(const struct sampled_event *event)
+{
+	return event->is_weighed;
+}
+
+static char *event_names(const struct metrics *metrics,
+			 bool (*is_named)(const struct sampled_event *event))
 {
 	GString *names = g_string_new(NULL);
 	u32 count = 0;
@@ -22,7 +28,7 @@ static char *event_names(const struct metrics *metrics)
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		const struct sampled_event *event = metrics_event(metrics, i);
 
-		if (is_counted(event) && count++ < MAX_NAMED_EVENTS)
+		if (is_named(event) && count++ < MAX_NAMED_EVENTS)
 			g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", event->name);
 	}
 	if (count > MAX_NAMED_EVENTS)
@@ -33,8 +39,8 @@ static char *event_names(const struct metrics *metrics)
 static void add_sample_line(struct table *table, struct session *session,
 			    const struct summary *summary)
 {
-	u64 total = session->metrics.totals[COUNTER_SAMPLES];
-	g_autofree char *events = event_names(&session->metrics);
+	u64 total = session->metrics.samples;
+	g_autofree char *events = event_names(&session->metrics, is_counted);
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	if (summary->samples != total)
@@ -59,14 +65,14 @@ static void add_sample_line(struct table *table, struct session *session,
 	table_add_head(table, cell_text(table, STYLE_HEADING, line->str));
 }
 
-static void append_share(GString *line, const char *name, u64 period, const struct summary *summary)
+static void append_share(GString *line, const char *name, u64 weight, const struct summary *summary)
 {
-	double percent = percent_of((double)period, (double)summary->period);
+	double percent = percent_of((double)weight, (double)summary->weight);
 
 	g_string_append_printf(line, "%s%s ", line->len ? ", " : "", name);
-	if (period && percent < 1)
+	if (weight && percent < 1)
 		g_string_append(line, "<1%");
-	else if (period < summary->period && percent > 99)
+	else if (weight < summary->weight && percent > 99)
 		g_string_append(line, ">99%");
 	else
 		g_string_append_printf(line, "%.0f%%", percent);
@@ -74,16 +80,16 @@ static void append_share(GString *line, const char *name, u64 period, const stru
 
 static void add_outcome_line(struct table *table, const struct summary *summary)
 {
-	const u64 *period = summary->outcome_period;
+	const u64 *weight = summary->outcome_weight;
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	append_share(line, "typed", period[OUTCOME_TYPED], summary);
-	append_share(line, "stack", period[OUTCOME_STACK] + period[OUTCOME_CANARY], summary);
-	append_share(line, "no access", period[OUTCOME_NO_ACCESS], summary);
-	if (period[OUTCOME_INTERRUPTS_OFF])
-		append_share(line, "interrupts off", period[OUTCOME_INTERRUPTS_OFF], summary);
-	append_share(line, "unknown", period[OUTCOME_UNKNOWN], summary);
-	if (period[OUTCOME_UNKNOWN])
+	append_share(line, "typed", weight[OUTCOME_TYPED], summary);
+	append_share(line, "stack", weight[OUTCOME_STACK] + weight[OUTCOME_CANARY], summary);
+	append_share(line, "no access", weight[OUTCOME_NO_ACCESS], summary);
+	if (weight[OUTCOME_INTERRUPTS_OFF])
+		append_share(line, "interrupts off", weight[OUTCOME_INTERRUPTS_OFF], summary);
+	append_share(line, "unknown", weight[OUTCOME_UNKNOWN], summary);
+	if (weight[OUTCOME_UNKNOWN])
 		g_string_append(line, " (why: report -s reason,sym)");
 	table_add_head(table, cell_text(table, STYLE_PLAIN, line->str));
 }
@@ -96,7 +102,7 @@ static void add_caveat(struct table *table, struct cell line)
 
 static double trouble_percent(const struct image_trouble *trouble, const struct summary *summary)
 {
-	return percent_of((double)trouble->period, (double)summary->period);
+	return percent_of((double)trouble->weight, (double)summary->weight);
 }
 
 static struct cell cell_of_cure(struct table *table, const struct image_trouble *trouble,
@@ -110,7 +116,7 @@ static struct cell cell_of_cure(struct table *table, const struct image_trouble 
 static void add_troubles(struct table *table, const struct summary *summary)
 {
 	double unmapped =
-		percent_of((double)summary->unmapped_kernel_period, (double)summary->period);
+		percent_of((double)summary->unmapped_kernel_weight, (double)summary->weight);
 
 	/* Where kallsyms is restricted, perf records no mapping for the kernel at all. */
 	if (unmapped >= SERIOUS_TROUBLE_PERCENT)
@@ -156,8 +162,8 @@ static void add_caveats(struct table *table, struct session *session, const stru
 				"types in %s rest on BTF, which knows no local variables; to type more, %s",
 				image_name(summary->rests_on_btf),
 				image_dwarf_source(summary->rests_on_btf)));
-	if (percent_of((double)summary->outcome_period[OUTCOME_INTERRUPTS_OFF],
-		       (double)summary->period) >= INTERRUPTS_OFF_PERCENT)
+	if (percent_of((double)summary->outcome_weight[OUTCOME_INTERRUPTS_OFF],
+		       (double)summary->weight) >= INTERRUPTS_OFF_PERCENT)
 		add_caveat(
 			table,
 			cell_text(
@@ -178,6 +184,23 @@ static void add_caveats(struct table *table, struct session *session, const stru
 	add_troubles(table, summary);
 }
 
+static void add_weight_line(struct table *table, const struct metrics *metrics)
+{
+	g_autofree char *weighed = event_names(metrics, is_weighed);
+	g_autofree char *apart = event_names(metrics, event_is_apart);
+
+	if (metrics->lead->unit == WEIGHT_LATENCY)
+		table_add_head(
+			table,
+			cell_text(
+				table, STYLE_PLAIN,
+				"shares are of memory time: a sample weighs its period times its latency"));
+	if (*apart)
+		add_caveat(table, cell_printf(table, STYLE_NOTICE,
+					      "percent is of %s only; not added to it: %s", weighed,
+					      apart));
+}
+
 static json_t *json_of_events(const struct metrics *metrics)
 {
 	json_t *events = json_array();
@@ -185,13 +208,16 @@ static json_t *json_of_events(const struct metrics *metrics)
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		const struct sampled_event *event = metrics_event(metrics, i);
 
-		if (event->samples || event->counter)
-			json_array_append_new(events,
-					      json_pack("{so so sI sI}", "name",
+		if (!event->total.samples && !event->counter)
+			continue;
+		json_array_append_new(events, json_pack("{so so sI sI sI ss sb}", "name",
 							json_printable(event->name), "description",
 							json_printable(event->description),
-							"samples", (json_int_t)event->samples,
-							"period", (json_int_t)event->period));
+							"samples", (json_int_t)event->total.samples,
+							"period", (json_int_t)event->total.period,
+							"weight", (json_int_t)event->total.weight,
+							"unit", weight_unit_name(event->unit),
+							"in_percent", event->is_weighed));
 	}
 	return events;
 }
@@ -207,8 +233,8 @@ static json_t *json_of_outcomes(const struct summary *summary)
 
 	for (int i = 0; i < OUTCOME_COUNT; i++)
 		json_object_set_new(outcomes, names[i],
-				    json_real(percent_of((double)summary->outcome_period[i],
-							 (double)summary->period)));
+				    json_real(percent_of((double)summary->outcome_weight[i],
+							 (double)summary->weight)));
 	return outcomes;
 }
 
@@ -216,18 +242,20 @@ void view_add_summary(struct table *table, struct session *session, const struct
 {
 	json_object_update_new(table->properties,
 			       json_pack("{sI sI sI sI sI sb sb so so s[]}", "samples",
-					 (json_int_t)session->metrics.totals[COUNTER_SAMPLES],
-					 "selected_samples", (json_int_t)summary->samples,
-					 "imprecise_samples", (json_int_t)summary->imprecise,
-					 "rejected_samples", (json_int_t)summary->rejected, "lost",
+					 (json_int_t)session->metrics.samples, "selected_samples",
+					 (json_int_t)summary->samples, "imprecise_samples",
+					 (json_int_t)summary->imprecise, "rejected_samples",
+					 (json_int_t)summary->rejected, "lost",
 					 (json_int_t)summary->lost, "skid_corrected",
 					 summary->imprecise && !session->resolver.no_skid,
 					 "rests_on_btf", summary->rests_on_btf != NULL, "events",
 					 json_of_events(&session->metrics), "outcomes",
 					 json_of_outcomes(summary), "notes"));
 	add_sample_line(table, session, summary);
-	if (summary->samples)
+	if (summary->weight)
 		add_outcome_line(table, summary);
+	if (summary->samples)
+		add_weight_line(table, &session->metrics);
 	add_caveats(table, session, summary);
 }
 
@@ -298,13 +326,13 @@ void view_add_cures(struct table *table, const struct summary *summary)
 {
 	add_image_cures(table, summary);
 	for (int reason = 0; reason < REASON_COUNT; reason++) {
-		u64 period = summary->reason_period[reason];
+		u64 weight = summary->reason_weight[reason];
 
-		if (!period || !reason_cure(reason) || is_reason_of_an_image(summary, reason))
+		if (!weight || !reason_cure(reason) || is_reason_of_an_image(summary, reason))
 			continue;
 		table_add_foot(table, cell_printf(table, STYLE_PLAIN, "%s unknown: %s",
-						  PERCENT_TEXT(percent_of((double)period,
-									  (double)summary->period)),
+						  PERCENT_TEXT(percent_of((double)weight,
+									  (double)summary->weight)),
 						  reason_name(reason)));
 		table_add_foot(table,
 			       cell_printf(table, STYLE_PLAIN, "  -> %s", reason_cure(reason)));
