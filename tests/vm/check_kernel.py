@@ -15,7 +15,7 @@ from agreement import Agreement
 from harness import BUILD, rows, run
 
 CACHE = pathlib.Path(os.environ["DTP_VM_CACHE"])
-RESULTS = BUILD / "guest"
+RESULTS = BUILD / "guest" / guest.ARCH
 DATA = RESULTS / "perf.data"
 KERNEL = "[kernel.kallsyms]"
 BY_DWARF = ("-i", DATA, "--symfs", CACHE)
