@@ -60,7 +60,7 @@ static const struct {
 	[REASON_UNTYPED_POINTER] = { "nothing gives the pointer a type" },
 	[REASON_VOID_POINTER] = { "the pointer is a void *" },
 	[REASON_INCOMPLETE_TYPE] = { "the type is declared but not defined",
-				     "rebuild with -fstandalone-debug or -femit-class-debug-always" },
+				     "install its library's debug package, or rebuild with -fstandalone-debug or -femit-class-debug-always" },
 	[REASON_OUTSIDE_TYPE] = { "the access is outside the pointer's type" },
 	[REASON_CONFLICT] = { "the pointer has more than one type" },
 	[REASON_UNTYPED_GLOBAL] = { "a global that the debug info does not describe" },

@@ -12,8 +12,7 @@ struct decoding {
 };
 
 struct analyser {
-	GHashTable *indexes;
-	GHashTable *debug_infos; /* struct image -> struct debug_info, or NULL */
+	struct debug_set *debug_infos;
 	struct decoding decoding;
 	struct image *image;
 	struct function_info info;
@@ -22,20 +21,11 @@ struct analyser {
 	GArray *insns, *hidden_edges;
 };
 
-static void close_debug_info(void *pointer)
-{
-	struct debug_info *debug = pointer;
-
-	if (debug)
-		debug->ops->close(debug);
-}
-
-struct analyser *analyser_create(GHashTable *indexes)
+struct analyser *analyser_create(struct name_indexes *indexes)
 {
 	struct analyser *analyser = g_new0(struct analyser, 1);
 
-	analyser->indexes = indexes;
-	analyser->debug_infos = g_hash_table_new_full(NULL, NULL, NULL, close_debug_info);
+	analyser->debug_infos = debug_set_create(indexes);
 	analyser->insns = g_array_new(FALSE, FALSE, sizeof(struct insn));
 	analyser->hidden_edges = g_array_new(FALSE, FALSE, sizeof(struct hidden_edge));
 	function_info_init(&analyser->info);
@@ -63,19 +53,13 @@ void analyser_destroy(struct analyser *analyser)
 	function_info_deinit(&analyser->info);
 	g_array_unref(analyser->hidden_edges);
 	g_array_unref(analyser->insns);
-	g_hash_table_destroy(analyser->debug_infos);
+	debug_set_destroy(analyser->debug_infos);
 	g_free(analyser);
 }
 
 struct debug_info *analyser_debug_info(struct analyser *analyser, struct image *image)
 {
-	void *debug = NULL;
-
-	if (image && !g_hash_table_lookup_extended(analyser->debug_infos, image, NULL, &debug)) {
-		debug = debug_info_open(image, g_hash_table_lookup(analyser->indexes, image));
-		g_hash_table_insert(analyser->debug_infos, image, debug);
-	}
-	return debug;
+	return image ? debug_set_get(analyser->debug_infos, image) : NULL;
 }
 
 static void add_range(GArray *ranges, const struct symbol *symbol)

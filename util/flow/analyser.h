@@ -7,8 +7,7 @@
 
 struct analyser;
 
-/* @indexes maps each image, and each module's kernel, to its struct name_index. */
-struct analyser *analyser_create(GHashTable *indexes);
+struct analyser *analyser_create(struct name_indexes *indexes);
 /* This frees the types that its functions refer to. */
 void analyser_destroy(struct analyser *analyser);
 

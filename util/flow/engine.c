@@ -17,8 +17,8 @@
 struct engine {
 	unsigned int jobs;
 	struct analyser **analysers; /* one for each job; the first also serves the caller */
-	GHashTable *indexes;	     /* struct image -> struct name_index */
-	GHashTable *functions;	     /* struct symbol -> struct function, or NULL if too large */
+	struct name_indexes *indexes;
+	GHashTable *functions; /* struct symbol -> struct function, or NULL if too large */
 	GPtrArray *owned;
 };
 
@@ -45,8 +45,7 @@ struct engine *engine_create(unsigned int jobs)
 	struct engine *engine = g_new(struct engine, 1);
 
 	engine->jobs = MIN(jobs ?: g_get_num_processors(), MAX_JOBS);
-	engine->indexes =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)name_index_destroy);
+	engine->indexes = name_indexes_create();
 	engine->functions = g_hash_table_new(NULL, NULL);
 	engine->owned = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
 	engine->analysers = g_new(struct analyser *, engine->jobs);
@@ -64,14 +63,8 @@ void engine_destroy(struct engine *engine)
 	for (unsigned int i = 0; i < engine->jobs; i++)
 		analyser_destroy(engine->analysers[i]);
 	g_free(engine->analysers);
-	g_hash_table_destroy(engine->indexes);
+	name_indexes_destroy(engine->indexes);
 	g_free(engine);
-}
-
-static void add_image(struct engine *engine, struct image *image)
-{
-	for (; image && !g_hash_table_contains(engine->indexes, image); image = image_kernel(image))
-		g_hash_table_insert(engine->indexes, image, name_index_create());
 }
 
 static enum reason why_no_code(struct image *image)
@@ -114,7 +107,6 @@ static void add_task(struct work *work, struct image *image, const struct symbol
 
 	if (image_state(image) == IMAGE_HAS_DWARF)
 		task.unit = dwarf_unit_key(image, symbol->address);
-	add_image(work->engine, image);
 	g_array_append_val(work->tasks, task);
 	work->bytes += symbol->size;
 }
@@ -271,7 +263,6 @@ void engine_sweep(struct engine *engine, struct image *image,
 
 static struct debug_info *debug_info_of(struct engine *engine, struct image *image)
 {
-	add_image(engine, image);
 	return analyser_debug_info(engine->analysers[0], image);
 }
 

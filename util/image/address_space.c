@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "util/image/companions.h"
 #include "util/image/internal.h"
 #include "util/image/mappings.h"
 
@@ -12,11 +13,12 @@
 /* A thread. The one whose id is the process's also stands for the process. */
 struct task {
 	u32 tid;
-	const char *comm;      /* or NULL */
-	const char *stand_in;  /* ":TID", made on first use */
-	struct mappings *code; /* of the process */
-	struct task *leader;   /* NULL in the leader itself */
-	size_t users;	       /* the table of tasks, the queue of exits, and its threads */
+	const char *comm;	   /* or NULL */
+	const char *stand_in;	   /* ":TID", made on first use */
+	struct mappings *code;	   /* of the process */
+	struct load_order *loaded; /* likewise */
+	struct task *leader;	   /* NULL in the leader itself */
+	size_t users;		   /* the table of tasks, the queue of exits, and its threads */
 	bool has_exited;
 };
 
@@ -104,12 +106,15 @@ void machine_fork(struct machine *machine, u32 pid, u32 tid, u32 parent_pid, u32
 	/* A made-up record may come after the task's own comm and mappings. */
 	if (!copy_mappings && pid == tid && known && !known->has_exited)
 		return;
-	if (copy_mappings && pid == tid && parent_process)
+	if (copy_mappings && pid == tid && parent_process) {
 		inherited.code = mappings_share(parent_process->code);
+		inherited.loaded = parent_process->loaded;
+	}
 	struct task *task = add_task(machine, tid);
 
 	task->comm = inherited.comm;
 	task->code = inherited.code;
+	task->loaded = inherited.loaded;
 	if (pid != tid) {
 		struct task *leader = get_task(machine, pid);
 
@@ -127,6 +132,7 @@ void machine_set_comm(struct machine *machine, u32 pid, u32 tid, const char *com
 	struct task *process = get_task(machine, pid);
 
 	g_clear_pointer(&process->code, mappings_release);
+	process->loaded = NULL;
 	/* When another thread calls exec, the leader exits and that thread takes its id. */
 	process->has_exited = false;
 }
@@ -228,6 +234,7 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 	mapping.image = image_set_get(machine->images, event->path, event->build_id, IMAGE_USER);
 	mapping.origin -= event->file_offset;
 	mappings_insert(&process->code, &mapping);
+	process->loaded = load_order_add(process->loaded, mapping.image);
 }
 
 void machine_add_kernel_symbol(struct machine *machine, u64 start, u64 size, const char *name)

@@ -6,6 +6,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/companions.h"
 #include "util/image/internal.h"
 #include "util/image/module.h"
 #include "util/image/search.h"
@@ -57,6 +58,7 @@ struct image_set *image_set_create(const struct image_options *options, GError *
 	set->images_by_key = table_by_string(NULL);
 	set->expected_ids = table_by_string(g_free);
 	set->module_trees = table_by_string((GDestroyNotify)g_hash_table_unref);
+	set->load_orders = load_order_table_new();
 	set->names = g_string_chunk_new(4096);
 	g_mutex_init(&set->lock);
 	return set;
@@ -72,6 +74,7 @@ void image_set_destroy(struct image_set *set)
 	g_hash_table_unref(set->images_by_key);
 	g_hash_table_unref(set->expected_ids);
 	g_hash_table_unref(set->module_trees);
+	g_hash_table_unref(set->load_orders);
 	g_string_chunk_free(set->names);
 	g_mutex_clear(&set->lock);
 	g_free(set->symfs);

@@ -11,6 +11,7 @@ struct image_set {
 	GHashTable *images_by_key;
 	GHashTable *expected_ids; /* struct build_id, by the path or a kernel image's name */
 	struct image *kernel;	  /* the latest */
+	GHashTable *load_orders;  /* see companions.h */
 	GStringChunk *names;	  /* comms and paths of mappings */
 
 	GMutex lock;		  /* for what follows */
@@ -32,6 +33,7 @@ struct image {
 	char *path, *name;
 	struct image *kernel;
 	bool is_generated;	     /* there never was a file */
+	bool was_mapped;	     /* it is in a load order */
 	u64 generated_size;	     /* if not 0, it is one function, which has the image's name */
 	bool has_hidden_addresses;   /* a kernel whose slide the recording does not tell */
 	bool trusts_release;	     /* a kernel for which the right release will do */

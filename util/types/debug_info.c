@@ -50,14 +50,61 @@ void container_table_add(GHashTable *table, struct type *inner, struct type *out
 	g_array_append_val(list, container);
 }
 
-struct debug_info *debug_info_open(struct image *image, struct name_index *index)
+struct debug_set {
+	struct name_indexes *indexes;
+	GHashTable *for_code, *for_types; /* struct image -> struct debug_info, or NULL */
+};
+
+static void close_debug_info(void *pointer)
 {
-	switch (image_state(image)) {
-	case IMAGE_HAS_DWARF:
-		return dwarf_info_open(image, index);
-	case IMAGE_HAS_BTF:
-		return btf_info_open(image);
-	default:
-		return NULL;
-	}
+	struct debug_info *debug = pointer;
+
+	if (debug)
+		debug->ops->close(debug);
+}
+
+struct debug_set *debug_set_create(struct name_indexes *indexes)
+{
+	struct debug_set *set = g_new(struct debug_set, 1);
+
+	set->indexes = indexes;
+	set->for_code = g_hash_table_new_full(NULL, NULL, NULL, close_debug_info);
+	set->for_types = g_hash_table_new_full(NULL, NULL, NULL, close_debug_info);
+	return set;
+}
+
+void debug_set_destroy(struct debug_set *set)
+{
+	g_hash_table_destroy(set->for_code);
+	g_hash_table_destroy(set->for_types);
+	g_free(set);
+}
+
+static struct debug_info *find_or_open(struct debug_set *set, GHashTable *open, struct image *image)
+{
+	void *known;
+
+	if (g_hash_table_lookup_extended(open, image, NULL, &known))
+		return known;
+	struct debug_info *debug = NULL;
+
+	if (image_state(image) == IMAGE_HAS_DWARF)
+		debug = dwarf_info_open(image, name_index_of(set->indexes, image));
+	else if (image_state(image) == IMAGE_HAS_BTF)
+		debug = btf_info_open(image);
+	if (debug)
+		debug->set = set;
+	g_hash_table_insert(open, image, debug);
+	return debug;
+}
+
+struct debug_info *debug_set_get(struct debug_set *set, struct image *image)
+{
+	return find_or_open(set, set->for_code, image);
+}
+
+struct debug_info *debug_set_for_types(struct debug_set *set, struct image *image)
+{
+	return image_state(image) == IMAGE_HAS_DWARF ? find_or_open(set, set->for_types, image)
+						     : NULL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What an image's DWARF or BTF says of its functions and variables. Each thread opens its own.
- * Types and names live until it is closed.
+ * Types and names live until its set is destroyed.
  */
 #pragma once
 
@@ -96,14 +96,21 @@ GHashTable *container_table_new(void);
 void container_table_add(GHashTable *table, struct type *inner, struct type *outer, u64 offset);
 
 struct debug_info;
-struct name_index;
 
-/* An image's names, found when first needed and shared by all threads. */
-struct name_index *name_index_create(void);
-void name_index_destroy(struct name_index *index);
+/* The names in each image, found when first needed and shared by all threads. */
+struct name_indexes *name_indexes_create(void);
+void name_indexes_destroy(struct name_indexes *indexes);
 
+/* The debug info that one thread has open. A type from one image may hold types from another. */
+struct debug_set *debug_set_create(struct name_indexes *indexes);
+void debug_set_destroy(struct debug_set *set);
 /* NULL if the image has neither DWARF nor BTF. */
-struct debug_info *debug_info_open(struct image *image, struct name_index *index);
+struct debug_info *debug_set_get(struct debug_set *set, struct image *image);
+/*
+ * A second handle on an image's DWARF, or NULL, for the types that other images take from it. It is
+ * in no function, so what it gives does not depend on what the thread has analysed before.
+ */
+struct debug_info *debug_set_for_types(struct debug_set *set, struct image *image);
 
 /*
  * Look-ups start in the unit of the last function(), and go further afield only if they must. What
@@ -138,4 +145,5 @@ struct debug_info_ops {
 struct debug_info {
 	const struct debug_info_ops *ops;
 	struct image *image;
+	struct debug_set *set;
 };

@@ -90,7 +90,7 @@ static const char *without_scope(const char *name)
 static void find_types(struct debug_info *debug, const char *name, GPtrArray *types)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
-	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_RECORD, without_scope(name));
+	g_autoptr(GArray) dies = dwarf_find_records(info, without_scope(name));
 	g_autoptr(GArray) typedefs = dwarf_find_name(info, NAME_TYPEDEF, without_scope(name));
 
 	g_array_append_vals(dies, typedefs->data, typedefs->len);
@@ -113,6 +113,8 @@ static void close_info(struct debug_info *debug)
 	die_reader_deinit(&info->reader);
 	g_hash_table_destroy(info->children);
 	g_hash_table_destroy(info->signatures);
+	g_hash_table_destroy(info->foreign_types);
+	g_clear_pointer(&info->companions, g_ptr_array_unref);
 	g_array_unref(info->unit_dies);
 	g_array_unref(info->callees);
 	type_source_deinit(&info->source);
@@ -148,6 +150,7 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 		.units = g_ptr_array_new_with_free_func(dwarf_unit_destroy),
 		.children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.signatures = g_hash_table_new(NULL, NULL),
+		.foreign_types = g_hash_table_new(g_str_hash, g_str_equal),
 		.unit_dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
 		.callees = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 	};

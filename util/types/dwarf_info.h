@@ -20,6 +20,10 @@ struct dwarf_info {
 	struct unit *unit;	/* of the last function */
 	GArray *callees;	/* of the last function: struct placed_die, by return address */
 	GHashTable *signatures; /* struct symbol -> struct signature */
+	/* Of the first unit that has one, once @unit_dies is filled. */
+	enum language usual_language;
+	GPtrArray *companions;	   /* struct image; NULL until they are needed */
+	GHashTable *foreign_types; /* a full name -> its definition among those, or NULL */
 };
 
 /* What one unit declares and defines. */
@@ -63,6 +67,12 @@ struct type *dwarf_type_of(struct dwarf_info *info, struct die *die);
 /* False for a type that we have made up, such as an array's inner dimension. */
 bool dwarf_type_die(struct type *type, struct die *die);
 
+/* dwarf_definition.c: NULL unless there is one, or all of them agree. */
+struct type *dwarf_find_definition(struct type *declared);
+
+/* dwarf_template.c: add a class's template arguments to its name, if the compiler has not. */
+void dwarf_name_template(struct dwarf_info *info, struct type *type, struct die *die);
+
 /* dwarf_members.c */
 void dwarf_load_members(struct dwarf_info *info, struct type *type, GArray *members);
 struct type *dwarf_virtual_method(struct dwarf_info *info, struct type *type, u64 slot);
@@ -95,10 +105,14 @@ enum name_kind {
 	NAME_KIND_COUNT,
 };
 
+struct name_index *name_index_of(struct name_indexes *indexes, struct image *image);
 /* Whether what @unit lacks is worth a search of the whole image. */
 bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit);
 /* A new array of the struct die of each definition with this name, in the whole image. */
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name);
+/* The same for records, with each instance of the template whose DIE does not name its arguments.
+ */
+GArray *dwarf_find_records(struct dwarf_info *info, const char *name);
 
 /* dwarf_globals.c */
 bool dwarf_find_global(struct debug_info *debug, const struct symbol *symbol,

@@ -25,20 +25,49 @@ struct name_index {
 	GArray *entries[NAME_KIND_COUNT]; /* by hash */
 };
 
-struct name_index *name_index_create(void)
-{
-	struct name_index *index = g_new0(struct name_index, 1);
+struct name_indexes {
+	GMutex lock;
+	GHashTable *by_image;
+};
 
-	g_mutex_init(&index->lock);
-	return index;
-}
-
-void name_index_destroy(struct name_index *index)
+static void name_index_destroy(void *pointer)
 {
+	struct name_index *index = pointer;
+
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++)
 		g_clear_pointer(&index->entries[kind], g_array_unref);
 	g_mutex_clear(&index->lock);
 	g_free(index);
+}
+
+struct name_indexes *name_indexes_create(void)
+{
+	struct name_indexes *indexes = g_new(struct name_indexes, 1);
+
+	g_mutex_init(&indexes->lock);
+	indexes->by_image = g_hash_table_new_full(NULL, NULL, NULL, name_index_destroy);
+	return indexes;
+}
+
+void name_indexes_destroy(struct name_indexes *indexes)
+{
+	g_hash_table_destroy(indexes->by_image);
+	g_mutex_clear(&indexes->lock);
+	g_free(indexes);
+}
+
+struct name_index *name_index_of(struct name_indexes *indexes, struct image *image)
+{
+	g_mutex_lock(&indexes->lock);
+	struct name_index *index = g_hash_table_lookup(indexes->by_image, image);
+
+	if (!index) {
+		index = g_new0(struct name_index, 1);
+		g_mutex_init(&index->lock);
+		g_hash_table_insert(indexes->by_image, image, index);
+	}
+	g_mutex_unlock(&indexes->lock);
+	return index;
 }
 
 static void list_units(Dwarf *dwarf, GArray *dies)
@@ -184,6 +213,20 @@ bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
 	       strstr(producer, "-femit-struct-debug");
 }
 
+static enum language first_language(struct dwarf_info *info)
+{
+	struct die root;
+
+	for (u32 i = 0; i < info->unit_dies->len; i++) {
+		Dwarf_Die *unit = &g_array_index(info->unit_dies, Dwarf_Die, i);
+
+		if (dwarf_hasattr(unit, DW_AT_language) &&
+		    die_from_libdw(&info->reader, unit, &root))
+			return die_language(info, &root);
+	}
+	return LANGUAGE_C;
+}
+
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name)
 {
 	struct name_index *index = info->names;
@@ -193,6 +236,7 @@ GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char
 	if (!info->unit_dies->len) {
 		list_units(dwarf_file_dwarf(info->file), info->unit_dies);
 		list_units(dwarf_getalt(dwarf_file_dwarf(info->file)), info->unit_dies);
+		info->usual_language = first_language(info);
 	}
 	g_mutex_lock(&index->lock);
 	if (!index->entries[kind])
@@ -214,6 +258,19 @@ GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char
 		    die_at(die.unit, die.addr + entry->distance, &die) &&
 		    !g_strcmp0(defined_name(&die, &kind), name))
 			g_array_append_val(dies, die);
+	}
+	return dies;
+}
+
+GArray *dwarf_find_records(struct dwarf_info *info, const char *name)
+{
+	GArray *dies = dwarf_find_name(info, NAME_RECORD, name);
+
+	if (strchr(name, '<')) {
+		g_autofree char *plain = g_strndup(name, strcspn(name, "<"));
+		g_autoptr(GArray) instances = dwarf_find_name(info, NAME_RECORD, plain);
+
+		g_array_append_vals(dies, instances->data, instances->len);
 	}
 	return dies;
 }

@@ -51,7 +51,9 @@ static void append_scope(struct dwarf_info *info, struct die die, GString *name,
 			g_string_truncate(name, start);
 			append_scope(info, other, name, references - 1);
 		}
-		if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || is_record_tag(tag))
+		if (is_record_tag(tag) && die_name(&other))
+			g_string_append_printf(name, "%s::", dwarf_type(info, &other)->name ?: "");
+		else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || is_record_tag(tag))
 			g_string_append_printf(name, "%s::", die_name(&other) ?: "{anonymous}");
 	}
 }

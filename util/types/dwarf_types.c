@@ -146,8 +146,11 @@ struct type *dwarf_type(struct dwarf_info *info, struct die *die)
 		return type ?: info->source.void_type;
 	info->source.nesting++;
 	type = new_type(info, die);
-	info->source.nesting--;
 	g_hash_table_insert(types, key, type);
+	/* Only now, so that an argument which leads back to the type finds it. */
+	if (type->origin[0] == die->addr)
+		dwarf_name_template(info, type, die);
+	info->source.nesting--;
 	return type;
 }
 
@@ -186,34 +189,6 @@ static void append_scope(struct type *type, GString *name)
 	if ((type_is_record(type) || type->kind == TYPE_ENUM || type->kind == TYPE_TYPEDEF) &&
 	    dwarf_type_die(type, &die))
 		dwarf_append_scope(info_of(type), &die, name);
-}
-
-/* Units may define different structs under one tag; then nothing says which is meant. */
-static struct type *find_definition(struct type *type)
-{
-	struct dwarf_info *info = info_of(type);
-	struct type *found = NULL;
-
-	if (!type->name || !dwarf_is_worth_searching(info, type->origin[1]))
-		return NULL;
-	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_RECORD, type->name);
-
-	for (u32 i = 0; i < dies->len; i++) {
-		struct type *other = dwarf_type(info, &g_array_index(dies, struct die, i));
-
-		if (other->kind != type->kind || other->is_declaration ||
-		    (type->language != LANGUAGE_C &&
-		     strcmp(type_name(other), type_name(type)) != 0))
-			continue;
-		if (!found) {
-			found = other;
-			continue;
-		}
-		if (other->size != found->size ||
-		    (!info->source.nesting && !type_same(other, found)))
-			return NULL;
-	}
-	return found;
 }
 
 static struct type *virtual_method(struct type *type, u64 slot)
@@ -258,7 +233,7 @@ const struct type_source_ops dwarf_type_ops = {
 	.target = load_target,
 	.members = load_members,
 	.append_scope = append_scope,
-	.definition = find_definition,
+	.definition = dwarf_find_definition,
 	.virtual_method = virtual_method,
 	.enumerators = load_enumerators,
 	.location = find_location,

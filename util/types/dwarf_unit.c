@@ -29,7 +29,7 @@ enum language die_language(struct dwarf_info *info, struct die *die)
 		return LANGUAGE_RUST;
 	case 0:
 		/* dwz's partial units have no language but that of the units that import them. */
-		return info->unit ? info->unit->language : LANGUAGE_C;
+		return info->unit ? info->unit->language : info->usual_language;
 	default:
 		return LANGUAGE_C;
 	}
