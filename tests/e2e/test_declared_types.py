@@ -14,7 +14,7 @@ QUEUE = "namespace net { struct Queue { Queue(); virtual ~Queue(); long %s; }; }
 RIGHT, SWAPPED = QUEUE % "depth, limit", QUEUE % "limit, depth"
 HOME = "net::Queue::Queue() {} net::Queue::~Queue() {}\n"
 USER = RIGHT + """
-struct Derived : net::Queue { long own; };
+struct Derived : net::Queue { long own; } instance;
 struct Holder { long id; net::Queue queues[2]; long last; };
 extern "C" long use_direct(net::Queue *queue) { return queue->limit; }
 extern "C" long use_base(Derived *derived) { return derived->depth + derived->own; }
@@ -26,7 +26,8 @@ MAIN = "int main() {}\n"
 def make(name, text, *flags, compiler="g++", suffix=".cc"):
     source = pathlib.Path(name + suffix).absolute()
     source.write_text(text)
-    return build(source, *flags, *["-shared", "-fPIC"] * name.startswith("lib"), compiler=compiler)
+    return build(source, *flags, "-Wl,--unresolved-symbols=ignore-all",
+                 *["-shared", "-fPIC"] * name.startswith("lib"), compiler=compiler)
 
 
 def answers(*processes):
@@ -57,7 +58,7 @@ def test_a_class_is_completed_from_another_image(compiler, user_is_library):
     assert answers([user])["use_direct"] == {UNKNOWN}
     assert answers([user, home]) == {
         "use_direct": {"net::Queue limit"}, "use_base": {"Derived Queue.depth", "Derived own"},
-        "use_member": {"Holder queues[1].limit"}}
+        "use_member": {"Holder queues[].limit"}}
     assert "depth" in run("annotate", "--stdio", "--data-type=net::Queue").stdout
 
 
@@ -91,7 +92,7 @@ def test_a_struct_of_c_is_completed_only_if_the_compiler_left_it_out():
 ARGUMENTS = ["long", "double", "const char *", "char *const", "Slot<Slot<int>>", "int[3]", "void()",
              "int (*)(long, ...)", "geo::Point &", "Hidden", "Pack<>", "Pack<int, Pack<char>>",
              "Value<int, -3>", "Value<unsigned long, ~0UL>", "Value<bool, true>",
-             "Value<char, 'a'>", "Value<short, -2>", "Value<Colour, Colour::red>", "Takes<Slot>",
+             "Value<char, 'a'>", "Value<short, -2>", "Takes<Slot>",
              "Slot<short>::Inner", "decltype(nullptr)", "long geo::Point::*"]
 TEMPLATES = """
 namespace geo { struct Point { long x; }; }
@@ -102,6 +103,7 @@ template <class...> struct Pack {};
 template <class T, T> struct Value {};
 template <template <class> class> struct Takes {};
 Slot<float> unsampled;
+Slot<Value<Colour, Colour::red>> coloured;
 extern "C" long use_inner(Slot<int>::Inner *inner) { return inner->depth; }
 """ + "".join(f'extern "C" __attribute__((used)) long use_{number}(Slot<{argument}> *slot)'
               "{ return slot->key; }\n" for number, argument in enumerate(ARGUMENTS))
@@ -112,7 +114,7 @@ def test_simple_template_names_read_as_full_ones():
     assert len(full) > 20 and full["use_1"] == {"Slot<double> key"}
     assert answers([make("simple", TEMPLATES + MAIN, "-gsimple-template-names",
                          compiler="clang++")]) == full
-    for name in "Slot<double>", "Slot<float>":
+    for name in "Slot<double>", "Slot<float>", "Slot<Value<Colour, (Colour)2> >":
         assert name in run("annotate", "--stdio", f"--data-type={name}").stdout
 
 

@@ -17,6 +17,7 @@ from harness import BUILD, rows, run
 CACHE = pathlib.Path(os.environ["DTP_VM_CACHE"])
 RESULTS = BUILD / "guest" / guest.ARCH
 DATA = RESULTS / "perf.data"
+VMLINUX = CACHE / "usr/lib/debug/boot" / f"vmlinux-{guest.release_in(CACHE)}"
 KERNEL = "[kernel.kallsyms]"
 BY_DWARF = ("-i", DATA, "--symfs", CACHE)
 BY_BTF = ("btf", "btf-no-files")
@@ -40,8 +41,11 @@ def count_by(table, *columns):
 @pytest.mark.parametrize("source", ["dwarf", *BY_BTF])
 def test_known_members(answers, source):
     members = count_by(answers[source], "dso", "sym", "type", "member")
-    assert members[KERNEL, "__rcu_read_lock", "struct pcpu_hot", "current_task"]
-    assert members[KERNEL, "__rcu_read_lock", "struct task_struct", "rcu_read_lock_nesting"]
+    if guest.ARCH == "amd64":
+        assert members[KERNEL, "__rcu_read_lock", "struct pcpu_hot", "current_task"]
+        assert members[KERNEL, "__rcu_read_lock", "struct task_struct", "rcu_read_lock_nesting"]
+    else:
+        assert members[KERNEL, "__cond_resched", "struct task_struct", "thread_info.preempt_count"]
     assert members[KERNEL, "vfs_write", "struct file", "f_mode"]
     assert any(members[KERNEL, "ip_rcv_core", "struct sk_buff", member]
                for member in ("len", "data_len", "head")), "the function that is traced"
@@ -80,7 +84,9 @@ def test_sk_buff_is_one_row(answers):
 
 @pytest.mark.parametrize("source", ["dwarf", *BY_BTF])
 def test_held_back_samples_go_to_no_member(answers, source):
-    for function in ("_raw_spin_unlock_irqrestore", "finish_task_switch", "handle_softirqs"):
+    # The arm64 kernel has its unlocks inline.
+    unmasking = {"amd64": "_raw_spin_unlock_irqrestore", "arm64": "el0_svc"}[guest.ARCH]
+    for function in (unmasking, "finish_task_switch", "handle_softirqs"):
         hottest = next(row for row in answers[source] if row["sym"].split(".")[0] == function)
         assert hottest["type"] == "(interrupts off)", function
 
@@ -93,9 +99,30 @@ def test_btf_comes_near_dwarf(answers, source):
     assert "rest on BTF" in (RESULTS / f"{source}.log").read_text()
 
 
+def of_load(name, keys):
+    """A recording of the program `load`, which this machine finds in a flat folder."""
+    return rows("report", "-i", RESULTS / name, "-k", VMLINUX, "--symfs", RESULTS / "bin",
+                "-s", keys)
+
+
+def test_a_program_with_the_event_that_record_picks():
+    in_guest = (RESULTS / "load.txt").read_text()
+    assert f"samples of {'cycles' if guest.ARCH == 'arm64' else 'cpu-clock'}" in in_guest
+    assert "link.after" in in_guest and "rest on BTF" in in_guest
+    types = count_by(of_load("load.data", "sym,type"), "type")
+    assert max((name for name, in types if name.startswith("struct ")),
+               key=lambda name: types[name,]) == "struct link"
+    for name in ("struct sk_buff", "struct tcp_sock", "struct dentry", "struct pipe_inode_info"):
+        assert types[name,], name
+
+
+def test_page_faults_are_on_the_store_that_made_them():
+    hottest = of_load("faults.data", "type,op")[0]
+    assert (hottest["type"], hottest["op"]) == ("char", "store")
+
+
 def test_a_vmlinux_given_by_name_finds_its_modules(answers):
-    vmlinux = CACHE / "usr/lib/debug/boot" / f"vmlinux-{guest.release_in(CACHE)}"
-    found = rows("report", "-i", DATA, "-k", vmlinux, "-s", "type", "--dsos", "[bridge]")
+    found = rows("report", "-i", DATA, "-k", VMLINUX, "-s", "type", "--dsos", "[bridge]")
     assert count_by(found, "type") == count_by(
         [row for row in answers["dwarf"] if row["dso"] == "[bridge]"], "type")
 
