@@ -57,7 +57,7 @@ def test_a_class_is_completed_from_another_image(compiler, user_is_library):
         home = make("libhome", RIGHT + HOME, compiler=compiler)
     assert answers([user])["use_direct"] == {UNKNOWN}
     assert answers([user, home]) == {
-        "use_direct": {"net::Queue limit"}, "use_base": {"Derived Queue.depth", "Derived own"},
+        "use_direct": {"net::Queue limit"}, "use_base": {"Derived depth", "Derived own"},
         "use_member": {"Holder queues[].limit"}}
     assert "depth" in run("annotate", "--stdio", "--data-type=net::Queue").stdout
 
