@@ -54,6 +54,33 @@ static void lower_test_and_branch(u32 word, struct insn *insn)
 	set_target(insn, CONTROL_BRANCH, signed_field(word, 18, 5));
 }
 
+/* cbgt, cbbeq and the like, which compare with a register or an immediate. */
+static void lower_compare_two_and_branch(u32 word, struct insn *insn)
+{
+	static const u8 with_register[8] = {
+		[2] = COND_ABOVE,
+		COND_ABOVE_OR_EQUAL,
+		[6] = COND_EQUAL,
+		COND_NOT_EQUAL,
+	};
+	static const u8 with_immediate[8] = {
+		[2] = COND_ABOVE,
+		COND_BELOW,
+		[6] = COND_EQUAL,
+		COND_NOT_EQUAL,
+	};
+	u8 first = input_reg(insn, word, RT, TEMP0);
+
+	if (bit(word, 24))
+		emit_with_imm(insn, OP_COMPARE, REG_NONE, first, field(word, 20, 15),
+			      data_width(word));
+	else
+		emit_binary(insn, OP_COMPARE, REG_NONE, first, input_reg(insn, word, RM, TEMP1),
+			    bit(word, 15) ? 1 << bit(word, 14) : data_width(word));
+	set_target(insn, CONTROL_BRANCH, signed_field(word, 13, 5));
+	insn->condition = (bit(word, 24) ? with_immediate : with_register)[field(word, 23, 21)];
+}
+
 /* br, blr, ret and eret, with or without authentication. */
 static void lower_indirect(u32 word, struct insn *insn)
 {
@@ -189,6 +216,13 @@ void arm64_lower_control(u32 word, struct insn *insn)
 		lower_system(word, insn);
 	} else if (field(word, 31, 25) == 0x6b) {
 		lower_indirect(word, insn);
+	} else if (field(word, 30, 25) == 0x3a) {
+		lower_compare_two_and_branch(word, insn);
+	} else if (field(word, 31, 24) == 0x55) { /* retaasppc */
+		insn->control = CONTROL_RETURN;
+	} else if (field(word, 31, 22) == 0x355) { /* mrrs writes a pair; msrr and sysp read one */
+		if (bit(word, 21))
+			emit_clobbers(insn, 3ULL << reg_or_sp(word, RT) & low_bits(SP));
 	} else {
 		arm64_lower_undecoded(word, insn);
 	}

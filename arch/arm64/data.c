@@ -293,20 +293,20 @@ static void lower_select(u32 word, struct insn *insn)
 	emit_binary(insn, OP_SELECT, reg_or_zero(word, RD), first, second, width);
 }
 
-/* madd, msub, and their forms that widen 32-bit factors. */
+/* madd, msub, and their forms that widen 32-bit factors or check a pointer. */
 static void lower_multiply(u32 word, struct insn *insn)
 {
 	u8 dst = reg_or_zero(word, RD), addend = reg_or_zero(word, RA), width = data_width(word);
 	bool subtracts = bit(word, 15);
 
-	if (bit(word, 22)) { /* smulh, umulh */
+	if (field(word, 22, 21) == 2) { /* smulh, umulh */
 		lower_opaque(word, insn, reg_or_zero(word, RM));
 		return;
 	}
 
 	u8 first = input_reg(insn, word, RN, TEMP0), second = input_reg(insn, word, RM, TEMP1);
 
-	if (bit(word, 21)) {
+	if (field(word, 22, 21) == 1) {
 		emit_extend(insn, TEMP0, first, 4, !bit(word, 23));
 		emit_extend(insn, TEMP1, second, 4, !bit(word, 23));
 		first = TEMP0;
@@ -343,13 +343,16 @@ static void lower_two_sources(u32 word, struct insn *insn)
 		lower_opaque(word, insn, reg_or_zero(word, RM));
 }
 
-/* adc and sbc; rmif and setf. */
+/* adc and sbc; addpt and subpt; rmif and setf. */
 static void lower_carry(u32 word, struct insn *insn)
 {
 	if (bit(word, 29))
 		insn->flags |= INSN_SETS_FLAGS;
 	if (!field(word, 15, 10))
 		lower_opaque(word, insn, reg_or_zero(word, RM));
+	else if (!bit(word, 29) && field(word, 15, 13) == 1)
+		emit_add(insn, reg_or_sp(word, RD), reg_or_sp(word, RN), reg_or_zero(word, RM),
+			 (bit(word, 30) ? -1 : 1) * shift_scale(field(word, 12, 10)), 0, 8);
 	else if (!bit(word, 29))
 		arm64_lower_undecoded(word, insn);
 }

@@ -36,6 +36,8 @@ void arm64_lower(struct decoder *decoder, const u8 *code, size_t size, u64 addre
 		arm64_lower_simd(word, insn);
 	else if (group == 2)
 		arm64_lower_sve(word, insn);
+	else if (!group && bit(word, 31))
+		arm64_lower_sme(word, insn);
 	else if (!field(word, 31, 16)) /* udf */
 		insn->control = CONTROL_TRAP;
 	else

@@ -76,4 +76,5 @@ void arm64_lower_data_register(u32 word, struct insn *insn);
 void arm64_lower_control(u32 word, struct insn *insn);
 void arm64_lower_memory(u32 word, struct insn *insn);
 void arm64_lower_simd(u32 word, struct insn *insn);
+void arm64_lower_sme(u32 word, struct insn *insn);
 void arm64_lower_sve(u32 word, struct insn *insn);

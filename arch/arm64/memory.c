@@ -152,28 +152,43 @@ static void lower_block(u32 word, struct insn *insn, bool loads)
 	}
 }
 
+/* An atomic operation that leaves the old value in a register. */
+static void lower_update(u32 word, struct insn *insn, u8 width)
+{
+	u8 dst = reg_or_zero(word, RT);
+
+	emit_mem(insn, reg_or_sp(word, RN), 0, width, MEM_UPDATE);
+	if (field(word, 15, 12) == 8) { /* swp */
+		emit_load(insn, TEMP0, 0, width, false);
+		emit_store(insn, reg_or_zero(word, RS), 0, width);
+		emit_copy(insn, dst, TEMP0, width);
+	} else {
+		emit_load(insn, dst, 0, width, false);
+		emit_store(insn, REG_NONE, 0, width);
+	}
+}
+
 /* ldadd and its kin, swp, ldapr. */
 static void lower_atomic(u32 word, struct insn *insn)
 {
 	u32 operation = field(word, 15, 12);
 	u8 width = size_field(word), base = reg_or_sp(word, RN), dst = reg_or_zero(word, RT);
 
-	if (bit(word, 26) || (operation > 8 && operation != 12 && width != 8)) {
-		arm64_lower_undecoded(word, insn);
+	if (bit(word, 26)) { /* ldfadd and its kin, of which the smallest are bfloat16 */
+		emit_mem(insn, base, 0, MAX(width, 2), MEM_UPDATE)->class = CLASS_FLOAT;
+		emit_store(insn, REG_NONE, 0, MAX(width, 2));
+		if (!bit(word, 15))
+			emit_clobber(insn, vector_reg(word, RT), 8);
+	} else if (operation > 8 && operation != 12 && width != 8) { /* rcwset and its kin */
+		insn->flags |= INSN_SETS_FLAGS;
+		lower_update(word, insn, 8);
 	} else if (operation == 12) {
 		emit_mem(insn, base, 0, width, MEM_LOAD);
 		emit_load(insn, dst, 0, width, false);
 	} else if (operation > 8) {
 		lower_block(word, insn, operation == 13);
-	} else if (operation == 8) {
-		emit_mem(insn, base, 0, width, MEM_UPDATE);
-		emit_load(insn, TEMP0, 0, width, false);
-		emit_store(insn, reg_or_zero(word, RS), 0, width);
-		emit_copy(insn, dst, TEMP0, width);
 	} else {
-		emit_mem(insn, base, 0, width, MEM_UPDATE);
-		emit_load(insn, dst, 0, width, false);
-		emit_store(insn, REG_NONE, 0, width);
+		lower_update(word, insn, width);
 	}
 }
 
@@ -233,6 +248,15 @@ static void lower_ordered(u32 word, struct insn *insn)
 	emit_transfer(insn, &transfer, reg_or_sp(word, RN), 0);
 	if (is_exclusive && !loads)
 		emit_clobber(insn, reg_or_zero(word, RS), 4);
+}
+
+/* The same without privilege: ldtxr, sttxr, cast and caspt. */
+static void lower_unprivileged_ordered(u32 word, struct insn *insn)
+{
+	if (bit(word, 23))
+		lower_compare_and_swap(word, insn, 8, bit(word, 31) ? 1 : 2);
+	else
+		lower_ordered(word, insn);
 }
 
 /* How many vector registers ld1 to ld4 or st1 to st4 move, and how many bytes of each. */
@@ -341,6 +365,46 @@ static void lower_copy_or_set(u32 word, struct insn *insn)
 	emit_clobber(insn, reg_or_zero(word, RN), 8);
 }
 
+/* Atomics on 128 bits, on page table entries, and without privilege. */
+static void lower_later_atomic(u32 word, struct insn *insn)
+{
+	u32 kind = field(word, 11, 10);
+
+	if (kind == 1) { /* ldtadd, swpt */
+		lower_update(word, insn, 4 << bit(word, 30));
+		return;
+	}
+	if (kind || field(word, 15, 12) > 8) /* rcw */
+		insn->flags |= INSN_SETS_FLAGS;
+	if (kind) {
+		lower_compare_and_swap(word, insn, 8, kind - 1);
+		return;
+	}
+	/* swpp, ldsetp, ldclrp */
+	emit_mem(insn, reg_or_sp(word, RN), 0, 16, MEM_UPDATE)->is_pair = true;
+	emit_load(insn, reg_or_zero(word, RT), 0, 8, false);
+	emit_load(insn, reg_or_zero(word, RS), 8, 8, false);
+	emit_store(insn, REG_NONE, 0, 16);
+}
+
+/* ldiapp, stilp, and ldapr and stlr with writeback. They step as a push or a pop does. */
+static void lower_ordered_step(u32 word, struct insn *insn)
+{
+	bool loads = bit(word, 22);
+	struct transfer transfer = transfer_of(word, size_field(word), loads);
+
+	transfer.is_pair = !bit(word, 23);
+	transfer.regs[1] = reg_or_zero(word, RS);
+
+	s64 bytes = transfer.width << transfer.is_pair;
+
+	if (transfer.is_pair && field(word, 15, 12))
+		emit_transfer(insn, &transfer, reg_or_sp(word, RN), 0);
+	else
+		emit_indexed(insn, &transfer, reg_or_sp(word, RN), loads ? bytes : -bytes,
+			     loads ? INDEX_POST : INDEX_PRE);
+}
+
 /* The corner that later extensions were put in. */
 static void lower_extension(u32 word, struct insn *insn)
 {
@@ -352,10 +416,16 @@ static void lower_extension(u32 word, struct insn *insn)
 		struct transfer transfer = single_transfer(word); /* ldapur, stlur */
 
 		emit_transfer(insn, &transfer, reg_or_sp(word, RN), signed_field(word, 20, 12));
-	} else {
-		/* 128-bit atomics and ordered pairs have their second register here. */
+	} else if (bit(word, 26)) {
 		arm64_lower_undecoded(word, insn);
-		emit_clobber(insn, reg_or_zero(word, RS), 8);
+	} else if (bit(word, 21)) {
+		lower_later_atomic(word, insn);
+	} else if (!bit(word, 10)) {
+		lower_ordered_step(word, insn);
+	} else { /* gcsstr */
+		struct transfer transfer = transfer_of(word, 8, false);
+
+		emit_transfer(insn, &transfer, reg_or_sp(word, RN), 0);
 	}
 }
 
@@ -368,7 +438,7 @@ void arm64_lower_memory(u32 word, struct insn *insn)
 		else if (!bit(word, 24))
 			lower_ordered(word, insn);
 		else
-			arm64_lower_undecoded(word, insn);
+			lower_unprivileged_ordered(word, insn);
 		break;
 	case 1:
 		if (bit(word, 24))
