@@ -38,19 +38,29 @@ void decoder_destroy(struct decoder *decoder)
 	g_free(decoder);
 }
 
-char *decoder_format(struct decoder *decoder, const u8 *code, size_t length, u64 address)
+char *decoder_text(struct decoder *decoder, const u8 *code, size_t length, u64 address)
 {
-	GString *text = g_string_new(NULL);
 	cs_insn *decoded = NULL;
 	size_t count = cs_disasm(decoder->text, code, length, address, 1, &decoded);
+	char *text = NULL;
 
-	if (count && decoded->size == length) {
-		g_string_printf(text, "%s %s", decoded->mnemonic, decoded->op_str);
-	} else {
-		for (size_t i = 0; i < length; i++)
-			g_string_append_printf(text, "%s0x%02x", i ? ", " : ".byte ", code[i]);
-	}
+	if (count && decoded->size == length)
+		text = g_strchomp(g_strdup_printf("%s %s", decoded->mnemonic, decoded->op_str));
 	if (count)
 		cs_free(decoded, count);
-	return g_strchomp(g_string_free(text, FALSE));
+	return text;
+}
+
+char *decoder_format(struct decoder *decoder, const u8 *code, size_t length, u64 address)
+{
+	char *text = decoder_text(decoder, code, length, address);
+
+	if (text)
+		return text;
+
+	GString *bytes = g_string_new(NULL);
+
+	for (size_t i = 0; i < length; i++)
+		g_string_append_printf(bytes, "%s0x%02x", i ? ", " : ".byte ", code[i]);
+	return g_string_free(bytes, FALSE);
 }

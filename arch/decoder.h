@@ -16,5 +16,7 @@ struct decoder {
 struct decoder *decoder_create(cs_arch arch, cs_mode mode, bool with_operands);
 void decoder_destroy(struct decoder *decoder);
 
-/* The text of the instruction that is exactly these bytes, or the bytes if capstone has none. */
+/* The text of the instruction that is exactly these bytes, or NULL if capstone has none. */
+char *decoder_text(struct decoder *decoder, const u8 *code, size_t length, u64 address);
+/* That text, or else the bytes. */
 char *decoder_format(struct decoder *decoder, const u8 *code, size_t length, u64 address);

@@ -55,6 +55,16 @@ static bool take_legacy_prefix(struct encoding *encoding, u8 byte)
 	}
 }
 
+size_t encoding_count_legacy_prefixes(const u8 *code, size_t size)
+{
+	struct encoding ignored = {};
+	size_t count = 0;
+
+	while (count < size && take_legacy_prefix(&ignored, code[count]))
+		count++;
+	return count;
+}
+
 /* Read the rest of a VEX or EVEX prefix, and return its REX bits. */
 static u8 parse_vex(struct encoding *encoding, struct cursor *bytes, u8 escape)
 {
@@ -92,13 +102,19 @@ static u8 parse_opcode(struct encoding *encoding, struct cursor *bytes)
 	for (;;) {
 		byte = cursor_u8(bytes);
 		if ((byte & 0xf0) == 0x40)
-			rex = byte & 15;
+			rex = byte;
 		else if (take_legacy_prefix(encoding, byte))
 			rex = 0;
 		else
 			break;
 	}
-	if (byte == 0xc4 || byte == 0xc5 || byte == 0x62) {
+	encoding->has_rex = rex;
+	rex &= 15;
+
+	/* XOP has the layout of VEX, and a map that no pop's ModRM byte can look like. */
+	bool is_xop = byte == 0x8f && bytes->at < bytes->end && (*bytes->at & 31) >= MAP_XOP8;
+
+	if (byte == 0xc4 || byte == 0xc5 || byte == 0x62 || is_xop) {
 		rex = parse_vex(encoding, bytes, byte);
 		byte = cursor_u8(bytes);
 	} else if (byte == 0x0f) {
@@ -114,13 +130,32 @@ static u8 parse_opcode(struct encoding *encoding, struct cursor *bytes)
 	return rex;
 }
 
-static bool has_modrm(const struct encoding *encoding)
+static bool plain_has_modrm(u8 opcode)
 {
-	if (encoding->map != MAP_0F)
+	switch (opcode) {
+	case 0x00 ... 0x3f:
+		return !(opcode & 4);
+	case 0x63:
+	case 0x69:
+	case 0x6b:
+	case 0x80 ... 0x8f:
+	case 0xc0 ... 0xc1:
+	case 0xc6 ... 0xc7:
+	case 0xd0 ... 0xd3:
+	case 0xd8 ... 0xdf:
+	case 0xf6 ... 0xf7:
+	case 0xfe ... 0xff:
 		return true;
-	if (encoding->scheme != SCHEME_LEGACY)
-		return encoding->opcode != 0x77;
-	switch (encoding->opcode) {
+	default:
+		return false;
+	}
+}
+
+bool encoding_opcode_has_modrm(enum opcode_map map, u8 opcode)
+{
+	if (map != MAP_0F)
+		return map != MAP_PLAIN || plain_has_modrm(opcode);
+	switch (opcode) {
 	case 0x04 ... 0x0c:
 	case 0x0e:
 	case 0x30 ... 0x3f:
@@ -135,12 +170,64 @@ static bool has_modrm(const struct encoding *encoding)
 	}
 }
 
+static bool has_modrm(const struct encoding *encoding)
+{
+	if (encoding->scheme == SCHEME_LEGACY)
+		return encoding_opcode_has_modrm(encoding->map, encoding->opcode);
+	return encoding->map != MAP_0F || encoding->opcode != 0x77;
+}
+
+static size_t plain_immediate_size(const struct encoding *encoding)
+{
+	u8 opcode = encoding->opcode, full = MIN(encoding_width(encoding), 4);
+	u8 by_low_bit = opcode & 1 ? full : 1;
+
+	switch (opcode) {
+	case 0x00 ... 0x3f:
+		return (opcode & 6) == 4 ? by_low_bit : 0;
+	case 0x6a ... 0x6b:
+	case 0x70 ... 0x7f:
+	case 0x83:
+	case 0xb0 ... 0xb7:
+	case 0xc0 ... 0xc1:
+	case 0xcd:
+	case 0xe0 ... 0xe7:
+	case 0xeb:
+		return 1;
+	case 0x68 ... 0x69:
+		return full;
+	case 0x80 ... 0x81:
+	case 0xa8 ... 0xa9:
+	case 0xc6 ... 0xc7:
+		return by_low_bit;
+	case 0xa0 ... 0xa3: /* an absolute address */
+		return encoding->has_address_size ? 4 : 8;
+	case 0xb8 ... 0xbf:
+		return encoding_width(encoding);
+	case 0xc2: /* ret */
+	case 0xca:
+		return 2;
+	case 0xc8: /* enter */
+		return 3;
+	case 0xe8 ... 0xe9:
+		return 4;
+	case 0xf6 ... 0xf7: /* test, alone in its group */
+		return encoding_group(encoding) < 2 ? by_low_bit : 0;
+	default:
+		return 0;
+	}
+}
+
 static size_t immediate_size(const struct encoding *encoding)
 {
 	bool is_legacy = encoding->scheme == SCHEME_LEGACY;
 
+	if (encoding->map == MAP_PLAIN)
+		return is_legacy ? plain_immediate_size(encoding) : 0;
+	if (encoding->map == MAP_MSR || encoding->map == MAP_XOPA)
+		return 4;
 	if (encoding->map != MAP_0F)
-		return encoding->map == MAP_0F3A;
+		return encoding->map == MAP_0F3A || encoding->map == MAP_XOP8;
 	switch (encoding->opcode) {
 	case 0x0f:
 	case 0x70 ... 0x73:
@@ -215,9 +302,8 @@ bool encoding_parse(struct encoding *encoding, const u8 *code, size_t size)
 
 	u8 rex = parse_opcode(encoding, &bytes);
 
-	if (encoding->map == MAP_PLAIN && !encoding_is_x87(encoding))
-		return !bytes.overrun;
-	if (has_modrm(encoding))
+	encoding->has_modrm = has_modrm(encoding);
+	if (encoding->has_modrm)
 		parse_modrm(encoding, &bytes, rex);
 
 	size_t imm_size = immediate_size(encoding);

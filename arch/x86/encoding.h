@@ -22,6 +22,10 @@ enum opcode_map {
 	MAP_0F3A,
 	MAP_FP16 = 5,
 	MAP_FP16_FMA,
+	MAP_MSR,
+	MAP_XOP8, /* AMD's, after the prefix 8f */
+	MAP_XOP9,
+	MAP_XOPA,
 };
 
 /* The prefix that selects among instructions with one opcode, as VEX numbers them. */
@@ -38,15 +42,15 @@ struct encoding {
 	u8 selector; /* enum selector */
 	u8 opcode;
 	u8 segment; /* enum segment */
-	bool has_lock, has_operand_size, has_address_size;
+	bool has_rex, has_lock, has_operand_size, has_address_size;
 	bool is_wide; /* the W bit */
 	u8 vector_bytes;
 	bool is_masked, is_broadcast;
 	u8 mask;     /* the number of the mask register */
 	bool zeroes; /* elements that the mask leaves out are cleared, not kept */
 
-	/* Plain opcodes other than x87 are left to capstone, and have none of the following. */
 	u8 length;
+	bool has_modrm;
 	u8 modrm, imm;
 	u8 reg, rm, vvvv; /* with their extension bits, in the encoding's order */
 	bool has_memory, is_relative;
@@ -59,6 +63,10 @@ struct encoding {
 
 /* False if the bytes end too soon. */
 bool encoding_parse(struct encoding *encoding, const u8 *code, size_t size);
+
+size_t encoding_count_legacy_prefixes(const u8 *code, size_t size);
+/* For an instruction without a VEX or EVEX prefix. */
+bool encoding_opcode_has_modrm(enum opcode_map map, u8 opcode);
 
 /* The DWARF number of a general register, from its number in an encoding. */
 u8 encoding_general_reg(u8 number);

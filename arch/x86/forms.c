@@ -41,8 +41,8 @@ static const struct form forms_0f[] = {
 	{ 0x2c, 0x2d, PF3 | PF2, SIZE_BY_PREFIX, TO_REG, GENERAL_REG | FLOAT }, /* cvtsd2si */
 	{ 0x2c, 0x2d, NP, 8, TO_NOTHING, FLOAT },
 	{ 0x2c, 0x2d, P66, 16, TO_NOTHING, FLOAT },
-	{ 0x2e, 0x2f, NP, 4, TO_NOTHING, FLOAT | SETS_FLAGS },		/* ucomiss */
-	{ 0x2e, 0x2f, P66, 8, TO_NOTHING, FLOAT | SETS_FLAGS },
+	{ 0x2e, 0x2f, NP | PF3, 4, TO_NOTHING, FLOAT | SETS_FLAGS },		/* ucomiss */
+	{ 0x2e, 0x2f, ANY, 8, TO_NOTHING, FLOAT | SETS_FLAGS },
 	{ 0x41, 0x4b, VEX, 0, TO_NOTHING },				/* logic on masks */
 	{ 0x50, 0x50, ANY, 0, TO_REG, GENERAL_REG },			/* movmskps */
 	{ 0x54, 0x56, ANY, SIZE_VECTOR },				/* andps */
@@ -69,6 +69,7 @@ static const struct form forms_0f[] = {
 	{ 0x7a, 0x7a, PF2, SIZE_VECTOR },
 	{ 0x7b, 0x7b, ANY, SIZE_BY_W, TO_REG, GENERAL_RM | INTEGER },	/* vcvtusi2sd */
 	{ 0x78, 0x7d, ANY, SIZE_VECTOR, TO_REG, FLOAT },
+	{ 0x7e, 0x7e, EVEX | PF3, SIZE_BY_W, TO_REG, MOVES },
 	{ 0x7e, 0x7e, PF3, 8, TO_REG, MOVES },				/* movq */
 	{ 0x7e, 0x7e, ANY, SIZE_BY_W, TO_RM, MMX | GENERAL_RM | MOVES },
 	{ 0x7f, 0x7f, ANY, SIZE_VECTOR, TO_RM, MMX | MOVES },
@@ -85,6 +86,7 @@ static const struct form forms_0f[] = {
 	{ 0xc6, 0xc6, ANY, SIZE_VECTOR },				/* shufps */
 	{ 0xd0, 0xd0, ANY, SIZE_VECTOR, TO_REG, FLOAT },		/* addsubps */
 	{ 0xd1, 0xd3, P66, 16 },					/* shifts */
+	{ 0xd6, 0xd6, EVEX, SIZE_BY_W, TO_RM, MOVES },
 	{ 0xd6, 0xd6, P66, 8, TO_RM, MOVES },				/* movq */
 	{ 0xd6, 0xd6, PF2, 0, TO_NOTHING },				/* movdq2q */
 	{ 0xd7, 0xd7, ANY, 0, TO_REG, MMX | GENERAL_REG },		/* pmovmskb */
@@ -133,6 +135,7 @@ static const struct form forms_0f38[] = {
 	RESIZING(0x30, P66, TO_REG),
 	{ 0x37, 0x37, ANY, SIZE_VECTOR, TO_REG, TO_MASK },		/* pcmpgtq */
 	{ 0x39, 0x39, PF3, 0, TO_NOTHING },				/* vpmovd2m */
+	{ 0x41, 0x41, EVEX | PF3, SIZE_QUARTER, TO_RM },		/* vpmovssdb */
 	SCALAR(0x43), SCALAR(0x4d), SCALAR(0x4f),
 	{ 0x4b, 0x4b, VEX | PF3, 0, TO_RM },				/* tilestored */
 	{ 0x49, 0x4b, VEX, 0, TO_NOTHING },				/* tiles */
@@ -144,6 +147,7 @@ static const struct form forms_0f38[] = {
 	{ 0x62, 0x62, ANY, SIZE_VECTOR, TO_REG, PACKS },		/* vpexpandb */
 	{ 0x63, 0x63, ANY, SIZE_VECTOR, TO_RM, PACKS },
 	{ 0x68, 0x68, ANY, SIZE_VECTOR, TO_NOTHING },			/* vp2intersect */
+	{ 0x74, 0x74, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },	/* vcvtph2bf8 */
 	{ 0x78, 0x78, ANY, 1 },						/* vpbroadcastb */
 	{ 0x79, 0x79, ANY, 2 },
 	{ 0x7a, 0x7b, ANY, 0, TO_REG, GENERAL_RM },
@@ -178,7 +182,14 @@ static const struct form forms_0f38[] = {
 	{ 0xfc, 0xfc, LEGACY, SIZE_BY_W, TO_NOTHING, GENERAL | UPDATES }, /* aadd */
 };
 
+/* Where 66 selects an instruction on floats, no prefix or f2 selects its twin on 16-bit ones. */
+#define ON_HALVES(opcode, destination)							\
+	{ (opcode), (opcode), EVEX | NP | PF2, SIZE_VECTOR, destination, FLOAT | HALVES },	\
+	{ (opcode) + 1, (opcode) + 1, EVEX | NP, 2, destination, FLOAT }
+
 static const struct form forms_0f3a[] = {
+	ON_HALVES(0x08, TO_REG), ON_HALVES(0x26, TO_REG), ON_HALVES(0x52, TO_REG),
+	ON_HALVES(0x56, TO_REG), ON_HALVES(0x66, TO_NOTHING), ON_HALVES(0xc2, TO_NOTHING),
 	{ 0x08, 0x09, ANY, SIZE_VECTOR, TO_REG, FLOAT },		/* roundps */
 	{ 0x0a, 0x0a, NP, 2, TO_REG, FLOAT },
 	{ 0x0a, 0x0a, ANY, 4, TO_REG, FLOAT },
@@ -205,7 +216,7 @@ static const struct form forms_0f3a[] = {
 	{ 0x3b, 0x3b, ANY, 32, TO_RM },
 	{ 0x3e, 0x3f, ANY, SIZE_VECTOR, TO_NOTHING },			/* vpcmpb */
 	{ 0x40, 0x41, ANY, SIZE_VECTOR, TO_REG, FLOAT },		/* dpps */
-	SCALAR(0x51), SCALAR(0x55), SCALAR(0x57),
+	SCALAR(0x51), SCALAR(0x53), SCALAR(0x55), SCALAR(0x57),
 	{ 0x60, 0x60, ANY, 16, TO_XMM0, SETS_FLAGS },			/* pcmpestrm */
 	{ 0x62, 0x62, ANY, 16, TO_XMM0, SETS_FLAGS },
 	{ 0x61, 0x63, ANY, 16, TO_RCX, SETS_FLAGS },
@@ -221,26 +232,60 @@ static const struct form forms_0f3a[] = {
 	{ 0xf0, 0xf0, VEX, SIZE_BY_W, TO_REG, GENERAL },		/* rorx */
 };
 
+/* No row is wider than what is known: a wrong size would scale a displacement wrongly. */
 static const struct form forms_fp16[] = {
-	{ 0x11, 0x11, EVEX, 2, TO_RM },					/* vmovsh */
+	{ 0x10, 0x10, EVEX, 2, TO_REG, FLOAT },				/* vmovsh */
+	{ 0x11, 0x11, EVEX, 2, TO_RM },
+	{ 0x18, 0x1b, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },	/* vcvtph2hf8 */
 	{ 0x1d, 0x1d, EVEX | NP, 4, TO_REG, FLOAT },			/* vcvtss2sh */
+	{ 0x1d, 0x1d, EVEX, SIZE_VECTOR, TO_REG, FLOAT },
+	{ 0x1e, 0x1e, EVEX, SIZE_HALF, TO_REG, FLOAT },			/* vcvthf82ph */
 	{ 0x2a, 0x2a, EVEX, SIZE_BY_W, TO_REG, GENERAL_RM | INTEGER },	/* vcvtsi2sh */
 	{ 0x2c, 0x2d, EVEX, 2, TO_REG, GENERAL_REG | FLOAT },
 	{ 0x2e, 0x2f, EVEX, 2, TO_NOTHING, FLOAT | SETS_FLAGS },	/* vucomish */
-	{ 0x5a, 0x5a, EVEX | NP, SIZE_QUARTER, TO_REG, FLOAT },		/* vcvtph2pd */
+	{ 0x5a, 0x5a, EVEX | NP, SIZE_QUARTER, TO_REG, FLOAT | HALVES }, /* vcvtph2pd */
+	{ 0x5a, 0x5a, EVEX | P66, SIZE_VECTOR, TO_REG, FLOAT },
 	{ 0x5a, 0x5a, EVEX | PF2, 8, TO_REG, FLOAT },
-	{ 0x5b, 0x5b, EVEX | P66 | PF3, SIZE_HALF, TO_REG, FLOAT },
-	{ 0x6e, 0x6e, EVEX, 2, TO_REG, GENERAL_RM },			/* vmovw */
+	{ 0x5b, 0x5b, EVEX | P66 | PF3, SIZE_HALF, TO_REG, FLOAT | HALVES },
+	{ 0x5b, 0x5b, EVEX, SIZE_VECTOR },				/* vcvtdq2ph */
+	{ 0x51, 0x5f, EVEX | PF3, 2, TO_REG, FLOAT },			/* arithmetic */
+	{ 0x51, 0x5f, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },
+	{ 0x68, 0x6b, EVEX | P66, SIZE_VECTOR, TO_REG, FLOAT },		/* vcvtps2ibs */
+	{ 0x68, 0x6b, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },
+	{ 0x6c, 0x6d, EVEX | PF3 | PF2, SIZE_BY_PREFIX, TO_REG, GENERAL_REG | FLOAT },
+	{ 0x6c, 0x6d, EVEX | P66, SIZE_WIDENED, TO_REG, FLOAT },	/* vcvttps2qqs */
+	{ 0x6c, 0x6d, EVEX, SIZE_VECTOR, TO_REG, FLOAT },
+	{ 0x6e, 0x6e, EVEX | P66, 2, TO_REG, GENERAL_RM },		/* vmovw */
+	{ 0x6e, 0x6e, EVEX, 2 },
+	{ 0x6f, 0x6f, EVEX, SIZE_VECTOR, TO_REG, MOVES },		/* vmovrs */
+	{ 0x74, 0x74, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },	/* vcvtph2bf8s */
 	{ 0x78, 0x79, EVEX | PF3, 2, TO_REG, GENERAL_REG | FLOAT },
-	{ 0x78, 0x79, EVEX | NP, SIZE_HALF, TO_REG, FLOAT },
-	{ 0x78, 0x7b, EVEX | P66, SIZE_QUARTER, TO_REG, FLOAT },
+	{ 0x78, 0x79, EVEX | NP, SIZE_HALF, TO_REG, FLOAT | HALVES },
+	{ 0x78, 0x7b, EVEX | P66, SIZE_QUARTER, TO_REG, FLOAT | HALVES },
+	{ 0x7a, 0x7a, EVEX, SIZE_VECTOR },				/* vcvtudq2ph */
 	{ 0x7b, 0x7b, EVEX, SIZE_BY_W, TO_REG, GENERAL_RM | INTEGER },
-	{ 0x7e, 0x7e, EVEX, 2, TO_RM, GENERAL_RM },
-	{ 0x10, 0x5f, EVEX | PF3, 2, TO_REG, FLOAT },
-	{ 0x10, 0x7d, EVEX, SIZE_VECTOR, TO_REG, FLOAT },
+	{ 0x7c, 0x7d, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },
+	{ 0x7e, 0x7e, EVEX | P66, 2, TO_RM, GENERAL_RM },		/* vmovw */
+	{ 0x7e, 0x7e, EVEX, 2, TO_RM },
+	{ 0x00, 0xff, EVEX, 0, TO_REG, FLOAT },
+	{ 0xfd, 0xfd, VEX, 0, TO_NOTHING },				/* tdpbf8ps */
 };
 
+#define ONE_HALF(opcode) { opcode, opcode, EVEX, 2, TO_REG, FLOAT }
+#define FUSED_HALVES(opcode)							\
+	ONE_HALF((opcode) + 3), ONE_HALF((opcode) + 5), ONE_HALF((opcode) + 7),	\
+	ONE_HALF((opcode) + 9),							\
+	{ (opcode), (opcode) + 8, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES }
+
 static const struct form forms_fp16_fma[] = {
+	{ 0x13, 0x13, EVEX | P66, SIZE_HALF, TO_REG, FLOAT | HALVES },	/* vcvtph2psx */
+	ONE_HALF(0x13), ONE_HALF(0x2d), ONE_HALF(0x43), ONE_HALF(0x4d), ONE_HALF(0x4f),
+	{ 0x2c, 0x4e, EVEX, SIZE_VECTOR, TO_REG, FLOAT | HALVES },	/* vscalefph, vrcpph */
+	{ 0x56, 0x56, EVEX, SIZE_VECTOR, TO_REG, FLOAT },		/* on complex numbers */
+	{ 0x57, 0x57, EVEX, 4, TO_REG, FLOAT },
+	{ 0xd6, 0xd6, EVEX, SIZE_VECTOR, TO_REG, FLOAT },
+	{ 0xd7, 0xd7, EVEX, 4, TO_REG, FLOAT },
+	FUSED_HALVES(0x96), FUSED_HALVES(0xa6), FUSED_HALVES(0xb6),
 	{ 0x00, 0xff, EVEX, 0, TO_REG, FLOAT },
 };
 /* clang-format on */

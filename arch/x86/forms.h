@@ -46,6 +46,7 @@ enum form_trait {
 	PACKS = 1 << 12,       /* expands or compresses: a displacement counts elements */
 	WRITES_VVVV = 1 << 13, /* as well as the destination, unless it has EVEX */
 	UPDATES = 1 << 14,     /* memory is both read and written, atomically */
+	HALVES = 1 << 15,      /* the element that a broadcast reads has 2 bytes */
 };
 
 struct form {

@@ -3,6 +3,7 @@
 #include "arch/x86/lower.h"
 
 #include "arch/decoder.h"
+#include "arch/x86/apx.h"
 #include "arch/x86/memo.h"
 
 /* Take the first operand for a destination if it is a register, and memory for a source. */
@@ -18,7 +19,7 @@ static void lower_unknown(const struct general *general)
 }
 
 static bool lower_general(struct decoder *decoder, const u8 *code, size_t size,
-			  const struct encoding *encoding, struct insn *insn)
+			  const struct encoding *encoding, const struct apx *apx, struct insn *insn)
 {
 	const u8 *rest = code;
 	u64 address = insn->address;
@@ -30,42 +31,68 @@ static bool lower_general(struct decoder *decoder, const u8 *code, size_t size,
 		return false;
 	insn->length = rest - code;
 	general_init(&general, decoder->decoded, encoding, insn);
+	if (apx && apx_lower(apx, &general))
+		return true;
 	if (!x86_lower_move(&general) && !x86_lower_arithmetic(&general) &&
 	    !x86_lower_control(&general) && !x86_lower_string(encoding, insn))
 		lower_unknown(&general);
 	return true;
 }
 
+/* A vector instruction that names xmm4 must not lose us the frame. */
+static void clobber_named(struct insn *insn, u8 number)
+{
+	if (encoding_general_reg(number) != RSP)
+		emit_clobber(insn, encoding_general_reg(number), 8);
+}
+
 /* With a ModRM byte, the registers that it names are the only likely destinations. */
 static void lower_undecoded(const struct encoding *encoding, struct insn *insn)
 {
 	insn->flags |= INSN_UNDECODED | INSN_SETS_FLAGS;
-	insn->length = MAX(encoding->length, 1);
-	if (!encoding->modrm)
+	insn->length = encoding->length;
+	if (!encoding->has_modrm)
 		return;
-	emit_clobber(insn, encoding_general_reg(encoding->reg), 8);
+	clobber_named(insn, encoding->reg);
 	if (!encoding->has_memory)
-		emit_clobber(insn, encoding_general_reg(encoding->rm), 8);
+		clobber_named(insn, encoding->rm);
 	if (encoding->scheme != SCHEME_LEGACY)
-		emit_clobber(insn, encoding_general_reg(encoding->vvvv), 8);
+		clobber_named(insn, encoding->vvvv);
+}
+
+/* @apx is NULL unless @code stands in for an APX instruction. False if the bytes end too soon. */
+static bool lower_encoded(struct decoder *decoder, const u8 *code, size_t size, u64 address,
+			  const struct apx *apx, struct insn *insn)
+{
+	struct encoding encoding;
+
+	insn_start(insn, address);
+	if (!encoding_parse(&encoding, code, size))
+		return false;
+	insn->length = encoding.length;
+	if (!x86_lower_system(&encoding, insn) && !x86_lower_vector(&encoding, insn) &&
+	    !lower_general(decoder, code, size, &encoding, apx, insn))
+		lower_undecoded(&encoding, insn);
+	return true;
 }
 
 static void lower_afresh(struct decoder *decoder, const u8 *code, size_t size, u64 address,
 			 struct insn *insn)
 {
-	struct encoding encoding;
+	struct apx apx;
 
-	insn_start(insn, address);
-	if (!encoding_parse(&encoding, code, size)) {
-		lower_undecoded(&(struct encoding){}, insn);
+	if (!apx_rewrite(&apx, code, size)) {
+		if (lower_encoded(decoder, code, size, address, NULL, insn))
+			return;
+	} else if (lower_encoded(decoder, apx.code, apx.size, address + apx.extra_length, &apx,
+				 insn) &&
+		   insn->length > -apx.extra_length) {
+		/* Both end at the same address, from which a relative operand counts. */
+		apx_restore(&apx, insn);
 		return;
 	}
-	insn->length = encoding.length;
-	if (encoding.length &&
-	    (x86_lower_system(&encoding, insn) || x86_lower_vector(&encoding, insn)))
-		return;
-	if (!lower_general(decoder, code, size, &encoding, insn))
-		lower_undecoded(&encoding, insn);
+	insn_start(insn, address);
+	lower_undecoded(&(struct encoding){ .length = 1 }, insn);
 }
 
 void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)

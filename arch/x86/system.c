@@ -132,10 +132,22 @@ static void lower_privileged(const struct encoding *encoding, struct insn *insn)
 	case 0xc0: /* enclv */
 	case 0xc1: /* vmcall */
 	case 0xc5: /* pconfig */
+	case 0xc7: /* pbndkb */
 	case 0xd9: /* vmmcall */
 	case 0xfe: /* rmpupdate */
 	case 0xff: /* pvalidate */
 		emit_clobber(insn, RAX, 8);
+		break;
+	case 0xc6: /* rdmsrlist, wrmsrlist */
+		if (encoding->selector)
+			emit_clobber(insn, RCX, 8);
+		break;
+	case 0xca: /* erets and eretu, or else clac */
+	case 0xec: /* uiret */
+		if (encoding->selector) {
+			insn->flags |= INSN_INTERRUPTS_ON;
+			insn->control = CONTROL_RETURN;
+		}
 		break;
 	case 0xcc: /* tdcall */
 	case 0xcf: /* seamcall, encls */
@@ -265,12 +277,37 @@ static bool lower_without_operands(u8 opcode, struct insn *insn)
 	}
 }
 
+/* The integer instructions that were put among the vector opcodes of 0f 38. */
+static bool lower_among_vectors(const struct encoding *encoding, struct insn *insn)
+{
+	u8 opcode = encoding->opcode, reg = encoding_general_reg(encoding->reg);
+
+	if ((opcode & ~1) == 0x8a && encoding->has_memory) { /* movrs */
+		u8 width = opcode & 1 ? encoding_width(encoding) : 1;
+
+		encoding_emit_mem(encoding, insn, width, 1, MEM_LOAD);
+		/* Without a REX prefix, bytes 4 to 7 are ah to bh. */
+		if (width == 1 && encoding->reg >> 2 == 1 && !encoding->has_rex)
+			emit_clobber(insn, encoding_general_reg(encoding->reg - 4), 2);
+		else
+			emit_load(insn, reg, 0, width, false);
+		return true;
+	}
+	if (encoding->has_memory)
+		return false;
+	if (opcode == 0xf8 && encoding->selector == SELECT_F2) /* urdmsr */
+		emit_clobber(insn, encoding_general_reg(encoding->rm), 8);
+	return opcode == 0xf8; /* or uwrmsr */
+}
+
 bool x86_lower_system(const struct encoding *encoding, struct insn *insn)
 {
 	if (encoding_is_x87(encoding)) {
 		lower_x87(encoding, insn);
 		return true;
 	}
+	if (encoding->map == MAP_0F38 && encoding->scheme == SCHEME_LEGACY)
+		return lower_among_vectors(encoding, insn);
 	/* vldmxcsr and vstmxcsr are the only ones with a VEX form. */
 	if (encoding->map != MAP_0F ||
 	    (encoding->scheme != SCHEME_LEGACY && encoding->opcode != 0xae))
@@ -289,6 +326,11 @@ bool x86_lower_system(const struct encoding *encoding, struct insn *insn)
 	case 0x20: /* reads of control and debug registers */
 	case 0x21:
 		emit_clobber(insn, encoding_general_reg(encoding->rm), 8);
+		return true;
+	case 0xa6: /* VIA's PadLock, which works like a string operation */
+	case 0xa7:
+		insn->flags |= INSN_UNDECODED | INSN_SETS_FLAGS;
+		emit_clobbers(insn, BIT(RAX) | BIT(RCX) | BIT(RSI) | BIT(RDI));
 		return true;
 	case 0xae:
 		lower_state(encoding, insn);

@@ -32,7 +32,7 @@ static u8 operand_width(const struct encoding *encoding, const struct form *form
 	u8 whole = uses_mmx(encoding, form) ? 8 : encoding->vector_bytes;
 
 	if (encoding->is_broadcast && encoding->has_memory && form->size)
-		return encoding->map == MAP_FP16 ? 2 : element_width(encoding);
+		return form->traits & HALVES ? 2 : element_width(encoding);
 	switch (form->size) {
 	case SIZE_VECTOR ... SIZE_EIGHTH:
 		return whole >> (form->size - SIZE_VECTOR);

@@ -5,11 +5,13 @@
 
 #include "arch/common.h"
 #include "arch/decoder.h"
+#include "arch/x86/apx.h"
 #include "arch/x86/memo.h"
 
 enum {
 	DWARF_XMM0 = 17,
 	DWARF_XMM16 = 67,
+	DWARF_R16 = 130,
 	PERF_R8 = 16,
 };
 
@@ -21,6 +23,8 @@ static u8 reg_from_dwarf(u64 number)
 		return REG_VECTOR + number - DWARF_XMM0;
 	if (number - DWARF_XMM16 < 16)
 		return REG_VECTOR + 16 + number - DWARF_XMM16;
+	if (number - DWARF_R16 < 16)
+		return R16 + number - DWARF_R16;
 	return REG_NONE;
 }
 
@@ -58,8 +62,16 @@ static struct decoder *x86_decoder_create(void)
 static char *format(struct decoder *decoder, const u8 *code, size_t size, u64 address)
 {
 	struct insn insn;
+	struct apx apx;
 
 	x86_lower(decoder, code, size, address, &insn);
+	if (apx_rewrite(&apx, code, insn.length)) {
+		g_autofree char *older =
+			decoder_text(decoder, apx.code, apx.size, address + apx.extra_length);
+
+		if (older)
+			return apx_text(&apx, older);
+	}
 	return decoder_format(decoder, code, insn.length, address);
 }
 

@@ -21,7 +21,8 @@ enum {
 	R12,
 	R13,
 	R14,
-	R15
+	R15,
+	R16, /* to r31, with APX. DWARF numbers these from 130. */
 };
 
 void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address,
