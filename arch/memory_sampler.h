@@ -23,11 +23,14 @@ struct memory_sampler {
 	/* Keeps only operations that take this many cycles or more; 0 keeps all. */
 	const char *latency_term;
 	u32 default_latency, min_latency, max_latency;
+	/* What else a threshold leaves out, for people. It is then no default while stores count.
+	 */
+	const char *latency_caveat;
 
 	/* If set, the driver refuses exclude_user and exclude_kernel without this term. */
 	const char *exclusion_term;
-	/* A fixed period is a multiple of this. */
-	u32 period_step;
+	/* A fixed period is a multiple of the first, and at least the second. */
+	u32 period_step, min_period;
 
 	/* If set, it writes a trace of this type to the AUX area and has no frequency mode. */
 	u32 trace_type;

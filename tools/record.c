@@ -299,6 +299,11 @@ static void print_losses(const struct record_totals *totals)
 		log_warning("the trace was cut short %" PRIu64
 			    " times by a full buffer; raise it with -m ,SIZE, or raise -c",
 			    totals->trace_gaps);
+	if (totals->trace_collisions)
+		log_warning("in %" PRIu64
+			    " pieces of the trace, samples were dropped because the one "
+			    "before was still under way; raise -c",
+			    totals->trace_collisions);
 	if (totals->throttles)
 		log_note("the kernel paused sampling %" PRIu64
 			 " times for coming too often; a lower rate avoids that",

@@ -247,7 +247,8 @@ static void warn_of_empty_keys(const struct session *session, const struct sort_
 	if ((fields & HIT_ORIGIN) && !session_has_allocations(session))
 		log_warning("the key 'alloc' needs a recording made with --allocs");
 	if ((fields & HIT_DATA_SOURCE) && !samples_carry(session, PERF_SAMPLE_DATA_SRC))
-		log_warning("the keys 'mem', 'snoop' and 'tlb' need samples of PEBS, IBS or SPE");
+		log_warning(
+			"the keys 'mem', 'snoop', 'tlb', 'region', 'locked' and 'blocked' need samples of PEBS, IBS or SPE");
 	if ((fields & HIT_CPU) && !samples_carry(session, PERF_SAMPLE_CPU))
 		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
 }

@@ -58,7 +58,9 @@ its _/usr/lib/debug/.build-id_.
 
 *--ldlat* _CYCLES_
 	Sample only loads that take at least this long. The default is 30 for
-	PEBS and SPE, and none for IBS. With 0, the least that the hardware has.
+	PEBS, and for SPE with *--op load*; otherwise there is none, as a
+	threshold costs IBS all stores and SPE the fast ones. With 0, the least
+	that the hardware has.
 
 *--op* *load*|*store*
 	Sample only one kind of access. Not with *-e*.

@@ -150,6 +150,11 @@ A percentage is a share of all samples by period, with or without filters.
 	The cache level, the snoop's result and the TLB's, from hardware memory
 	samples.
 
+*region*, *locked*, *blocked*
+	Also from those: how far away the data was, or in which of Intel's cache
+	and memory regions; whether the access was atomic; and whether a load was
+	held up by an earlier store's data or address.
+
 *dcacheline*, *page*
 	The 64-byte line and the 4 KiB page of the data address. The address is
 	the hardware's, or is worked out from the sampled registers. It is empty

@@ -15,8 +15,9 @@ const struct memory_sampler arm64_spe_sampler = {
 	.default_latency = 30,
 	.min_latency = 1,
 	.max_latency = 0xfff,
+	.latency_caveat = "fast stores as well, so sharing may find no writers",
 	.period_step = 256,
 	.trace_type = 4,
 	.min_period_file = "caps/min_interval",
-	.default_period = 16384,
+	.default_period = 65536,
 };

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/arm64/spe.h"
 
-#include <glib.h>
-#include <linux/perf_event.h>
-
 #define ADDRESS_MASK (BIT(56) - 1)
 
 enum packet_kind {
@@ -24,16 +21,6 @@ enum {
 	ADDRESS_DATA = 2,
 	COUNTER_TOTAL_LATENCY = 0,
 	OPERATION_MEMORY = 1,
-};
-
-enum {
-	EVENT_L1_ACCESS = 1 << 2,
-	EVENT_L1_REFILL = 1 << 3,
-	EVENT_TLB_ACCESS = 1 << 4,
-	EVENT_TLB_WALK = 1 << 5,
-	EVENT_LLC_ACCESS = 1 << 8,
-	EVENT_LLC_MISS = 1 << 9,
-	EVENT_REMOTE = 1 << 10,
 };
 
 struct packet {
@@ -175,62 +162,4 @@ enum spe_result spe_decode(struct spe_decoder *decoder, struct cursor *bytes,
 			}
 		}
 	}
-}
-
-/* Arm's Neoverse N1, V1, N2 and V2 share an encoding of the data source. */
-static bool is_neoverse(u32 midr)
-{
-	u32 part = midr >> 4 & 0xfff;
-
-	return midr >> 24 == 'A' &&
-	       (part == 0xd0c || part == 0xd40 || part == 0xd49 || part == 0xd4f);
-}
-
-#define HIT_IN(level, number)                                                                      \
-	(PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level) | PERF_MEM_S(LVLNUM, number))
-
-static u64 level_from_source(u64 source)
-{
-	static const u64 levels[] = {
-		[0] = HIT_IN(L1, L1) | PERF_MEM_S(SNOOP, NONE),
-		[8] = HIT_IN(L2, L2) | PERF_MEM_S(SNOOP, NONE),
-		[9] = HIT_IN(L2, L2) | PERF_MEM_S(SNOOPX, PEER),  /* another core */
-		[10] = HIT_IN(L3, L3) | PERF_MEM_S(SNOOPX, PEER), /* this cluster */
-		[11] = HIT_IN(L3, L3) | PERF_MEM_S(SNOOP, HIT),	  /* the system cache */
-		[12] = HIT_IN(L3, L3) | PERF_MEM_S(SNOOPX, PEER), /* another cluster */
-		[13] = PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA) | PERF_MEM_S(REMOTE, REMOTE) |
-		       PERF_MEM_S(SNOOPX, PEER),
-		[14] = HIT_IN(LOC_RAM, RAM) | PERF_MEM_S(SNOOP, NONE),
-	};
-
-	return source < G_N_ELEMENTS(levels) ? levels[source] : 0;
-}
-
-static u64 level_from_events(u64 events)
-{
-	u64 level = events & EVENT_REMOTE ? PERF_MEM_S(REMOTE, REMOTE) : 0;
-
-	if (events & (EVENT_LLC_ACCESS | EVENT_LLC_MISS))
-		return level | PERF_MEM_S(LVL, L3) |
-		       (events & EVENT_LLC_MISS ? PERF_MEM_S(LVL, MISS) : PERF_MEM_S(LVL, HIT));
-	if (events & (EVENT_L1_ACCESS | EVENT_L1_REFILL))
-		return level | PERF_MEM_S(LVL, L1) |
-		       (events & EVENT_L1_REFILL ? PERF_MEM_S(LVL, MISS) : PERF_MEM_S(LVL, HIT));
-	return level;
-}
-
-u64 spe_data_source(const struct spe_record *record, u32 midr)
-{
-	bool is_store = record->operation & 1;
-	u64 source = is_store ? PERF_MEM_S(OP, STORE) : PERF_MEM_S(OP, LOAD);
-	u64 level = 0;
-
-	if (!is_store && record->has_source && is_neoverse(midr))
-		level = level_from_source(record->source);
-	source |= level ?: level_from_events(record->events);
-	if (record->events & EVENT_TLB_WALK)
-		source |= PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, MISS);
-	else if (record->events & EVENT_TLB_ACCESS)
-		source |= PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, HIT);
-	return source;
 }

@@ -35,5 +35,11 @@ enum spe_result {
 enum spe_result spe_decode(struct spe_decoder *decoder, struct cursor *bytes,
 			   struct spe_record *record);
 
-/* A load's or store's perf_mem_data_src. @midr is the CPU's MIDR_EL1, or 0. */
-u64 spe_data_source(const struct spe_record *record, u32 midr);
+/* What the meaning of a record depends on. A field that is not known is 0. */
+struct spe_cpu {
+	u32 midr;   /* MIDR_EL1 */
+	u64 events; /* the bits of a record's @events that it is known to implement */
+};
+
+/* A load's or store's perf_mem_data_src. */
+u64 spe_data_source(const struct spe_record *record, const struct spe_cpu *cpu);

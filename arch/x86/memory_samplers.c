@@ -27,7 +27,11 @@ const struct memory_sampler x86_ibs_sampler = {
 	.latency_term = "ldlat",
 	.min_latency = 128,
 	.max_latency = 2048,
+	.latency_caveat =
+		"all stores and, on Zen 5, every load that hits L3, which hides contention "
+		"within a core complex",
 	.exclusion_term = "swfilt",
 	.period_step = 16,
+	.min_period = 144,
 	.task_advice = "before Linux 6.2 IBS samples only whole CPUs: try -a",
 };

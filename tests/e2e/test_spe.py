@@ -12,6 +12,7 @@ import spedata
 from harness import build, output_of, rows, run
 from perfdata import NO_PID, PID
 from spedata import L1_ACCESS, L1_REFILL, LLC_ACCESS, LLC_MISS, TLB_ACCESS, TLB_WALK
+from spedata import L2_ACCESS, L2_MISS, MODIFIED, RECENTLY_FETCHED, SNOOPED
 from spedata import SpeRecording, packets
 from touches import Touches, pick
 
@@ -63,6 +64,60 @@ def test_the_level_is_from_the_source_only_where_its_encoding_is_known(midr, fie
     recording = SpeRecording(midr)
     recording.trace(packets(CODE, time=2 * SECOND, **fields))
     assert report(recording, "mem,snoop,tlb") == [expected]
+
+
+@pytest.mark.parametrize("midr, sources", [
+    (0x410fd840, {9: ("L2 hit", "Peer"), 13: ("Remote", "Peer"), 99: ("L1 miss", "N/A")}),
+    (0x411fd812, {11: ("L3 hit", "Hit")}),
+    (0x4e0f0100, {14: ("RAM hit", "None")}),
+    (0xc00fac40, {0: ("L2 hit", "Peer"), 7: ("RAM hit", "None"), 8: ("L1 hit", "None")}),
+    (0x480fd060, {1: ("L2 hit", "HitM"), 4: ("L3 hit", "Peer"), 7: ("Remote cache hit", "HitM"),
+                  9: ("Remote RAM hit", "N/A"), 13: ("I/O hit", "None"), 18: ("L1 hit", "None")}),
+], ids=["Neoverse V3", "Cortex-A720", "Olympus", "AmpereOne", "HIP12"])
+def test_each_maker_has_its_own_sources(midr, sources):
+    recording = SpeRecording(midr)
+    for source in sources:
+        recording.trace(packets(CODE + 4 * source, events=L1_ACCESS | L1_REFILL, source=source,
+                                time=2 * SECOND))
+    assert report(recording, "ip,mem,snoop") == [
+        (hex(CODE + 4 * source), *names) for source, names in sources.items()]
+
+
+@pytest.mark.parametrize("implemented, silence", [(None, "N/A"), (SNOOPED, "None")])
+def test_later_events_give_l2_and_snoops(implemented, silence):
+    recording = SpeRecording(cpu_midrs=[spedata.OTHER_CPU], cpu_events=implemented)
+    past_l2 = L2_ACCESS | L2_MISS
+    expected = {L2_ACCESS: ("L2 hit", silence), RECENTLY_FETCHED: ("LFB/MAB hit", silence),
+                past_l2 | SNOOPED: ("L2 miss", "Hit"),
+                past_l2 | LLC_ACCESS | SNOOPED | MODIFIED: ("L3 hit", "HitM")}
+    for index, events in enumerate(expected):
+        recording.trace(packets(CODE + 4 * index, events=L1_ACCESS | L1_REFILL | events,
+                                time=2 * SECOND))
+    assert [row[1:] for row in report(recording, "ip,mem,snoop")] == [*expected.values()]
+
+
+def test_overflows_and_collisions_are_warned_of():
+    recording = SpeRecording()
+    recording.trace(packets(CODE, time=2 * SECOND))
+    for flags in 0, 1, 8, 9, 8:
+        recording.side_band(11, perfdata.words(0, 64, flags))
+    recording.write()
+    warnings = run("report").stderr
+    assert "overflowed 2 times" in warnings and "in 3 pieces of the trace" in warnings
+
+
+@pytest.mark.parametrize("kinds", ["M", "Mft"])
+def test_injected_samples_are_exact_and_their_latency_counts_once(kinds):
+    touches = Touches(build("touches.c", "-fpie", "-pie", compiler="aarch64-linux-gnu-gcc"),
+                      "aarch64-linux-gnu-objdump")
+    recording = SpeRecording()
+    recording.map_binary(touches.binary)
+    recording.trace(packets(touches.at("load_id", "ldr"), addr=0x5010, latency=100, tid=PID,
+                            time=2 * SECOND))
+    recording.write("trace.data")
+    output_of("perf", "inject", f"--itrace={kinds}", "-i", "trace.data", "-o", "perf.data")
+    assert pick(rows("report"), "member", "latency") == [("id", "100")]
+    assert json.loads(run("report", "--format", "json").stdout)["imprecise_samples"] == 0
 
 
 def test_each_cpu_may_be_of_another_model():

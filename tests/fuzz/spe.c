@@ -24,8 +24,9 @@ static u64 decode(const u8 *data, size_t size, size_t step)
 		for (enum spe_result result; (result = spe_decode(&decoder, &bytes, &record));) {
 			hash = hash_mix(hash, decoder.position);
 			if (result == SPE_RECORD)
-				hash = hash_mix(hash_mix(hash, record.pc + record.data_address),
-						spe_data_source(&record, NEOVERSE_N1));
+				hash = hash_mix(
+					hash_mix(hash, record.pc + record.data_address),
+					spe_data_source(&record, &(struct spe_cpu){ NEOVERSE_N1 }));
 		}
 	}
 	return hash;

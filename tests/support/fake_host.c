@@ -122,7 +122,8 @@ static int check_ibs(const struct fake_host *fake, const struct perf_event_attr 
 	if ((tid != -1 && fake->linux_version < 602) || attr->exclude_hv || attr->exclude_guest ||
 	    attr->exclude_idle || (!filters && (attr->exclude_user || attr->exclude_kernel)))
 		return EINVAL;
-	if (attr->config & ~BIT(19) || (!attr->freq && attr->sample_period % 16))
+	if (attr->config & ~BIT(19) ||
+	    (!attr->freq && (attr->sample_period % 16 || attr->sample_period < 144)))
 		return EINVAL;
 	return attr->config1 && (attr->config1 < 128 || attr->config1 > 2048) ? EINVAL : 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From rings to the file, for what this machine's kernel cannot give: SPE, IBS and modules. */
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -77,7 +78,7 @@ static void add_switch_in(GByteArray *records, u64 time)
 /* Three loads on CPU 3, each drained by itself; the second wraps around the AUX area. */
 static void write_spe(struct plan *plan, const char *path)
 {
-	struct channel channel = { .event = plan->events->pdata[0] };
+	struct channel channel = { .fd = -1, .event = plan->events->pdata[0] };
 	g_autoptr(GArray) on_cpu = g_array_new(FALSE, FALSE, sizeof(channel));
 	struct cpu_channels cpu = { .cpu = 3, .channels = g_array_append_val(on_cpu, channel) };
 	struct channels channels = { plan, &cpu, 1 };
@@ -144,6 +145,66 @@ static void test_a_trace_is_read_back(void **state)
 		profile_read(profile, &(struct profile_visitor){ check_spe_sample }, &count, NULL));
 	assert_int_equal(count, 3);
 	profile_destroy(profile);
+	fake_host_destroy(fake);
+}
+
+/* Whether the timer at @fd was running. It is then stopped, as a tracer is by a full AUX area. */
+static bool was_running(int fd)
+{
+	u64 before = 0, after = 0;
+
+	assert_int_equal(read(fd, &before, sizeof(before)), sizeof(before));
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	assert_int_equal(read(fd, &after, sizeof(after)), sizeof(after));
+	return after > before;
+}
+
+static void test_a_stopped_trace_goes_on_once_it_is_drained(void **state)
+{
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(timer),
+					 .disabled = 1,
+					 .exclude_kernel = 1 };
+	int fd = local_host.open_event(&local_host, &timer, 0, -1, -1);
+
+	if (fd < 0)
+		skip();
+	struct fake_host *fake = fake_host_create(FAKE_NEOVERSE);
+	g_autoptr(plan_t) plan = make_plan(fake, (struct plan_options){});
+	struct channel channel = { .fd = fd, .event = plan->events->pdata[0] };
+	g_autoptr(GArray) on_cpu = g_array_new(FALSE, FALSE, sizeof(channel));
+	struct cpu_channels cpu = { .channels = g_array_append_val(on_cpu, channel) };
+	struct channels channels = { plan, &cpu, 1 };
+	g_autofree char *path = g_build_filename(fake->host.root, "perf.data", NULL);
+	struct destination destination;
+	struct features features;
+
+	map_ring(&cpu.ring);
+	assert_true(destination_open(&destination, path, NULL));
+	features_init(&features, plan, (char *[]){ "record", NULL });
+
+	struct writer *writer = writer_create(&destination, plan->events, &features, 0, NULL);
+	const struct {
+		bool is_full, is_stopped, runs;
+	} rounds[] = {
+		{ .runs = false }, /* the command has not started */
+		{ .is_full = true, .runs = true },
+		{ .runs = true }, /* the kernel stopped it only after the last round */
+		{ .is_full = true, .is_stopped = true, .runs = false },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++) {
+		cpu.ring.control->aux_head += rounds[i].is_full ? cpu.ring.trace_size : 0;
+		if (rounds[i].is_stopped)
+			channels_disable(&channels);
+		trace_drain(&channels, 0, writer);
+		assert_int_equal(was_running(fd), rounds[i].runs);
+	}
+	writer_destroy(writer);
+	features_deinit(&features);
+	destination_close(&destination);
+	ring_unmap(&cpu.ring);
+	close(fd);
 	fake_host_destroy(fake);
 }
 
@@ -259,6 +320,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_records_wrap_around),
 		cmocka_unit_test(test_a_trace_is_read_back),
+		cmocka_unit_test(test_a_stopped_trace_goes_on_once_it_is_drained),
 		cmocka_unit_test(test_what_ibs_cannot_leave_out_is_dropped),
 		cmocka_unit_test(test_kernel_and_modules),
 		cmocka_unit_test(test_cpus_that_come_and_go),

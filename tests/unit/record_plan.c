@@ -103,7 +103,7 @@ static void test_intel(void **state)
 	assert_true(events[0]->attr.config == 0x1cd && events[0]->attr.config1 == 30);
 	assert_true(events[1]->attr.config == 0x82d0 && events[1]->attr.config1 == 0);
 	for (int i = 0; i < 2; i++) {
-		assert_int_equal(events[i]->attr.precise_ip, 3);
+		assert_int_equal(events[i]->attr.precise_ip, 3 - i);
 		assert_int_equal(events[i]->attr.sample_type & MEMORY_FIELDS, MEMORY_FIELDS);
 		assert_true(events[i]->attr.sample_type & PERF_SAMPLE_IDENTIFIER);
 	}
@@ -148,6 +148,9 @@ static void test_hybrid(void **state)
 				  "cpu_core/mem-stores/P dummy:u");
 
 	assert_true(events[0]->attr.config == 0x5d0 && events[0]->attr.precise_ip == 3);
+	/* At precision 3 the stores would take turns with the loads on counter 0. */
+	assert_true(events[1]->attr.config == 0x6d0 && events[1]->attr.precise_ip == 2);
+	assert_int_equal(events[4]->attr.precise_ip, 3);
 	assert_true(events[3]->attr.config == 0x1cd && events[3]->attr.precise_ip == 2);
 	assert_cpus(events[0], "4-7");
 	assert_cpus(events[3], "0-3");
@@ -173,6 +176,7 @@ static void test_ibs(void **state)
 	event = choose(OPTIONS(.period = 10007), "ibs_op//")[0];
 	assert_int_equal(event->attr.sample_period, 10000);
 	assert_only_note("period 10000");
+	assert_int_equal(choose(OPTIONS(.period = 100), "ibs_op//")[0]->attr.sample_period, 144);
 
 	event = choose(OPTIONS(.user_only = true, .operations = PERF_MEM_OP_STORE), "ibs_op//u")[0];
 	assert_true(event->drops_kernel && !event->attr.exclude_kernel);
@@ -203,6 +207,7 @@ static void test_ibs_for_an_ordinary_user(void **state)
 	assert_true(event->attr.exclude_kernel && event->attr.config2 == 1 && !event->attr.config1);
 	event = choose(OPTIONS(.has_latency = true, .latency = 256), "ibs_op/ldlat=256/u")[0];
 	assert_int_equal(event->attr.config1, 256);
+	assert_contains(plan->notes->pdata[0], "every load that hits L3");
 	assert_refused(OPTIONS(.has_latency = true, .latency = 30), "from 128 to 2048");
 }
 
@@ -212,14 +217,19 @@ static void test_spe(void **state)
 	fake_host_set_paranoid(fake, 2);
 
 	struct event **events = choose(
-		OPTIONS(),
-		"arm_spe_0/ts_enable=1,jitter=1,load_filter=1,store_filter=1,min_latency=30/u dummy:u");
+		OPTIONS(), "arm_spe_0/ts_enable=1,jitter=1,load_filter=1,store_filter=1/u dummy:u");
 
 	assert_int_equal(events[0]->attr.config, BIT(0) | BIT(16) | BIT(33) | BIT(34));
-	assert_true(events[0]->attr.config2 == 30 && !events[0]->attr.freq);
+	assert_true(!events[0]->attr.config2 && !events[0]->attr.freq);
 	assert_true(event_has_trace(events[0]) && events[1]->attr.context_switch);
 
 	fake_host_set_paranoid(fake, -1);
+	choose(OPTIONS(.operations = PERF_MEM_OP_LOAD),
+	       "arm_spe_0/ts_enable=1,jitter=1,load_filter=1,min_latency=30/ dummy:u");
+	assert_int_equal(plan->notes->len, 0);
+	choose(OPTIONS(.has_latency = true, .latency = 50),
+	       "arm_spe_0/ts_enable=1,jitter=1,load_filter=1,store_filter=1,min_latency=50/ dummy:u");
+	assert_only_note("fast stores");
 	events = choose(OPTIONS(.operations = PERF_MEM_OP_STORE, .period = 300),
 			"arm_spe_0/ts_enable=1,jitter=1,store_filter=1/ dummy:u");
 	assert_int_equal(events[0]->attr.sample_period, 1024);

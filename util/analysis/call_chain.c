@@ -4,8 +4,6 @@
 /* A direct call takes one of these sizes on every architecture that we decode. */
 #define SHORTEST_CALL 4
 #define LONGEST_CALL 5
-/* The interrupt of a precise sample may come as late as the first instructions of a callee. */
-#define MAX_SKIDDED_FRAMES 2
 
 struct chain_reader {
 	struct code_points *points;
@@ -17,7 +15,8 @@ struct chain_reader {
 
 struct link {
 	struct image_place place;
-	bool is_return; /* and @place is the last byte of the call; else the task stopped there */
+	bool is_return;	 /* and @place is the last byte of the call; else the task stopped there */
+	bool is_sampled; /* it is the sample's own address, whether or not that is mapped */
 };
 
 struct chain_reader *chain_reader_create(struct code_points *points)
@@ -48,7 +47,7 @@ static bool find_links(const struct hit *hit, GArray *links)
 
 	for (u32 i = 0; i < sample->callchain_length; i++) {
 		u64 address = sample->callchain[i];
-		struct link link = { .is_return = is_return };
+		struct link link = { .is_return = is_return, .is_sampled = address == sample->ip };
 
 		if (address >= PERF_CONTEXT_MAX) {
 			/* A guest's addresses mean nothing in the host's mappings. */
@@ -77,20 +76,6 @@ static bool find_links(const struct hit *hit, GArray *links)
 static const struct symbol *symbol_at(struct image *image, u64 address)
 {
 	return image ? image_symbol_at(image, address) : NULL;
-}
-
-/* How many links stand for the sampled instruction itself. */
-static u32 count_own_links(const struct site *site, const GArray *links)
-{
-	for (u32 i = 0; i < MIN(links->len, MAX_SKIDDED_FRAMES); i++) {
-		struct image_place place = g_array_index(links, struct link, i).place;
-
-		if (place.image == site->image && (place.address == site->sampled ||
-						   symbol_at(place.image, place.address) ==
-							   symbol_at(site->image, site->sampled)))
-			return i + 1;
-	}
-	return 0;
 }
 
 /* The function that a direct call, whose last byte is at @place, goes to; or NULL. */
@@ -123,6 +108,18 @@ static const struct symbol *decode_callee(struct chain_reader *reader, struct im
 	return NULL;
 }
 
+static const struct symbol *callee_at(struct chain_reader *reader, struct image_place call)
+{
+	struct code_point *point = code_point_at(reader->points, call.image, call.address, NULL);
+	const struct symbol *callee;
+
+	if (!g_hash_table_lookup_extended(reader->callees, point, NULL, (void **)&callee)) {
+		callee = decode_callee(reader, call);
+		g_hash_table_insert(reader->callees, point, (void *)callee);
+	}
+	return callee;
+}
+
 /*
  * A function that sets up no frame, as most leaves do not, hides its caller from the chain, and a
  * tail call hides the function that made it. The next call in the chain still names that function.
@@ -130,13 +127,9 @@ static const struct symbol *decode_callee(struct chain_reader *reader, struct im
 static void add_hidden_caller(struct chain_reader *reader, struct image_place inner,
 			      struct image_place call, GPtrArray *calls)
 {
-	struct code_point *point = code_point_at(reader->points, call.image, call.address, NULL);
-	const struct symbol *seen = symbol_at(inner.image, inner.address), *callee;
+	const struct symbol *seen = symbol_at(inner.image, inner.address);
+	const struct symbol *callee = callee_at(reader, call);
 
-	if (!g_hash_table_lookup_extended(reader->callees, point, NULL, (void **)&callee)) {
-		callee = decode_callee(reader, call);
-		g_hash_table_insert(reader->callees, point, (void *)callee);
-	}
 	/* The second test is for "walk.cold", which is a part of "walk". */
 	if (!callee || callee == seen ||
 	    (seen && g_str_has_prefix(seen->name, callee->name) &&
@@ -145,12 +138,50 @@ static void add_hidden_caller(struct chain_reader *reader, struct image_place in
 	g_ptr_array_add(calls, code_point_of_function(reader->points, call.image, callee));
 }
 
-bool chain_reader_read(struct chain_reader *reader, const struct hit *hit, GPtrArray *calls)
+static bool is_in_function(const struct link *link, const struct symbol *function)
+{
+	return link->is_sampled ||
+	       (function && symbol_at(link->place.image, link->place.address) == function);
+}
+
+/*
+ * The first link that is a caller of the sampled function, or -1 if that is not known. A late chain
+ * may start in a callee, or anywhere at all once the function has returned. Here a sample of get()
+ * can come with the chain of bump(), which never called it:
+ *
+ *	void work(struct cfg *c) { bump(c, get(c)); }
+ */
+static int find_first_caller(struct chain_reader *reader, const struct site *site, bool is_late)
+{
+	const struct symbol *function = symbol_at(site->image, site->sampled);
+	const GArray *links = reader->links;
+
+	if (!is_late)
+		return links->len &&
+		       is_in_function(&g_array_index(links, struct link, 0), function);
+	for (guint i = 0; i < links->len; i++) {
+		const struct link *link = &g_array_index(links, struct link, i);
+
+		/* A callee without a frame hides the function, but not the call to it. */
+		if (function && link->is_return && link->place.image == site->image &&
+		    callee_at(reader, link->place) == function)
+			return i;
+		if (is_in_function(link, function))
+			return i + 1;
+	}
+	return -1;
+}
+
+enum chain_state chain_reader_read(struct chain_reader *reader, const struct hit *hit, bool is_late,
+				   GPtrArray *calls)
 {
 	bool is_whole = find_links(hit, g_array_set_size(reader->links, 0));
 	struct image_place inner = { hit->site->image, hit->site->sampled };
+	int first = find_first_caller(reader, hit->site, is_late);
 
-	for (u32 i = count_own_links(hit->site, reader->links); i < reader->links->len; i++) {
+	if (first < 0)
+		return is_whole ? CHAIN_TOO_LATE : CHAIN_CUT;
+	for (u32 i = first; i < reader->links->len; i++) {
 		const struct link *link = &g_array_index(reader->links, struct link, i);
 
 		if (link->is_return && link->place.image &&
@@ -160,5 +191,5 @@ bool chain_reader_read(struct chain_reader *reader, const struct hit *hit, GPtrA
 		g_ptr_array_add(calls,
 				code_point_at(reader->points, inner.image, inner.address, NULL));
 	}
-	return is_whole;
+	return is_whole ? CHAIN_WHOLE : CHAIN_CUT;
 }

@@ -9,8 +9,16 @@ struct chain_reader;
 struct chain_reader *chain_reader_create(struct code_points *points);
 void chain_reader_destroy(struct chain_reader *reader);
 
+enum chain_state {
+	CHAIN_WHOLE,
+	CHAIN_CUT,	/* where it went astray, as it does in code without frame pointers */
+	CHAIN_TOO_LATE, /* it was taken after the sampled function had returned, and gives no calls
+			 */
+};
+
 /*
- * Append the struct code_point of each call to @calls, innermost first. @hit needs its sample.
- * False if the chain went astray, as it does in code without frame pointers: it is cut there.
+ * Append the struct code_point of each call to @calls, innermost first. @hit needs its sample, and
+ * @is_late is its event's has_late_callchain.
  */
-bool chain_reader_read(struct chain_reader *reader, const struct hit *hit, GPtrArray *calls);
+enum chain_state chain_reader_read(struct chain_reader *reader, const struct hit *hit, bool is_late,
+				   GPtrArray *calls);

@@ -52,7 +52,14 @@ static GBytes *read_chain(struct builder *builder, const struct hit *hit)
 	g_ptr_array_set_size(builder->calls, 0);
 	graph->source = CALLS_SAMPLED;
 	graph->samples++;
-	graph->cut_samples += !chain_reader_read(builder->chains, hit, builder->calls);
+
+	const struct profile_info *info = profile_info(graph->session->inputs[hit->input].profile);
+	enum chain_state state = chain_reader_read(
+		builder->chains, hit, info->events[hit->sample->event].has_late_callchain,
+		builder->calls);
+
+	graph->cut_samples += state == CHAIN_CUT;
+	graph->late_samples += state == CHAIN_TOO_LATE;
 	g_autoptr(GBytes) calls =
 		g_bytes_new(builder->calls->pdata, builder->calls->len * sizeof(void *));
 	GBytes *known = g_hash_table_lookup(graph->stacks, calls);

@@ -274,6 +274,15 @@ static bool has_snoop(const struct hit *hit)
 		(data_source_op(hit->data_source) & MEMORY_OP_LOAD));
 }
 
+/* IBS says HITM or nothing, but a load that hit the core's own cache took the line from nobody. */
+static bool is_uncontended(const struct hit *hit)
+{
+	if (data_source_is_contended(hit->data_source))
+		return false;
+	return has_snoop(hit) || (data_source_op(hit->data_source) == MEMORY_OP_LOAD &&
+				  data_source_is_own_hit(hit->data_source));
+}
+
 static void add_hit(const struct hit *hit, void *context)
 {
 	struct finder *finder = context;
@@ -299,7 +308,7 @@ static void add_hit(const struct hit *hit, void *context)
 		finder->rivals, sighting.address / sharing->options.line_size, &sighting,
 		sharing->options.window * (is_hitm ? HITM_WINDOW_FACTOR : 1));
 
-	if (rival && (is_hitm || !has_snoop(hit)))
+	if (rival && !is_uncontended(hit))
 		charge(finder, hit, (const struct sighting *[]){ &sighting, rival });
 	else if (is_hitm)
 		histogram_add(sharing->unpaired, hit);

@@ -149,6 +149,21 @@ static struct key_value key_tlb(struct session *session, const struct hit *hit)
 	return text(session_intern(session, data_source_tlb_name(hit->data_source)));
 }
 
+static struct key_value key_region(struct session *session, const struct hit *hit)
+{
+	return text(session_intern(session, data_source_region_name(hit->data_source)));
+}
+
+static struct key_value key_locked(struct session *session, const struct hit *hit)
+{
+	return text(session_intern(session, data_source_lock_name(hit->data_source)));
+}
+
+static struct key_value key_blocked(struct session *session, const struct hit *hit)
+{
+	return text(session_intern(session, data_source_block_name(hit->data_source)));
+}
+
 static struct key_value key_dcacheline(struct session *session, const struct hit *hit)
 {
 	return number(hit->data_address, hit->data_address - hit->data_address % CACHE_LINE_SIZE);
@@ -186,6 +201,9 @@ static const struct sort_key all_keys[] = {
 	{ "mem", KEY_TEXT, HIT_DATA_SOURCE, key_mem },
 	{ "snoop", KEY_TEXT, HIT_DATA_SOURCE, key_snoop },
 	{ "tlb", KEY_TEXT, HIT_DATA_SOURCE, key_tlb },
+	{ "region", KEY_TEXT, HIT_DATA_SOURCE, key_region },
+	{ "locked", KEY_TEXT, HIT_DATA_SOURCE, key_locked },
+	{ "blocked", KEY_TEXT, HIT_DATA_SOURCE, key_blocked },
 	{ "dcacheline", KEY_ADDRESS, HIT_EACH_SAMPLE, key_dcacheline },
 	{ "page", KEY_ADDRESS, HIT_EACH_SAMPLE, key_page },
 	{ "alloc", KEY_TEXT, HIT_ORIGIN, key_alloc },

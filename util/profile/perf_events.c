@@ -225,12 +225,54 @@ static void classify(const struct perf_file *file, struct profile_event *event,
 	source->has_late_interrupt_regs = is_ibs;
 	/* Older kernels take registers from the PEBS record only for REGS_INTR. */
 	source->has_late_user_regs = is_hardware && event->is_precise;
+	event->has_late_callchain = is_hardware && event->is_precise;
+	source->is_always_exact = event->kind == EVENT_PAGE_FAULT;
+}
+
+/*
+ * `perf inject --itrace` turns an SPE trace into samples of events that it makes up. They pose as
+ * generic hardware events, but have none of the flags with which perf opens a real one.
+ */
+static bool is_made_from_trace(const struct profile_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	u64 fields = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
+
+	return attr->type == PERF_TYPE_HARDWARE && (attr->sample_type & fields) == fields &&
+	       !attr->disabled && !attr->inherit && !attr->freq && !attr->mmap && !attr->precise_ip;
+}
+
+/* @trace is the SPE event, which stays in the file without its data. */
+static void classify_injected(struct perf_file *file, const struct profile_event *trace)
+{
+	struct profile_info *info = &file->profile->info;
+	const struct profile_event *all_accesses = NULL;
+
+	for (u32 i = 0; i < info->event_count; i++) {
+		if (g_str_equal(info->events[i].name, "memory"))
+			all_accesses = &info->events[i];
+	}
+	for (u32 i = 0; i < info->event_count; i++) {
+		struct profile_event *event = &info->events[i];
+		struct perf_source *source = &file->sources[i];
+
+		if (!is_made_from_trace(event))
+			continue;
+		event->is_precise = source->is_always_exact = true;
+		source->period_unit = trace->attr.sample_period;
+		/* One load is a sample of "memory", of "l1d-access", of "tlb-access" and so on. */
+		if (all_accesses && event != all_accesses) {
+			event->kind = EVENT_COUNTER;
+			source->repeats_latency = true;
+		}
+	}
 }
 
 void perf_finish_events(struct perf_file *file)
 {
 	struct profile_info *info = &file->profile->info;
 	g_autoptr(GHashTable) pmus = list_pmus(file);
+	const struct profile_event *spe = NULL;
 
 	if (file->descriptions)
 		apply_descriptions(file, cursor_of_bytes(file->descriptions));
@@ -242,7 +284,10 @@ void perf_finish_events(struct perf_file *file)
 		if (!event->name)
 			event->name = invent_name(file, &event->attr, pmu);
 		classify(file, event, &file->sources[i], pmu);
+		if (is_on_pmu(event, pmu, "arm_spe"))
+			spe = event;
 	}
-
+	if (spe)
+		classify_injected(file, spe);
 	spe_trace_describe_event(file->spe);
 }

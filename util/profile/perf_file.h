@@ -21,6 +21,9 @@ struct perf_source {
 	struct sample_layout layout;
 	bool saw_memory_op; /* some sample says that it is a load or a store */
 	bool keeps_only_memory_ops;
+	bool is_always_exact; /* whether or not a sample has PERF_RECORD_MISC_EXACT_IP */
+	bool repeats_latency; /* its samples are copies of another event's, which has the latency */
+	u64 period_unit; /* if not 0, a sample's period counts records that each stand for this */
 	bool has_late_user_regs, has_late_interrupt_regs;
 };
 
@@ -46,6 +49,7 @@ struct perf_file {
 	struct time_order *order;
 	struct input *spool; /* records that are not plain in the file: unpacked, or from SPE */
 	struct spe_trace *spe;
+	struct deferred_chains *deferred;
 };
 
 /* The fields that end the kernel's other records when sample_id_all is set. */

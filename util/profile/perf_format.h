@@ -64,6 +64,13 @@ enum perf_feature {
 	PERF_FEATURE_COMPRESSED = 27,	/* struct perf_compression */
 };
 
+/*
+ * The kernel's PERF_RECORD_CALLCHAIN_DEFERRED and PERF_CONTEXT_USER_DEFERRED, which are newer than
+ * the oldest headers that we build with. The record is a u64 cookie, a u64 count and the addresses.
+ */
+#define PERF_RECORD_DEFERRED_CHAIN 22
+#define PERF_CONTEXT_DEFERRED_CHAIN ((u64)-640)
+
 /* Records that the recorder makes, not the kernel. They have no trailing sample id. */
 enum perf_user_record {
 	PERF_RECORD_USER_TYPE_START = 64,
@@ -124,7 +131,8 @@ struct perf_record_auxtrace_info {
 	/*
 	 * SPE, first version: PMU type, whether rings are per CPU. Second: version, words in this
 	 * head, PMU type, CPU count; then for each CPU a magic, its number, a count of parameters,
-	 * and those: MIDR, PMU type, least interval.
+	 * and those: MIDR, PMU type, least interval and, in later versions of perf, the events that
+	 * it can filter by.
 	 */
 	u64 words[];
 };

@@ -3,6 +3,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/profile/data_source.h"
+#include "util/profile/deferred_chains.h"
 #include "util/profile/perf_file.h"
 #include "util/profile/spe_trace.h"
 #include "util/profile/tracing_data.h"
@@ -99,6 +100,8 @@ static void deliver_sample(struct pass *pass, const struct perf_event_header *re
 
 	if (!perf_parse_sample(pass->file, record, &sample))
 		return;
+	if (sample.public.callchain_length)
+		deferred_chains_join(pass->file->deferred, &sample.public);
 	if (pass->file->sources[sample.public.event].keeps_only_memory_ops &&
 	    !data_source_op(sample.public.data_source))
 		pass->info->counts.not_memory += !pass->visitor->wants_ip;
@@ -233,6 +236,7 @@ static bool perf_open(struct profile *profile, GError **error)
 	file->tracing = tracing_data_create();
 	file->order = time_order_create(TIME_ORDER_MEMORY);
 	file->spe = spe_trace_create(file);
+	file->deferred = deferred_chains_create(profile->info.name);
 	if (!perf_read_header(file, &data, error) || !perf_scan(file, data, error))
 		return false;
 	if (!profile->info.event_count)
@@ -249,6 +253,7 @@ static void perf_close(struct profile *profile)
 {
 	struct perf_file *file = profile->state;
 
+	deferred_chains_destroy(file->deferred);
 	spe_trace_destroy(file->spe);
 	input_destroy(file->spool);
 	time_order_destroy(file->order);

@@ -193,6 +193,7 @@ const char *profile_record_name(u32 type)
 		"CGROUP",
 		"TEXT_POKE",
 		"AUX_OUTPUT_HW_ID",
+		"CALLCHAIN_DEFERRED",
 		[PERF_RECORD_HEADER_ATTR] = "ATTR",
 		"EVENT_TYPE",
 		"TRACING_DATA",

@@ -203,6 +203,8 @@ static void parse_late_fields(struct cursor *body, const struct perf_event_attr 
 	} else if (type & PERF_SAMPLE_WEIGHT) {
 		sample->latency = cursor_u64(body);
 	}
+	if (source->repeats_latency)
+		sample->latency = 0;
 	if (type & PERF_SAMPLE_DATA_SRC)
 		sample->data_source = cursor_u64(body);
 	if (type & PERF_SAMPLE_TRANSACTION)
@@ -268,15 +270,15 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_event_hea
 	if (index < 0)
 		return false;
 	const struct profile_event *event = &file->profile->info.events[index];
-	const struct sample_layout *layout = &file->sources[index].layout;
+	const struct perf_source *source = &file->sources[index];
+	const struct sample_layout *layout = &source->layout;
 	struct profile_sample *sample = &whole->public;
 	u64 thread = word_or(record, layout->tid, UINT64_MAX);
 	u64 usual_period = event->attr.freq ? 1 : event->attr.sample_period;
 
 	sample->event = index;
 	sample->mode = perf_mode_of(record->misc);
-	sample->is_exact =
-		(record->misc & PERF_RECORD_MISC_EXACT_IP) || event->kind == EVENT_PAGE_FAULT;
+	sample->is_exact = (record->misc & PERF_RECORD_MISC_EXACT_IP) || source->is_always_exact;
 	sample->ip = word_or(record, layout->ip, 0);
 	sample->pid = thread;
 	sample->tid = thread >> 32;
@@ -284,6 +286,8 @@ bool perf_parse_sample(const struct perf_file *file, const struct perf_event_hea
 	sample->data_address = word_or(record, layout->addr, 0);
 	sample->cpu = word_or(record, layout->cpu, PROFILE_NO_ID);
 	sample->period = word_or(record, layout->period, usual_period) ?: 1;
+	if (source->period_unit)
+		sample->period = sample->period * source->period_unit ?: 1;
 	clear_tail(whole);
 	return !layout->has_tail || parse_tail(file, index, record, whole);
 }

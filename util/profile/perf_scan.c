@@ -5,6 +5,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/base/progress.h"
+#include "util/profile/deferred_chains.h"
 #include "util/profile/perf_file.h"
 #include "util/profile/spe_trace.h"
 
@@ -21,7 +22,7 @@ struct scan {
 	struct progress *progress;
 	u64 time, latest_time; /* of the record before, and of any so far */
 	GByteArray *spool_buffer;
-	u64 ring_losses, counted_losses, aux_gaps;
+	u64 ring_losses, counted_losses, aux_gaps, aux_collisions;
 	bool saw_text;
 
 	/* Of the input at hand. */
@@ -130,6 +131,16 @@ static bool update_event(struct perf_file *file, struct cursor body)
 	return !body.overrun;
 }
 
+static bool note_aux(struct scan *scan, struct cursor body)
+{
+	cursor_take(&body, 2 * sizeof(u64)); /* offset and size */
+	u64 flags = cursor_u64(&body);
+
+	scan->aux_gaps += !!(flags & PERF_AUX_FLAG_TRUNCATED);
+	scan->aux_collisions += !!(flags & PERF_AUX_FLAG_COLLISION);
+	return !body.overrun;
+}
+
 /* Learn what a record says of the recording as a whole. False if it is damaged. */
 static bool note_record(struct scan *scan, const struct perf_event_header *header,
 			struct cursor body)
@@ -140,9 +151,9 @@ static bool note_record(struct scan *scan, const struct perf_event_header *heade
 	case PERF_RECORD_LOST_SAMPLES:
 		return file->sources && check_side_band(scan, header, body);
 	case PERF_RECORD_AUX:
-		cursor_take(&body, 2 * sizeof(u64)); /* offset and size */
-		scan->aux_gaps += !!(cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED);
-		return !body.overrun;
+		return note_aux(scan, body);
+	case PERF_RECORD_DEFERRED_CHAIN:
+		return deferred_chains_add(file->deferred, body, &scan->error);
 	case PERF_RECORD_HEADER_ATTR:
 		return add_attr(scan, body);
 	case PERF_RECORD_HEADER_BUILD_ID:
@@ -425,6 +436,8 @@ bool perf_scan(struct perf_file *file, struct perf_file_section data, GError **e
 	spe_trace_finish(file->spe, &(struct spe_output){ add_to_spool, &scan, scan.latest_time });
 	if (file->spool)
 		flush_spool(&scan);
+	if (!scan.error)
+		deferred_chains_finish(file->deferred, &scan.error);
 	progress_destroy(scan.progress);
 	scan.counts->lost += MAX(scan.ring_losses, scan.counted_losses);
 	if (scan.error) {
@@ -436,5 +449,10 @@ bool perf_scan(struct perf_file *file, struct perf_file_section data, GError **e
 			    " times, and lost "
 			    "samples; record with a longer period (-c) or a larger buffer (-m)",
 			    profile->info.name, scan.aux_gaps);
+	if (scan.aux_collisions)
+		log_warning("%s: in %" PRIu64 " pieces of the trace, samples were dropped because "
+			    "the one before was still under way, so what follows a slow access is "
+			    "undercounted; record with a longer period (-c)",
+			    profile->info.name, scan.aux_collisions);
 	return true;
 }

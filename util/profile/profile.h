@@ -45,7 +45,12 @@ struct profile_event {
 	char *description; /* callgrind's "L1 data read misses"; NULL with perf.data */
 	enum event_kind kind;
 	bool is_precise; /* precision was asked for; each sample says whether it was had */
-	u64 fields;	 /* the PERF_SAMPLE_* that its samples carry */
+	/*
+	 * Its call chains are those of the interrupt, which with PEBS and IBS comes after the
+	 * sampled instruction. By then its function may have called others, or have returned.
+	 */
+	bool has_late_callchain;
+	u64 fields; /* the PERF_SAMPLE_* that its samples carry */
 	/* How it was opened. A tracepoint's id is attr.config. Zeroes with callgrind. */
 	struct perf_event_attr attr;
 

@@ -31,7 +31,7 @@ struct spe_trace {
 	bool is_present;
 	u32 event;
 	struct perf_record_time_conv clock;
-	GHashTable *midr_by_cpu;
+	GHashTable *cpus; /* by number: struct spe_cpu */
 	GPtrArray *rings; /* with gaps */
 	u64 other_count, damaged_count, first_damage;
 };
@@ -54,14 +54,14 @@ struct spe_trace *spe_trace_create(struct perf_file *file)
 	struct spe_trace *trace = g_new0(struct spe_trace, 1);
 
 	trace->file = file;
-	trace->midr_by_cpu = g_hash_table_new(NULL, NULL);
+	trace->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	trace->rings = g_ptr_array_new_with_free_func(ring_destroy);
 	return trace;
 }
 
 void spe_trace_destroy(struct spe_trace *trace)
 {
-	g_hash_table_unref(trace->midr_by_cpu);
+	g_hash_table_unref(trace->cpus);
 	g_ptr_array_unref(trace->rings);
 	g_free(trace);
 }
@@ -89,10 +89,20 @@ static u64 read_cpus(struct spe_trace *trace, struct cursor *body)
 	cursor_take(body, (head_words - 4) * sizeof(u64));
 	for (; count && !body->overrun; count--) {
 		cursor_u64(body); /* magic */
-		u64 cpu = cursor_u64(body), parameter_count = cursor_u64(body);
+		u32 number = cursor_u64(body);
+		u64 parameter_count = cursor_u64(body);
+		u64 size = MIN(parameter_count, UINT16_MAX) * sizeof(u64);
+		const void *words = cursor_take(body, size);
 
-		map_set(trace->midr_by_cpu, cpu, cursor_u64(body));
-		cursor_take(body, (parameter_count - 1) * sizeof(u64));
+		if (!words)
+			break;
+		struct cursor parameters = cursor_over(words, size);
+		struct spe_cpu cpu = { .midr = cursor_u64(&parameters) };
+
+		cursor_take(&parameters, 2 * sizeof(u64)); /* PMU type and least interval */
+		cpu.events = cursor_u64(&parameters);
+		g_hash_table_insert(trace->cpus, GUINT_TO_POINTER(number),
+				    g_memdup2(&cpu, sizeof(cpu)));
 	}
 	return pmu_type;
 }
@@ -150,8 +160,9 @@ static u64 time_of_ticks(const struct perf_record_time_conv *clock, u64 ticks)
 	       (u64)((unsigned __int128)ticks * clock->time_mult >> clock->time_shift);
 }
 
-static void add_sample(const struct spe_trace *trace, const struct ring *ring, u32 midr,
-		       const struct spe_record *record, const struct spe_output *output)
+static void add_sample(const struct spe_trace *trace, const struct ring *ring,
+		       const struct spe_cpu *cpu, const struct spe_record *record,
+		       const struct spe_output *output)
 {
 	bool has_time = record->timestamp && trace->clock.time_mult;
 	struct spe_sample sample;
@@ -162,7 +173,7 @@ static void add_sample(const struct spe_trace *trace, const struct ring *ring, u
 		has_time ? time_of_ticks(&trace->clock, record->timestamp) : output->latest_time;
 	sample.ip = record->pc;
 	sample.data_address = record->data_address;
-	sample.data_source = spe_data_source(record, midr);
+	sample.data_source = spe_data_source(record, cpu);
 	sample.cpu = ring->cpu;
 	sample.tid = record->has_context ? record->context : ring->tid;
 	sample.is_tid_certain = record->has_context || ring->cpu == PROFILE_NO_ID;
@@ -182,7 +193,9 @@ static void decode(struct spe_trace *trace, struct ring *ring, size_t keep,
 		   const struct spe_output *output)
 {
 	const char *cpu_id = trace->file->cpu_id;
-	u32 midr = map_get(trace->midr_by_cpu, ring->cpu, cpu_id ? strtoull(cpu_id, NULL, 16) : 0);
+	struct spe_cpu first_cpu = { .midr = cpu_id ? strtoull(cpu_id, NULL, 16) : 0 };
+	const struct spe_cpu *cpu =
+		g_hash_table_lookup(trace->cpus, GUINT_TO_POINTER(ring->cpu)) ?: &first_cpu;
 	GByteArray *pending = ring->pending;
 	size_t size = pending->len - MIN(keep, pending->len);
 	struct cursor bytes = cursor_over(pending->data, size);
@@ -193,7 +206,7 @@ static void decode(struct spe_trace *trace, struct ring *ring, size_t keep,
 		if (result == SPE_DAMAGED)
 			note_damage(trace, ring->file_end - (ring->end - ring->decoder.position));
 		else if (record.is_memory)
-			add_sample(trace, ring, midr, &record, output);
+			add_sample(trace, ring, cpu, &record, output);
 		else
 			trace->other_count++;
 	}

@@ -247,6 +247,7 @@ void channels_enable(struct channels *channels, const struct event *event)
 
 void channels_disable(struct channels *channels)
 {
+	channels->is_stopped = true;
 	switch_leaders(channels, NULL, PERF_EVENT_IOC_DISABLE);
 }
 

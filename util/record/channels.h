@@ -18,6 +18,7 @@ struct cpu_channels {
 	GArray *channels; /* struct channel */
 	struct ring ring;
 	guint first_live; /* the channels before it have lost their thread and all its children */
+	bool had_trace;	  /* when its AUX area was last drained */
 };
 
 struct channels {
@@ -25,6 +26,7 @@ struct channels {
 	struct cpu_channels *cpus;
 	size_t cpu_count;
 	struct hotplug hotplug;
+	bool is_stopped; /* by channels_disable() */
 };
 
 /* Bytes for each CPU, a power of two of pages; 0 for as much as is useful and allowed. */

@@ -83,8 +83,9 @@ static bool set_latency(struct plan *plan, struct event *event, GError **error)
 {
 	const struct memory_sampler *sampler = event->sampler;
 	const struct plan_options *options = &plan->options;
+	bool costs_stores = sampler->latency_caveat && options->operations != PERF_MEM_OP_LOAD;
 	/* An event that is named means what it means to perf. */
-	u64 default_latency = options->events ? 0 : sampler->default_latency;
+	u64 default_latency = options->events || costs_stores ? 0 : sampler->default_latency;
 	u64 latency = options->has_latency ? options->latency : default_latency;
 
 	if (!latency || event->names_latency || !samples_loads(plan, event))
@@ -98,6 +99,9 @@ static bool set_latency(struct plan *plan, struct event *event, GError **error)
 	if (latency < sampler->min_latency || latency > sampler->max_latency)
 		return error_usage(error, "--ldlat for %s is from %u to %u, or 0 for no threshold",
 				   sampler->name, sampler->min_latency, sampler->max_latency);
+	if (costs_stores || sampler->samples_any_operation)
+		plan_note(plan, "with %s, --ldlat leaves out %s", sampler->name,
+			  sampler->latency_caveat);
 	name_add_term(event, sampler->latency_term, latency);
 	return pmu_set_term(event->pmu, &event->attr, sampler->latency_term, latency, error);
 }
@@ -164,7 +168,7 @@ static void fit_period(struct plan *plan, struct event *event, bool is_default)
 	g_autofree char *least =
 		sampler->min_period_file ? pmu_read(event->pmu, sampler->min_period_file) : NULL;
 	u64 step = sampler->period_step ?: 1;
-	u64 period = MAX(event->attr.sample_period / step * step, step);
+	u64 period = MAX(event->attr.sample_period / step * step, MAX(step, sampler->min_period));
 
 	if (least)
 		period = MAX(period, g_ascii_strtoull(least, NULL, 10));

@@ -115,12 +115,29 @@ bool plan_explain_refusal(const struct plan *plan, const struct event *event, in
 	return explain_denial(plan, what, event->tracepoint ? -1 : 1, error);
 }
 
-/* The precision that each event can have differs, since the highest needs a certain counter. */
-static int open_most_precise(const struct plan *plan, struct event *event, int group_fd)
+static bool has_highest_precision(const GPtrArray *events, const struct event *rival)
+{
+	for (guint i = 0; i < events->len; i++) {
+		const struct event *event = events->pdata[i];
+
+		if (event != rival && event->pmu == rival->pmu && event->attr.precise_ip == 3)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The precision that each event can have differs, since the highest needs a certain counter. On
+ * Intel's E-cores that is counter 0 for any event (tnt_get_event_constraints()), and two that ask
+ * for it are both accepted but then take turns. Precision 2 names the instruction just as exactly.
+ */
+static int open_most_precise(const struct plan *plan, const GPtrArray *events, struct event *event,
+			     int group_fd)
 {
 	int least = event->sampler && event->sampler->needs_precise_ip, fd = -EINVAL;
+	int most = event->sampler && has_highest_precision(events, event) ? 2 : 3;
 
-	for (int precision = 3; fd < 0 && precision >= least; precision--) {
+	for (int precision = most; fd < 0 && precision >= least; precision--) {
 		event->attr.precise_ip = precision;
 		fd = try_open(plan, &event->attr, &event->cpus, group_fd);
 	}
@@ -150,7 +167,7 @@ bool plan_probe_events(struct plan *plan, GPtrArray *events, GError **error)
 		int group_fd = event->leader ? g_array_index(group, int, 0) : -1;
 
 		fd = event->most_precise && event->attr.type != PERF_TYPE_SOFTWARE
-			     ? open_most_precise(plan, event, group_fd)
+			     ? open_most_precise(plan, events, event, group_fd)
 			     : try_open(plan, &event->attr, &event->cpus, group_fd);
 		if (fd >= 0)
 			g_array_append_val(group, fd);

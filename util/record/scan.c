@@ -117,6 +117,8 @@ static bool scan_record(struct scan *scan, void *record)
 	case PERF_RECORD_AUX:
 		totals->trace_gaps +=
 			!!(((const struct aux_record *)record)->flags & PERF_AUX_FLAG_TRUNCATED);
+		totals->trace_collisions +=
+			!!(((const struct aux_record *)record)->flags & PERF_AUX_FLAG_COLLISION);
 		break;
 	}
 	return true;

@@ -7,11 +7,13 @@
 
 struct record_totals {
 	u64 samples;
-	u64 lost;	 /* records that did not fit in a ring */
-	u64 unusable;	 /* samples that the hardware or its driver dropped */
-	u64 throttles;	 /* times that the kernel paused an event for interrupting too often */
-	u64 trace_bytes; /* counted by whoever writes the trace */
-	u64 trace_gaps;	 /* times that the AUX area was full */
+	u64 lost;	      /* records that did not fit in a ring */
+	u64 unusable;	      /* samples that the hardware or its driver dropped */
+	u64 throttles;	      /* times that the kernel paused an event for interrupting too often */
+	u64 trace_bytes;      /* counted by whoever writes the trace */
+	u64 trace_gaps;	      /* times that the AUX area was full */
+	u64 trace_collisions; /* pieces of the trace in which the sampler was busy when it was due
+			       */
 	u64 allocations, lost_allocations; /* in user space; the lost ones may be frees too */
 	u64 kernel_heap_events;		   /* allocations and frees, which are not among @samples */
 	u64 first_time, last_time;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/record/trace.h"
 
+#include <sys/ioctl.h>
+
 #include "util/record/bytes.h"
 
 /* The first channel of @cpu that makes a trace, or NULL. */
@@ -40,6 +42,20 @@ bool trace_describe(const struct channels *channels, struct writer *writer)
 	return false;
 }
 
+/*
+ * The kernel disables an event whose AUX area is full, not always with a record to say so, and
+ * leaves it to us to enable it again: see perf_aux_output_begin() and perf_aux_output_end().
+ */
+static void resume_tracers(const struct cpu_channels *cpu)
+{
+	for (guint i = 0; i < cpu->channels->len; i++) {
+		const struct channel *channel = &g_array_index(cpu->channels, struct channel, i);
+
+		if (event_has_trace(channel->event))
+			ioctl(channel->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
 size_t trace_drain(struct channels *channels, size_t index, struct writer *writer)
 {
 	struct cpu_channels *cpu = &channels->cpus[index];
@@ -51,6 +67,11 @@ size_t trace_drain(struct channels *channels, size_t index, struct writer *write
 	struct perf_record_auxtrace record = { .ring = index, .tid = -1, .cpu = cpu->cpu };
 
 	record.offset = ring_take_trace(&cpu->ring, trace);
+	/* The disabling is put off to an interrupt, so it can come just after the area is drained.
+	 */
+	if ((trace->len || cpu->had_trace) && !channels->is_stopped)
+		resume_tracers(cpu);
+	cpu->had_trace = trace->len;
 	if (trace->len)
 		writer_add_trace(writer, record, trace);
 	return trace->len;

@@ -7,5 +7,8 @@
 
 /* Write what a reader needs to decode the trace and to place it in time. False if there is none. */
 bool trace_describe(const struct channels *channels, struct writer *writer);
-/* Move what is waiting in the AUX area of the CPU at @index to @writer, and return its size. */
+/*
+ * Move what is waiting in the AUX area of the CPU at @index to @writer, and return its size. If a
+ * full area had stopped the trace, it goes on.
+ */
 size_t trace_drain(struct channels *channels, size_t index, struct writer *writer);

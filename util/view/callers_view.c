@@ -87,6 +87,7 @@ void view_add_call_notes(struct table *table, const struct call_graph *graph)
 {
 	static const char *const sources[] = { "none", "sampled", "counted" };
 	double cut = percent_of((double)graph->cut_samples, (double)graph->samples);
+	double late = percent_of((double)graph->late_samples, (double)graph->samples);
 
 	json_object_set_new(table->properties, "calls", json_string(sources[graph->source]));
 	if (graph->source == CALLS_NONE)
@@ -108,6 +109,13 @@ void view_add_call_notes(struct table *table, const struct call_graph *graph)
 				table, STYLE_NOTICE,
 				"%s of the call chains end early; build with -fno-omit-frame-pointer",
 				PERCENT_TEXT(cut)));
+	if (late >= CUT_PERCENT)
+		table_add_head(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"%.0f%% of the samples have no callers: their function is not on the chain, which the interrupt takes later",
+				late));
 }
 
 struct callers_view {
