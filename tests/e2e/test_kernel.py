@@ -6,6 +6,7 @@ import re
 import pytest
 
 import perfdata
+from disassembly import disassemble
 from fake_kernel import MODULE_PATH, RELEASE, kernel_fixture, place, x86_fixture  # noqa: F401
 from harness import output_of, rows, run
 from touches import pick
@@ -64,21 +65,86 @@ def test_another_build_is_refused(x86):
     assert answers("--symfs", "root") == {"[unknown]": "(unknown)"}
 
 
-def test_without_a_build_id_it_takes_the_users_word(x86):
-    x86.record("skb_len", build_id=None)
-    place(f"root/boot/vmlinux-{RELEASE}", x86.vmlinux)
-    place("vmlinux", x86.vmlinux)
-    for options in ("-k", "vmlinux"), ("--symfs", "root"):
-        assert run("report", *options).stderr.count("taken on trust") == 1
+UNKNOWN = {"[unknown]": "(unknown)"}
+WAYS_TO_VMLINUX = [("-k", "root/vmlinux"), ("--symfs", "root")]
+
+
+def record_without_id(kernel, size=None, shift=0, count=None, release=RELEASE):
+    """Samples on `count` instructions or on all, as if the code lay `shift` bytes further on."""
+    place("root/vmlinux", kernel.vmlinux)
+    addresses = perfdata.symbols(kernel.running)
+    text = addresses["_text"]
+    recording = perfdata.Recording(arch=kernel.arch)
+    recording.release = release
+    recording.kernel_mmap("[kernel.kallsyms]_text", text, size or addresses["_end"] - text, text)
+    for insn in list(disassemble(kernel.running))[:count]:
+        recording.sample(insn.address + shift)
+    recording.write()
+    return recording
+
+
+def test_without_a_build_id_release_and_size_show_the_kernel(kernel):
+    kernel.record("skb_len", build_id=None)
+    place("root/vmlinux", kernel.vmlinux)
+    place("vmlinux", kernel.vmlinux)
+    for options in WAYS_TO_VMLINUX:
+        assert run("report", *options).stderr.count("its release and size are the recorded") == 1
         assert answers(*options) == LEN
     assert "does not tell the kernel's build id" in report() and "sk_buff" not in report()
 
 
-@pytest.mark.parametrize("release", [RELEASE, RELEASE + "2", "6.12.0"])
-def test_without_a_build_id_another_release_gets_a_warning(x86, release):
-    x86.record("skb_len", build_id=None, release=release)
-    messages = run("report", "-k", x86.vmlinux).stderr
-    assert (f"is Linux {RELEASE}, but {release} was recorded" in messages) == (release != RELEASE)
+@pytest.mark.parametrize("change, words", [
+    ({"release": RELEASE + "2"}, f"it is of Linux {RELEASE}, not {RELEASE}2"),
+    ({"release": "6.12.0"}, f"it is of Linux {RELEASE}, not 6.12.0"),
+    ({"size": 0x123400}, "it does not end 0x123400 bytes after _text")])
+def test_without_a_build_id_another_release_or_size_is_refused(x86, change, words):
+    record_without_id(x86, **change)
+    assert words in run("report", "-k", x86.vmlinux, status=1).stderr
+    assert words in report("--symfs", "root") and answers("--symfs", "root") == UNKNOWN
+
+
+@pytest.mark.parametrize("options", WAYS_TO_VMLINUX)
+def test_without_a_build_id_the_samples_give_a_rebuild_away(x86, options):
+    record_without_id(x86, shift=1)
+    assert "are not at its instructions" in run("report", *options).stderr
+    assert answers(*options) == UNKNOWN
+
+
+@pytest.mark.parametrize("untold", [{"size": 1 << 30}, {"release": ""}])
+def test_with_less_evidence_it_takes_many_samples_on_x86(kernel, untold):
+    record_without_id(kernel, count=3, **untold)
+    assert "too little else" in run("report", "-k", kernel.vmlinux).stderr
+    assert answers("-k", kernel.vmlinux) == UNKNOWN
+    record_without_id(kernel, **untold)
+    assert ("skb_len" in answers("-k", kernel.vmlinux)) == (kernel.arch == "x86_64")
+
+
+def test_merged_recordings_without_ids_are_judged_apart(x86):
+    record_without_id(x86, release="6.1.0")
+    pathlib.Path("perf.data").rename("other.data")
+    x86.record("skb_len", build_id=None)
+    for first, second in ("perf.data", "other.data"), ("other.data", "perf.data"):
+        assert answers("--symfs", "root", "-i", first, "-i", second) == {**LEN, **UNKNOWN}
+
+
+@pytest.mark.parametrize("change", [{"size": 0x123400}, {"shift": 1}])
+def test_without_build_ids_modules_fall_with_their_kernel(x86, change):
+    recording = record_without_id(x86, **change)
+    recording.mmap(MODULE_PATH, x86.module_base, 0x14000, pid=perfdata.NO_PID,
+                   mode=perfdata.KERNEL, time=0)
+    recording.sample(perfdata.symbols(x86.loaded)["fake_len"])
+    recording.write()
+    place(f"root{MODULE_PATH}", x86.module)
+    assert answers("--symfs", "root") == UNKNOWN
+
+
+def test_without_a_build_id_a_module_of_another_release_is_refused(x86):
+    x86.record(*IN_MODULE, build_id=None)
+    place("root/vmlinux", x86.vmlinux)
+    place(f"root{MODULE_PATH}", x86.module)
+    assert answers("--symfs", "root") == IN_MODULE
+    place(f"root{MODULE_PATH}", x86.module.read_bytes().replace(b"=6.12.0", b"=6.13.0"))
+    assert answers("--symfs", "root") == UNKNOWN
 
 
 @pytest.mark.parametrize("release, package", [

@@ -9,6 +9,7 @@
 
 /*
  * Of the binaries in session.unidentified, refuse the resolved sites of each whose instructions are
- * not where the samples are, and warn of any other that is in doubt.
+ * not where the samples are, and warn of any other that is in doubt. A kernel without a build id
+ * is also refused if nothing shows it to be the right one.
  */
 void refuse_rebuilt_images(struct session *session, bool has_symfs);

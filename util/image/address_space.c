@@ -5,6 +5,7 @@
 
 #include "util/image/companions.h"
 #include "util/image/internal.h"
+#include "util/image/jit_map.h"
 #include "util/image/mappings.h"
 
 /* A task that has exited is forgotten once this many others have. */
@@ -188,9 +189,12 @@ static void map_kernel(struct machine *machine, const struct mmap_event *event,
 
 	mapping->anchor = intern(machine, anchor[0] ? anchor : "_text");
 	mapping->origin = event->file_offset;
-	mapping->image = event->file_offset ? image_set_get(machine->images, KERNEL_IMAGE_NAME,
-							    event->build_id, IMAGE_KERNEL)
-					    : image_set_get_hidden_kernel(machine->images);
+	if (event->file_offset)
+		mapping->image =
+			image_set_get_kernel(machine->images, event->build_id, mapping->anchor,
+					     event->size ? mapping->end - mapping->origin : 0);
+	else
+		mapping->image = image_set_get_hidden_kernel(machine->images);
 	if (!event->size) {
 		mapping->start = event->start ?: KERNEL_HALF;
 		mapping->end = UINT64_MAX;
@@ -233,6 +237,7 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 	}
 	mapping.image = image_set_get(machine->images, event->path, event->build_id, IMAGE_USER);
 	mapping.origin -= event->file_offset;
+	mapping.pid = event->pid;
 	mappings_insert(&process->code, &mapping);
 	process->loaded = load_order_add(process->loaded, mapping.image);
 }
@@ -287,14 +292,27 @@ static bool place_in(struct mapping *mapping, u64 address, struct image_place *p
 	return address < mapping->known_end;
 }
 
+static bool place_in_process(struct machine *machine, u32 pid, u64 address,
+			     struct image_place *place)
+{
+	struct task *process = find_task(machine, pid);
+	struct mapping *mapping = process ? mappings_at(process->code, address) : NULL;
+	struct image *named = NULL;
+
+	if (mapping && mapping->image->is_generated)
+		named = jit_map_image(machine->images, pid)
+				?: jit_map_image(machine->images, mapping->pid);
+	if (!named)
+		return place_in(mapping, address, place);
+	*place = (struct image_place){ named, address };
+	return true;
+}
+
 bool machine_find_code(struct machine *machine, u32 pid, bool in_kernel, u64 address,
 		       struct image_place *place)
 {
-	if (!in_kernel) {
-		struct task *process = find_task(machine, pid);
-
-		return process && place_in(mappings_at(process->code, address), address, place);
-	}
+	if (!in_kernel)
+		return place_in_process(machine, pid, address, place);
 	/* The kernel has code outside the range that is recorded, such as .altinstr_aux. */
 	return place_in(mappings_at(machine->kernel_code, address), address, place) ||
 	       (place_in(&machine->kernel, address, place) &&

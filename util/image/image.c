@@ -5,6 +5,7 @@
 
 #include "util/image/dwarf_units.h"
 #include "util/image/internal.h"
+#include "util/image/jit_map.h"
 #include "util/image/live_kernel.h"
 #include "util/image/module.h"
 #include "util/image/running_kernel.h"
@@ -53,6 +54,7 @@ void image_destroy(struct image *image)
 	elf_file_close(image->binary);
 	g_mutex_clear(&image->lock);
 	g_free(image->wrong_file);
+	g_free(image->mismatch);
 	g_free(image->unusable_reason);
 	g_free(image->problem);
 	g_free(image->dwarf_source);
@@ -171,6 +173,18 @@ const struct build_id *image_build_id(struct image *image)
 {
 	image_load_files(image);
 	return &image->build_id;
+}
+
+enum image_proof image_proof(struct image *image)
+{
+	image_load_files(image);
+	return image->proof;
+}
+
+const char *image_file(struct image *image)
+{
+	image_load_files(image);
+	return image->binary ? image->binary->path : NULL;
 }
 
 u16 image_machine(struct image *image)
@@ -345,6 +359,8 @@ static void load_symbols(struct image *image)
 		add_file_symbols(image);
 	else if (image->live)
 		live_image_add_symbols(image->live, image->symbols);
+	else if (image->is_jit_map)
+		jit_map_add_symbols(image->symbols, image->path);
 	else if (generated.size)
 		symbol_table_add(image->symbols, &generated, SYMBOL_SIZED);
 	symbol_table_finish(image->symbols, image);
@@ -358,6 +374,8 @@ static struct symbol_table *symbols_of(struct image *image)
 
 const struct symbol *image_symbol_at(struct image *image, u64 address)
 {
+	if (image->is_refused)
+		return NULL;
 	const struct symbol *symbol = symbol_table_at(symbols_of(image), address);
 
 	return !symbol && image->live ? live_image_import_at(image->live, address) : symbol;

@@ -4,12 +4,10 @@
 #include <string.h>
 
 #include "util/base/error.h"
-#include "util/base/log.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/companions.h"
 #include "util/image/internal.h"
 #include "util/image/module.h"
-#include "util/image/search.h"
 
 static bool is_module(const struct elf_file *file)
 {
@@ -59,6 +57,7 @@ struct image_set *image_set_create(const struct image_options *options, GError *
 	set->expected_ids = table_by_string(g_free);
 	set->module_trees = table_by_string((GDestroyNotify)g_hash_table_unref);
 	set->load_orders = load_order_table_new();
+	set->jit_images = g_hash_table_new(NULL, NULL);
 	set->names = g_string_chunk_new(4096);
 	g_mutex_init(&set->lock);
 	return set;
@@ -75,6 +74,7 @@ void image_set_destroy(struct image_set *set)
 	g_hash_table_unref(set->expected_ids);
 	g_hash_table_unref(set->module_trees);
 	g_hash_table_unref(set->load_orders);
+	g_hash_table_unref(set->jit_images);
 	g_string_chunk_free(set->names);
 	g_mutex_clear(&set->lock);
 	g_free(set->symfs);
@@ -128,7 +128,7 @@ void image_set_expect_release(struct image_set *set, const char *release)
 	set->release = release && release[0] ? g_strdup(release) : NULL;
 }
 
-static struct image *add_image(struct image_set *set, const char *path, enum image_kind kind)
+struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind)
 {
 	struct image *image = image_create(set, path, kind);
 
@@ -143,7 +143,7 @@ static struct image *find_or_add(struct image_set *set, char *key, const char *p
 				 enum image_kind kind)
 {
 	struct image *image =
-		g_hash_table_lookup(set->images_by_key, key) ?: add_image(set, path, kind);
+		g_hash_table_lookup(set->images_by_key, key) ?: image_set_add(set, path, kind);
 
 	g_hash_table_insert(set->images_by_key, key, image);
 	return image;
@@ -159,11 +159,35 @@ struct image *image_set_get(struct image_set *set, const char *path, const struc
 		id = g_hash_table_lookup(set->expected_ids, identity);
 	struct image *image = find_or_add(set, key_of(identity, id), path, kind);
 
-	if (id && image->index == count)
+	if (id && image->index == count) {
 		image->build_id = *id;
+		/* With a build id, a memfd holds a program or a library, and not a JIT's code. */
+		if (g_str_has_prefix(path, "/memfd:"))
+			image->is_generated = false;
+	}
 	if (kind == IMAGE_KERNEL)
 		set->kernel = image;
 	return image;
+}
+
+struct image *image_set_get_kernel(struct image_set *set, const struct build_id *id,
+				   const char *anchor, u64 size)
+{
+	struct image *image = image_set_get(set, KERNEL_IMAGE_NAME, id, IMAGE_KERNEL);
+	struct recorded_kernel recorded = {
+		set->release ? g_string_chunk_insert_const(set->names, set->release) : NULL,
+		g_string_chunk_insert_const(set->names, anchor), size
+	};
+	bool has_id = (id && id->size) || (image->build_id.size && image->proof == PROOF_BUILD_ID);
+
+	/* Recordings that are merged may be of different kernels, with no ids to part them. */
+	if (!has_id && image->recorded.anchor &&
+	    (image->recorded.release != recorded.release || image->recorded.size != size))
+		image = find_or_add(
+			set, g_strdup_printf("kernel %" PRIu64 " %s", size, set->release ?: ""),
+			KERNEL_IMAGE_NAME, IMAGE_KERNEL);
+	image->recorded = recorded;
+	return set->kernel = image;
 }
 
 struct image *image_set_get_generated(struct image_set *set, const char *name, u64 size)
@@ -210,7 +234,7 @@ struct image *image_set_open(struct image_set *set, const char *path, GError **e
 
 	if (kind == IMAGE_MODULE && !set->kernel)
 		add_kernel_of(set, file);
-	struct image *image = add_image(set, path, kind);
+	struct image *image = image_set_add(set, path, kind);
 
 	image->is_generated = false;
 	image->trusts_release = true;
@@ -221,53 +245,27 @@ struct image *image_set_open(struct image_set *set, const char *path, GError **e
 	return image;
 }
 
-/* With no build id to compare, the banner can still give a wrong vmlinux away. */
-static void check_release(struct image *kernel)
+static bool check_kernel(struct image *kernel, const char *vmlinux, GError **error)
 {
-	static const char prefix[] = "Linux version ";
-	const struct image_set *set = kernel->set;
-	const struct symbol *symbol =
-		set->release ? image_symbol_named(kernel, "linux_banner") : NULL;
-	size_t size;
-	const char *bytes =
-		symbol ? (const char *)image_bytes(kernel, symbol->address, &size) : NULL;
-	g_autofree char *banner = bytes ? g_strndup(bytes, MIN(size, symbol->size)) : NULL;
+	char recorded[BUILD_ID_TEXT_SIZE], given[BUILD_ID_TEXT_SIZE];
+	struct build_id id;
 
-	if (!banner || !g_str_has_prefix(banner, prefix))
-		return;
-	char *release = banner + strlen(prefix);
+	image_load_files(kernel);
+	if (!kernel->wrong_file)
+		return true;
+	build_id_of_file(vmlinux, &id);
+	g_autofree char *other_id = g_strdup_printf(
+		"its build id is %s, not %s", id.size ? build_id_format(&id, given) : "missing",
+		build_id_format(&kernel->build_id, recorded));
 
-	release[strcspn(release, " ")] = '\0';
-	if (!g_str_equal(release, set->release))
-		log_warning(
-			"%s is Linux %s, but %s was recorded, so the kernel's symbols and types will be wrong; give the vmlinux of that build",
-			set->vmlinux, release, set->release);
+	return error_set(
+		error, "%s is not the kernel that was recorded: %s; give the vmlinux of that build",
+		vmlinux, kernel->mismatch ?: other_id);
 }
 
 bool image_set_check_vmlinux(struct image_set *set, GError **error)
 {
-	g_autofree char *identity = identity_of("", IMAGE_KERNEL);
-	g_autofree char *key = key_of(identity, NULL);
-	char recorded[BUILD_ID_TEXT_SIZE], given[BUILD_ID_TEXT_SIZE];
-	struct image *kernel = set->kernel;
-	struct build_id id;
-
-	if (!set->vmlinux || !kernel)
-		return true;
-	if (!g_hash_table_contains(set->expected_ids, identity) &&
-	    g_hash_table_lookup(set->images_by_key, key) == kernel) {
-		note_kernel_on_trust(set->vmlinux);
-		check_release(kernel);
-		return true;
-	}
-	build_id_of_file(set->vmlinux, &id);
-	if (build_id_equal(&id, &kernel->build_id))
-		return true;
-	return error_set(
-		error,
-		"%s is not the kernel that was recorded: its build id is %s, not %s; give the vmlinux of that build",
-		set->vmlinux, id.size ? build_id_format(&id, given) : "missing",
-		build_id_format(&kernel->build_id, recorded));
+	return !set->vmlinux || !set->kernel || check_kernel(set->kernel, set->vmlinux, error);
 }
 
 size_t image_set_count(const struct image_set *set)

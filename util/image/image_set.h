@@ -52,3 +52,19 @@ size_t image_index(struct image *image);
 const char *image_path(struct image *image);
 /* The recording's id for the image, else that of the file found; of size 0 if there is neither. */
 const struct build_id *image_build_id(struct image *image);
+
+/* What shows that the file of a kernel or a module is the one that was recorded. */
+enum image_proof {
+	PROOF_BUILD_ID, /* or there is no file, or no recording */
+	PROOF_RELEASE_AND_SIZE,
+	PROOF_NONE, /* though nothing speaks against it */
+};
+
+enum image_proof image_proof(struct image *image);
+/* The file that the code is read from, or NULL. */
+const char *image_file(struct image *image);
+/*
+ * The file has turned out not to be the recorded one, so from now on the image has no symbols and
+ * is in state IMAGE_WRONG_BUILD. No other thread may be using it.
+ */
+void image_refuse(struct image *image);

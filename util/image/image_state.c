@@ -56,7 +56,7 @@ static char *cause_of(const struct image *image, enum image_state state)
 		return g_strdup_printf("%s has only BTF, which knows no local variables", subject);
 	if (state == IMAGE_WRONG_BUILD)
 		return g_strdup_printf("%s is not the build that was recorded (%s)",
-				       image->wrong_file, id);
+				       image->wrong_file, image->mismatch ?: id);
 	if (state == IMAGE_NO_DEBUG_INFO && image->wrong_file)
 		return g_strdup_printf("%s has no debug info, and %s is from another build",
 				       subject, image->wrong_file);
@@ -125,6 +125,16 @@ enum image_state image_state(struct image *image)
 {
 	image_once(image, &image->state_once, load_state);
 	return image->state;
+}
+
+void image_refuse(struct image *image)
+{
+	image_state(image);
+	image->state = IMAGE_WRONG_BUILD;
+	image->is_refused = true;
+	g_free(image->problem);
+	image->problem = g_strdup_printf("%s cannot be shown to be the build that was recorded",
+					 image->binary->path);
 }
 
 const char *image_dwarf_source(struct image *image)

@@ -12,6 +12,7 @@ struct image_set {
 	GHashTable *expected_ids; /* struct build_id, by the path or a kernel image's name */
 	struct image *kernel;	  /* the latest */
 	GHashTable *load_orders;  /* see companions.h */
+	GHashTable *jit_images;	  /* a pid -> its struct image, or NULL */
 	GStringChunk *names;	  /* comms and paths of mappings */
 
 	GMutex lock;		  /* for what follows */
@@ -25,6 +26,13 @@ struct image_section {
 	gsize kcore_once;
 };
 
+/* What a recording tells of a kernel beside its build id. The strings are the set's. */
+struct recorded_kernel {
+	const char *release; /* or NULL */
+	const char *anchor;
+	u64 size; /* from the symbol @anchor to the end of the mapping; or 0 */
+};
+
 /* Each group of fields is filled on first use, under the guard that leads it. */
 struct image {
 	struct image_set *set;
@@ -33,11 +41,13 @@ struct image {
 	char *path, *name;
 	struct image *kernel;
 	bool is_generated;	     /* there never was a file */
+	bool is_jit_map;	     /* generated code, whose symbols are listed at @path */
 	bool was_mapped;	     /* it is in a load order */
 	u64 generated_size;	     /* if not 0, it is one function, which has the image's name */
 	bool has_hidden_addresses;   /* a kernel whose slide the recording does not tell */
 	bool trusts_release;	     /* a kernel for which the right release will do */
 	struct elf_file *named_file; /* the one that the user gave, until it becomes @binary */
+	struct recorded_kernel recorded;
 	char *problem;
 	GMutex lock;
 
@@ -45,7 +55,10 @@ struct image {
 	struct build_id build_id;
 	struct elf_file *binary; /* the one with the code */
 	struct elf_file *debug;	 /* the one with the DWARF, perhaps the same */
-	char *wrong_file;	 /* one that has another build id */
+	char *wrong_file;	 /* one of another build */
+	char *mismatch;		 /* how that shows, if there is no build id to tell */
+	enum image_proof proof;
+	bool is_refused;	 /* see image_refuse() */
 	char *unusable_reason;	 /* why a file that is there, or the running kernel, is no help */
 	struct live_image *live; /* stands in for @binary */
 	GArray *sections;	 /* struct image_section, by address */
@@ -102,6 +115,11 @@ bool image_module_text(struct image *image, u64 *address, u64 *size);
 bool image_code_delta(struct image *image, u64 offset, u64 size, u64 *delta);
 
 /* image_set.c */
+/* An image that is found by no key. */
+struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind);
+/* The kernel whose mapping ends @size bytes after the symbol @anchor. @id may be NULL. */
+struct image *image_set_get_kernel(struct image_set *set, const struct build_id *id,
+				   const char *anchor, u64 size);
 /* Code that the kernel made at run time: one function, at address 0. */
 struct image *image_set_get_generated(struct image_set *set, const char *name, u64 size);
 /* The kernel of a recording that was made without the right to see its addresses. */

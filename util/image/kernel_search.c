@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "util/base/log.h"
 #include "util/image/search.h"
 
 /* -k may name a file in a folder that has a whole disk below it. */
@@ -43,14 +42,7 @@ void search_for_vmlinux(struct image *image)
 		if (image->path[0] == '/')
 			search_try(image, "%s", image->path);
 		search_try_path(image, "vmlinux");
-	} else if (image->binary && !image->trusts_release) {
-		note_kernel_on_trust(image->binary->path);
 	}
-}
-
-void note_kernel_on_trust(const char *path)
-{
-	log_note("the recording has no build id for the kernel, so %s is taken on trust", path);
 }
 
 static void add_module(GHashTable *modules, char *path)

@@ -9,6 +9,7 @@ struct mapping {
 	u64 origin;	    /* where byte 0 of the file would be; in the kernel, see @anchor */
 	const char *anchor; /* the kernel's symbol that was at @origin */
 	struct image *image;
+	u32 pid; /* of the process that made it, which may be an ancestor */
 
 	/* Worked out on first use, which opens the image. */
 	bool is_bound;

@@ -8,6 +8,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/kernel_match.h"
 #include "util/image/leb128.h"
 #include "util/image/vdso.h"
 
@@ -68,11 +69,35 @@ static void adopt(struct image *image, struct elf_file *file)
 	replace_files(image, is_binary ? file : image->binary, is_debug ? file : image->debug);
 }
 
+/* The first file of a kernel or a module for which the recording has no build id. */
+static void consider_without_id(struct image *image, struct elf_file *file)
+{
+	bool is_shown;
+	char *mismatch = kernel_mismatch(image, file, &is_shown);
+
+	if (!mismatch) {
+		image->proof = is_shown ? PROOF_RELEASE_AND_SIZE : PROOF_NONE;
+		adopt(image, file);
+		return;
+	}
+	if (!image->wrong_file) {
+		image->wrong_file = g_strdup(file->path);
+		image->mismatch = g_steal_pointer(&mismatch);
+	}
+	g_free(mismatch);
+	elf_file_close(file);
+}
+
 static void consider(struct image *image, struct elf_file *file)
 {
 	bool is_right = image->build_id.size ? build_id_equal(&image->build_id, &file->build_id)
 					     : !image->binary && !image->debug;
 
+	if (is_right && !image->build_id.size && image->kind != IMAGE_USER &&
+	    !image->trusts_release) {
+		consider_without_id(image, file);
+		return;
+	}
 	if (is_right) {
 		adopt(image, file);
 		return;

@@ -29,7 +29,6 @@ struct roots search_roots(const struct image *image);
 /* kernel_search.c */
 void search_for_vmlinux(struct image *image);
 void search_for_module(struct image *image);
-void note_kernel_on_trust(const char *path);
 
 /* debuginfod.c */
 enum download {

@@ -100,6 +100,15 @@ void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
 	g_array_append_val(table->entries, entry);
 }
 
+void symbol_table_add_verbatim(struct symbol_table *table, const struct symbol *symbol)
+{
+	struct entry entry = { *symbol, hash_name(symbol->name, strlen(symbol->name)),
+			       SYMBOL_SIZED };
+
+	entry.symbol.name = g_string_chunk_insert(table->names, symbol->name);
+	g_array_append_val(table->entries, entry);
+}
+
 void symbol_table_add_thread_local(struct symbol_table *table, const struct symbol *symbol)
 {
 	if (symbol->size)

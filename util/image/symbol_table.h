@@ -19,6 +19,8 @@ void symbol_table_destroy(struct symbol_table *table);
 /* The name must outlive the table. */
 void symbol_table_add(struct symbol_table *table, const struct symbol *symbol,
 		      enum symbol_extent extent);
+/* A sized one whose name is copied, and is free text that no linker has added to. */
+void symbol_table_add_verbatim(struct symbol_table *table, const struct symbol *symbol);
 /* Its address is an offset in the image's thread-local block. */
 void symbol_table_add_thread_local(struct symbol_table *table, const struct symbol *symbol);
 /* A stub that is to have the name of the symbol at @resolver. */

@@ -8,9 +8,11 @@
 #include "util/base/file.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/elf_file.h"
 #include "util/image/image_set.h"
 #include "util/profile/perf_format.h"
 #include "util/record/bytes.h"
+#include "util/record/host.h"
 
 #define DELETED_SUFFIX " (deleted)"
 /* Descriptors that holding binaries open leaves for other work. */
@@ -23,7 +25,7 @@ struct binary {
 	u32 pid;      /* of a process that has mapped it */
 	int fd;	      /* or -1; once it is kept, this belongs to the thread that copies */
 	int debug_fd; /* the same for a debug file that only its container has */
-	bool is_kept;
+	bool is_kept, describes_classes;
 };
 
 struct binaries {
@@ -174,6 +176,32 @@ static bool is_mapped_file(int fd, const struct mmap2_record *record)
 	return !fstat(fd, &status) && status.st_ino == record->inode;
 }
 
+static int open_if_mapped(const char *path, const struct mmap2_record *record)
+{
+	int fd = file_open_regular(path, NULL);
+
+	if (fd < 0 || is_mapped_file(fd, record))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Without privilege, the only way to a library in a memfd is a descriptor that is still open. */
+static int open_memfd(const struct mmap2_record *record)
+{
+	g_auto(GStrv) names = host_list(&local_host, "/proc/%u/fd", record->pid);
+	int fd = -1;
+
+	for (char **name = names; *name && fd < 0; name++) {
+		g_autofree char *link = g_strdup_printf("/proc/%u/fd/%s", record->pid, *name);
+		g_autofree char *target = g_file_read_link(link, NULL);
+
+		if (target && g_str_has_prefix(target, record->path))
+			fd = open_if_mapped(link, record);
+	}
+	return fd;
+}
+
 static int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
 {
 	char *paths[] = {
@@ -189,14 +217,27 @@ static int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
 	int fd = -1;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-		if (fd < 0 && (fd = file_open_regular(paths[i], NULL)) >= 0 &&
-		    !is_mapped_file(fd, record)) {
-			close(fd);
-			fd = -1;
-		}
+		if (fd < 0)
+			fd = open_if_mapped(paths[i], record);
 		g_free(paths[i]);
 	}
-	return fd;
+	return fd < 0 && g_str_has_prefix(record->path, "/memfd:") ? open_memfd(record) : fd;
+}
+
+static bool fd_describes_classes(int fd)
+{
+	static const char mangled[] = "\0_Z";
+	g_autofree char *path = path_of_fd(fd);
+	g_autoptr(elf_file_t) file = elf_file_open(path, NULL);
+	const struct elf_section *names =
+		file && elf_file_has_dwarf(file) ? elf_file_contents(file, ".dynstr") : NULL;
+
+	return names && memmem(names->bytes, names->header.sh_size, mangled, sizeof(mangled) - 1);
+}
+
+bool binary_describes_classes(const struct binary *binary)
+{
+	return binary->describes_classes;
 }
 
 static int open_private_debug_file(const struct binary *binary)
@@ -219,6 +260,7 @@ static void hold_files(const struct binaries *binaries, struct binary *binary,
 	binary->fd = open_mapped_file(record, parent_pid);
 	if (binary->fd < 0)
 		return;
+	binary->describes_classes = fd_describes_classes(binary->fd);
 	binary->debug_fd = open_private_debug_file(binary);
 	if ((rlim_t)binary->fd + SPARE_FDS > binaries->fd_limit)
 		close_files(binary);

@@ -21,6 +21,8 @@ void binaries_destroy(struct binaries *binaries);
  */
 struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid);
+/* Whether it is C++ with DWARF of its own. Known only where there is a cache to keep it in. */
+bool binary_describes_classes(const struct binary *binary);
 /* List @binary in the header, and copy it to the cache in the background. */
 void binaries_keep(struct binaries *binaries, struct binary *binary);
 

@@ -85,6 +85,8 @@ void collector_read_round(struct collector *collector)
 		collector->reported_lost[i] += scan->totals.lost - lost_before;
 		scan->totals.trace_bytes += trace_drain(channels, i, collector->writer);
 	}
+	hits_describe_moved_text(scan->hits, collector->plan->tracker, collector->records);
+	collector_pass_records(collector);
 	if (scan->saw_module && collector->kernel->text_start) {
 		kernel_maps_describe_modules(collector->kernel, collector->plan->tracker,
 					     collector->records);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "util/record/moved_text.h"
+
 /* Mappings start and end on pages, which are no smaller than this. */
 #define PAGE_MASK_4K (~UINT64_C(0xfff))
 /* Reused pids can make ancestry a cycle. */
@@ -12,7 +14,7 @@
 
 struct mapping {
 	u64 start, size;
-	struct binary *binary;
+	struct binary *binary; /* NULL for a file without a build id */
 };
 
 struct process {
@@ -28,6 +30,7 @@ struct hit {
 
 struct hits {
 	struct binaries *binaries;
+	struct moved_text *moved;
 	bool keep_all;
 	GHashTable *processes;
 	GHashTable *this_round, *last_round; /* sets of struct hit */
@@ -59,6 +62,7 @@ struct hits *hits_create(struct binaries *binaries, bool keep_all)
 	struct hits *hits = g_new0(struct hits, 1);
 
 	hits->binaries = binaries;
+	hits->moved = moved_text_create();
 	hits->keep_all = keep_all;
 	hits->processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy);
 	hits->this_round = g_hash_table_new_full(hit_hash, hit_equal, g_free, NULL);
@@ -73,6 +77,7 @@ void hits_destroy(struct hits *hits)
 	g_hash_table_unref(hits->last_round);
 	g_hash_table_unref(hits->this_round);
 	g_hash_table_unref(hits->processes);
+	moved_text_destroy(hits->moved);
 	g_free(hits);
 }
 
@@ -99,6 +104,12 @@ static struct process *get_process(struct hits *hits, u32 pid)
 	return process;
 }
 
+static bool is_code_of_file(const struct mmap2_record *record)
+{
+	return !(record->header.misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	       !moved_text_may_be_in(record->path) && record->path[0] == '/';
+}
+
 void hits_add_mapping(struct hits *hits, struct mmap2_record *record)
 {
 	struct process *process = get_process(hits, record->pid);
@@ -109,12 +120,13 @@ void hits_add_mapping(struct hits *hits, struct mmap2_record *record)
 	};
 
 	if (!mapping.binary)
+		moved_text_suspect(hits->moved, record);
+	if (!mapping.binary && !is_code_of_file(record))
 		return;
 	/* The kernel's own id is always worth having. */
-	if (hits->keep_all || (record->pid == KERNEL_PID && record->file_offset == record->start)) {
+	if (mapping.binary &&
+	    (hits->keep_all || (record->pid == KERNEL_PID && record->file_offset == record->start)))
 		binaries_keep(hits->binaries, mapping.binary);
-		return;
-	}
 	/* A library that is loaded over and over mostly comes back to the same place. */
 	for (guint i = process->mappings->len; i--;) {
 		if (!memcmp(&g_array_index(process->mappings, struct mapping, i), &mapping,
@@ -138,22 +150,57 @@ void hits_add_address(struct hits *hits, u32 pid, u64 address)
 		g_hash_table_add(hits->this_round, g_memdup2(&hit, sizeof(hit)));
 }
 
-static gboolean settle(void *key, void *value, void *context)
+static bool had_code(const struct mmap2_record *record, void *context)
 {
-	struct hits *hits = context;
-	const struct hit *hit = key;
-	const struct process *process = find_process(hits, hit->pid);
+	const struct process *process = find_process(context, record->pid);
 
 	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
 		for (guint i = 0; i < process->mappings->len; i++) {
 			const struct mapping *mapping =
 				&g_array_index(process->mappings, struct mapping, i);
 
-			if (hit->page - mapping->start < mapping->size)
-				binaries_keep(hits->binaries, mapping->binary);
+			if (record->start - mapping->start < mapping->size ||
+			    mapping->start - record->start < record->size)
+				return true;
+		}
+		process = find_process(context, process->parent_pid);
+	}
+	return false;
+}
+
+void hits_describe_moved_text(struct hits *hits, const struct event *tracker, GByteArray *records)
+{
+	moved_text_describe(hits->moved, tracker, had_code, hits, records);
+}
+
+/* Keep the binaries at @hit or, with @for_classes, all that may describe its classes. */
+static bool keep_binaries(struct hits *hits, const struct hit *hit, bool for_classes)
+{
+	const struct process *process = find_process(hits, hit->pid);
+	bool has_classes = false;
+
+	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
+		for (guint i = 0; i < process->mappings->len; i++) {
+			const struct mapping *mapping =
+				&g_array_index(process->mappings, struct mapping, i);
+
+			if (!mapping->binary ||
+			    !(for_classes ? binary_describes_classes(mapping->binary)
+					  : hit->page - mapping->start < mapping->size))
+				continue;
+			binaries_keep(hits->binaries, mapping->binary);
+			has_classes |= binary_describes_classes(mapping->binary);
 		}
 		process = find_process(hits, process->parent_pid);
 	}
+	return has_classes;
+}
+
+/* A class that sampled code uses may be described only in a library that has no samples. */
+static gboolean settle(void *key, void *value, void *context)
+{
+	if (keep_binaries(context, key, false))
+		keep_binaries(context, key, true);
 	return TRUE;
 }
 

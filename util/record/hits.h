@@ -20,5 +20,8 @@ void hits_add_fork(struct hits *hits, const struct fork_record *record);
 /* @pid is KERNEL_PID for an address in the kernel. */
 void hits_add_address(struct hits *hits, u32 pid, u64 address);
 
+/* Append a mapping of each binary whose code was moved to other memory: see moved_text.h. */
+void hits_describe_moved_text(struct hits *hits, const struct event *tracker, GByteArray *records);
+
 /* Every ring has been read: settle the addresses of the round before, whose mappings are all in. */
 void hits_end_round(struct hits *hits);

@@ -26,15 +26,30 @@ static void end_record(GByteArray *records, size_t start, const struct event *tr
 	bytes_end_record(records, start);
 }
 
+u64 record_time(const struct perf_event_header *record, const struct event *tracker)
+{
+	size_t words = tracker->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 3 : 2;
+	u64 time;
+
+	memcpy(&time, (const u8 *)record + record->size - words * sizeof(u64), sizeof(time));
+	return time;
+}
+
 void records_add_mmap2(GByteArray *records, const struct event *tracker,
 		       const struct mmap2_record *fields, const char *path)
+{
+	records_add_mmap2_at(records, tracker, fields, path, 0);
+}
+
+void records_add_mmap2_at(GByteArray *records, const struct event *tracker,
+			  const struct mmap2_record *fields, const char *path, u64 time)
 {
 	size_t start = bytes_begin_record(records, PERF_RECORD_MMAP2, fields->header.misc);
 
 	bytes_add(records, (const u8 *)fields + sizeof(fields->header),
 		  sizeof(*fields) - sizeof(fields->header));
 	bytes_add_text(records, path, sizeof(u64));
-	end_record(records, start, tracker, fields->pid, fields->tid, 0, 0);
+	end_record(records, start, tracker, fields->pid, fields->tid, time, 0);
 }
 
 void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid, u32 tid,

@@ -48,10 +48,14 @@ struct aux_record {
 };
 
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id);
+/* Of a record from @tracker that is no sample. */
+u64 record_time(const struct perf_event_header *record, const struct event *tracker);
 
 /* Each appends a record as if from @tracker. Those without a time come before all others. */
 void records_add_mmap2(GByteArray *records, const struct event *tracker,
 		       const struct mmap2_record *fields, const char *path);
+void records_add_mmap2_at(GByteArray *records, const struct event *tracker,
+			  const struct mmap2_record *fields, const char *path, u64 time);
 void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid, u32 tid,
 		      const char *comm);
 void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,

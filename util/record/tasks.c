@@ -74,8 +74,7 @@ void tasks_add_all_processes(struct tasks *tasks)
 }
 
 /* "55e0c000-55e0d000 r-xp 00002000 fe:00 1234    /usr/bin/cat" */
-static void describe_mapping(const char *line, pid_t pid, const struct event *tracker,
-			     GByteArray *records)
+static void add_mapping(GPtrArray *mappings, const char *line, pid_t pid)
 {
 	struct mmap2_record record = { .pid = pid, .tid = pid };
 	char mode[5];
@@ -94,21 +93,38 @@ static void describe_mapping(const char *line, pid_t pid, const struct event *tr
 	record.flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	record.header.misc =
 		PERF_RECORD_MISC_USER | (mode[2] == 'x' ? 0 : PERF_RECORD_MISC_MMAP_DATA);
-	if (record.protection)
-		records_add_mmap2(records, tracker, &record,
-				  strlen(path) < PATH_MAX ? path : "//toolong");
+	if (!record.protection)
+		return;
+	if (strlen(path) >= PATH_MAX)
+		path = "//toolong";
+	struct mmap2_record *whole = g_malloc(sizeof(record) + strlen(path) + 1);
+
+	*whole = record;
+	memcpy(whole->path, path, strlen(path) + 1);
+	g_ptr_array_add(mappings, whole);
+}
+
+GPtrArray *tasks_read_mappings(pid_t pid, pid_t tid)
+{
+	g_autofree char *maps = host_read(&local_host, "/proc/%d/task/%d/maps", pid, tid);
+	GPtrArray *mappings = g_ptr_array_new_with_free_func(g_free);
+
+	for (char *rest = maps; rest;)
+		add_mapping(mappings, strsep(&rest, "\n"), pid);
+	return mappings;
 }
 
 static bool describe_mappings(pid_t pid, pid_t tid, const struct event *tracker,
 			      GByteArray *records)
 {
-	g_autofree char *maps = host_read(&local_host, "/proc/%d/task/%d/maps", pid, tid);
+	g_autoptr(GPtrArray) mappings = tasks_read_mappings(pid, tid);
 
-	if (!maps || !*maps)
-		return false;
-	for (char *rest = maps; rest;)
-		describe_mapping(strsep(&rest, "\n"), pid, tracker, records);
-	return true;
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mmap2_record *mapping = mappings->pdata[i];
+
+		records_add_mmap2(records, tracker, mapping, mapping->path);
+	}
+	return mappings->len;
 }
 
 void tasks_describe_process(pid_t pid, const struct event *tracker, GByteArray *records)

@@ -19,3 +19,5 @@ void tasks_add_all_processes(struct tasks *tasks);
 
 /* Append COMM records for the threads of @pid, and MMAP2 records for its mappings. */
 void tasks_describe_process(pid_t pid, const struct event *tracker, GByteArray *records);
+/* What a thread has mapped now, by address: a new array of struct mmap2_record. */
+GPtrArray *tasks_read_mappings(pid_t pid, pid_t tid);
