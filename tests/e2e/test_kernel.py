@@ -70,14 +70,14 @@ WAYS_TO_VMLINUX = [("-k", "root/vmlinux"), ("--symfs", "root")]
 
 
 def record_without_id(kernel, size=None, shift=0, count=None, release=RELEASE):
-    """Samples on `count` instructions or on all, as if the code lay `shift` bytes further on."""
+    """Samples on `count` accesses or on all, as if the code lay `shift` bytes further on."""
     place("root/vmlinux", kernel.vmlinux)
     addresses = perfdata.symbols(kernel.running)
     text = addresses["_text"]
     recording = perfdata.Recording(arch=kernel.arch)
     recording.release = release
     recording.kernel_mmap("[kernel.kallsyms]_text", text, size or addresses["_end"] - text, text)
-    for insn in list(disassemble(kernel.running))[:count]:
+    for insn in [insn for insn in disassemble(kernel.running) if insn.touches_memory][:count]:
         recording.sample(insn.address + shift)
     recording.write()
     return recording

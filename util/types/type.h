@@ -94,7 +94,7 @@ struct type {
 struct type *type_target(struct type *type);
 /* The type under any typedefs and qualifiers. */
 struct type *type_strip(struct type *type);
-/* The definition of a type that its unit only declares, if the image has just one; else @type. */
+/* The definition of a type that its unit only declares, if all that are found agree; else @type. */
 struct type *type_complete(struct type *type);
 
 /* The members of a struct or union, or the parameters of a function. */
