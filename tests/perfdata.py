@@ -99,15 +99,20 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     breakpoint_type: int = 0
+    watched: tuple = (0, 0)  # a breakpoint's address and length
+    excludes: str = ""  # "u" for user space, "k" for the kernel
+    is_frequency: bool = False  # `period` is samples in a second
     sample_id_all: bool = True
     context_switch: bool = False
 
     def attr(self, size=128):
         flags = 3 << 8 | self.precise << 15 | self.sample_id_all << 18 | self.context_switch << 26
+        flags |= ("u" in self.excludes) << 4 | ("k" in self.excludes) << 5 | self.is_frequency << 10
         mask = sum(1 << number for number in self.regs)
         return struct.pack("<IIQQQQQIIQQQQIIQ", self.type, size, self.config, self.period,
-                           self.fields, self.read_format, flags, 0, self.breakpoint_type, 0, 0,
-                           self.branch_type, mask if self.fields & REGS_USER else 0, 0, 0,
+                           self.fields, self.read_format, flags, 0, self.breakpoint_type,
+                           *self.watched, self.branch_type,
+                           mask if self.fields & REGS_USER else 0, 0, 0,
                            mask if self.fields & REGS_INTR else 0).ljust(size, b"\0")[:size]
 
 

@@ -7,7 +7,7 @@
 #define MIN_ARRAY_LENGTH 8
 
 struct address_target {
-	const struct access *untyped; /* what the instruction gave */
+	const struct access *original; /* what the instruction gave */
 	struct access access;
 	struct target target;
 };
@@ -17,15 +17,16 @@ static guint target_hash(const void *key)
 	const struct address_target *target = key;
 	const struct type_span *span = &target->access.span;
 
-	return hash_mix(hash_mix((uintptr_t)target->untyped, span->offset), (uintptr_t)span->type);
+	return hash_mix(hash_mix((uintptr_t)target->original, span->offset), (uintptr_t)span->type);
 }
 
 static gboolean target_equal(const void *left, const void *right)
 {
 	const struct address_target *a = left, *b = right;
 
-	return a->untyped == b->untyped && a->access.span.type == b->access.span.type &&
+	return a->original == b->original && a->access.span.type == b->access.span.type &&
 	       a->access.span.offset == b->access.span.offset &&
+	       a->access.span.width == b->access.span.width &&
 	       a->access.span.is_indexed == b->access.span.is_indexed &&
 	       a->access.via == b->access.via && a->access.variable == b->access.variable;
 }
@@ -44,6 +45,8 @@ static bool may_be_typed(const struct access *access)
 
 bool site_needs_addresses(const struct site *site)
 {
+	if (site->landing == LANDING_WATCHED && site->has_data_address)
+		return site->target.access->reason != REASON_WRONG_BUILD;
 	/* Without precision, a counter's data address is not that of the instruction charged. */
 	return may_be_typed(site->target.access) &&
 	       (site->has_data_address ? site->landing != LANDING_SKIDDED
@@ -101,23 +104,21 @@ static bool find_in_globals(struct session *session, const struct hit *hit, stru
 	       span_in_object(type, place.address - start, 0, &access->span);
 }
 
-void hit_type_by_address(struct session *session, struct heap *heap, struct hit *hit)
+/* Give @access the member at the hit's data address, if that is in a known object. */
+static bool find_object(struct session *session, struct heap *heap, const struct hit *hit,
+			struct access *access)
 {
-	if (!hit->data_address || hit->target != &hit->site->target ||
-	    !site_needs_addresses(hit->site))
-		return;
-	const struct mem_operand *operand = &hit->target->access->operand;
-	struct address_target key = { hit->target->access,
-				      { .operand = *operand, .outcome = OUTCOME_TYPED } };
+	*access = (struct access){ .operand = hit->target->access->operand,
+				   .outcome = OUTCOME_TYPED };
+	if (!find_in_heap(heap, hit, access) && !find_in_globals(session, hit, access))
+		return false;
+	fold_indexes(&access->span);
+	return true;
+}
 
-	if (!find_in_heap(heap, hit, &key.access) && !find_in_globals(session, hit, &key.access))
-		return;
-	fold_indexes(&key.access.span);
-	/* A page fault or a watchpoint may name any byte of the access, so only that one is sure.
-	 */
-	if (!operand->is_repeated && hit->is_address_inferred)
-		key.access.span.width = operand->width;
-
+static void retarget(struct session *session, struct hit *hit, const struct access *access)
+{
+	struct address_target key = { hit->target->access, *access };
 	struct address_target *known = g_hash_table_lookup(session->address_targets, &key);
 
 	if (!known) {
@@ -126,6 +127,124 @@ void hit_type_by_address(struct session *session, struct heap *heap, struct hit 
 		g_hash_table_add(session->address_targets, known);
 	}
 	hit->target = &known->target;
+}
+
+void hit_type_by_address(struct session *session, struct heap *heap, struct hit *hit)
+{
+	struct access access;
+
+	if (!hit->data_address || hit->target != &hit->site->target ||
+	    !site_needs_addresses(hit->site) || !find_object(session, heap, hit, &access))
+		return;
+	/* A page fault may name any byte of the access, so only that one is sure. */
+	if (!access.operand.is_repeated && hit->is_address_inferred)
+		access.span.width = access.operand.width;
+	retarget(session, hit, &access);
+}
+
+/* How an access lies against the bytes that are watched. */
+struct overlap {
+	enum {
+		OVERLAP_UNKNOWN, /* the instruction's address or extent cannot be worked out */
+		OVERLAP_NONE,	 /* so another instruction set off the watchpoint */
+		OVERLAP_KNOWN,
+	} kind;
+	u32 skipped; /* the bytes of the access that come before the watched ones */
+	u32 width; /* of the bytes that are in both; unless it is known, of all that are watched */
+};
+
+static u32 fixed_width(const struct mem_operand *operand)
+{
+	return operand->is_repeated ? 0 : operand->width;
+}
+
+/* This moves the hit's data address up to the first byte that is in both. */
+static struct overlap find_overlap(struct hit *hit, u32 length)
+{
+	s64 width = fixed_width(&hit->target->access->operand);
+	u64 address;
+
+	if (!width || !site_data_address(hit->site, hit->sample, hit->bias, &address))
+		return (struct overlap){ OVERLAP_UNKNOWN, .width = length };
+	/* From the first watched byte. The shifts drop the tag that arm64 allows in the top byte.
+	 */
+	s64 start = (s64)((address - hit->data_address) << 8) >> 8;
+	s64 first = MAX(start, 0), end = MIN(start + width, length);
+
+	if (first >= end)
+		return (struct overlap){ OVERLAP_NONE, .width = length };
+	hit->data_address += first;
+	return (struct overlap){ OVERLAP_KNOWN, first - start, end - first };
+}
+
+/* Whether it makes no difference to the member which bytes of @span are meant. */
+static bool is_one_member(const struct type_span *span)
+{
+	if (!type_is_record(span->type))
+		return true;
+	g_autoptr(GArray) paths = span_members(span);
+	const struct member_path *path = (const struct member_path *)paths->data;
+
+	return paths->len && path[0].group == path[paths->len - 1].group &&
+	       (span->offset + span->width <= span->type->size || type_is_open_ended(span->type));
+}
+
+/* Whether the member that the instruction names is the watched one. */
+static bool names_watched_member(const struct access *access, struct overlap overlap)
+{
+	u32 width = fixed_width(&access->operand);
+
+	if (overlap.kind == OVERLAP_KNOWN)
+		return overlap.width == width;
+	if (overlap.kind == OVERLAP_NONE || !width)
+		return false;
+	/* Watchpoints are aligned, so an aligned access that is no wider lies inside. */
+	return (width <= overlap.width && access->span.offset % width == 0) ||
+	       is_one_member(&access->span);
+}
+
+/* Cut the instruction's own answer down to the watched bytes. This needs no known object. */
+static bool narrow_to_overlap(const struct access *whole, struct overlap overlap,
+			      struct access *part)
+{
+	const struct type_span *span = &whole->span;
+
+	if (overlap.kind != OVERLAP_KNOWN || span->width != whole->operand.width)
+		return false;
+	*part = *whole;
+	part->span = (struct type_span){ span->type, span->offset + overlap.skipped,
+					 .is_indexed = span->is_indexed };
+	if (!type_is_record(span->type))
+		part->span.offset %= MAX(span->type->size, 1);
+	else if (span->is_indexed)
+		fold_indexes(&part->span);
+	return part->span.offset < span->type->size || type_is_open_ended(span->type);
+}
+
+void hit_type_by_watchpoint(struct session *session, struct heap *heap, struct hit *hit, u64 length)
+{
+	static const struct access unplaced = { .reason = REASON_WATCHED_PART };
+	const struct access *own = hit->target->access;
+	struct overlap overlap = find_overlap(hit, CLAMP(length, 1, UINT16_MAX));
+	u32 own_width = fixed_width(&own->operand);
+	bool is_typed = hit->target->type;
+	struct access access;
+
+	if (is_typed && names_watched_member(own, overlap))
+		return;
+	if (!(is_typed && narrow_to_overlap(own, overlap, &access)) &&
+	    !find_object(session, heap, hit, &access)) {
+		if (is_typed)
+			retarget(session, hit, &unplaced);
+		return;
+	}
+	access.span.width = access.operand.width = overlap.width;
+	/* A narrow access at an unknown address may have touched any of the watched members. */
+	if (overlap.kind != OVERLAP_KNOWN && own_width && own_width < overlap.width &&
+	    !is_one_member(&access.span))
+		retarget(session, hit, &unplaced);
+	else
+		retarget(session, hit, &access);
 }
 
 void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit)

@@ -107,7 +107,10 @@ static void examine_address(struct pass *pass, struct hit *hit)
 	else if (!hit->data_address && hit->sample) /* callgrind does not tell where images lay */
 		hit->is_address_inferred =
 			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
-	if (may_change)
+	if (may_change && hit->site->landing == LANDING_WATCHED && hit->site->has_data_address)
+		hit_type_by_watchpoint(pass->session, pass->heap, hit,
+				       pass->info->events[hit->sample->event].attr.bp_len);
+	else if (may_change)
 		hit_type_by_address(pass->session, pass->heap, hit);
 	if (pass->options->needs_origin)
 		hit_find_origin(pass->session, pass->heap, hit);
@@ -238,6 +241,9 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	hit->amounts = weigh_sample(event, metrics_event(&pass->session->metrics, hit->event)->unit,
 				    sample);
 	hit->data_address = sample->data_address;
+	/* perf records a watchpoint's address in each sample only with -d. */
+	if (event->kind == EVENT_WATCHPOINT && !hit->data_address)
+		hit->data_address = event->attr.bp_addr;
 	hit->is_address_inferred = false;
 	hit->sample = pass->options->is_first ? NULL : sample;
 	add_to_totals(pass, hit);

@@ -57,6 +57,8 @@ static const struct {
 	[REASON_AMBIGUOUS_SKID] = { "several accesses lead to the sampled instruction",
 				    "a precise event (PEBS, IBS, SPE) or callgrind can tell which" },
 	[REASON_ADDRESS_MISMATCH] = { "the data address contradicts the instruction" },
+	[REASON_WATCHED_PART] = { "the watched bytes may be any of several members",
+				  "record with 'datatype-prof record --allocs'" },
 	[REASON_UNTYPED_POINTER] = { "nothing gives the pointer a type" },
 	[REASON_VOID_POINTER] = { "the pointer is a void *" },
 	[REASON_INCOMPLETE_TYPE] = { "the type is declared but not defined",
