@@ -87,7 +87,7 @@ static GPtrArray *hottest_types(const struct annotation *annotation)
 		g_ptr_array_set_size(types, HOTTEST_TYPES);
 	if (!types->len)
 		log_note("no struct or union has %s; 'datatype-prof report -s reason,sym' says why",
-			 has_limit ? "that share of the samples" : "samples");
+			 has_limit ? "that share of the weight" : "samples");
 	return types;
 }
 

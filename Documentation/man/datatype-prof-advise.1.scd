@@ -21,7 +21,7 @@ The verdict is *reorder*, *already good*, *too few samples* (under 30), or
 *fixed*: a union, a Rust type, a class with virtual bases, a type from a
 _uapi_ or _/usr/include_ header, or one whose layout it cannot reproduce.
 
-It promises lines, not speed. "At stake" is the share of all samples that falls
+It promises lines, not speed. "At stake" is the share of all weight that falls
 on the fetches and fights that the order removes. Misses overlap, and a few
 objects stay cached anyway, so measure with *datatype-prof-diff*(1).
 

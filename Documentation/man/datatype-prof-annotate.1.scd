@@ -48,7 +48,7 @@ The marks in the layout are true only for those that do. Counting stops at
 # A FUNCTION
 
 _symbol_ prints a function's instructions under their source lines, with each
-one's share of the function's samples and the member that it touches. The name
+one's share of the function's weight and the member that it touches. The name
 may be mangled or not; copies that the compiler made, such as _walk.isra.0_,
 answer to the plain name.
 
@@ -63,8 +63,8 @@ where paths join.
 
 *--percent-limit* _percent_
 	With *--data-type* and no name, show every type with this share of all
-	samples. With a function, show only the code around instructions with
-	this share of its samples; on a terminal that is 1 for a function of more
+	weight. With a function, show only the code around instructions with
+	this share of its weight; on a terminal that is 1 for a function of more
 	than 150 instructions.
 
 *-s*, *--symbol* _symbol_
@@ -83,7 +83,7 @@ A type has a row for each member at any depth, and for each hole:
 
 *samples*, *percent* and further metrics; *loads*, *stores*
 	Every access that touches the member, in full. *percent* is a share of
-	all samples.
+	all weight: see *datatype-prof-report*(1).
 
 *own_samples*
 	Only accesses whose first member it is or holds, as *report* counts

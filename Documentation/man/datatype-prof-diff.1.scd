@@ -17,16 +17,20 @@ the binary may be rebuilt. Each row has its cost and its share on both sides.
 The largest change comes first. Without arguments it compares _perf.data.old_
 with _perf.data_, the last two that *datatype-prof record* wrote.
 
-The cost is the sum of the samples' periods: time for a clock, else events. It
-does not depend on the sampling rate, but both runs must do the same work. Both
-recordings must be of the same events.
+The cost is the sum of the samples' weights, as *datatype-prof-report*(1) defines
+them: nanoseconds for a clock, cycles of latency for memory samples. It does not
+depend on the sampling rate, but both runs must do the same work. Both
+recordings must be of the same events. An event that is not added to the cost,
+such as page faults beside a clock, has its totals in the head and its rows with
+*--metric*.
 
 Read a type's row before its members'. The member that is used first pays for
 the whole line, so it may cost more after a good change.
 
 A change is marked *noise* if it is within three standard errors, taking the
-samples as Poisson counts. Runs also differ by more than sampling does; compare
-two runs of one build to see how much. Callgrind's counts have no noise.
+samples as Poisson counts of their own weights. Runs also differ by more than
+sampling does; compare two runs of one build to see how much. Callgrind's counts
+have no noise.
 
 # THE OLD BINARY
 
@@ -43,7 +47,8 @@ name that with *--before-symfs*. Without the old binary its samples are
 	*type,member*. Text is grouped by the first.
 
 *--metric* _name_
-	Compare one event, such as *D1mr*, or *latency* or *samples*.
+	Compare one event, such as *D1mr*, or *latency* or *samples*. The cost
+	of *latency* is each measured latency times its period.
 
 *--data-type* _name_,...
 	Only accesses to these types. Both builds must have them.

@@ -18,12 +18,12 @@ first. A recording is a perf.data file, directory or pipe, from
 *datatype-prof record* or from perf, or the output of
 *valgrind --tool=callgrind --dump-instr=yes*.
 
-The head gives the share of samples that were typed, and whatever limits the
+The head gives the share that was typed, and whatever limits the
 answer: lost or rejected samples, types taken from BTF, a binary without debug
 info. With CSV and JSON those notes go to standard error. *-s reason,sym* says
 why the rest was not typed, and what to install or rebuild.
 
-A percentage is a share of all samples by period, with or without filters.
+A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 
 # OPTIONS
 
@@ -46,6 +46,10 @@ A percentage is a share of all samples by period, with or without filters.
 *--percent-limit* _percent_
 	Leave out rows with a smaller share of the ordering metric. Without it,
 	a terminal gets the first 40 rows and anything else gets all.
+
+*--percentage* *relative*|*absolute*
+	With filters, give shares of what passes them, or of the whole recording.
+	The default is *absolute*.
 
 *-g*, *--call-graph*
 	Print the call chains under each row, as *datatype-prof-callers*(1)
@@ -167,19 +171,60 @@ A percentage is a share of all samples by period, with or without filters.
 	*datatype-prof-allocs*(1). Otherwise *(no data address)* or *(no recorded
 	allocation)*.
 
+# WEIGHT
+
+Every command and format adds up the same weight for each sample. It does not
+depend on the sampling rate, so recordings made at different rates can be merged.
+
+[[ *Event*
+:[ *A sample weighs*
+|  PEBS loads and stores, IBS, SPE
+:  its period times its latency, in cycles
+|  *cycles*
+:  its period, in cycles
+|  *cpu-clock*, *task-clock*
+:  its period, in nanoseconds
+|  watchpoints
+:  its period, in accesses
+|  page faults and other counters
+:  its period, in events of that kind
+|  tracepoints
+:  its period, in hits of that tracepoint
+
+Only events that measure one thing are added: loads and stores, the kinds of
+core in a hybrid CPU, *:u* and *:k*, all watchpoints. *percent* is of the highest
+line of the table that has samples, and within a line of the first event. Of two
+events that see the same work, as *cpu-clock* and *task-clock* in one recording
+do, it takes one. The head names the events that are left out; each keeps its own
+column, and *--order* _event_ ranks by it. Samples of *mem-loads-aux* are ignored.
+
+The hardware does not time most of Intel's stores, nor IBS's stores and L1 hits.
+Those get a nominal latency, a round figure that was not measured: 1 cycle for a
+store that hits L1, 4 for such a load, 14 for L2, 50 for L3, 100 for another
+core's cache, 250 for RAM, and 400 for anything remote or slower. A miss costs as
+much as a hit in the next level.
+
+Memory time is not run time: misses overlap, and loads below *--ldlat* are not
+sampled. An event that had to take turns on a counter is not scaled up, because
+samples do not say for how long it ran.
+
 # METRICS
 
-*samples*, *percent*
-	Of all events together. With callgrind they count data reads and writes
+*samples*
+	Of all events together. With callgrind it counts data reads and writes
 	(Dr and Dw), or the first event if the cache was not simulated.
 
+*percent*
+	The share of the weight. With callgrind, that of *samples*.
+
 *latency*, *mean_latency*
-	Cycles in all, and for each sample that has a latency.
+	The measured cycles in all, and for each access. Where periods vary, a
+	sample counts by its period over the mean period.
 
 _event_, _event_\_*percent*
-	With several events, each one's samples and their share of its period.
-	A callgrind event has only its exact count, under the file's name for
-	it, such as *D1mr*.
+	With several events, each one's samples and their share of its weight.
+	To order by an event is to order by that share. A callgrind event has
+	only its exact count, under the file's name for it, such as *D1mr*.
 
 # WHICH INSTRUCTION IS CHARGED
 
@@ -193,6 +238,11 @@ Precise samples, page faults and callgrind's counts stay where they are, except
 that a hardware sample moves from a fused branch to its compare. An x86
 watchpoint reports the instruction after the access, and is moved back. A
 tracepoint, or a fault on fetching code, is *(no access)*.
+
+A watchpoint's hit goes to the watched bytes, even if a wider store, *memset* or
+*memcpy* set it off. They are placed by the sampled registers, or by the global or
+the object recorded with *--allocs* that holds them. If neither tells which member
+they are, the sample is *(unknown)*.
 
 A call or a push that reads a member also writes the stack. Where loads and
 stores are told apart, as by callgrind, that write is a *(stack operation)*.
@@ -218,7 +268,8 @@ JSON is one object. Its *rows* have the same names as the CSV columns, with
 addresses as hex strings and null for a missing number. Beside them are
 *samples*, *selected_samples*, *imprecise_samples*, *rejected_samples*, *lost*,
 *skid_corrected*, *rests_on_btf*, *events*, *outcomes* (percentages of the
-selected samples) and *notes*.
+selected weight) and *notes*. An event has *name*, *description*, *samples*,
+*period*, *weight*, its *unit*, and whether it is *in_percent*.
 
 In every format, control characters in names are spelled as escapes.
 
@@ -233,7 +284,7 @@ tabs have the 100 hottest members, functions and threads, and the sharing and
 advice of the whole recording.
 
 The heat map has a row for each 64-byte line of an object that starts on one. A
-member's colour and figure are its share of the type's samples; a marked corner
+member's colour and figure are its share of the type's weight; a marked corner
 means that it is written, and *|…* that the figure includes other arms of a union
 or other bit-fields. A line's figure counts a member that lies across two
 lines, or an array, by its bytes in each.
@@ -255,8 +306,10 @@ int* or *(no access)*. Filters apply; *--percent-limit* does not.
 
 *--format folded*
 	A line for each stack, for flame graphs, speedscope and Pyroscope:
-	*main;walk;struct node.next 12*. The number counts samples; *--order*
-	names another metric, and *percent* gives the sum of the periods. Keys
+	*main;walk;struct node.next 12*. The number is the weight, in the
+	largest unit that divides every sample's: for a timer at one rate, it
+	counts samples. *--order* names another metric or an event, and *percent*
+	gives the weight in its own unit. Keys
 	given with *-s*, other than *type* and *member*, become the outermost
 	frames: *-s comm* gives each thread name a tower. A semicolon in a name
 	becomes a colon.
@@ -265,8 +318,9 @@ int* or *(no access)*. Filters apply; *--percent-limit* does not.
 	For callgrind_annotate, KCachegrind and Qt Creator. Each member is a
 	function that those who touch it call, so the self costs are the rows
 	of the report. The events are *samples*, *period* and any further
-	metrics that are counts, or those of a callgrind input. The number of
-	calls is that of samples. A function's second run on one stack is
+	metrics that are counts, or those of a callgrind input. Unless all
+	samples weigh the same, *weight* comes first, in the unit of the folded
+	format. The number of calls is that of samples. A function's second run on one stack is
 	*walk'2*, as in valgrind's own files, so no inclusive cost counts twice.
 
 # EXAMPLES

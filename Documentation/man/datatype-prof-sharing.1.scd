@@ -30,8 +30,8 @@ their functions, source lines and threads.
 An access that knows only a part of an object, as a lock's function does, is
 named as a member of that object if its rival knows the whole.
 
-The cost is the pair's share of all samples. A contended sample is charged to
-one of its recent rivals, so the pairs add up.
+The cost is the pair's share of all weight, as in *datatype-prof-report*(1). A
+contended sample is charged to one of its recent rivals, so the pairs add up.
 
 These are not sharing: a line that is only read; threads that each use their own
 object; a thread that moves between CPUs; in the kernel, tasks that take turns
