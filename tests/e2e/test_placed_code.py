@@ -45,7 +45,7 @@ def hottest(binaries, how, in_library, attaches):
 @pytest.mark.parametrize("attaches", [False, True], ids=["command", "pid"])
 @pytest.mark.parametrize("how, in_library", [
     ("memfd", False), ("memfd", True), ("mremap", False), ("protected", False),
-    ("protected", True), ("writable", False)])
+    ("protected", True), ("writable", False), ("headers", False)])
 def test_code_keeps_its_types(binaries, how, in_library, attaches):
     assert hottest(binaries, how, in_library, attaches) == (
         "chase_in_library" if in_library else "chase", "struct link", "after")

@@ -49,6 +49,18 @@ static int copy_to_memfd(const char *path)
 	return fd;
 }
 
+/* All from the headers up to @page, as linkers lay it out at the start of a file. */
+static void move_with_headers(char *page)
+{
+	extern char headers[] __asm__("__ehdr_start");
+	int fd = memfd_create("huge", 0);
+	ssize_t size = page + PAGE - headers;
+
+	if (write(fd, headers, size) != size ||
+	    mmap(headers, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, fd, 0) != headers)
+		err(1, "mmap");
+}
+
 static void move(void *page, const char *how)
 {
 	char *copy = memcpy(mmap(NULL, PAGE, ALL_RIGHTS, ANONYMOUS, -1, 0), page, PAGE);
@@ -89,7 +101,9 @@ int main(int argc, char **argv)
 	}
 	if (library)
 		function = dlsym(dlopen(library, RTLD_NOW), "chase_in_library");
-	if (strcmp(how, "memfd") && strcmp(how, "stay"))
+	if (!strcmp(how, "headers"))
+		move_with_headers((char *)function);
+	else if (strcmp(how, "memfd") && strcmp(how, "stay"))
 		move(function, how);
 	puts("ready");
 	fflush(stdout);

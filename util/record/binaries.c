@@ -341,9 +341,36 @@ static void read_missing_id(struct binaries *binaries, struct mmap2_record *reco
 	g_hash_table_insert(binaries->by_inode, g_steal_pointer(&key), binary);
 }
 
+/*
+ * Text that is moved to a memfd or to hugetlbfs may start with the file's headers, and so with its
+ * build id. Such a copy must not stand for the whole file, least of all in the cache.
+ */
+static bool maps_part_of_binary(const struct mmap2_record *record, u32 parent_pid)
+{
+	int fd = is_code(record) && g_str_has_suffix(record->path, DELETED_SUFFIX)
+			 ? open_mapped_file(record, parent_pid)
+			 : -1;
+	Elf64_Ehdr header;
+	struct stat status;
+
+	if (fd < 0)
+		return false;
+	bool is_part = pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+		       header.e_ident[EI_CLASS] == ELFCLASS64 && !fstat(fd, &status) &&
+		       header.e_shoff >= (u64)status.st_size;
+
+	close(fd);
+	return is_part;
+}
+
 struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid)
 {
+	if (maps_part_of_binary(record, parent_pid)) {
+		mmap2_set_build_id(record, &(struct build_id){});
+		record->header.misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+		return NULL;
+	}
 	if (!has_build_id(record))
 		read_missing_id(binaries, record, parent_pid);
 	if (!has_build_id(record) || !record->build_id_size)
