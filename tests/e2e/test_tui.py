@@ -27,7 +27,7 @@ def sampled(touches):
 
 
 def test_one_path_leads_down_to_the_code_and_back(sampled, tmux):
-    tmux.start("report").is_on(r"80\.0%.* Conn", "^ types ", "25 samples of cycles")
+    tmux.start("report").is_on(r"90\.9%.* Conn", "^ types ", "25 samples of cycles")
     tmux.press("Enter").is_on("long int id", "^ types > Conn ", "104 bytes, 2 cache lines")
     tmux.press("Enter").is_on(r"75\.0% +load +load_id +touches.c:\d+ +return conn->id;")
     tmux.press("Down").is_on(r"25\.0% +load +matches")
@@ -249,4 +249,4 @@ def test_allocation_sites_lead_to_the_call(tmux):
 
 def test_a_view_that_cannot_be_made_says_why(sampled, tmux):
     tmux.start("report").press("a").is_on("Conn", "--allocs", "^ types  ")
-    tmux.press("G", "s").sees("move to a struct or union first")
+    tmux.press("G", "k", "s").sees("move to a struct or union first")

@@ -167,3 +167,12 @@ def test_one_slow_load_is_noise_and_no_ground_for_advice(touches):
         recording.write(name)
     assert pick(rows("diff", "before", "perf.data"), "member", "status")[0] == ("id", "noise")
     assert "too few samples" in run("advise", "--data-type=link").stdout
+
+
+def test_a_member_that_is_cheap_but_often_used_is_not_cold(touches):
+    recording = touches.recording(Event("ibs_op//", 11, 0, MEMORY, precise=0))
+    recording.sample(touches.at("load_id"), count=1000, exact=True, weight=400, data_src=RAM)
+    recording.sample(touches.at("queued_before"), count=30, exact=True, data_src=data_source())
+    recording.write()
+    advice = json.loads(run("advise", "--data-type=_conn", "--format", "json").stdout)
+    assert advice["hot_lines_before"] == 2

@@ -67,6 +67,7 @@ static u32 add_to_spot(struct demand *demand, GHashTable *index, const struct to
 		spot->width = touch->width;
 	}
 	spot->samples += touch->samples;
+	spot->frequency += touch->frequency;
 	spot->weight += touch->samples + touch->implied;
 	return number;
 }
@@ -172,15 +173,20 @@ static bool is_much_written(const struct member_demand *member)
 
 static void find_hot(struct demand *demand)
 {
-	double most = 0;
+	double most = 0, most_often = 0;
 
-	for (guint i = 0; i < demand->spots->len; i++)
+	for (guint i = 0; i < demand->spots->len; i++) {
 		most = MAX(most, spot_at(demand, i)->samples);
+		most_often = MAX(most_often, spot_at(demand, i)->frequency);
+	}
 	for (guint i = 0; i < demand->spots->len; i++) {
 		struct spot *spot = spot_at(demand, i);
 		struct member_demand *member = &demand->members[spot->member];
 
+		/* What always hits L1 costs little, but would miss if it were put among the cold.
+		 */
 		spot->is_hot = spot->weight >= MAX(HOT_WEIGHT, HOT_SHARE * most) ||
+			       spot->frequency >= MAX(HOT_WEIGHT, HOT_SHARE * most_often) ||
 			       (spot->weight >= HOT_WEIGHT &&
 				spot->busy_implied > HOT_SHARE_IF_BUSY * most) ||
 			       (member->is_contended && spot->weight >= member->busiest);

@@ -11,7 +11,7 @@
 /* A word or so of a member that is used. Weights are samples, the implied ones included. */
 struct spot {
 	u32 member, offset, width; /* as in struct touch */
-	double samples, weight;
+	double samples, weight, frequency;
 	double busy_implied; /* the implied part that comes from the busiest functions */
 	bool is_hot;
 };

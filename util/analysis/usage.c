@@ -212,6 +212,7 @@ static void credit(const struct survey *survey, const GArray *stops, const struc
 		const struct stop *stop = &g_array_index(stops, struct stop, i);
 
 		touch_of(stop)->samples += weight;
+		touch_of(stop)->frequency += frequency_of(survey, hit);
 		stop->usage->samples += stop->place.is_first ? weight : 0;
 		stop->usage->samples_taken += stop->place.is_first ? taken : 0;
 		stop->usage->by_address += stop->place.is_first && is_by_address ? weight : 0;

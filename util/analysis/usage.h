@@ -17,7 +17,8 @@ struct touch {
 	u32 offset, width;    /* in the member; a width of 0 is somewhere in a long array */
 	bool writes, is_atomic;
 	double samples;
-	double implied; /* what the heat of the code around it adds: see run_rate.h */
+	double frequency; /* the same samples, by their periods alone */
+	double implied;	  /* what the heat of the code around it adds: see run_rate.h */
 };
 
 /* Two threads used these members of one object at the same time. */
