@@ -164,8 +164,10 @@ static struct site *site_of_sample(struct pass *pass, const struct landed *lande
 	}
 	if (landed->has_registers)
 		site->has_registers = true;
-	if (pass->options->is_first)
+	if (pass->options->is_first) {
 		site->varying_ip_bits |= site->ip_bits ^ ip_bits;
+		site->sample_count++;
+	}
 	return site;
 }
 

@@ -107,6 +107,12 @@ static void prepare_sites(struct session *session)
 			addresses[count++] = (struct code_address){ site->image, site->sampled };
 	}
 	engine_prepare(session->resolver.engine, addresses, count);
+	for (guint i = 0; i < session->site_list->len; i++) {
+		const struct site *site = session->site_list->pdata[i];
+
+		if (!site->is_excluded)
+			site_note_landings(site, &session->resolver);
+	}
 }
 
 static bool resolve_sites(struct session *session, bool has_symfs, GError **error)

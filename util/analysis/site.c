@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/analysis/site.h"
 
+#include "util/flow/skid_samples.h"
 #include "util/profile/data_source.h"
 
 /* arm64 ignores an address's top byte, so a register may have a tag that the hardware dropped. */
@@ -14,6 +15,7 @@ void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid)
 		.engine = engine_create(jobs),
 		.types = type_table_create(),
 		.no_skid = no_skid,
+		.landings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.rejected.access = &resolver->failures[REASON_ADDRESS_MISMATCH],
 		.stack.access = &resolver->outcomes[OUTCOME_STACK],
 		.untyped.access = &resolver->failures[REASON_UNTYPED_POINTER],
@@ -26,6 +28,7 @@ void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid)
 
 void resolver_deinit(struct resolver *resolver)
 {
+	g_clear_pointer(&resolver->landings, g_hash_table_destroy);
 	g_clear_pointer(&resolver->types, type_table_destroy);
 	g_clear_pointer(&resolver->engine, engine_destroy);
 }
@@ -81,21 +84,48 @@ void site_refuse(struct site *site, struct resolver *resolver, enum reason reaso
 	site->target = (struct target){ .access = &resolver->failures[reason] };
 }
 
+void site_note_landings(const struct site *site, struct resolver *resolver)
+{
+	enum reason reason;
+	const struct function *function =
+		site->landing == LANDING_SKIDDED
+			? engine_function(resolver->engine, site->image, site->sampled, &reason)
+			: NULL;
+	const struct instruction *landed =
+		function && function->ways ? function_instruction_at(function, site->sampled)
+					   : NULL;
+
+	if (!landed)
+		return;
+	u32 *landings = g_hash_table_lookup(resolver->landings, function);
+
+	if (!landings) {
+		landings = g_new0(u32, function->count);
+		g_hash_table_insert(resolver->landings, (void *)function, landings);
+	}
+	landings[landed - function->instructions] += site->sample_count;
+}
+
 static void charge_stalled(struct site *site, struct resolver *resolver,
 			   const struct instruction *landed)
 {
+	const u32 *landings = g_hash_table_lookup(resolver->landings, site->function);
+	u32 stalled = landed->stalled;
+	enum skid skid = landings ? skid_by_samples(site->function, landed, landings, &stalled)
+				  : landed->skid;
+
 	/* What piles up where interrupts come back on is no member's, even with --no-skid. */
-	if (landed->skid == SKID_INTERRUPTS_OFF)
+	if (skid == SKID_INTERRUPTS_OFF)
 		charge_outcome(site, resolver, OUTCOME_INTERRUPTS_OFF);
 	else if (resolver->no_skid)
 		charge_instruction(site, resolver, landed);
-	else if (landed->skid == SKID_TO_INSTRUCTION)
-		charge_instruction(site, resolver, &site->function->instructions[landed->stalled]);
-	else if (landed->skid == SKID_NO_ACCESS)
+	else if (skid == SKID_TO_INSTRUCTION)
+		charge_instruction(site, resolver, &site->function->instructions[stalled]);
+	else if (skid == SKID_NO_ACCESS)
 		charge_outcome(site, resolver, OUTCOME_NO_ACCESS);
-	else if (landed->skid == SKID_CALL_OR_RETURN)
+	else if (skid == SKID_CALL_OR_RETURN)
 		charge_outcome(site, resolver, OUTCOME_STACK);
-	else if (landed->skid == SKID_PATCHED)
+	else if (skid == SKID_PATCHED)
 		site_refuse(site, resolver, REASON_PATCHED);
 	else
 		site_refuse(site, resolver, REASON_AMBIGUOUS_SKID);

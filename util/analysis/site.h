@@ -40,6 +40,7 @@ struct site {
 	u8 reported_op;	     /* enum memory_op: what the hardware said of the access */
 	bool has_data_address;
 
+	u32 sample_count;
 	bool has_registers : 1; /* some of its samples have */
 	bool is_excluded : 1;	/* by --dsos or --symbols, and so never analysed */
 	/* Its samples' data addresses may give them other targets. The session sets it. */
@@ -64,6 +65,7 @@ struct resolver {
 	struct engine *engine;
 	struct type_table *types;
 	bool no_skid;
+	GHashTable *landings; /* struct function -> its imprecise samples, for each instruction */
 	/* The answers that belong to no instruction. */
 	struct access outcomes[OUTCOME_COUNT], failures[REASON_COUNT];
 	struct target rejected;
@@ -78,6 +80,8 @@ struct target resolver_target(struct resolver *resolver, const struct access *ac
 enum landing landing_of_sample(const struct profile_event *event,
 			       const struct profile_sample *sample);
 
+/* Note the site's samples, which bear on the sites around it. Do so for all before resolving. */
+void site_note_landings(const struct site *site, struct resolver *resolver);
 /* Choose the instruction to charge. */
 void site_resolve(struct site *site, struct resolver *resolver);
 /* Charge a site to nothing, for this reason. */

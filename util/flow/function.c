@@ -7,6 +7,7 @@ void function_destroy(struct function *function)
 		return;
 	g_free(function->instructions);
 	g_free(function->accesses);
+	g_free(function->ways);
 	g_free(function);
 }
 

@@ -16,6 +16,20 @@ enum skid {
 	SKID_AMBIGUOUS,
 };
 
+#define WAY_MAX_BLOCKS 3
+
+/* One of several edges into an instruction. Samples in its blocks show how often it was taken. */
+struct way_in {
+	u32 last; /* what ran last: the branch, the compare that is fused with it, or what falls in
+		   */
+	bool is_back_edge;
+	u8 block_count;
+	/* The instructions that run only on this way, or else those that branch to the join. */
+	struct {
+		u32 first, end;
+	} blocks[WAY_MAX_BLOCKS];
+};
+
 struct instruction {
 	u64 address;
 	u64 target;		     /* of a direct jump, branch or call, else 0 */
@@ -23,6 +37,8 @@ struct instruction {
 	const struct access *access; /* never NULL */
 	struct type *result;	     /* what a call's result is used as a pointer to, or NULL */
 	u32 stalled;		     /* index in the function */
+	u32 first_way;		     /* index in the function's ways */
+	u8 way_count;		     /* 0 unless samples may overturn @skid */
 	u8 skid;		     /* enum skid */
 	u8 length;
 	u8 control;    /* enum control */
@@ -39,6 +55,7 @@ struct function {
 	struct instruction *instructions; /* by address, cold parts included */
 	u32 count;
 	struct access *accesses; /* what the instructions point into */
+	struct way_in *ways;
 };
 
 void function_destroy(struct function *function);

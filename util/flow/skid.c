@@ -16,16 +16,23 @@ struct suspects {
 	bool has_call, has_interrupts_on, has_patched;
 };
 
+/* A compare and its branch retire as one, so the compare stands for both. */
+static u32 unfused(const struct cfg *cfg, const struct function *function, u32 at)
+{
+	const struct insn *insns = cfg->code->insns;
+
+	return at - (insns[at].control == CONTROL_BRANCH &&
+		     !function->instructions[at].starts_block && insns[at - 1].flags & INSN_FUSES &&
+		     insns[at - 1].mem_count);
+}
+
 static void add_suspect(struct suspects *suspects, u32 at)
 {
 	const struct function *function = suspects->function;
 	const struct insn *insns = suspects->cfg->code->insns;
 
 	suspects->has_patched |= suspects->traits[at] & RUNNING_OTHER_ACCESS;
-	/* A compare and its branch retire as one. */
-	if (insns[at].control == CONTROL_BRANCH && !function->instructions[at].starts_block &&
-	    insns[at - 1].flags & INSN_FUSES && insns[at - 1].mem_count)
-		at--;
+	at = unfused(suspects->cfg, function, at);
 	suspects->count++;
 	suspects->any = at;
 	if (insns[at].control == CONTROL_CALL) {
@@ -98,9 +105,53 @@ static enum skid judge(const struct suspects *suspects, u32 *stalled)
 								 : SKID_NO_ACCESS;
 }
 
+static struct way_in describe_way(const struct cfg *cfg, const struct function *function,
+				  const struct block *from, const struct block *join)
+{
+	struct way_in way = { unfused(cfg, function, from->end - 1), block_dominates(join, from) };
+	const struct block *fork = way.is_back_edge ? join : &cfg->blocks[join->dominator];
+
+	do {
+		way.blocks[way.block_count].first = from->first + (from == join);
+		way.blocks[way.block_count++].end = from->end;
+		if (from == fork || from->dominator == NONE)
+			break;
+		from = &cfg->blocks[from->dominator];
+	} while (from != fork && way.block_count < WAY_MAX_BLOCKS);
+	return way;
+}
+
+/* Keep the ways into a join where one of them ends in an access. */
+static void keep_ways(const struct cfg *cfg, struct function *function, const struct block *join,
+		      GArray *ways)
+{
+	struct instruction *first = &function->instructions[join->first];
+	bool has_access = false;
+
+	if (join->predecessor_count < 2 || join->predecessor_count > UINT8_MAX ||
+	    join->dominator == NONE || first->access->operand.is_repeated ||
+	    (first->skid != SKID_TO_INSTRUCTION && first->skid != SKID_NO_ACCESS))
+		return;
+	for (u32 i = 0; i < join->predecessor_count; i++) {
+		const struct block *from = &cfg->blocks[join->predecessors[i]];
+
+		if (from->first == from->end)
+			return;
+		has_access |= cfg->code->insns[unfused(cfg, function, from->end - 1)].mem_count;
+	}
+	first->first_way = ways->len;
+	for (; has_access && first->way_count < join->predecessor_count; first->way_count++) {
+		struct way_in way = describe_way(
+			cfg, function, &cfg->blocks[join->predecessors[first->way_count]], join);
+
+		g_array_append_val(ways, way);
+	}
+}
+
 void resolve_skid(const struct cfg *cfg, struct function *function)
 {
 	const u8 *traits = running_traits(cfg->code);
+	GArray *ways = g_array_new(FALSE, FALSE, sizeof(struct way_in));
 
 	for (u32 at = 0; at < function->count; at++) {
 		struct instruction *instruction = &function->instructions[at];
@@ -108,5 +159,8 @@ void resolve_skid(const struct cfg *cfg, struct function *function)
 
 		find_suspects(&suspects, at);
 		instruction->skid = judge(&suspects, &instruction->stalled);
+		if (instruction->starts_block)
+			keep_ways(cfg, function, &cfg->blocks[cfg->block_of[at]], ways);
 	}
+	function->ways = (struct way_in *)g_array_free(ways, FALSE);
 }
