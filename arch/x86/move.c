@@ -110,6 +110,14 @@ static void lower_cmpxchg(const struct general *general)
 	emit_binary(insn, OP_SELECT, RAX, RAX, TEMP0, dst->width);
 }
 
+/* Code that reads more than the low byte afterwards has cleared the rest before. */
+static void lower_set(struct insn *insn, u8 reg)
+{
+	emit_constant(insn, TEMP0, 0, sizeof(u64));
+	emit_constant(insn, TEMP1, 1, sizeof(u64));
+	emit_binary(insn, OP_SELECT, reg, TEMP0, TEMP1, sizeof(u64));
+}
+
 /* cmov and set, whose opcodes are in order where capstone's names for them are not. */
 static bool lower_conditional(const struct general *general)
 {
@@ -119,6 +127,8 @@ static bool lower_conditional(const struct general *general)
 	if (row == 0x40)
 		emit_binary(general->insn, OP_SELECT, dst->reg, dst->reg,
 			    operand_read(general, &general->operands[1], TEMP0), dst->width);
+	else if (row == 0x90 && dst->reg != REG_NONE && !dst->is_high_byte)
+		lower_set(general->insn, dst->reg);
 	else if (row == 0x90)
 		operand_overwrite(general, dst, REG_NONE, REG_NONE);
 	return row == 0x40 || row == 0x90;

@@ -40,6 +40,12 @@ def test_cxx(how):
     assert shapes.faults(compile_shapes(CXX, how), shapes.expectations(CXX, how)) == []
 
 
+@pytest.mark.parametrize("how", ["clang -O2", "clang -Os", "clang-arm64 -O2"])
+def test_a_choice_of_member_names_each(how):
+    sources = ("choices.c",)
+    assert shapes.faults(compile_shapes(sources, how), shapes.expectations(sources, how)) == []
+
+
 @pytest.mark.parametrize("level", "03")
 def test_rust(level):
     # The distribution's compiler: rustup's needs the home folder, which tests do not have.

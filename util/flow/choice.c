@@ -2,6 +2,7 @@
 /* Score each candidate, take the best, and widen it to the outermost type that is proven. */
 #include "util/flow/choice.h"
 
+#include "util/flow/alternatives.h"
 #include "util/flow/shape.h"
 
 /* What is added to a candidate's rank. */
@@ -46,6 +47,10 @@ static int score_access(const struct candidate *candidate)
 {
 	int bonus = candidate->placement == PLACED_INSIDE ? fit_bonus(candidate) : SCORE_REJECTED;
 
+	/* A mere hint at a struct is believed only if it has a member of just those bytes. */
+	if (candidate->rank == RANK_HINT && bonus == BONUS_SEVERAL &&
+	    candidate->span.width <= sizeof(u64))
+		return SCORE_REJECTED;
 	return bonus == SCORE_REJECTED ? bonus : candidate->rank + bonus;
 }
 
@@ -116,7 +121,9 @@ static void drop_cast_buffers(struct choice *choice)
 		if (buffer->placement == PLACED_OUTSIDE || !buffer->match.is_in_buffer)
 			continue;
 		for_each_candidate(cast, choice) {
+			/* Another variable that shares a stack slot with the buffer is no cast. */
 			if (cast != buffer && is_record_match(cast) && cast->rank > RANK_HINT &&
+			    cast->site.via != VIA_FRAME &&
 			    (s64)cast->span.offset <= buffer->match.buffer_offset &&
 			    !agree(cast, buffer) &&
 			    (!cast->match.is_in_buffer ||
@@ -161,6 +168,26 @@ static bool is_contradicted(const struct choice *choice, const struct candidate 
 				      other->pointer.offset == best->pointer.offset &&
 				      (best->rank < RANK_LATER ||
 				       (!contains(best, other) && !contains(other, best))))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A pointer that is cast to one struct for a while is not the other struct that it was before:
+ *
+ *	if (is_buffer) { struct buffer *b = (struct buffer *)object; ((struct dynamic *)b)->data; }
+ *
+ * The access is outside a buffer, but the object's member at that offset is not the answer.
+ */
+static bool is_recast(const struct choice *choice, const struct candidate *best)
+{
+	for_each_candidate(other, choice) {
+		if (other->rank == RANK_OWN_LOCATED && best->rank < other->rank && best->distance &&
+		    other->score == SCORE_REJECTED && type_is_record(other->pointer.type) &&
+		    !other->pointer.type->is_declaration && type_is_record(best->span.type) &&
+		    other->pointer.offset == best->pointer.offset && !contains(best, other) &&
+		    !contains(other, best))
 			return true;
 	}
 	return false;
@@ -235,8 +262,8 @@ static struct candidate *choose_copy(struct choice *choice, struct inference *in
 	return choice->candidates;
 }
 
-const struct candidate *choose_access(struct choice *choice, struct inference *inference,
-				      struct value address, u32 at, u32 width)
+static struct candidate *choose_one_place(struct choice *choice, struct inference *inference,
+					  struct value address, u32 at, u32 width)
 {
 	choice_gather(choice, inference, address, at);
 	for_each_candidate(candidate, choice) {
@@ -250,7 +277,7 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	bool is_tied;
 	struct candidate *best = take_best(choice, &is_tied);
 
-	if (is_tied || (best && is_contradicted(choice, best))) {
+	if (is_tied || (best && (is_contradicted(choice, best) || is_recast(choice, best)))) {
 		bool is_downcast = true;
 
 		for_each_candidate(other, choice)
@@ -274,6 +301,64 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	return look_outside(choice, inference, width)
 		       ?: choice->reason == REASON_OUTSIDE_TYPE ? NULL
 								: best;
+}
+
+/* The answer for the first of @places with the others added, if they are all in one record. */
+static struct candidate *choose_alternatives(struct choice *choice, struct inference *inference,
+					     const struct alternatives *places, u32 at, u32 width)
+{
+	struct candidate *first = NULL;
+	struct type_span spans[G_N_ELEMENTS(places->offsets)];
+	bool is_one_member = true;
+
+	for (u32 i = places->count; i--;) {
+		first = choose_one_place(choice, inference,
+					 (struct value){ places->offsets[i], places->node }, at,
+					 width);
+		if (!first || !is_record_match(first))
+			return NULL;
+		spans[i] = first->span;
+	}
+	g_autofree char *name = span_member_name(spans);
+
+	for (u32 i = 1; i < places->count; i++) {
+		g_autofree char *other = span_member_name(&spans[i]);
+
+		if (!type_same(spans[i].type, spans->type))
+			return NULL;
+		is_one_member &= !strcmp(name, other);
+		if (!is_one_member &&
+		    spans[i].offset - spans->offset != (u64)places->offsets[i] - places->offsets[0])
+			return NULL;
+		first->span.alternatives[i - 1] = spans[i].offset - spans->offset;
+	}
+	/* Elements of one array are one member. */
+	if (is_one_member)
+		memset(first->span.alternatives, 0, sizeof(first->span.alternatives));
+	first->span.is_indexed = true;
+	span_match(&first->span, &first->match);
+	return first;
+}
+
+const struct candidate *choose_access(struct choice *choice, struct inference *inference,
+				      struct value address, u32 at, u32 width)
+{
+	const struct candidate *best = choose_one_place(choice, inference, address, at, width);
+	struct alternatives places;
+	struct choice other;
+
+	if (!alternatives_of(inference->trace, address, &places))
+		return best;
+	const struct candidate *either = choose_alternatives(&other, inference, &places, at, width);
+
+	/* A variable that points to the chosen member already has the answer that all share. */
+	if (!either ||
+	    (best && type_is_record(best->span.type) &&
+	     (!either->span.alternatives[0] || (!type_same(best->span.type, either->span.type) &&
+						best->span.type->language != LANGUAGE_RUST))))
+		return best;
+	*choice = other;
+	return &choice->candidates[either - other.candidates];
 }
 
 const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,

@@ -31,7 +31,6 @@ struct candidate {
 	u32 distance; /* in instructions from its site */
 	u8 rank;
 	u8 placement;
-	bool is_either; /* of the member at its offset and the next */
 	int score;
 	struct type_span span; /* unless it is placed outside */
 	struct span_match match;

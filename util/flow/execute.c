@@ -152,6 +152,8 @@ static struct value combine(struct graph *graph, const struct op *op, struct val
 		return right < MAX_OR_AS_ADD ? graph_plus(graph, a, right)
 					     : graph_opaque(graph, op->width);
 	default:
+		if (right == 8U * op->width - 1 && !op->is_signed)
+			return graph_mask(graph, graph_opaque(graph, sizeof(u32)), 1);
 		/* What is left of a shifted number is an index at most. */
 		return graph_opaque(graph, MIN(op->width, sizeof(u32)));
 	}

@@ -59,19 +59,32 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 	return PLACED_NEIGHBOUR;
 }
 
-/* Code without branches picks one of two like members, such as left and right, with an index. */
-static bool picks_from_pair(struct type *record, const struct pointer *pointer, u32 width)
+/*
+ * An index that steps from one pointer member to the next of the same type picks among them, even
+ * where the code does not show its range:
+ *
+ *	struct tree *child(struct tree *t, bool right) { return right ? t->right : t->left; }
+ */
+static bool picks_like_pointers(struct type_span *span, const struct pointer *pointer)
 {
-	struct span_match first, second;
+	struct type_span next = { span->type, span->offset, .width = span->width };
+	struct span_match first, other;
 
-	if (!type_is_record(record) || width != sizeof(u64) || pointer->stride != width ||
-	    pointer->offset < 0 || (u64)pointer->offset + 2 * width > record->size)
+	if (!type_is_record(span->type) || span->width != sizeof(u64) ||
+	    pointer->stride != span->width || span->offset >= span->type->size)
 		return false;
-	span_match(&(struct type_span){ record, pointer->offset, .width = width }, &first);
-	span_match(&(struct type_span){ record, pointer->offset + width, .width = width }, &second);
-	return first.fit == FIT_EXACT && second.fit == FIT_EXACT &&
-	       first.leaves->type == second.leaves->type &&
-	       first.leaves->type->kind == TYPE_POINTER;
+	span_match(&next, &first);
+	if (first.fit != FIT_EXACT || first.leaves->type->kind != TYPE_POINTER)
+		return false;
+	for (int i = 0;; i++) {
+		next.offset += next.width;
+		span_match(&next, &other);
+		if (other.fit != FIT_EXACT || other.leaves->type != first.leaves->type)
+			return i;
+		if (i == SPAN_MAX_ALTERNATIVES)
+			return false;
+		span->alternatives[i] = next.offset - span->offset;
+	}
 }
 
 void candidate_place(struct candidate *candidate, u32 width)
@@ -83,13 +96,11 @@ void candidate_place(struct candidate *candidate, u32 width)
 	if (!element->size || candidate->pointer.is_vtable)
 		return;
 	candidate->placement = place(&candidate->pointer, element, &offset);
-	candidate->is_either = candidate->placement == PLACED_OUTSIDE &&
-			       picks_from_pair(element, &candidate->pointer, width);
-	if (candidate->is_either)
-		candidate->placement = PLACED_INSIDE;
-	if (candidate->placement == PLACED_OUTSIDE)
-		return;
 	candidate->span = (struct type_span){ element, offset, .width = width,
 					      .is_indexed = candidate->pointer.stride };
-	span_match(&candidate->span, &candidate->match);
+	if (candidate->placement == PLACED_OUTSIDE &&
+	    picks_like_pointers(&candidate->span, &candidate->pointer))
+		candidate->placement = PLACED_INSIDE;
+	if (candidate->placement != PLACED_OUTSIDE)
+		span_match(&candidate->span, &candidate->match);
 }

@@ -73,8 +73,7 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 	access->source_record = chosen->site.source_record;
 	access->source_member = chosen->site.source_member;
 	access->span = chosen->span;
-	access->span.width =
-		access->operand.is_repeated ? 0 : access->operand.width << chosen->is_either;
+	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
 	access->span.inner = choice->inner;
 	/* One word alone seldom goes through a vector register unless it is floating-point. */
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||
@@ -144,6 +143,12 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 	if ((address.node == NODE_FRAME && value_equal(address, canary_slot)) ||
 	    (width == sizeof(u64) && is_canary(inference, address))) {
 		access->outcome = OUTCOME_CANARY;
+		return;
+	}
+	/* The thread pointer is the first word at itself, where thread-locals lie below it. */
+	if (value_equal(address, value_of(NODE_THREAD)) &&
+	    inference->code->arch->tls_block_offset(1, 1) < 0) {
+		access->reason = REASON_COMPILER_DATA;
 		return;
 	}
 	const struct candidate *chosen = choose_access(&choice, inference, address, at, width);

@@ -99,6 +99,7 @@ static void load_variants(struct dwarf_info *info, struct type *record, struct d
 				append_member(info, record, &variant, members);
 		} else if (read_member(info, record, &child, &tag)) {
 			tag.name = tag.name ?: "discriminant";
+			tag.is_tag = true;
 			g_array_append_val(members, tag);
 		}
 	}

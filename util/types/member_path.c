@@ -106,7 +106,10 @@ static void score_leaf(struct walk *walk, struct type *leaf, s64 start, s64 end)
 
 	if (walk->path.group && *best)
 		return;
-	if (leaf->kind == TYPE_FLOAT ? span->is_float : span->is_integer)
+	/* Rust keeps the tag of an Option<Box<T>> in the pointer itself, which says more. */
+	if (innermost(walk) && innermost(walk)->is_tag && leaf->size == sizeof(u64))
+		score--;
+	else if (leaf->kind == TYPE_FLOAT ? span->is_float : span->is_integer)
 		score += SCORE_CLASS;
 	if (span->pointee && leaf->kind == TYPE_POINTER) {
 		struct type *pointee = type_pointee(leaf);
@@ -216,6 +219,13 @@ static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->v
 	walk.context = context;
 	walk.steps_left = MAX_STEPS;
 	walk_type(&walk, span->type, span->offset, span->offset + (span->width ?: 1));
+	for (int i = 0; i < SPAN_MAX_ALTERNATIVES && span->alternatives[i]; i++) {
+		u64 offset = span->offset + span->alternatives[i];
+
+		walk.next_group = 0;
+		walk.after_bit_field = false;
+		walk_type(&walk, span->type, offset, offset + (span->width ?: 1));
+	}
 }
 
 static void collect_path(struct walk *walk, struct type *leaf, s64 start, s64 end)
@@ -234,6 +244,15 @@ GArray *span_members(const struct type_span *span)
 	return paths;
 }
 
+/* Whether step @i is a Rust enum that is all one pointer, as Option<Box<T>> is. */
+static bool is_pointer_enum(const struct member_path *path, u32 i)
+{
+	return i + 1 < path->depth && path->steps[i].member->size == sizeof(u64) &&
+	       path->steps[i + 1].record->language == LANGUAGE_RUST &&
+	       !path->steps[i + 1].member->name &&
+	       type_pointee(path->steps[path->depth - 1].member->type);
+}
+
 static void append_path(GString *name, const struct member_path *path)
 {
 	const char *separator = "";
@@ -244,6 +263,8 @@ static void append_path(GString *name, const struct member_path *path)
 		if (!member->name)
 			continue;
 		g_string_append(g_string_append(name, separator), member->name);
+		if (is_pointer_enum(path, i))
+			break;
 		separator = type_strip(member->type)->kind == TYPE_ARRAY ? "[]." : ".";
 	}
 }

@@ -4,6 +4,8 @@
 
 #include "util/types/type.h"
 
+#define SPAN_MAX_ALTERNATIVES 5
+
 /* Some bytes of a type, and whatever helps to choose between members that overlap there. */
 struct type_span {
 	struct type *type; /* stripped, and never an array */
@@ -13,6 +15,8 @@ struct type_span {
 	struct type *inner;   /* a type that is known to lie on the way, or NULL */
 	struct type *pointee; /* what the value is known to point to, or NULL */
 	u32 width;	      /* 0 if not known, which selects the first byte */
+	/* If the code picks one of several members: how far the others are past @offset, or 0. */
+	u16 alternatives[SPAN_MAX_ALTERNATIVES];
 	bool is_float : 1, is_integer : 1;
 	bool is_indexed : 1; /* a run-time index is part of the address */
 };
@@ -20,7 +24,7 @@ struct type_span {
 /* One innermost member, and the way to it. */
 struct member_path {
 	u32 depth;
-	/* Paths with the same number are alternatives: arms of a union, or bit-fields. */
+	/* Paths with the same number are alternatives: a union's arms, bit-fields, or a choice. */
 	u32 group;
 	struct member_step {
 		struct type *record;	     /* stripped */

@@ -45,6 +45,7 @@ struct member {
 	u8 bit_offset;	   /* 0 to 7, from the lowest bit of the byte at @offset */
 	bool is_base : 1;
 	bool is_vptr : 1; /* named "_vptr" */
+	bool is_tag : 1;  /* of a Rust enum: it says which variant is there */
 };
 
 /* A base class whose place is read from the vtable. It is not among the members. */

@@ -359,7 +359,7 @@ SHAPE long shape_two_types_in_one_register(struct point *p, struct context *c, l
 	return n ? p->y : c->calls;
 }
 
-/* expect: tree.key, scalar link, ?tree.left, ?tree.right */
+/* expect: tree.key, scalar link, ?tree.left, ?tree.right, ?tree.left|right */
 SHAPE struct tree **shape_pointer_to_link(struct tree **link, long key)
 {
 	while (*link)
@@ -383,3 +383,20 @@ struct pool {
 
 /* expect: pool.next_offset, ?(unknown), ?scalar* */
 SHAPE void shape_byte_offset(struct pool *pool) { *(void **)((char *)pool + pool->next_offset) = 0; }
+
+union number { double real; unsigned halves[2]; };
+
+/* expect: number.halves, number.real, ?number.* */
+SHAPE double shape_slot_shared_with_a_union(unsigned low, unsigned high)
+{
+	{
+		struct point p;
+
+		escape(&p);
+	}
+	volatile union number n;
+
+	n.halves[0] = low;
+	n.halves[1] = high;
+	return n.real;
+}

@@ -52,7 +52,7 @@ pub enum Figure { Circle { radius: f64 }, Label { code: u16 } }
 /* expect unless -O0: alloc::rc::Rc<*>.ptr.pointer, alloc::rc::Rc*<owners::Point>.value.y */
 #[no_mangle] pub fn shape_rc(p: &Rc<Point>) -> i64 { p.y }
 
-/* expect unless -O0: owners::Node.weight, owners::Node.next* */
+/* expect unless -O0: owners::Node.weight, owners::Node.next */
 #[no_mangle] pub fn shape_option_box(mut node: &Node) -> i64 {
     let mut sum = node.weight;
     while let Some(next) = &node.next {
@@ -81,3 +81,14 @@ pub enum Figure { Circle { radius: f64 }, Label { code: u16 } }
 
 /* expect unless -O0: owners::Point.x, ?owners::Point.y, ?owners::Point.z */
 #[no_mangle] pub fn shape_box_new(x: i64) -> Box<Point> { Box::new(Point { x, y: 2, z: 3 }) }
+
+pub struct Tree { key: u64, left: Option<Box<Tree>>, right: Option<Box<Tree>> }
+
+/* expect unless -O0: owners::Tree.key, owners::Tree.left|right, *Option<*>.Some.__0 */
+#[no_mangle] pub fn shape_search(mut at: &Option<Box<Tree>>, key: u64) -> bool {
+    while let Some(node) = at {
+        if node.key == key { return true }
+        at = if key < node.key { &node.left } else { &node.right }
+    }
+    false
+}

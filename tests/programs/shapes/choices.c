@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Accesses whose member is picked at run time. gcc loads both, so these are for clang alone. */
+#include "shapes.h"
+
+struct tree { long key; struct tree *left, *right; long value; };
+struct side { long id, bids, asks; int low, gap, high; };
+struct twins { long id; struct twins *child[2]; };
+struct corners { struct point near; long gap; struct point far; };
+
+/* expect: tree.key, tree.left|right, tree.value */
+SHAPE long shape_search(struct tree *t, long key)
+{
+	while (t && t->key != key)
+		t = key < t->key ? t->left : t->right;
+	return t ? t->value : 0;
+}
+
+/* expect: side.bids|asks */
+SHAPE long shape_either_number(struct side *s, int buy) { return buy ? s->bids : s->asks; }
+
+/* expect: side.low|high */
+SHAPE int shape_either_apart(struct side *s, long n) { return *(n < 0 ? &s->low : &s->high); }
+
+/* expect: side.id|bids|asks */
+SHAPE void shape_one_of_three(struct side *s, long n) { ++*(n < 0 ? &s->id : n ? &s->bids : &s->asks); }
+
+/* expect: point.y */
+SHAPE long shape_either_nested(struct corners *c, int n) { return (n ? &c->near : &c->far)->y; }
+
+/* expect: twins.child */
+SHAPE struct twins *shape_either_element(struct twins *t, long n) { return t->child[n > 3]; }

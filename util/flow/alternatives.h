@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The few addresses that a branch-free choice, or a join, leaves an access to pick from. */
+#pragma once
+
+#include "util/flow/trace.h"
+#include "util/types/member_path.h"
+
+struct alternatives {
+	u32 node; /* which they all share */
+	u32 count;
+	s64 offsets[SPAN_MAX_ALTERNATIVES + 1]; /* distinct, and in order */
+};
+
+/* False unless @address is one node plus one of two or more known constants. */
+bool alternatives_of(const struct trace *trace, struct value address, struct alternatives *found);
