@@ -72,7 +72,7 @@ static void move(void *page, const char *how)
 		mremap(copy, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, page);
 		return;
 	}
-	bool is_protected = strcmp(how, "writable");
+	bool is_protected = strcmp(how, "writable") != 0;
 
 	if (mmap(page, PAGE, is_protected ? PROT_READ | PROT_WRITE : ALL_RIGHTS,
 		 ANONYMOUS | MAP_FIXED, -1, 0) != page)
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 		function = dlsym(dlopen(library, RTLD_NOW), "chase_in_library");
 	if (!strcmp(how, "headers"))
 		move_with_headers((char *)function);
-	else if (strcmp(how, "memfd") && strcmp(how, "stay"))
+	else if (strcmp(how, "memfd") != 0 && strcmp(how, "stay") != 0)
 		move(function, how);
 	puts("ready");
 	fflush(stdout);

@@ -12,7 +12,7 @@ static bool find_symbol(const struct elf_file *file, const char *name, Elf64_Sym
 	const struct elf_section *table =
 		elf_file_is_native(file) ? elf_file_contents(file, ".symtab") : NULL;
 
-	for (u64 i = 1; elf_section_entry(table, i, symbol, sizeof(*symbol)); i++) {
+	for (u64 i = 1; table && elf_section_entry(table, i, symbol, sizeof(*symbol)); i++) {
 		if (g_str_equal(elf_file_string(file, table->header.sh_link, symbol->st_name),
 				name))
 			return true;
