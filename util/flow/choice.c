@@ -47,10 +47,6 @@ static int score_access(const struct candidate *candidate)
 {
 	int bonus = candidate->placement == PLACED_INSIDE ? fit_bonus(candidate) : SCORE_REJECTED;
 
-	/* A mere hint at a struct is believed only if it has a member of just those bytes. */
-	if (candidate->rank == RANK_HINT && bonus == BONUS_SEVERAL &&
-	    candidate->span.width <= sizeof(u64))
-		return SCORE_REJECTED;
 	return bonus == SCORE_REJECTED ? bonus : candidate->rank + bonus;
 }
 
@@ -193,6 +189,13 @@ static bool is_recast(const struct choice *choice, const struct candidate *best)
 	return false;
 }
 
+/* A mere hint at a struct is believed only if the struct has a member of just those bytes. */
+static bool is_loose_hint(const struct candidate *best)
+{
+	return best->rank == RANK_HINT && type_is_record(best->span.type) &&
+	       best->match.fit == FIT_SEVERAL && best->span.width <= sizeof(u64);
+}
+
 /* An outer type counts as proven only by a claim that holds on every path to here. */
 static struct candidate *widen(struct choice *choice, struct candidate *best)
 {
@@ -277,7 +280,8 @@ static struct candidate *choose_one_place(struct choice *choice, struct inferenc
 	bool is_tied;
 	struct candidate *best = take_best(choice, &is_tied);
 
-	if (is_tied || (best && (is_contradicted(choice, best) || is_recast(choice, best)))) {
+	if (is_tied || (best && (is_contradicted(choice, best) || is_recast(choice, best) ||
+				 is_loose_hint(best)))) {
 		bool is_downcast = true;
 
 		for_each_candidate(other, choice)
@@ -315,7 +319,9 @@ static struct candidate *choose_alternatives(struct choice *choice, struct infer
 		first = choose_one_place(choice, inference,
 					 (struct value){ places->offsets[i], places->node }, at,
 					 width);
-		if (!first || !is_record_match(first))
+		/* The arms of a union are too many to multiply by the places. */
+		if (!first || !is_record_match(first) ||
+		    (first->match.is_in_union && first->match.leaf_count > 1))
 			return NULL;
 		spans[i] = first->span;
 	}
