@@ -118,9 +118,8 @@ def test_warnings_from_loading_stay_in_sight_until_read(sampled, tmux):
         file.truncate(len(file.read()) - 8)
     tmux.start("annotate", "--data-type=Conn").is_on(" id", r"^ warning: perf.data.*\(w: ")
     tmux.press("h").is_on("Conn", "^ warning: ")
-    screen = tmux.press("w").sees("> messages")
     printed = pathlib.Path("stderr").read_text().replace("datatype-prof: ", "")
-    assert "".join(printed.split()) in "".join(screen.split())
+    tmux.press("w").sees("> messages", r"\s*".join(map(re.escape, "".join(printed.split()))))
     tmux.press("w").is_on("Conn", without="warning")
 
 
@@ -190,8 +189,8 @@ def test_text_takes_its_place(sampled, tmux, option, terminal, status):
     assert "use --stdio" in pathlib.Path("stderr").read_text() if status else "Conn.id" in screen
 
 
-@pytest.mark.parametrize("seed, arguments", enumerate([
-    ("report",), ("report", "-H", "-stype,member,sym"), ("annotate", "matches")]))
+@pytest.mark.parametrize("seed, arguments", [
+    (0, ("report",)), (1, ("report", "-H", "-stype,member,sym")), (2, ("annotate", "matches"))])
 def test_random_keys_at_random_sizes(sampled, tmux, seed, arguments):
     keys = [*"jkhlgGeEfmMoOnNcCaAsSrRtiw<>?/é", "Space", "Tab", "BTab", "Up", "Down", "Left",
             "NPage", "PPage", "Home", "End", "BSpace", "C-u", "C-d", "F5", *["Enter"] * 6]
