@@ -52,7 +52,7 @@ def advise(name, *options):
 def applied(tag, code):
     """Write layouts.c with a new definition of one struct, and return its path."""
     text, count = re.subn(rf"struct {tag} {{.*?\n}};\n", lambda _: code,
-                          (PROGRAMS / "layouts.c").read_text(), 1, re.S)
+                          (PROGRAMS / "layouts.c").read_text(), count=1, flags=re.S)
     assert count == 1
     path = pathlib.Path("edited.c").absolute()
     path.write_text(text)

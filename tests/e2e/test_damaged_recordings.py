@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recordings that are cut, damaged or past a limit: the place is named, and the rest is kept."""
 import gzip
-import itertools
 import pathlib
 import re
 import struct
@@ -152,7 +151,8 @@ def test_too_many_events_are_refused():
     assert "more than 16384 events" in run("report", status=1).stderr
 
 
-@pytest.mark.parametrize("word, value", itertools.product([2, 3, 4, 5], [0, 2**63]))
+@pytest.mark.parametrize("word", [2, 3, 4, 5])
+@pytest.mark.parametrize("value", [0, 2**63])
 def test_absurd_sizes_in_the_header(word, value):
     data = bytearray(five_samples().as_file())
     data[8 * word:8 * word + 8] = words(value)

@@ -11,7 +11,7 @@ SOURCES = ["members.c"]
 
 
 def pack_split_units():
-    output_of("dwp", "-e", "shapes", "-o", "shapes.dwp")
+    output_of("llvm-dwp", "-e", "shapes", "-o", "shapes.dwp")
     remove("*.dwo")
 
 

@@ -3,6 +3,7 @@
 import os
 import pathlib
 import re
+import subprocess
 import tarfile
 
 import pytest
@@ -17,6 +18,12 @@ def make(*arguments):
     built = (f"{name}={os.path.relpath(path, ROOT)}"
              for name, path in (("BUILD", BUILD), ("PROGRAM", PROGRAM)))
     output_of("make", "-s", "-C", ROOT, *built, *arguments)
+
+
+def is_a_clone():
+    """In a container, the .git of a linked work tree can lead to a repository that is outside."""
+    return subprocess.run(["git", "rev-parse", "--resolve-git-dir", ROOT / ".git"],
+                          capture_output=True).returncode == 0
 
 
 def files_in(folder):
@@ -61,7 +68,7 @@ def test_the_package_names_its_libraries_and_works(tmp_path):
     check_it_stands_alone(tmp_path / "unpacked/usr")
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git clone")
+@pytest.mark.skipif(not is_a_clone(), reason="this is not a git clone")
 def test_the_archive_has_the_sources_under_one_folder(tmp_path):
     make("dist", f"DIST={tmp_path}")
     with tarfile.open(f"datatype-prof-{VERSION}.tar.gz") as archive:

@@ -79,7 +79,7 @@ KEEP long add(long a, long b)
 	return a + b + 1;
 }
 
-KEEP long matches(Conn *conn, long id)
+KEEP long matches(long id, Conn *conn)
 {
 	if (conn->id == id)
 		return add(id, 2) + 1;

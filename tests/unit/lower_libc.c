@@ -73,7 +73,10 @@ static const char *arm64_fault(const char *text, const struct insn *insn)
 		return "the base is wrong";
 	if ((strstr(address, "]!") || strstr(address, "], ")) && !(insn->written & BIT(mem->base)))
 		return "the base is not written back";
-	if (!mem->is_prefetch && !(mem->direction & (text[0] == 's' ? MEM_STORE : MEM_LOAD)))
+	/* The first operand of a copy is its destination. */
+	bool stores = text[0] == 's' || g_str_has_prefix(text, "cpy");
+
+	if (!mem->is_prefetch && !(mem->direction & (stores ? MEM_STORE : MEM_LOAD)))
 		return "the direction is wrong";
 
 	/* An offset inside the brackets, unless it counts vectors of unknown size. */
