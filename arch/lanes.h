@@ -29,7 +29,7 @@ enum {
 enum lane_kind {
 	LANE_ANY,     /* each byte of the result may depend on every byte of the sources */
 	LANE_MOVE,    /* each byte is what @map says */
-	LANE_CONVERT, /* each byte depends on @element bytes, from the one that @map names */
+	LANE_CONVERT, /* each byte depends on @number bytes, from the one that @map names */
 
 	/* Each element depends only on the same element of the sources. */
 	LANE_EACH,

@@ -8,7 +8,7 @@ Instruction = collections.namedtuple("Instruction", "address function text touch
 EM_AARCH64 = 183
 ACCESS = {
     "x86_64-linux-gnu": re.compile(r"(?!(\w+ )*(lea|nop)).*(\(%|\(,%|%[fg]s:|[ ,]0x)"),
-    "aarch64-linux-gnu": re.compile(r".*\[(x|sp)"),
+    "aarch64-linux-gnu": re.compile(r".*\[(x|z|sp)"),
 }
 
 

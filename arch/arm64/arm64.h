@@ -15,6 +15,8 @@ enum {
 void arm64_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address,
 		 struct insn *insn);
 
+void arm64_lower_lanes(const u8 *code, const struct insn *insn, struct lane_insn *lanes);
+
 void arm64_place_result(struct abi_cursor *cursor, const struct abi_value *value,
 			struct abi_place *place);
 void arm64_place_argument(struct abi_cursor *cursor, const struct abi_value *value,

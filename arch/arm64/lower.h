@@ -78,3 +78,9 @@ void arm64_lower_memory(u32 word, struct insn *insn);
 void arm64_lower_simd(u32 word, struct insn *insn);
 void arm64_lower_sme(u32 word, struct insn *insn);
 void arm64_lower_sve(u32 word, struct insn *insn);
+
+/* Whether a gather or scatter with a vector of addresses adds an immediate, or else a register. */
+static inline bool arm64_sve_adds_immediate(u32 word)
+{
+	return field(word, 30, 29) == 3 ? field(word, 15, 13) == 5 : bit(word, 21);
+}

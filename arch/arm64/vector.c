@@ -208,6 +208,10 @@ static void lower_sve_memory(u32 word, struct insn *insn)
 	} else {
 		/* A part of the address is left out, unless it is zero vectors. */
 		mem->is_gather = access.addressing != SVE_PLUS_VECTORS || access.imm;
+		if (access.addressing != SVE_PLUS_VECTORS && !access.is_prefetch)
+			mem->width = 1 << field(word, 24, 23);
+		if (access.addressing == SVE_VECTOR_BASE && arm64_sve_adds_immediate(word))
+			mem->disp = field(word, 20, 16) * mem->width;
 	}
 	if (stores)
 		emit_store(insn, REG_NONE, 0, 0);
@@ -232,15 +236,39 @@ static bool sve_writes_predicate(u32 word)
 	       matches(word, 0xff3ce000, 0x65102000) || matches(word, 0xffa0e000, 0x45208000);
 }
 
+/* @dst = @base + @step for each 16 bytes of a vector, whose length is not known. */
+static void add_lengths(struct insn *insn, u8 dst, u8 base, s64 step)
+{
+	emit_clobber(insn, TEMP0, 4);
+	emit_add(insn, dst, base, TEMP0, step, 0, 8);
+}
+
+/* cntd, incd and decd of all elements, and their kin. */
+static void lower_element_count(u32 word, struct insn *insn)
+{
+	s64 step = (16 >> field(word, 23, 22)) * (field(word, 19, 16) + 1);
+	u8 dst = reg_or_zero(word, RD);
+
+	add_lengths(insn, dst, bit(word, 20) ? dst : REG_NONE, bit(word, 10) ? -step : step);
+}
+
 void arm64_lower_sve(u32 word, struct insn *insn)
 {
 	bool is_add_length = matches(word, 0xffa0f000, 0x04205000);
 
 	if (bit(word, 31))
 		lower_sve_memory(word, insn);
+	else if (matches(word, 0xff20fbe0, 0x0420e3e0))
+		lower_element_count(word, insn);
+	else if (is_add_length && !bit(word, 22) && reg_or_sp(word, RD) != SP &&
+		 reg_or_sp(word, RM) != SP)
+		add_lengths(insn, reg_or_sp(word, RD), reg_or_sp(word, RM),
+			    16 * signed_field(word, 10, 5));
+	else if (matches(word, 0xfffff800, 0x04bf5000)) /* rdvl */
+		add_lengths(insn, reg_or_zero(word, RD), REG_NONE, 16 * signed_field(word, 10, 5));
 	else if (is_add_length)
 		emit_derived(insn, reg_or_sp(word, RD), reg_or_sp(word, RM), REG_NONE, 8);
-	else if (sve_writes_general(word) || matches(word, 0xffa0f000, 0x04a05000)) /* or rdvl */
+	else if (sve_writes_general(word) || matches(word, 0xffa0f000, 0x04a05000)) /* or rdsvl */
 		emit_clobber(insn, reg_or_zero(word, RD), 8);
 	else if (sve_writes_predicate(word))
 		insn->flags |= INSN_SETS_FLAGS;

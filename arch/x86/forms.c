@@ -3,20 +3,6 @@
 
 #include <glib.h>
 
-/* A form that names no prefix holds for all of them, and likewise for schemes. */
-enum {
-	ANY = 0,
-	NP = 1 << SELECT_NONE,
-	P66 = 1 << SELECT_66,
-	PF3 = 1 << SELECT_F3,
-	PF2 = 1 << SELECT_F2,
-	PREFIXES = NP | P66 | PF3 | PF2,
-	LEGACY = 16 << SCHEME_LEGACY,
-	VEX = 16 << SCHEME_VEX,
-	EVEX = 16 << SCHEME_EVEX,
-	SCHEMES = LEGACY | VEX | EVEX,
-};
-
 #define GENERAL (GENERAL_REG | GENERAL_RM | INTEGER)
 
 /* In each table the first match counts. */
@@ -290,13 +276,6 @@ static const struct form forms_fp16_fma[] = {
 };
 /* clang-format on */
 
-static bool form_matches(const struct form *form, const struct encoding *encoding)
-{
-	return encoding->opcode >= form->first && encoding->opcode <= form->last &&
-	       (!(form->variants & PREFIXES) || form->variants & NP << encoding->selector) &&
-	       (!(form->variants & SCHEMES) || form->variants & LEGACY << encoding->scheme);
-}
-
 const struct form *form_find(const struct encoding *encoding)
 {
 	static const struct {
@@ -313,8 +292,10 @@ const struct form *form_find(const struct encoding *encoding)
 	if (encoding->map >= G_N_ELEMENTS(maps))
 		return NULL;
 	for (size_t i = 0; i < maps[encoding->map].count; i++) {
-		if (form_matches(&maps[encoding->map].forms[i], encoding))
-			return &maps[encoding->map].forms[i];
+		const struct form *form = &maps[encoding->map].forms[i];
+
+		if (form_covers(form->first, form->last, form->variants, encoding))
+			return form;
 	}
 	return NULL;
 }

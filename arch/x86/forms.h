@@ -49,6 +49,27 @@ enum form_trait {
 	HALVES = 1 << 15,      /* the element that a broadcast reads has 2 bytes */
 };
 
+/* A form that names no prefix holds for all of them, and likewise for schemes. */
+enum {
+	ANY = 0,
+	NP = 1 << SELECT_NONE,
+	P66 = 1 << SELECT_66,
+	PF3 = 1 << SELECT_F3,
+	PF2 = 1 << SELECT_F2,
+	PREFIXES = NP | P66 | PF3 | PF2,
+	LEGACY = 16 << SCHEME_LEGACY,
+	VEX = 16 << SCHEME_VEX,
+	EVEX = 16 << SCHEME_EVEX,
+	SCHEMES = LEGACY | VEX | EVEX,
+};
+
+static inline bool form_covers(u8 first, u8 last, u8 variants, const struct encoding *encoding)
+{
+	return encoding->opcode >= first && encoding->opcode <= last &&
+	       (!(variants & PREFIXES) || variants & NP << encoding->selector) &&
+	       (!(variants & SCHEMES) || variants & LEGACY << encoding->scheme);
+}
+
 struct form {
 	u8 first, last; /* opcodes */
 	u8 variants;	/* which prefixes and schemes it holds for */

@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lower an instruction from its encoding and its row in the table of forms. */
-#include "arch/x86/forms.h"
-#include "arch/x86/lower.h"
+#include "arch/x86/vector.h"
 
-struct vector {
-	const struct encoding *encoding;
-	const struct form *form;
-	struct insn *insn;
-	u16 traits;	  /* the form's, as they hold for this instruction */
-	u8 width;	  /* of the r/m operand */
-	u8 reg, rm, vvvv; /* REG_NONE for memory and for registers that are not followed */
-};
+#include "arch/x86/lower.h"
 
 static bool is_opcode(const struct encoding *encoding, enum opcode_map map, u8 opcode)
 {
@@ -79,7 +71,7 @@ static u16 traits_in_effect(const struct encoding *encoding, const struct form *
 	return traits;
 }
 
-static u8 destination_register(const struct vector *vector)
+u8 vector_destination(const struct vector *vector)
 {
 	if (vector->traits & TO_MASK && vector->encoding->scheme == SCHEME_EVEX)
 		return REG_NONE;
@@ -197,23 +189,31 @@ static void lower_implicit(const struct vector *vector)
 	emit_store(insn, REG_NONE, 0, vector->width);
 }
 
-bool x86_lower_vector(const struct encoding *encoding, struct insn *insn)
+bool vector_init(struct vector *vector, const struct encoding *encoding)
 {
 	const struct form *form = form_find(encoding);
 
 	if (!form)
 		return false;
+	*vector = (struct vector){ encoding, form, .width = operand_width(encoding, form) };
+	vector->traits = traits_in_effect(encoding, form, vector->width);
+	vector->reg = named_register(vector, encoding->reg, GENERAL_REG);
+	vector->vvvv = named_register(vector, encoding->vvvv, GENERAL_REG);
+	vector->rm =
+		encoding->has_memory ? REG_NONE : named_register(vector, encoding->rm, GENERAL_RM);
+	return true;
+}
 
-	struct vector vector = { encoding, form, insn, .width = operand_width(encoding, form) };
+bool x86_lower_vector(const struct encoding *encoding, struct insn *insn)
+{
+	struct vector vector;
 
-	vector.traits = traits_in_effect(encoding, form, vector.width);
-	vector.reg = named_register(&vector, encoding->reg, GENERAL_REG);
-	vector.vvvv = named_register(&vector, encoding->vvvv, GENERAL_REG);
-	vector.rm =
-		encoding->has_memory ? REG_NONE : named_register(&vector, encoding->rm, GENERAL_RM);
+	if (!vector_init(&vector, encoding))
+		return false;
+	vector.insn = insn;
 	if (vector.traits & SETS_FLAGS)
 		insn->flags |= INSN_SETS_FLAGS;
-	if (encoding->has_memory && form->destination == TO_RM) {
+	if (encoding->has_memory && vector.form->destination == TO_RM) {
 		lower_store(&vector);
 		return true;
 	}
@@ -223,7 +223,7 @@ bool x86_lower_vector(const struct encoding *encoding, struct insn *insn)
 	} else if (encoding->has_memory) {
 		add_memory_operand(&vector, MEM_LOAD);
 	}
-	lower_result(&vector, destination_register(&vector));
+	lower_result(&vector, vector_destination(&vector));
 	if (vector.traits & WRITES_VVVV && encoding->scheme == SCHEME_VEX)
 		emit_clobber(insn, vector.vvvv, 8);
 	lower_implicit(&vector);

@@ -137,8 +137,10 @@ void hit_type_by_address(struct session *session, struct heap *heap, struct hit 
 	    !site_needs_addresses(hit->site) || !find_object(session, heap, hit, &access))
 		return;
 	/* A page fault may name any byte of the access, so only that one is sure. */
-	if (!access.operand.is_repeated && hit->is_address_inferred)
-		access.span.width = access.operand.width;
+	if (!access.operand.is_repeated && hit->is_address_inferred) {
+		access.span.width = access_width(hit->target->access);
+		access.span.used = hit->target->access->used;
+	}
 	retarget(session, hit, &access);
 }
 

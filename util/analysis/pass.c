@@ -107,6 +107,8 @@ static void examine_address(struct pass *pass, struct hit *hit)
 	else if (!hit->data_address && hit->sample) /* callgrind does not tell where images lay */
 		hit->is_address_inferred =
 			site_data_address(hit->site, hit->sample, hit->bias, &hit->data_address);
+	if (hit->data_address && hit->site->landing != LANDING_WATCHED)
+		hit->data_address += hit->site->target.access->skipped;
 	if (may_change && hit->site->landing == LANDING_WATCHED && hit->site->has_data_address)
 		hit_type_by_watchpoint(pass->session, pass->heap, hit,
 				       pass->info->events[hit->sample->event].attr.bp_len);

@@ -140,7 +140,7 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 		.target = hit->target,
 		.tid = hit->tid,
 		.cpu = hit->cpu,
-		.width = operand->width ?: 1,
+		.width = access_width(hit->target->access) ?: 1,
 		/* The hardware calls a locked read-modify-write a load. */
 		.writes = (operand->direction & MEM_STORE) ||
 			  (hit->site->reported_op & MEMORY_OP_STORE) || starts_update(hit->site),

@@ -162,8 +162,8 @@ static const GArray *find_stops(struct survey *survey, const struct route *key, 
 	/* The memory may have been freed and used again, unless the types agree. */
 	if (key->owner && is_typed && !type_embeds(key->owner, key->offset, own->type, own->offset))
 		return route->stops;
-	struct type_span in_owner = { key->owner, key->offset,
-				      .width = key->access->operand.width };
+	struct type_span in_owner = { key->owner, key->offset, .width = access_width(key->access),
+				      .used = key->access->used };
 	g_autoptr(GArray) places = span_places(key->owner ? &in_owner : own);
 
 	if (key->owner && !is_typed && !is_handed_out(key->owner, key->offset, places))

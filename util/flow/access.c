@@ -68,6 +68,7 @@ static const struct {
 	[REASON_UNTYPED_GLOBAL] = { "a global that the debug info does not describe" },
 	[REASON_COMPILER_DATA] = { "a constant, jump table, vtable or GOT entry" },
 	[REASON_UNTYPED_FRAME] = { "a temporary on the stack" },
+	[REASON_UNUSED_BYTES] = { "a vector load of bytes that are all dropped" },
 };
 
 const char *reason_name(enum reason reason)

@@ -60,6 +60,7 @@ enum reason {
 	REASON_UNTYPED_GLOBAL,
 	REASON_COMPILER_DATA,
 	REASON_UNTYPED_FRAME,
+	REASON_UNUSED_BYTES,
 	REASON_COUNT,
 };
 
@@ -71,10 +72,23 @@ struct access {
 	/* For a pointer without a variable, the member that it was loaded from, or NULL. */
 	struct type *source_record;
 	const char *source_member;
+	/*
+	 * Of a vector that is more than copied: the bytes that are used, as in struct type_span,
+	 * and how far the first, where @span starts, is from the operand's address. Else both are
+	 * 0.
+	 */
+	u64 used;
+	s16 skipped;
 	u8 outcome; /* enum outcome */
 	u8 via;	    /* enum evidence */
 	u8 reason;  /* enum reason */
 };
+
+/* From the first byte that is used to the last; 0 if that is not fixed. */
+static inline u32 access_width(const struct access *access)
+{
+	return access->used ? 64 - __builtin_clzll(access->used) : access->operand.width;
+}
 
 /* "(unknown)", "(no access)" and so on; "typed" for OUTCOME_TYPED. */
 const char *outcome_name(enum outcome outcome);

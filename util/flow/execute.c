@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What one instruction does to the registers and stack slots. */
+#include "util/flow/lanes.h"
 #include "util/flow/linkage.h"
-#include "util/flow/trace.h"
 
 #define WORD ((s64)sizeof(u64))
 /* An OR with less than this sets tag bits, or adds to an aligned address. */
 #define MAX_OR_AS_ADD 64
+/* With less than this, it may step an offset on by some elements. */
+#define MAX_OR_AS_STEP 4096
 
 static void write_place(struct execution *execution, u32 place, struct value value)
 {
@@ -33,6 +35,15 @@ static struct value segment_base(u8 segment)
 	return value_of(NODE_THREAD + segment - SEGMENT_THREAD);
 }
 
+static struct value gather_offset(struct trace *trace)
+{
+	struct value offset = value_of(NODE_UNTRACKED);
+
+	if (trace->lanes)
+		offset = lanes_gather_offset(trace->lanes, trace->graph.at);
+	return offset.node == NODE_UNTRACKED ? graph_opaque(&trace->graph, sizeof(u32)) : offset;
+}
+
 static struct value operand_address(struct execution *execution, const struct mem_operand *operand)
 {
 	struct graph *graph = &execution->trace->graph;
@@ -41,7 +52,7 @@ static struct value operand_address(struct execution *execution, const struct me
 	if (operand->extend != EXTEND_NONE)
 		index = graph_narrow(graph, index, sizeof(u32), operand->extend == EXTEND_S32);
 	if (operand->is_gather)
-		index = graph_opaque(graph, sizeof(u32));
+		index = gather_offset(execution->trace);
 	if (operand->is_address)
 		address = graph_address(graph, operand->disp);
 	else
@@ -131,6 +142,14 @@ static void store(struct execution *execution, const struct op *op, struct value
 	}
 }
 
+/* Whether @value is a multiple of something, and so no pointer. */
+static bool is_offset(const struct graph *graph, struct value value)
+{
+	const struct node *node = &graph->nodes[value.node];
+
+	return node->kind == NODE_SUM && node->a.node == NODE_ZERO;
+}
+
 /* An operation on two values, which is followed only if one is a constant. */
 static struct value combine(struct graph *graph, const struct op *op, struct value a,
 			    struct value b)
@@ -149,8 +168,13 @@ static struct value combine(struct graph *graph, const struct op *op, struct val
 	case OP_OR:
 		if (has_left)
 			return graph_constant(graph, left | right);
-		return right < MAX_OR_AS_ADD ? graph_plus(graph, a, right)
-					     : graph_opaque(graph, op->width);
+		if (right < MAX_OR_AS_ADD)
+			return graph_plus(graph, a, right);
+		/* In an unrolled loop, clang reaches a[i + 8] by (i * 8) | 64. */
+		if (right < MAX_OR_AS_STEP && is_offset(graph, a))
+			return graph_sum(graph, a, graph_opaque(graph, sizeof(u32)),
+					 right & -right);
+		return graph_opaque(graph, op->width);
 	default:
 		if (right == 8U * op->width - 1 && !op->is_signed)
 			return graph_mask(graph, graph_opaque(graph, sizeof(u32)), 1);
@@ -239,6 +263,28 @@ static void execute_call(struct execution *execution, const struct call *call, s
 	}
 }
 
+/* The operations know only a vector's low word, and of that only copies. */
+static void execute_extract(struct execution *execution, u32 index)
+{
+	struct trace *trace = execution->trace;
+	u8 reg = trace->lanes->steps[index].extracted_to;
+	const struct node *known = &trace->graph.nodes[execution->state[reg].node];
+
+	if (known->kind == NODE_LOAD && known->at != index)
+		return;
+
+	struct value value = lanes_extracted(trace->lanes, index);
+
+	if (value.node == NODE_UNTRACKED || trace->graph.nodes[value.node].kind == NODE_OPAQUE)
+		return;
+	/* The instruction has one result, so this takes the place of what it wrote. */
+	if (trace->writes->len > trace->steps[index].first_write &&
+	    g_array_index(trace->writes, struct write, trace->writes->len - 1).place == reg)
+		g_array_set_size(trace->writes, trace->writes->len - 1);
+	execution->state[reg] = value_of(NODE_UNTRACKED);
+	write_place(execution, reg, value);
+}
+
 void trace_execute(struct execution *execution, u32 index)
 {
 	struct trace *trace = execution->trace;
@@ -259,6 +305,8 @@ void trace_execute(struct execution *execution, u32 index)
 		execution->zero_tested = value_of(NODE_UNTRACKED);
 	for (u8 i = 0; i < insn->op_count; i++)
 		execute_op(execution, insn, &insn->ops[i], step);
+	if (trace->lanes && trace->lanes->steps[index].extracted)
+		execute_extract(execution, index);
 	step->zero_tested = execution->zero_tested;
 
 	if (code->calls[index] || insn->control == CONTROL_RETURN) {

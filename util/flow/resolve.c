@@ -5,6 +5,7 @@
 #include "util/flow/choice.h"
 #include "util/flow/kernel.h"
 #include "util/flow/linkage.h"
+#include "util/flow/wide_access.h"
 
 /* Saves are among the first words that a function stores. */
 #define MAX_SAVES 32
@@ -74,6 +75,10 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 	access->source_member = chosen->site.source_member;
 	access->span = chosen->span;
 	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
+	if (access->used) {
+		access->span.used = access->used;
+		access->span.width = access_width(access);
+	}
 	access->span.inner = choice->inner;
 	/* One word alone seldom goes through a vector register unless it is floating-point. */
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||
@@ -149,6 +154,10 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 	if (value_equal(address, value_of(NODE_THREAD)) &&
 	    inference->code->arch->tls_block_offset(1, 1) < 0) {
 		access->reason = REASON_COMPILER_DATA;
+		return;
+	}
+	if (!access_narrow(access, inference->trace, at, &address, &width)) {
+		access->reason = REASON_UNUSED_BYTES;
 		return;
 	}
 	const struct candidate *chosen = choose_access(&choice, inference, address, at, width);

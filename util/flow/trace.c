@@ -6,6 +6,8 @@
  */
 #include "util/flow/trace.h"
 
+#include "util/flow/lanes.h"
+
 /* After this many passes, every loop is taken to change everything. */
 #define MAX_HOPEFUL_PASSES 12
 #define MAX_SLOTS 512
@@ -69,6 +71,20 @@ bool trace_is_escaped(const struct trace *trace, s64 offset)
 	u32 count = offsets_below(trace->escapes, offset + 1);
 
 	return count && offset - g_array_index(trace->escapes, s64, count - 1) < ESCAPE_REACH;
+}
+
+struct value trace_register_before(const struct trace *trace, u32 at, u8 reg)
+{
+	u32 block = trace->cfg->block_of[at];
+	u32 first = trace->steps[trace->cfg->blocks[block].first].first_write;
+
+	for (u32 i = trace->steps[at].first_write; i-- > first;) {
+		const struct write *write = &g_array_index(trace->writes, struct write, i);
+
+		if (write->place == reg)
+			return write->value;
+	}
+	return trace_in(trace, block)[reg];
 }
 
 u32 trace_input_count(const struct trace *trace, const struct node *node)
@@ -207,6 +223,8 @@ static void run_pass(struct pass *pass)
 	const struct cfg *cfg = trace->cfg;
 
 	graph_reset(&trace->graph, trace->code);
+	if (trace->lanes)
+		trace->lanes->pass++;
 	g_array_set_size(trace->writes, 0);
 	g_array_set_size(trace->transfers, 0);
 	for (u32 i = 0; i < cfg->order_count; i++) {
@@ -289,6 +307,26 @@ static void size_states(struct pass *pass)
 	}
 }
 
+static void run_passes(struct pass *pass, u32 max_places)
+{
+	struct trace *trace = pass->execution.trace;
+
+	for (int count = 1;; count++) {
+		pass->everything_changes |= count > MAX_HOPEFUL_PASSES;
+		run_pass(pass);
+		if (pass->everything_changes)
+			break;
+		bool loops_grew = find_loop_changes(pass);
+		bool escapes_grew =
+			merge_offsets(trace->escapes, pass->execution.new_escapes, 8 * MAX_SLOTS);
+
+		if (merge_offsets(trace->slots, pass->execution.new_slots, max_places - REG_COUNT))
+			size_states(pass);
+		else if (!loops_grew && !(escapes_grew && trace->slots->len))
+			break;
+	}
+}
+
 bool trace_run(struct trace *trace, const struct cfg *cfg)
 {
 	const struct code *code = cfg->code;
@@ -308,18 +346,12 @@ bool trace_run(struct trace *trace, const struct cfg *cfg)
 	g_array_set_size(trace->slots, 0);
 	g_array_set_size(trace->escapes, 0);
 	size_states(&pass);
-	for (int count = 1;; count++) {
-		pass.everything_changes = count > MAX_HOPEFUL_PASSES;
-		run_pass(&pass);
-		if (pass.everything_changes)
-			break;
-		bool loops_grew = find_loop_changes(&pass);
-		bool escapes_grew = merge_offsets(trace->escapes, new_escapes, 8 * MAX_SLOTS);
-
-		if (merge_offsets(trace->slots, new_slots, max_places - REG_COUNT))
-			size_states(&pass);
-		else if (!loops_grew && !(escapes_grew && trace->slots->len))
-			break;
-	}
+	trace->lanes = NULL;
+	run_passes(&pass, max_places);
+	/* The vectors' constants and spills are found by their addresses, so they come second. */
+	if (trace->graph.count < VALUE_MAX_NODES)
+		trace->lanes = lanes_find(trace);
+	if (trace->lanes && trace->lanes->feeds_scalars)
+		run_passes(&pass, max_places);
 	return trace->graph.count < VALUE_MAX_NODES;
 }

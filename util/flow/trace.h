@@ -47,6 +47,7 @@ struct trace {
 	struct value *entry;	  /* the places as the function is entered */
 	struct value *ins, *outs; /* and as each block is entered and left */
 	size_t state_capacity;
+	struct lanes *lanes; /* see lanes.h; NULL without vector code */
 };
 
 /* One trace serves function after function, and keeps its buffers. */
@@ -62,6 +63,9 @@ u32 offsets_below(const GArray *offsets, s64 offset);
 u32 trace_slot_place(const struct trace *trace, s64 offset);
 /* Whether the frame at @offset may be part of an object whose address was passed on. */
 bool trace_is_escaped(const struct trace *trace, s64 offset);
+
+/* What @reg holds just before instruction @at. */
+struct value trace_register_before(const struct trace *trace, u32 at, u8 reg);
 
 static inline struct value *trace_in(const struct trace *trace, u32 block)
 {

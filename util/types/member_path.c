@@ -196,6 +196,11 @@ static void walk_type(struct walk *walk, struct type *type, s64 start, s64 end)
 	}
 	if (!type_is_record(element) || element->is_declaration) {
 		walk_leaf(walk, element, start, end);
+	} else if (walk->span->used && start > 0 && end > size && size &&
+		   type_strip(type)->kind == TYPE_ARRAY && type_size(type) != (u64)size) {
+		/* A vector runs on into the next element. */
+		walk_type(walk, element, start, size);
+		walk_type(walk, element, 0, MIN(end - size, start));
 	} else if (element->kind == TYPE_UNION) {
 		walk_union(walk, element, start, end);
 	} else {
@@ -208,6 +213,38 @@ static void walk_type(struct walk *walk, struct type *type, s64 start, s64 end)
 	}
 }
 
+/* Walk each run of @bytes, whose lowest bit stands for the byte at @offset. */
+static void walk_runs(struct walk *walk, u64 bytes, s64 offset)
+{
+	while (bytes) {
+		int first = __builtin_ctzll(bytes);
+		int end = ~(bytes >> first) ? first + __builtin_ctzll(~(bytes >> first)) : 64;
+
+		walk_type(walk, walk->span->type, offset + first, offset + end);
+		bytes &= ~low_bits(end);
+	}
+}
+
+static void collect_name(struct walk *walk, struct type *leaf, s64 start, s64 end);
+
+/* Names come in the order of the members, and paths start with the first byte's. */
+static void walk_used(struct walk *walk)
+{
+	const struct type_span *span = walk->span;
+	u64 size = span->type->size, used = span->used, wrapped = 0;
+	bool wraps_first = walk->visit == collect_name;
+
+	if (span->offset < size && !type_is_open_ended(span->type)) {
+		for (u64 at = size; at < 64; at++)
+			used |= (used >> at & 1) << at % size;
+		used &= low_bits(size);
+		wrapped = used & ~low_bits(size - span->offset);
+	}
+	walk_runs(walk, wraps_first ? wrapped : 0, span->offset - size);
+	walk_runs(walk, used & ~wrapped, span->offset);
+	walk_runs(walk, wraps_first ? 0 : wrapped, span->offset - size);
+}
+
 static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->visit) visit,
 		      void *context)
 {
@@ -218,7 +255,10 @@ static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->v
 	walk.visit = visit;
 	walk.context = context;
 	walk.steps_left = MAX_STEPS;
-	walk_type(&walk, span->type, span->offset, span->offset + (span->width ?: 1));
+	if (span->used)
+		walk_used(&walk);
+	else
+		walk_type(&walk, span->type, span->offset, span->offset + (span->width ?: 1));
 	for (int i = 0; i < SPAN_MAX_ALTERNATIVES && span->alternatives[i]; i++) {
 		u64 offset = span->offset + span->alternatives[i];
 
@@ -277,11 +317,22 @@ char *member_path_name(const struct member_path *path)
 	return g_string_free(name, FALSE);
 }
 
+static bool is_named(const GString *names, const struct member_path *path)
+{
+	if (!names->len)
+		return false;
+
+	g_autofree char *name = member_path_name(path);
+	g_auto(GStrv) known = g_strsplit(names->str, "|", 0);
+
+	return g_strv_contains((const char *const *)known, name);
+}
+
 static void collect_name(struct walk *walk, struct type *leaf, s64 start, s64 end)
 {
 	GString *name = walk->context;
 
-	if (walk->path.group)
+	if ((walk->path.group && !walk->span->used) || is_named(name, &walk->path))
 		return;
 	if (name->len)
 		g_string_append_c(name, '|');

@@ -17,6 +17,11 @@ struct type_span {
 	u32 width;	      /* 0 if not known, which selects the first byte */
 	/* If the code picks one of several members: how far the others are past @offset, or 0. */
 	u16 alternatives[SPAN_MAX_ALTERNATIVES];
+	/*
+	 * Of a vector: a bit for each byte from @offset on that is used, or 0. Each member among
+	 * them is named, and those past the end of @type are in the next elements of its array.
+	 */
+	u64 used;
 	bool is_float : 1, is_integer : 1;
 	bool is_indexed : 1; /* a run-time index is part of the address */
 };

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of a vector's memory operand that an access is charged to. */
+#pragma once
+
+#include "util/flow/access.h"
+#include "util/flow/trace.h"
+
+/*
+ * Set @access->used and @access->skipped for the instruction at @at, and narrow *@address and
+ * *@width to the first bytes that are used. False if it is a load that serves nothing.
+ */
+bool access_narrow(struct access *access, const struct trace *trace, u32 at, struct value *address,
+		   u32 *width);
