@@ -12,6 +12,9 @@
 #include "util/record/recorder.h"
 
 #define MAX_RING_SIZE (1 << 30)
+/* An exit costs half a sample on average, so this many of them can hide 5% of the samples. */
+#define SAMPLES_PER_EXIT 10
+#define MANY_EXITS 100
 
 /* The command line, as it was typed. */
 struct arguments {
@@ -310,6 +313,32 @@ static void print_losses(const struct record_totals *totals)
 			 totals->throttles);
 }
 
+/* Each task's counter starts a whole period from its first sample, so an exit costs up to one. */
+static void print_short_tasks(const struct plan *plan, const struct recorder_result *result)
+{
+	const struct record_totals *totals = &result->totals;
+	const struct event *first = plan->events->pdata[0];
+	bool has_counter = first->attr.inherit && first->attr.type != PERF_TYPE_SOFTWARE &&
+			   first->attr.type != PERF_TYPE_TRACEPOINT &&
+			   first->attr.type != PERF_TYPE_BREAKPOINT && !event_has_trace(first);
+
+	if (result->used_cpu_timers)
+		log_note(
+			"many threads or processes were short, so the timer ran on whole CPUs; only the target's samples were kept");
+	if (result->unsampled_percent)
+		log_warning(
+			"up to %.0f%% of the CPU time has no samples: it was in threads or processes that ended before one was due; %s",
+			result->unsampled_percent,
+			result->used_cpu_timers ? "record for longer, or raise -F"
+						: "run with CAP_PERFMON (as root), or raise -F");
+	else if (has_counter && totals->exits >= MANY_EXITS &&
+		 totals->exits * SAMPLES_PER_EXIT > totals->samples)
+		log_warning(
+			"%" PRIu64
+			" threads or processes ended, and those shorter than the period have no samples; use -a, or raise -F",
+			totals->exits);
+}
+
 static void print_allocs(const struct recorder_result *result)
 {
 	const struct record_totals *totals = &result->totals;
@@ -334,7 +363,8 @@ static void print_allocs(const struct recorder_result *result)
 			 totals->kernel_heap_events);
 }
 
-static void print_summary(const struct recorder_result *result, const char *output)
+static void print_summary(const struct plan *plan, const struct recorder_result *result,
+			  const char *output)
 {
 	const struct record_totals *totals = &result->totals;
 	g_autofree char *size = g_format_size(result->file_size);
@@ -345,6 +375,7 @@ static void print_summary(const struct recorder_result *result, const char *outp
 		log_warning("the command was ended by signal %d (%s)", result->command_signal,
 			    g_strsignal(result->command_signal));
 	print_losses(totals);
+	print_short_tasks(plan, result);
 	print_allocs(result);
 	if (g_str_equal(output, "-"))
 		output = "standard output";
@@ -384,7 +415,7 @@ int command_record(int argc, char **argv, GError **error)
 		return 0;
 	}
 	if (recorder_run(plan, &options, &result, error)) {
-		print_summary(&result, options.output);
+		print_summary(plan, &result, options.output);
 		return result.status;
 	}
 	if (result.has_started && g_file_test(options.output, G_FILE_TEST_IS_REGULAR))

@@ -172,6 +172,10 @@ and in the file.
 - *-p* needs a descriptor for each event, thread and CPU. The soft limit is
   raised to the hard one. A thread that starts while the others are being
   attached to may be missed.
+- A task that is shorter than the period gets no sample from its own event.
+  While many such end, a timer is moved to whole CPUs if that is allowed, and
+  only the target's samples are kept. Otherwise a warning says how much CPU
+  time was missed. With hardware events, use *-a*.
 - A CPU that is offline at the start is not sampled. With *-a* or *-C*, nor is
   one that has been offline since. A warning names a CPU that comes or goes,
   unless it is back within 50 ms.

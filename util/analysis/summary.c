@@ -65,8 +65,16 @@ struct summary *summary_create(struct session *session)
 	struct survey survey = { session, summary, images };
 
 	session_visit(session, 0, survey_hit, &survey, NULL);
-	for (u32 i = 0; i < session->input_count; i++)
-		summary->lost += profile_info(session->inputs[i].profile)->counts.lost;
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct profile_counts *counts =
+			&profile_info(session->inputs[i].profile)->counts;
+
+		summary->lost += counts->lost;
+		if (counts->unsampled_time)
+			summary->unsampled_percent =
+				MAX(summary->unsampled_percent,
+				    100.0 * counts->unsampled_time / counts->cpu_time);
+	}
 	summary->troubles = g_array_new(FALSE, FALSE, sizeof(struct image_trouble));
 	for (size_t i = 0; i < image_count; i++) {
 		struct image_trouble trouble = images[i].trouble;

@@ -23,6 +23,7 @@ struct summary {
 	u64 foreign;		    /* samples of an architecture that we cannot decode */
 	u64 unmapped_kernel_weight; /* at kernel addresses that no mapping covers */
 	u64 lost;		    /* in all the inputs */
+	double unsampled_percent;   /* of CPU time, in short tasks; the most of any input */
 	struct image *rests_on_btf; /* the first image that has only BTF, or NULL */
 	bool has_data_addresses;    /* reported by the hardware, or to be had from registers */
 	GArray *troubles;	    /* struct image_trouble for images without types, worst first */

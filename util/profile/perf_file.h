@@ -45,6 +45,7 @@ struct perf_file {
 	GBytes *descriptions, *pmu_mappings;
 	struct tracing_data *tracing;
 	char *cpu_id;
+	int timer; /* the event that the counts' cpu_time is of */
 
 	struct time_order *order;
 	struct input *spool; /* records that are not plain in the file: unpacked, or from SPE */

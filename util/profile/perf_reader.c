@@ -7,6 +7,7 @@
 #include "util/profile/perf_file.h"
 #include "util/profile/spe_trace.h"
 #include "util/profile/tracing_data.h"
+#include "util/profile/unsampled.h"
 
 struct pass {
 	struct perf_file *file;
@@ -190,6 +191,16 @@ static void reset_counts(struct profile_info *info, const struct perf_file *file
 		info->events[i].sample_count = 0;
 }
 
+static void finish_counts(struct profile_info *info, const struct perf_file *file, u64 late)
+{
+	const struct profile_event *timer = &info->events[file->timer];
+	struct profile_counts *counts = &info->counts;
+
+	counts->out_of_order = late;
+	counts->unsampled_time =
+		unsampled_time(&timer->attr, counts->cpu_time, timer->sample_count);
+}
+
 static bool perf_read(struct profile *profile, const struct profile_visitor *visitor, void *context,
 		      GError **error)
 {
@@ -208,7 +219,7 @@ static bool perf_read(struct profile *profile, const struct profile_visitor *vis
 
 	g_clear_pointer(&pass.threads, spe_threads_destroy);
 	if (!visitor->wants_ip)
-		profile->info.counts.out_of_order = late;
+		finish_counts(&profile->info, file, late);
 	if (late && !profile->was_read)
 		log_warning("%s: %" PRIu64 " records are too far out of time order to be sorted in "
 			    "%d MiB; their samples may be matched to the wrong mapping",

@@ -131,6 +131,18 @@ static bool update_event(struct perf_file *file, struct cursor body)
 	return !body.overrun;
 }
 
+/* perf's own READ records are each of one thread. See records_add_cpu_time() for ours. */
+static void note_cpu_time(struct scan *scan, struct cursor body)
+{
+	u64 task = cursor_u64(&body), nanoseconds = cursor_u64(&body);
+	int event = perf_event_by_id(scan->file, cursor_u64(&body));
+
+	if (task != UINT64_MAX || event < 0 || body.overrun)
+		return;
+	scan->file->timer = event;
+	scan->counts->cpu_time = nanoseconds;
+}
+
 static bool note_aux(struct scan *scan, struct cursor body)
 {
 	cursor_take(&body, 2 * sizeof(u64)); /* offset and size */
@@ -150,6 +162,9 @@ static bool note_record(struct scan *scan, const struct perf_event_header *heade
 	switch (header->type) {
 	case PERF_RECORD_LOST_SAMPLES:
 		return file->sources && check_side_band(scan, header, body);
+	case PERF_RECORD_READ:
+		note_cpu_time(scan, body);
+		return true;
 	case PERF_RECORD_AUX:
 		return note_aux(scan, body);
 	case PERF_RECORD_DEFERRED_CHAIN:

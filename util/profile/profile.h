@@ -183,6 +183,8 @@ struct profile_counts {
 	u64 not_memory;	  /* IBS and SPE samples left out for being neither load nor store */
 	u64 lost;	  /* records or samples that the kernel or the hardware dropped */
 	u64 out_of_order; /* records that came too late to be put in their place */
+	/* If a timer missed much of short tasks: the nanoseconds that all ran, and those missed. */
+	u64 cpu_time, unsampled_time;
 	u64 first_time, last_time; /* of the samples */
 	bool is_damaged;	   /* a part could not be read, and a warning has said where */
 };

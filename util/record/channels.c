@@ -292,3 +292,19 @@ u64 channels_read_lost(const struct cpu_channels *cpu)
 	}
 	return total;
 }
+
+u64 channels_read_count(const struct channels *channels, const struct event *event)
+{
+	u64 total = 0;
+
+	for (size_t i = 0; i < channels->cpu_count; i++) {
+		for (guint j = 0; j < channels->cpus[i].channels->len; j++) {
+			const struct channel *channel = channel_at(&channels->cpus[i], j);
+			u64 words[3]; /* the count, the id and perhaps the losses */
+
+			if (channel->event == event && read(channel->fd, words, sizeof(words)) > 0)
+				total += words[0];
+		}
+	}
+	return total;
+}

@@ -52,3 +52,5 @@ bool channels_wait(struct channels *channels, int other_fd, int milliseconds);
 
 /* How many records did not fit in @cpu's ring, or 0 if the kernel does not say. */
 u64 channels_read_lost(const struct cpu_channels *cpu);
+/* What @event has counted in all its tasks, those that have ended too. */
+u64 channels_read_count(const struct channels *channels, const struct event *event);

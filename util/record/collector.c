@@ -26,20 +26,31 @@ void collector_init(struct collector *collector, const struct plan *plan, struct
 		.writer = writer,
 		.records = g_byte_array_new(),
 		.reported_lost = g_new0(u64, channels->cpu_count),
+		.taken = g_new0(GByteArray *, channels->cpu_count + 1),
 	};
+	for (size_t i = 0; i < channels->cpu_count; i++)
+		collector->taken[i] = g_byte_array_new();
 }
 
 void collector_deinit(struct collector *collector)
 {
 	g_clear_pointer(&collector->records, g_byte_array_unref);
 	g_free(collector->reported_lost);
+	for (GByteArray **each = collector->taken; each && *each; each++)
+		g_byte_array_unref(*each);
+	g_free(collector->taken);
+}
+
+static void pass_on(struct collector *collector, GByteArray *records)
+{
+	scan_records(collector->scan, records);
+	writer_add_records(collector->writer, records);
+	g_byte_array_set_size(records, 0);
 }
 
 void collector_pass_records(struct collector *collector)
 {
-	scan_records(collector->scan, collector->records);
-	writer_add_records(collector->writer, collector->records);
-	g_byte_array_set_size(collector->records, 0);
+	pass_on(collector, collector->records);
 }
 
 /* After the kernel's rings, so that a process whose exit is in the file has all its frees there. */
@@ -70,21 +81,36 @@ int collector_longest_wait(const struct collector *collector)
 	return collector->allocs_are_busy ? 1 : ALLOCS_ROUND_MILLISECONDS;
 }
 
-void collector_read_round(struct collector *collector)
+/* True if the rings should be read again at once. */
+static bool read_rings(struct collector *collector)
 {
 	struct channels *channels = collector->channels;
-	struct scan *scan = collector->scan;
+	struct record_totals *totals = &collector->scan->totals;
+
+	if (collector->timers)
+		cpu_timers_take(collector->timers);
+	for (size_t i = 0; i < channels->cpu_count; i++) {
+		if (channels->cpus[i].ring.control)
+			ring_take_records(&channels->cpus[i].ring, collector->taken[i]);
+	}
+	bool is_urgent = collector->timers && cpu_timers_merge(collector->timers, collector->taken);
 
 	for (size_t i = 0; i < channels->cpu_count; i++) {
-		u64 lost_before = scan->totals.lost;
+		u64 lost_before = totals->lost;
 
-		if (!channels->cpus[i].ring.control)
-			continue;
-		ring_take_records(&channels->cpus[i].ring, collector->records);
-		collector_pass_records(collector);
-		collector->reported_lost[i] += scan->totals.lost - lost_before;
-		scan->totals.trace_bytes += trace_drain(channels, i, collector->writer);
+		pass_on(collector, collector->taken[i]);
+		collector->reported_lost[i] += totals->lost - lost_before;
+		totals->trace_bytes += trace_drain(channels, i, collector->writer);
 	}
+	return is_urgent;
+}
+
+void collector_read_round(struct collector *collector)
+{
+	struct scan *scan = collector->scan;
+
+	if (read_rings(collector))
+		read_rings(collector);
 	hits_describe_moved_text(scan->hits, collector->plan->tracker, collector->records);
 	collector_pass_records(collector);
 	if (scan->saw_module && collector->kernel->text_start) {

@@ -4,6 +4,7 @@
 
 #include "util/record/alloc_rings.h"
 #include "util/record/channels.h"
+#include "util/record/cpu_timers.h"
 #include "util/record/scan.h"
 #include "util/record/writer.h"
 
@@ -14,7 +15,9 @@ struct collector {
 	struct kernel_maps *kernel;
 	struct scan *scan;
 	struct writer *writer;
+	struct cpu_timers *timers; /* the caller may set it */
 
+	GByteArray **taken;  /* what this round took from each CPU's ring; ends in NULL */
 	GByteArray *records; /* on their way to @writer */
 	u64 *reported_lost;  /* for each CPU of @channels, the sum of its LOST records */
 	bool allocs_are_busy;

@@ -38,6 +38,12 @@ static inline bool event_is_software(const struct event *event, enum perf_sw_ids
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
 }
 
+static inline bool event_is_timer(const struct event *event)
+{
+	return event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
+	       event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
+}
+
 static inline bool event_has_trace(const struct event *event)
 {
 	return event->sampler && event->sampler->trace_type;

@@ -259,3 +259,14 @@ void plan_destroy(struct plan *plan)
 	g_ptr_array_unref(plan->pmus);
 	g_free(plan);
 }
+
+const struct event *plan_inherited_timer(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->events->len; i++) {
+		const struct event *event = plan->events->pdata[i];
+
+		if (event_is_timer(event) && event->attr.inherit && !event->leader)
+			return event;
+	}
+	return NULL;
+}

@@ -58,6 +58,9 @@ void plan_destroy(struct plan *plan);
 typedef struct plan plan_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_destroy)
 
+/* The first timer of which each new task gets its own, unless that is in a group; or NULL. */
+const struct event *plan_inherited_timer(const struct plan *plan);
+
 /* Say what would be opened, and why. */
 void plan_print(const struct plan *plan, FILE *out);
 

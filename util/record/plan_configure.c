@@ -18,8 +18,7 @@ static bool is_page_fault(const struct event *event)
 static bool is_occurrence(const struct event *event)
 {
 	if (event->attr.type == PERF_TYPE_SOFTWARE)
-		return !event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) &&
-		       !event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
+		return !event_is_timer(event);
 	return event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_BREAKPOINT;
 }
 

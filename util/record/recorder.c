@@ -8,6 +8,7 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/profile/unsampled.h"
 #include "util/record/bytes.h"
 #include "util/record/collector.h"
 #include "util/record/preload.h"
@@ -29,6 +30,8 @@ struct recorder {
 	struct workload workload;
 	struct tasks tasks;
 	struct channels *channels;
+	struct cpu_timers *timers; /* or NULL */
+	struct mode_times times_at_start;
 
 	struct alloc_rings *allocs; /* or NULL */
 	bool has_obstacle;
@@ -197,7 +200,74 @@ static bool open_events(struct recorder *recorder, GError **error)
 	scan_init(&recorder->scan, plan->events, recorder->hits, &recorder->kernel);
 	collector_init(&recorder->collector, plan, recorder->channels, recorder->allocs,
 		       &recorder->kernel, &recorder->scan, recorder->writer);
+	recorder->scan.timer = plan_inherited_timer(plan);
+	recorder->timers = recorder->collector.timers =
+		cpu_timers_create(recorder->channels, &recorder->scan, recorder->tasks.threads);
 	return true;
+}
+
+static struct mode_times read_mode_times(const struct recorder *recorder)
+{
+	const GArray *processes = recorder->tasks.processes;
+	struct mode_times times = {};
+	struct rusage reaped;
+
+	if (recorder->plan->options.scope != SCOPE_COMMAND) {
+		for (guint i = 0; i < processes->len; i++)
+			tasks_add_mode_times(g_array_index(processes, pid_t, i), &times);
+		return times;
+	}
+	if (!getrusage(RUSAGE_CHILDREN, &reaped))
+		times = (struct mode_times){ reaped.ru_utime.tv_sec + reaped.ru_utime.tv_usec / 1e6,
+					     reaped.ru_stime.tv_sec +
+						     reaped.ru_stime.tv_usec / 1e6 };
+	if (recorder->workload.pid)
+		tasks_add_mode_times(recorder->workload.pid, &times);
+	return times;
+}
+
+/* A timer counts the time in both modes, even if it samples only one. 0 if it is not known. */
+static u64 measure_cpu_time(const struct recorder *recorder, const struct event *timer)
+{
+	u64 total = channels_read_count(recorder->channels, timer);
+
+	if (!timer->attr.exclude_kernel && !timer->attr.exclude_user)
+		return total;
+	struct mode_times now = read_mode_times(recorder);
+	double user = now.user - recorder->times_at_start.user;
+	double kernel = now.kernel - recorder->times_at_start.kernel;
+
+	if (user < 0 || kernel < 0 || user + kernel <= 0)
+		return 0;
+	return total * (timer->attr.exclude_kernel ? user : kernel) / (user + kernel);
+}
+
+/* Put the tasks' CPU time in the file if the samples fall short of it for no other known reason. */
+static bool check_short_tasks(struct recorder *recorder, struct recorder_result *result,
+			      GError **error)
+{
+	const struct record_totals *totals = &recorder->scan.totals;
+	const struct event *timer = recorder->scan.timer;
+	u64 covered_exits = recorder->timers ? cpu_timers_covered_exits(recorder->timers) : 0;
+
+	result->used_cpu_timers = covered_exits;
+	if (!timer || totals->throttles || totals->lost)
+		return true;
+	/*
+	 * An exit under the task's own timer costs a period at most. Any more has another cause:
+	 * the kernel counts all of a process that no scheduler tick has met as user time.
+	 */
+	u64 exits = totals->exits - covered_exits;
+	double most = (totals->timer_samples + exits) * timer_period(&timer->attr);
+	u64 measured = measure_cpu_time(recorder, timer), cpu_time = MIN(measured, most);
+	u64 missed = unsampled_time(&timer->attr, cpu_time, totals->timer_samples);
+
+	if (!missed)
+		return true;
+	result->unsampled_percent = 100.0 * missed / cpu_time;
+	records_add_cpu_time(recorder->collector.records, timer, totals->last_time, cpu_time);
+	collector_pass_records(&recorder->collector);
+	return writer_flush(recorder->writer, error);
 }
 
 static bool samples_kernel(const struct plan *plan)
@@ -274,6 +344,8 @@ static bool start(struct recorder *recorder, GError **error)
 		log_note("%s", (const char *)plan->notes->pdata[i]);
 	if (!recorder->options->command)
 		log_note("recording; press Ctrl-C to stop");
+	if (recorder->scan.timer)
+		recorder->times_at_start = read_mode_times(recorder);
 	channels_enable(recorder->channels, NULL);
 	if (recorder->options->command && !workload_start(&recorder->workload, error))
 		return false;
@@ -320,7 +392,8 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 	bool succeeded = sample(recorder, error);
 
 	channels_disable(recorder->channels);
-	succeeded = succeeded && collector_finish(&recorder->collector, error);
+	succeeded = succeeded && collector_finish(&recorder->collector, error) &&
+		    check_short_tasks(recorder, result, error);
 	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
 	result->has_started = true;
 	if (recorder->allocs) {
@@ -336,6 +409,7 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 static void release(struct recorder *recorder)
 {
 	collector_deinit(&recorder->collector);
+	cpu_timers_destroy(recorder->timers);
 	alloc_rings_destroy(recorder->allocs);
 	scan_deinit(&recorder->scan);
 	hits_destroy(recorder->hits);

@@ -21,6 +21,9 @@ struct recorder_result {
 	bool has_started; /* there is a recording, even if it then failed */
 	struct record_totals totals;
 	u64 file_size;
+	bool used_cpu_timers;	  /* see cpu_timers.h */
+	double unsampled_percent; /* of the CPU time, in short tasks; 0 if it is little or not known
+				   */
 	/* With --allocs: nothing loaded the library, though nothing had seemed to be in its way. */
 	bool missed_preload;
 	u64 strangers; /* processes whose allocations were left out: see alloc_rings_strangers() */

@@ -3,6 +3,20 @@
 
 #include "util/record/bytes.h"
 
+struct perf_event_header *records_next(const GByteArray *records, size_t *offset)
+{
+	size_t left = records->len - *offset;
+
+	if (left < sizeof(struct perf_event_header))
+		return NULL;
+	struct perf_event_header *record = (void *)(records->data + *offset);
+
+	if (record->size < sizeof(*record) || record->size > left)
+		return NULL;
+	*offset += record->size;
+	return record;
+}
+
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id)
 {
 	record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
@@ -73,6 +87,18 @@ void records_add_lost(GByteArray *records, const struct event *tracker, int cpu,
 	bytes_add_u64(records, g_array_index(tracker->ids, u64, 0));
 	bytes_add_u64(records, count);
 	end_record(records, start, tracker, 0, 0, time, cpu);
+}
+
+void records_add_cpu_time(GByteArray *records, const struct event *timer, u64 time, u64 nanoseconds)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_READ, 0);
+
+	bytes_add_u64(records, UINT64_MAX); /* pid and tid */
+	bytes_add_u64(records, nanoseconds);
+	bytes_add_u64(records, g_array_index(timer->ids, u64, 0));
+	if (timer->attr.read_format & PERF_FORMAT_LOST)
+		bytes_add_u64(records, 0);
+	end_record(records, start, timer, -1, -1, time, 0);
 }
 
 void records_add_raw_sample(GByteArray *records, const struct event *event, u32 pid, u32 tid,

@@ -27,9 +27,11 @@ struct mmap2_record {
 	char path[];
 };
 
+/* Also an exit. */
 struct fork_record {
 	struct perf_event_header header;
 	u32 pid, parent_pid, tid, parent_tid;
+	u64 time;
 };
 
 struct lost_record {
@@ -47,6 +49,9 @@ struct aux_record {
 	u64 offset, size, flags;
 };
 
+/* The record at *@offset, which is moved past it. NULL at the end. */
+struct perf_event_header *records_next(const GByteArray *records, size_t *offset);
+
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id);
 /* Of a record from @tracker that is no sample. */
 u64 record_time(const struct perf_event_header *record, const struct event *tracker);
@@ -60,6 +65,9 @@ void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid,
 		      const char *comm);
 void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
 		      u64 count);
+/* A READ record of no task: how long all of @timer's tasks ran in the modes that it samples. */
+void records_add_cpu_time(GByteArray *records, const struct event *timer, u64 time,
+			  u64 nanoseconds);
 
 /* A sample of @event, which has no ip or CPU to speak of, and carries @size bytes. */
 void records_add_raw_sample(GByteArray *records, const struct event *event, u32 pid, u32 tid,

@@ -78,6 +78,7 @@ static bool scan_sample(struct scan *scan, const struct perf_event_header *heade
 	u64 time = cursor_u64(&cursor);
 
 	totals->samples += !event->follows_heap;
+	totals->timer_samples += event == scan->timer;
 	totals->kernel_heap_events += event->follows_heap;
 	totals->first_time = totals->first_time ? MIN(totals->first_time, time) : time;
 	totals->last_time = MAX(totals->last_time, time);
@@ -105,6 +106,9 @@ static bool scan_record(struct scan *scan, void *record)
 	case PERF_RECORD_FORK:
 		hits_add_fork(scan->hits, record);
 		break;
+	case PERF_RECORD_EXIT:
+		totals->exits++;
+		break;
 	case PERF_RECORD_LOST:
 		totals->lost += ((const struct lost_record *)record)->count;
 		break;
@@ -126,20 +130,17 @@ static bool scan_record(struct scan *scan, void *record)
 
 void scan_records(struct scan *scan, GByteArray *records)
 {
+	struct perf_event_header *record;
 	size_t kept = 0;
 
-	for (size_t at = 0; at < records->len;) {
-		struct perf_event_header *header = (void *)(records->data + at);
-		size_t size = header->size;
+	for (size_t at = 0; (record = records_next(records, &at));) {
+		size_t size = record->size;
 
-		if (size < sizeof(*header) || size > records->len - at)
-			break;
-		if (scan_record(scan, header)) {
-			if (kept != at)
-				memmove(records->data + kept, header, size);
-			kept += size;
-		}
-		at += size;
+		if (!scan_record(scan, record))
+			continue;
+		if (kept + size != at)
+			memmove(records->data + kept, record, size);
+		kept += size;
 	}
 	g_byte_array_set_size(records, kept);
 }

@@ -7,6 +7,8 @@
 
 struct record_totals {
 	u64 samples;
+	u64 timer_samples;    /* those of the scan's @timer */
+	u64 exits;	      /* of threads */
 	u64 lost;	      /* records that did not fit in a ring */
 	u64 unusable;	      /* samples that the hardware or its driver dropped */
 	u64 throttles;	      /* times that the kernel paused an event for interrupting too often */
@@ -22,6 +24,7 @@ struct record_totals {
 struct scan {
 	const GPtrArray *events;
 	GHashTable *events_by_id;
+	const struct event *timer; /* the caller may set it */
 	struct hits *hits;
 	const struct kernel_maps *kernel;
 	struct record_totals totals;

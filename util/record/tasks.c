@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/base/error.h"
 #include "util/record/records.h"
@@ -142,4 +143,25 @@ void tasks_describe_process(pid_t pid, const struct event *tracker, GByteArray *
 		/* A main thread that has ended shows none. */
 		has_mappings = has_mappings || describe_mappings(pid, tid, tracker, records);
 	}
+}
+
+void tasks_add_mode_times(pid_t pid, struct mode_times *times)
+{
+	enum {
+		USER = 12,
+		KERNEL,
+		CHILDREN_USER,
+		CHILDREN_KERNEL
+	}; /* words after the name */
+	g_autofree char *status = host_read(&local_host, "/proc/%d/stat", pid);
+	const char *name_end = status ? strrchr(status, ')') : NULL;
+	g_auto(GStrv) words = g_strsplit(name_end ?: "", " ", -1);
+	double tick = 1.0 / sysconf(_SC_CLK_TCK);
+
+	if (g_strv_length(words) <= CHILDREN_KERNEL)
+		return;
+	times->user += tick * (g_ascii_strtod(words[USER], NULL) +
+			       g_ascii_strtod(words[CHILDREN_USER], NULL));
+	times->kernel += tick * (g_ascii_strtod(words[KERNEL], NULL) +
+				 g_ascii_strtod(words[CHILDREN_KERNEL], NULL));
 }

@@ -21,3 +21,11 @@ void tasks_add_all_processes(struct tasks *tasks);
 void tasks_describe_process(pid_t pid, const struct event *tracker, GByteArray *records);
 /* What a thread has mapped now, by address: a new array of struct mmap2_record. */
 GPtrArray *tasks_read_mappings(pid_t pid, pid_t tid);
+
+/* Seconds, as the scheduler's ticks have divided them. */
+struct mode_times {
+	double user, kernel;
+};
+
+/* Add the time of a process and of the children that it has waited for, unless it has gone. */
+void tasks_add_mode_times(pid_t pid, struct mode_times *times);

@@ -181,6 +181,13 @@ static void add_caveats(struct table *table, struct session *session, const stru
 					      "%s sample%s or other record%s lost while recording",
 					      COUNT_TEXT(summary->lost), plural(summary->lost),
 					      plural(summary->lost)));
+	if (summary->unsampled_percent)
+		add_caveat(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"up to %.0f%% of the CPU time is missing, in threads or processes that ended before a sample was due; record as root, or with a higher -F",
+				summary->unsampled_percent));
 	add_troubles(table, summary);
 }
 
