@@ -31,8 +31,8 @@ static void lower_lea(const struct general *general)
 	u8 width = general->encoding->has_address_size ? MIN(dst->width, 4) : dst->width;
 	struct insn *insn = general->insn;
 
-	if (width < 4)
-		emit_derived(insn, dst->reg, address.base, address.index, width);
+	if (width < 4 && address.base == REG_NONE && address.index == REG_NONE)
+		emit_clobber(insn, dst->reg, width);
 	else if (address.is_address)
 		emit_with_imm(insn, OP_ADDRESS, dst->reg, REG_NONE,
 			      address.disp & low_bits(8 * width), 8);

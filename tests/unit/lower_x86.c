@@ -20,6 +20,7 @@ static void test_moves(void **state)
 		{ "mov 0x100(%rip), %rax", "r8[@0x1107]; rax=m0" },
 		{ "lea 0x100(%rip), %rax", "rax=@0x1107" },
 		{ "lea 8(%rdi,%rsi,8), %rax", "rax=rdi+rsi*8+8" },
+		{ "lea (%rcx,%rax,2), %ax", "rax=rcx+rax*2/2" },
 		{ "mov %fs:0x28, %rax", "r8[thread:40]; rax=m0" },
 		{ "incq %gs:8(%rax)", "rw8[percpu:rax+8]; m0=?; flags" },
 		{ "cmovne 8(%rdi), %rax", "r8[rdi+8]; t0=m0; rax=rax or t0" },
