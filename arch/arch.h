@@ -68,8 +68,12 @@ struct arch {
 	u8 entry_stack_bytes; /* what a call has pushed: CFA minus the stack pointer at entry */
 	u64 argument_regs;    /* masks of registers */
 	u64 result_regs;
-	u8 result_reg;	  /* where a pointer or an integer is returned */
-	u8 exception_reg; /* holds the exception at a landing pad */
+	u64 all_regs; /* what a function of any convention may change: not the frame's two */
+	u64 go_argument_regs; /* the general ones, with the one for a closure */
+	u64 go_barrier_regs;  /* what Go's write barrier changes */
+	u64 ms_argument_regs; /* those of the ms_abi attribute, if they are not C's */
+	u8 result_reg;	      /* where a pointer or an integer is returned */
+	u8 exception_reg;     /* holds the exception at a landing pad */
 	/* A function that returns a value by address also leaves that address in @result_reg. */
 	bool returns_result_address;
 

@@ -51,6 +51,9 @@ const struct arch arch_arm64 = {
 	/* x0 to x18 and the link register; a callee keeps the low halves of v8 to v15. */
 	.argument_regs = FIRST(8) | BIT(X8) | FIRST(8) << REG_VECTOR,
 	.result_regs = FIRST(2) | FIRST(4) << REG_VECTOR,
+	.all_regs = FIRST(29) | FIRST(16) << REG_VECTOR,
+	.go_argument_regs = FIRST(16) | BIT(26),
+	.go_barrier_regs = BIT(25),
 	.result_reg = X0,
 	.exception_reg = X0,
 	.reg_from_dwarf = reg_from_dwarf,

@@ -2,6 +2,7 @@
 /* Claims from prototypes: the function's own, and those of what it calls. */
 #include "util/flow/abi.h"
 #include "util/flow/claim.h"
+#include "util/flow/convention.h"
 
 /* One side of a call. */
 struct passing {
@@ -94,7 +95,8 @@ static void claim_result(struct passing *passing, const struct signature *signat
 	struct abi_cursor cursor;
 	struct abi_place place;
 
-	if (!signature->follows_abi && type_strip(type)->kind != TYPE_POINTER)
+	if (signature->convention == CONVENTION_GO || signature->convention == CONVENTION_UNKNOWN ||
+	    (!signature->follows_abi && type_strip(type)->kind != TYPE_POINTER))
 		return;
 	abi_place_result(arch, signature->prototype, &cursor, &place);
 	if (!place.by_address)
@@ -104,9 +106,12 @@ static void claim_result(struct passing *passing, const struct signature *signat
 			     passing->site);
 }
 
-void claim_own_signature(struct inference *inference, const struct signature *signature)
+void claim_own_signature(struct inference *inference, const struct signature *declared)
 {
 	const struct code *code = inference->code;
+	struct signature corrected;
+	const struct signature *signature =
+		convention_check(inference->trace, NONE, declared, &corrected);
 	struct passing passing = { inference, inference->trace->entry,
 				   site_at(code->entry, STRENGTH_DEFINITION, VIA_PARAMETER), true };
 
@@ -138,11 +143,13 @@ struct value call_result(const struct inference *inference, u32 at, u8 reg)
 void claim_call(struct inference *inference, u32 at, const struct signature *signature)
 {
 	struct value results[TRACE_ARGUMENT_REGS] = { 0 };
+	struct signature corrected;
 	struct passing passing = { inference, inference->trace->steps[at].registers,
 				   site_at(at, STRENGTH_USE, VIA_LATER_USE) };
 
 	if (!passing.registers)
 		return;
+	signature = convention_check(inference->trace, at, signature, &corrected);
 	claim_arguments(&passing, signature);
 	if (inference->code->insns[at].control != CONTROL_CALL)
 		return;

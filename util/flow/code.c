@@ -100,6 +100,46 @@ static void unwrap_thunk(struct insn *insn, struct special_symbol special)
 	}
 }
 
+/* Go's runtime has helpers that the compiler calls with conventions of their own. */
+static void describe_go_effects(const struct arch *arch, struct call *call)
+{
+	const char *name = call->callee ? call->callee->name : "";
+
+	if (g_str_has_prefix(name, "runtime.gcWriteBarrier") ||
+	    g_str_has_prefix(name, "gcWriteBarrier")) {
+		call->results = arch->go_barrier_regs;
+		return;
+	}
+	call->results = arch->all_regs;
+	call->arguments = arch->go_argument_regs;
+	/* A function keeps its arguments on the stack while that is grown, and then starts again.
+	 */
+	call->changes_frame = !call->signature.returns_in_registers &&
+			      !g_str_has_prefix(name, "runtime.morestack");
+}
+
+static void describe_effects(const struct code *code, struct call *call)
+{
+	struct type *prototype = call->signature.prototype;
+	enum convention convention =
+		prototype ? call->signature.convention : code->info->convention;
+	const struct arch *arch = code->arch;
+
+	if (convention == CONVENTION_GO) {
+		describe_go_effects(arch, call);
+	} else if (convention == CONVENTION_UNKNOWN) {
+		call->results = call->arguments = arch->all_regs;
+	} else {
+		/* Debug info gives no result to a function in assembly, for example. */
+		bool is_described = prototype && (convention == CONVENTION_C ||
+						  prototype->language == LANGUAGE_RUST);
+
+		call->results =
+			is_described ? abi_result_registers(arch, prototype) : arch->result_regs;
+		call->arguments = arch->argument_regs;
+	}
+}
+
 static struct call *describe_call(struct code *code, u32 index)
 {
 	struct insn *insn = &code->insns[index];
@@ -123,8 +163,7 @@ static struct call *describe_call(struct code *code, u32 index)
 
 	struct type *prototype = call->signature.prototype;
 
-	call->results =
-		prototype ? abi_result_registers(code->arch, prototype) : code->arch->result_regs;
+	describe_effects(code, call);
 	call->never_returns = (prototype && prototype->is_noreturn) ||
 			      (call->callee && is_known_not_to_return(call->callee->name));
 	return call;

@@ -16,6 +16,8 @@ struct call {
 	const struct symbol *callee; /* NULL if it is indirect, or has no symbol */
 	struct signature signature;  /* its prototype is NULL if not known */
 	u64 results;		     /* the registers that may come back changed */
+	u64 arguments;		     /* and those that may hand it an address */
+	bool changes_frame;	     /* it may leave its results on the caller's stack */
 	bool never_returns;
 };
 

@@ -126,10 +126,12 @@ static void claim_indirect_call(struct inference *inference, u32 at)
 	} else {
 		const struct candidate *callee = choose_pointer(&choice, inference, target, at);
 
-		if (callee && callee->pointer.type->kind == TYPE_FUNCTION)
+		if (callee && callee->pointer.type->kind == TYPE_FUNCTION) {
+			enum convention convention = type_convention(callee->pointer.type);
+
 			*signature = (struct signature){ callee->pointer.type,
-							 callee->pointer.type->language !=
-								 LANGUAGE_RUST };
+							 convention == CONVENTION_C, convention };
+		}
 	}
 	if (signature->prototype)
 		claim_call(inference, at, signature);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/types/debug_info.h"
 
+#include "util/types/type_source.h"
+
 #include "util/types/btf_info.h"
 #include "util/types/dwarf_info.h"
 
@@ -15,8 +17,16 @@ void function_info_init(struct function_info *info)
 	};
 }
 
+enum convention type_convention(struct type *prototype)
+{
+	if (prototype->source && prototype->source->ops->convention)
+		return prototype->source->ops->convention(prototype);
+	return CONVENTION_C;
+}
+
 void function_info_clear(struct function_info *info)
 {
+	info->convention = CONVENTION_C;
 	g_array_set_size(info->ranges, 0);
 	g_array_set_size(info->scopes, 0);
 	g_array_set_size(info->scope_ranges, 0);

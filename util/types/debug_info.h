@@ -53,8 +53,21 @@ struct location {
 	bool is_lifelong : 1; /* for all of its scope, whatever @start and @end say */
 };
 
+enum convention {
+	CONVENTION_C,
+	/* Rust, ms_abi: it keeps registers and returns a pointer as C does, but passes otherwise.
+	 */
+	CONVENTION_OWN_ARGUMENTS,
+	CONVENTION_GO, /* it keeps no register */
+	CONVENTION_UNKNOWN,
+};
+
+/* Of a function type. */
+enum convention type_convention(struct type *prototype);
+
 struct function_info {
 	u64 entry;
+	u8 convention;	/* enum convention: that of its language, for callees that say nothing */
 	GArray *ranges; /* struct code_range, by address */
 	GArray *scopes, *scope_ranges, *variables, *locations;
 };
@@ -68,9 +81,11 @@ void function_info_deinit(struct function_info *info);
 /* How a function is called. */
 struct signature {
 	struct type *prototype;
-	bool follows_abi; /* else an optimiser may have moved or dropped parameters */
-	bool is_exported; /* so it still returns its result, whatever the language */
-			  /* Where the function's own debug info says that they arrive. */
+	bool follows_abi;	   /* else an optimiser may have moved or dropped parameters */
+	u8 convention;		   /* enum convention; only CONVENTION_C can follow the ABI */
+	bool returns_in_registers; /* known only for Go, which may return on its caller's stack */
+	bool is_exported;	   /* so it still returns its result, whatever the language */
+				   /* Where the function's own debug info says that they arrive. */
 	u32 register_count;
 	struct register_parameter {
 		struct type *type;

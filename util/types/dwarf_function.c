@@ -169,6 +169,7 @@ bool dwarf_describe_function(struct debug_info *debug, u64 address, struct funct
 	if (!find_function(info, address, &die))
 		return false;
 	info->unit = dwarf_unit(info, &die);
+	function->convention = die_unit_convention(info, &die);
 	if (dwarf_frame_base(&die, &frame_base))
 		describing.frame_base = &frame_base;
 	add_scope(&describing, &die, 0, 0);
@@ -197,24 +198,53 @@ static bool is_altered_copy(const struct symbol *symbol)
 	return suffix && (!g_str_has_prefix(suffix, ".lto_priv.") || strchr(suffix + 10, '.'));
 }
 
+/*
+ * gcc does not mark a function as ms_abi. Without optimisation, it keeps the first parameters in
+ * the 32 bytes that the caller leaves above the return address. C's convention has no word there
+ * until it runs out of registers, which takes three arguments at least.
+ */
+static bool is_in_home_area(struct dwarf_info *info, struct die *parameter, u32 index,
+			    const struct location *at)
+{
+	if (index >= 3 || !at->is_lifelong || !at->is_address || at->is_indirect ||
+	    at->base != BASE_CFA || at->offset < 0)
+		return false;
+
+	struct type *type = type_strip(dwarf_type_of(info, parameter));
+
+	return type->kind == TYPE_POINTER ||
+	       (type->kind == TYPE_INTEGER && type->size <= sizeof(u64));
+}
+
 static void read_definition(struct dwarf_info *info, struct die *die, const struct symbol *symbol,
 			    struct signature *signature)
 {
 	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct location));
 	u64 entry = described_entry(die);
-	bool all_have_locations = true;
+	struct location frame_base;
+	bool has_frame_base = dwarf_frame_base(die, &frame_base), all_have_locations = true;
+	u32 index = 0;
 
+	signature->convention = die_convention(info, die);
+	/* The linker gives this suffix to the twin that takes and returns all on the stack. */
+	signature->returns_in_registers = signature->convention == CONVENTION_GO &&
+					  !g_str_has_suffix(symbol->name, ".abi0") &&
+					  die_go_returns_in_registers(info, die);
 	signature->prototype = dwarf_type(info, die);
 	signature->is_exported = !symbol->is_local && !is_altered_copy(symbol);
 	for_each_child(child, die) {
-		if (die_tag(&child) != DW_TAG_formal_parameter)
+		if (die_tag(&child) != DW_TAG_formal_parameter ||
+		    (signature->convention == CONVENTION_GO && die_is_go_result(&child)))
 			continue;
 		all_have_locations &= die_has(&child, DW_AT_location);
 		g_array_set_size(locations, 0);
-		dwarf_append_locations(&child, 0, NULL, locations);
+		dwarf_append_locations(&child, 0, has_frame_base ? &frame_base : NULL, locations);
 		for (u32 i = 0; i < locations->len; i++) {
 			struct location *at = &g_array_index(locations, struct location, i);
 
+			if (signature->convention == CONVENTION_C &&
+			    is_in_home_area(info, &child, index, at))
+				signature->convention = CONVENTION_OWN_ARGUMENTS;
 			if ((!at->is_lifelong && at->start != entry) || at->is_address ||
 			    at->is_indirect || at->offset || at->base != BASE_REGISTER ||
 			    signature->register_count == SIGNATURE_MAX_REGISTERS)
@@ -223,10 +253,11 @@ static void read_definition(struct dwarf_info *info, struct die *die, const stru
 				(struct register_parameter){ dwarf_type_of(info, &child),
 							     at->piece_offset, at->reg };
 		}
+		index++;
 	}
 	/* clang drops and replaces the parameters of a local function without renaming it. */
-	if (signature->prototype->language != LANGUAGE_RUST && !is_altered_copy(symbol) &&
-	    die_number(die, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal &&
+	if (signature->convention == CONVENTION_C && !is_altered_copy(symbol) &&
+	    die_number(die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_nocall &&
 	    (!symbol->is_local || all_have_locations))
 		signature->follows_abi = true;
 }
@@ -289,8 +320,8 @@ bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 
 		return true;
 	if (!is_declared)
 		return false;
-	*signature = (struct signature){ .prototype = dwarf_type(info, &die) };
-	if (!may_be_altered && signature->prototype->language != LANGUAGE_RUST)
-		signature->follows_abi = true;
+	*signature = (struct signature){ .prototype = dwarf_type(info, &die),
+					 .convention = die_convention(info, &die) };
+	signature->follows_abi = !may_be_altered && signature->convention == CONVENTION_C;
 	return true;
 }

@@ -128,6 +128,23 @@ bool dwarf_frame_base(struct die *function, struct location *base);
 /* The fixed address of a variable, or its offset in the thread-local block. */
 bool dwarf_static_address(struct die *variable, u64 *address, bool *is_thread_local);
 
+/* dwarf_convention.c */
+/* Of a function or a function type, and of those in its unit that have no attribute. */
+enum convention die_convention(struct dwarf_info *info, struct die *die);
+enum convention die_unit_convention(struct dwarf_info *info, struct die *die);
+u8 dwarf_type_convention(struct type *type);
+bool die_go_returns_in_registers(struct dwarf_info *info, struct die *die);
+
+/* Go lists a function's results among its parameters. */
+static inline bool die_is_go_result(struct die *parameter)
+{
+	struct die_attribute attribute;
+	bool is_set = false;
+
+	dwarf_formflag(die_inherited(parameter, DW_AT_variable_parameter, &attribute), &is_set);
+	return is_set;
+}
+
 /* dwarf_function.c */
 bool dwarf_describe_function(struct debug_info *debug, u64 address, struct function_info *function);
 bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 return_address,

@@ -235,6 +235,7 @@ const struct type_source_ops dwarf_type_ops = {
 	.append_scope = append_scope,
 	.definition = dwarf_find_definition,
 	.virtual_method = virtual_method,
+	.convention = dwarf_type_convention,
 	.enumerators = load_enumerators,
 	.location = find_location,
 };

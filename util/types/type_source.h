@@ -14,6 +14,7 @@ struct type_source_ops {
 	void (*append_scope)(struct type *type, GString *name);
 	struct type *(*definition)(struct type *type);
 	struct type *(*virtual_method)(struct type *type, u64 slot);
+	u8 (*convention)(struct type *type); /* enum convention */
 	void (*enumerators)(struct type *type, GArray *enumerators);
 	bool (*location)(struct type *type, const char **file, int *line);
 };

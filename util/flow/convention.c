@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/flow/convention.h"
+
+#include "util/flow/abi.h"
+
+/* Arguments are put in place shortly before their call. */
+#define MAX_LOOK_BACK 32
+
+static u64 bit_of(u8 reg)
+{
+	return reg < REG_VECTOR ? BIT(reg) : 0;
+}
+
+/* The general registers in which C passes something to @prototype; all, if that is in doubt. */
+static u64 registers_in_c(const struct arch *arch, struct type *prototype)
+{
+	struct abi_cursor cursor;
+	struct abi_place place;
+	size_t count;
+	const struct member *parameters = type_members(prototype, &count);
+	u64 regs = 0;
+
+	if (prototype->is_variadic)
+		return arch->argument_regs;
+	abi_place_result(arch, prototype, &cursor, &place);
+	if (place.by_address)
+		regs = bit_of(place.parts[0].reg);
+	for (size_t i = 0; i < count; i++) {
+		if (!abi_place_argument(arch, parameters[i].type, &cursor, &place))
+			return arch->argument_regs;
+		for (u8 part = 0; part < place.part_count; part++)
+			regs |= bit_of(place.parts[part].reg);
+	}
+	return regs;
+}
+
+/* Where the function's own debug info says that its parameters arrive. */
+static u64 registers_described(const struct arch *arch, const struct signature *signature)
+{
+	u64 regs = 0;
+
+	for (u32 i = 0; i < signature->register_count; i++)
+		regs |= bit_of(arch->reg_from_dwarf(signature->registers[i].reg));
+	return regs;
+}
+
+static u64 registers_read(const struct insn *insn)
+{
+	u64 regs = bit_of(insn->target_reg);
+
+	for (u8 i = 0; i < insn->mem_count; i++)
+		regs |= bit_of(insn->mem[i].base) | bit_of(insn->mem[i].index);
+	for (u8 i = 0; i < insn->op_count; i++)
+		regs |= bit_of(insn->ops[i].a) | bit_of(insn->ops[i].b);
+	return regs;
+}
+
+/* A move, a load or a sum, unlike the side effect of a pop or of a division. */
+static bool sets_on_purpose(const struct insn *insn)
+{
+	return insn->op_count == 1 && (insn->ops->kind == OP_ADD || insn->ops->kind == OP_LOAD ||
+				       insn->ops->kind == OP_ADDRESS);
+}
+
+/* The registers that are set before call @at and not read again, so that they must be for it. */
+static u64 registers_prepared(const struct trace *trace, u32 at)
+{
+	const struct insn *insns = trace->code->insns;
+	u32 first = trace->cfg->blocks[trace->cfg->block_of[at]].first;
+	u64 prepared = 0, seen = registers_read(&insns[at]);
+
+	for (u32 i = at; i-- > first && at - i <= MAX_LOOK_BACK && !trace->code->calls[i];) {
+		if (sets_on_purpose(&insns[i]))
+			prepared |= insns[i].written & ~seen;
+		seen |= insns[i].written | registers_read(&insns[i]);
+	}
+	return prepared;
+}
+
+/*
+ * The caller of this function sets rcx and leaves rdi alone, where C would do the opposite:
+ *
+ *	__attribute__((ms_abi)) void take(struct point *point);
+ */
+static bool shows_ms_abi(const struct trace *trace, u32 at, const struct signature *signature)
+{
+	const struct arch *arch = trace->code->arch;
+	u64 only_in_c = arch->argument_regs & ~arch->ms_argument_regs & low_bits(REG_VECTOR);
+	u64 regs = registers_described(arch, signature);
+	bool is_described = regs;
+
+	if (!is_described && at != NONE && trace->code->insns[at].control != CONTROL_BRANCH)
+		regs = registers_prepared(trace, at);
+	if (regs & only_in_c || !(regs & arch->ms_argument_regs))
+		return false;
+	if (regs & arch->ms_argument_regs & ~registers_in_c(arch, signature->prototype))
+		return true;
+	/* With six arguments C uses all four as well, but not those alone. */
+	return is_described && (regs & arch->ms_argument_regs) == arch->ms_argument_regs;
+}
+
+const struct signature *convention_check(const struct trace *trace, u32 at,
+					 const struct signature *signature,
+					 struct signature *corrected)
+{
+	if (!signature->follows_abi || !trace->code->arch->ms_argument_regs ||
+	    !shows_ms_abi(trace, at, signature))
+		return signature;
+	*corrected = *signature;
+	corrected->follows_abi = false;
+	corrected->convention = CONVENTION_OWN_ARGUMENTS;
+	return corrected;
+}
