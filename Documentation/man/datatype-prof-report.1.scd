@@ -123,7 +123,9 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 *member*
 	The path to the innermost member, such as *cfs.load.weight* or
 	*cells[].age*. Arms of a union or bit-fields that cannot be told apart
-	are joined by *|*. An access to several members counts for the first.
+	are joined by *|*. So are the members whose bytes a vector instruction
+	uses; bytes that it loads only to drop them do not count. A plain copy
+	of several members, or a pair of general registers, counts for the first.
 
 *offset*, *typeoff*, *typecln*
 	The bytes into the type, with an open index as element 0; the type with

@@ -21,11 +21,11 @@ def test_loops(how):
 
 
 def record_function(name):
-    """The options that read one sample on each access of a function in lanes.c."""
+    """The options that read samples on each access of a function in lanes.c."""
     binary = shapes.compile_shapes(["lanes.c"], "gcc -O2 -fPIC -shared")
     addresses = [address for address, (function, _) in shapes.memory_instructions(binary).items()
                  if function == name]
-    return shapes.record(binary, addresses)[0]
+    return shapes.record(binary, addresses * 200)[0]
 
 
 def test_instructions():
@@ -38,6 +38,5 @@ def test_instructions():
     ("shape_copied", {"a", "b", "c", "d"})])
 def test_annotate_and_advise_agree(function, members):
     options = [*record_function(function), "--data-type=quad"]
-    assert {row["name"] for row in rows("annotate", *options)
-            if float(row["percent"] or 0)} & set("abcd") == members
+    assert {row["member"] for row in rows("annotate", *options) if int(row["samples"])} == members
     assert {row["name"] for row in rows("advise", *options) if row["class"] != "cold"} == members

@@ -9,12 +9,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void lower_all(const struct arch *arch, struct decoder *decoder, const u8 *code, size_t size)
 {
+	struct lane_insn lanes;
 	struct insn insn;
 
 	/* The end of the address space is where targets wrap around. */
 	for (u64 address = -size; size; size -= insn.length) {
 		arch->lower(decoder, code, size, address, &insn);
 		g_assert_cmpstr(insn_fault(&insn, size), ==, NULL);
+		arch->lower_lanes(code, &insn, &lanes);
+		g_assert_cmpuint(lanes.count, <=, LANE_MAX_OPS);
 		g_free(arch->format(decoder, code, size, address));
 		code += insn.length;
 		address += insn.length;

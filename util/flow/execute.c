@@ -150,16 +150,19 @@ static bool is_offset(const struct graph *graph, struct value value)
 	return node->kind == NODE_SUM && node->a.node == NODE_ZERO;
 }
 
-/* An operation on two values, which is followed only if one is a constant. */
+/* An operation on two values, of which little is known unless one is a constant. */
 static struct value combine(struct graph *graph, const struct op *op, struct value a,
 			    struct value b)
 {
 	u64 left, right;
 	bool has_left = a.node != NODE_IMAGE && graph_number(graph, a, &left);
 
-	if (b.node == NODE_IMAGE || !graph_number(graph, b, &right))
-		return has_left && op->kind != OP_SHIFT_RIGHT ? combine(graph, op, b, a)
-							      : graph_opaque(graph, op->width);
+	if (b.node == NODE_IMAGE || !graph_number(graph, b, &right)) {
+		if (has_left && op->kind != OP_SHIFT_RIGHT)
+			return combine(graph, op, b, a);
+		return op->kind == OP_MULTIPLY ? graph_product(graph, a, b)
+					       : graph_opaque(graph, op->width);
+	}
 	switch (op->kind) {
 	case OP_AND:
 		return graph_mask(graph, a, right);

@@ -153,13 +153,6 @@ static struct value evaluate_move(struct evaluation *evaluation, const struct ve
 	return value;
 }
 
-static struct value multiply(struct graph *graph, struct value a, struct value b)
-{
-	if (a.node == NODE_ZERO)
-		return graph_sum(graph, value_of(NODE_ZERO), b, a.offset);
-	return b.node == NODE_ZERO ? graph_sum(graph, value_of(NODE_ZERO), a, b.offset) : nothing;
-}
-
 static struct value evaluate_arithmetic(struct evaluation *evaluation,
 					const struct vector_node *node, struct selection selection)
 {
@@ -179,7 +172,7 @@ static struct value evaluate_arithmetic(struct evaluation *evaluation,
 	case LANE_SUBTRACT:
 		return graph_sum(graph, a, b, -1);
 	case LANE_MULTIPLY:
-		return multiply(graph, a, b);
+		return graph_product(graph, a, b);
 	case LANE_AND:
 		if (a.node == NODE_ZERO)
 			return graph_mask(graph, b, (s64)a.offset);

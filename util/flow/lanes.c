@@ -306,19 +306,16 @@ static void use_arguments(struct builder *builder, const struct call *call)
 	u64 regs = builder->code->arch->argument_regs & ~low_bits(REG_VECTOR);
 	size_t count;
 
-	if (!prototype || prototype->is_variadic) {
+	if (!prototype || prototype->is_variadic || !call->signature.follows_abi) {
 		use_registers(builder, regs);
 		return;
 	}
 	const struct member *parameters = type_members(prototype, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		use_values(builder, call->signature.follows_abi ? regs : 0, parameters[i].type);
-		if (is_integer_like(parameters[i].type))
-			continue;
-		if (!call->signature.follows_abi)
-			use_registers(builder, regs);
-		regs &= regs - 1;
+		use_values(builder, regs, parameters[i].type);
+		if (!is_integer_like(parameters[i].type))
+			regs &= regs - 1;
 	}
 }
 
@@ -358,7 +355,10 @@ static void add_instruction(struct builder *builder, u32 at)
 	}
 	if (!lanes.count && spill_at(builder, at))
 		add_scalar_access(builder, at, spill_at(builder, at));
-	if (insn->flags & INSN_UNDECODED)
+	/* The second may be a switch whose table was not found. */
+	if (insn->flags & INSN_UNDECODED ||
+	    (is_indirect_jump(insn) &&
+	     !builder->trace->cfg->blocks[builder->block].successor_count))
 		use_registers(builder, UINT64_MAX);
 	if (code->calls[at]) {
 		use_arguments(builder, code->calls[at]);

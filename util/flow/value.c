@@ -141,6 +141,32 @@ struct value graph_sum(struct graph *graph, struct value a, struct value b, s64 
 	return with_offset(graph, graph_add(graph, sum).node, offset);
 }
 
+/* A number that @value is a multiple of. */
+static u64 divisor_of(const struct graph *graph, struct value value)
+{
+	struct multiple multiple = { value.node, 1 };
+	s64 offset = value.offset;
+
+	for (int steps = 0; steps < MAX_FACTORING && factor_out(graph, &multiple); steps++)
+		;
+	u64 divisor = gcd(multiple.factor < 0 ? -(u64)multiple.factor : (u64)multiple.factor,
+			  offset < 0 ? -offset : offset);
+
+	return divisor <= UINT16_MAX ? divisor : 1;
+}
+
+/* The offset of a row, as in cells[y * width], is still a multiple of the element's size. */
+struct value graph_product(struct graph *graph, struct value a, struct value b)
+{
+	if (a.node == NODE_ZERO || b.node == NODE_ZERO)
+		return graph_sum(graph, value_of(NODE_ZERO), a.node == NODE_ZERO ? b : a,
+				 a.node == NODE_ZERO ? a.offset : b.offset);
+
+	u64 divisor = divisor_of(graph, a) * divisor_of(graph, b);
+
+	return graph_sum(graph, value_of(NODE_ZERO), graph_opaque(graph, 0), divisor);
+}
+
 struct value graph_plus(struct graph *graph, struct value a, s64 constant)
 {
 	return constant ? graph_sum(graph, a, graph_constant(graph, constant), 1) : a;

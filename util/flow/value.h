@@ -93,6 +93,7 @@ struct value graph_opaque(struct graph *graph, u8 width);
 struct value graph_constant(struct graph *graph, u64 constant);
 struct value graph_address(struct graph *graph, u64 address);
 struct value graph_sum(struct graph *graph, struct value a, struct value b, s64 scale);
+struct value graph_product(struct graph *graph, struct value a, struct value b);
 struct value graph_plus(struct graph *graph, struct value a, s64 constant);
 struct value graph_narrow(struct graph *graph, struct value a, u8 width, bool is_signed);
 struct value graph_mask(struct graph *graph, struct value a, u64 mask);

@@ -62,5 +62,8 @@ bool access_narrow(struct access *access, const struct trace *trace, u32 at, str
 	address->offset += access->skipped;
 	if (~access->used && *width)
 		*width = MIN(*width, (u32)__builtin_ctzll(~access->used));
+	/* What a mask such as `flags & 1` leaves says nothing of the member's size. */
+	if (*width < sizeof(u32))
+		*width = 0;
 	return true;
 }

@@ -88,7 +88,7 @@ __m128i shape_gathered(const struct quad *quads, __m128i picks)
 	return _mm_i32gather_epi32(&quads->c, _mm_slli_epi32(picks, 2), 4);
 }
 
-/* expect: (unknown) */
+/* expect: ?(unknown), ?scalar * */
 __m128i shape_gathered_anywhere(const struct quad *quads, __m128i picks)
 {
 	return _mm_i32gather_epi32(&quads->c, picks, 4);

@@ -169,3 +169,23 @@ void shape_columns(struct columns *columns)
 	for (long i = 0; i < columns->count; i++)
 		columns->x[i] += columns->dx[i];
 }
+
+/* expect: particle.kind */
+int shape_one_bit(const struct particle *particles, int count)
+{
+	int found = 0;
+
+	for (int i = 0; i < count; i++)
+		found += particles[i].kind & 1;
+	return found;
+}
+
+/* expect: triple.y */
+double shape_down_a_column(const struct triple *cells, long width, long height)
+{
+	double sum = 0;
+
+	for (long row = 0; row < height; row++)
+		sum += cells[row * width].y;
+	return sum;
+}
