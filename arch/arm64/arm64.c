@@ -62,6 +62,7 @@ const struct arch arch_arm64 = {
 	.decoder_create = arm64_decoder_create,
 	.decoder_destroy = decoder_destroy,
 	.lower = arm64_lower,
+	.lower_lanes = arm64_lower_lanes,
 	.format = format,
 	.place_result = arm64_place_result,
 	.place_argument = arm64_place_argument,

@@ -7,6 +7,7 @@
 #include "arch/decoder.h"
 #include "arch/x86/apx.h"
 #include "arch/x86/memo.h"
+#include "arch/x86/vector.h"
 
 enum {
 	DWARF_XMM0 = 17,
@@ -106,6 +107,7 @@ const struct arch arch_x86 = {
 	.decoder_create = x86_decoder_create,
 	.decoder_destroy = decoder_destroy,
 	.lower = x86_lower,
+	.lower_lanes = x86_lower_lanes,
 	.format = format,
 	.place_result = x86_place_result,
 	.place_argument = x86_place_argument,

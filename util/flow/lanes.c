@@ -429,7 +429,7 @@ struct lanes *lanes_find(struct trace *trace)
 	const struct code *code = trace->code;
 	const struct cfg *cfg = trace->cfg;
 
-	if (!code->arch->lower_lanes || !has_vector_code(code))
+	if (!has_vector_code(code))
 		return NULL;
 
 	struct builder builder = { .code = code, .trace = trace };
