@@ -247,10 +247,12 @@ static void execute_call(struct execution *execution, const struct call *call, s
 	const struct arch *arch = trace->code->arch;
 	struct value result = linkage_result(&trace->graph, call, step);
 
-	for (u64 regs = arch->argument_regs & low_bits(TRACE_ARGUMENT_REGS); regs; regs &= regs - 1)
+	for (u64 regs = call->arguments & low_bits(TRACE_ARGUMENT_REGS); regs; regs &= regs - 1)
 		note_escape(execution, execution->state[__builtin_ctzll(regs)]);
-	for (u32 slot = 0; trace->escapes->len && slot < trace->slots->len; slot++) {
-		if (trace_is_escaped(trace, g_array_index(trace->slots, s64, slot)))
+	for (u32 slot = 0; (call->changes_frame || trace->escapes->len) && slot < trace->slots->len;
+	     slot++) {
+		if (call->changes_frame ||
+		    trace_is_escaped(trace, g_array_index(trace->slots, s64, slot)))
 			write_place(execution, REG_COUNT + slot, value_of(NODE_UNTRACKED));
 	}
 	if (result.node != NODE_UNTRACKED) {

@@ -19,6 +19,12 @@ func take(a *Apple, x, y int64, i *Invoice) { kept = i }
 //go:noinline
 func find(a *Apple) (int64, unsafe.Pointer) { return 1, unsafe.Pointer(kept) }
 
+//go:noinline
+func findOnStack(a *Apple) [2]unsafe.Pointer { return [2]unsafe.Pointer{unsafe.Pointer(kept)} }
+
+//go:noinline
+func pass(apples [2]*Apple) {}
+
 /* expect: main.Invoice.amount */
 //go:noinline
 func shape_fourth(a *Apple, x, y int64, i *Invoice) int64 { return i.amount }
@@ -43,9 +49,17 @@ func shape_second_result(a, b *Apple) int64 {
 	return (*Invoice)(p).amount
 }
 
+// The result comes back in the slot that held an apple for the first call.
+/* expect: ?main.Invoice.amount */
+//go:noinline
+func shape_stack_result(a *Apple) int64 {
+	pass([2]*Apple{a, a})
+	return (*Invoice)(findOnStack(nil)[0]).amount
+}
+
 func main() {
 	shape_fresh(nil, 1)
 	shape_cast(nil, unsafe.Pointer(kept))
 	println(shape_fourth(nil, 1, 2, kept), shape_split(Basket{}, kept))
-	println(shape_second_result(nil, nil))
+	println(shape_second_result(nil, nil), shape_stack_result(nil))
 }
