@@ -112,7 +112,9 @@ For one struct, JSON has the summary of *report*, those fields, *cacheline*,
 	figures. A base class is named by its type.
 
 *class*, *loads*, *stores*, *contended*, *moved*, *sym*, *reason*
-	*contended* and *moved* are 0 or 1. *sym* is the busiest user.
+	*contended* and *moved* are 0 or 1. *sym* is the busiest user. An access
+	that may have gone to any of several members makes each of them hot, but
+	is in the *loads* and *stores* of none.
 
 # FILES
 

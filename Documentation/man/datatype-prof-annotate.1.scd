@@ -39,6 +39,11 @@ shown one after the other.
   union, is divided evenly among them, so the two columns add up to 100%.
 - An array has the heat of all its elements. Bytes past the end of a type with
   a flexible array belong to that array.
+- An access that may have gone to any of several members counts for none of
+  them: arms of a union, bit-fields, or a member that the code picks without a
+  branch. It has a row of its own after them, such as _left|right_, with an
+  offset and a size only if they start together. A map colours the bytes of
+  each, and adds the heat to a cache line only if that holds them all.
 
 If the samples have data addresses or registers, the head says how many
 distinct instances they fell in, and how many of those start on a cache line.
@@ -75,7 +80,8 @@ The options for inputs, formats and filters are those of
 
 # CSV AND JSON
 
-A type has a row for each member at any depth, and for each hole:
+A type has a row for each member at any depth, for each hole, and for each set of
+members that some access cannot be decided between:
 
 *type*, *member*, *offset*, *size*
 	*member* is the path as *report* spells it. It is empty for a hole, a
@@ -90,8 +96,8 @@ A type has a row for each member at any depth, and for each hole:
 	them. Those of depth 0 add up to the type's samples.
 
 *depth*, *member_type*, *bit_offset*, *bit_size*, *sym*, *srcline*
-	*member_type* is *(hole)* or *(padding)* for bytes of no member. The
-	last two name the hottest user.
+	*member_type* is *(hole)* or *(padding)* for bytes of no member, and
+	*(undecided)* for a row such as _left|right_. The last two name the hottest user.
 
 A function has a row for each instruction: *sym*, *address* (in the binary),
 *instruction*, *srcline*, *type*, *offset*, *member*, *variable*, *reason*, then

@@ -53,7 +53,9 @@ _type_
 
 _type_._path_
 	A member and all that is in it: *sk_buff.len*, *atomic_t.counter*,
-	*task_struct.se*. The *[]* of an array may be left out.
+	*task_struct.se*. The *[]* of an array may be left out. An access that
+	*report* names _tree.left|right_ counts under that name, and for neither
+	member alone.
 
 _function_
 	Inlined or not, without parameters, mangled or not. It also stands for a

@@ -129,7 +129,10 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 
 *offset*, *typeoff*, *typecln*
 	The bytes into the type, with an open index as element 0; the type with
-	the offset and the member; the type with its 64-byte line.
+	the offset and the member; the type with its 64-byte line. Where the code
+	picks one of several members, *offset* is empty and the other two list
+	each possibility, joined by *|*. A data address in a global, or in an
+	object recorded with *--allocs*, settles which it was.
 
 *variable*
 	The global that the data address lies in. Otherwise the variable that is

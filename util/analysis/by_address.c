@@ -43,12 +43,17 @@ static bool may_be_typed(const struct access *access)
 	       access->reason != REASON_UNTYPED_FRAME && access->reason != REASON_WRONG_BUILD;
 }
 
+static bool is_choice(const struct target *target)
+{
+	return target->type && span_is_choice(&target->access->span);
+}
+
 bool site_needs_addresses(const struct site *site)
 {
 	if (site->landing == LANDING_WATCHED && site->has_data_address)
 		return site->target.access->reason != REASON_WRONG_BUILD;
 	/* Without precision, a counter's data address is not that of the instruction charged. */
-	return may_be_typed(site->target.access) &&
+	return (may_be_typed(site->target.access) || is_choice(&site->target)) &&
 	       (site->has_data_address ? site->landing != LANDING_SKIDDED
 				       : site->has_registers && site->instruction);
 }
@@ -129,12 +134,39 @@ static void retarget(struct session *session, struct hit *hit, const struct acce
 	hit->target = &known->target;
 }
 
+/* In `p = key < p->key ? p->left : p->right`, the address tells which, if *p is a known object. */
+static void settle_choice(struct session *session, struct heap *heap, struct hit *hit)
+{
+	struct access object = { 0 }, settled = *hit->target->access;
+	u64 offsets[SPAN_MAX_ALTERNATIVES + 1];
+	u32 count = span_offsets(&settled.span, offsets);
+
+	if (!find_in_heap(heap, hit, &object) && !find_in_globals(session, hit, &object))
+		return;
+	for (u32 i = 0; i < count; i++) {
+		if (!type_embeds(object.span.type, object.span.offset, settled.span.type,
+				 offsets[i]))
+			continue;
+		settled.span.offset = offsets[i];
+		settled.span.is_indexed = type_has_array_at(settled.span.type, offsets[i], 0);
+		memset(settled.span.alternatives, 0, sizeof(settled.span.alternatives));
+		retarget(session, hit, &settled);
+		return;
+	}
+}
+
 void hit_type_by_address(struct session *session, struct heap *heap, struct hit *hit)
 {
 	struct access access;
 
 	if (!hit->data_address || hit->target != &hit->site->target ||
-	    !site_needs_addresses(hit->site) || !find_object(session, heap, hit, &access))
+	    !site_needs_addresses(hit->site))
+		return;
+	if (is_choice(hit->target)) {
+		settle_choice(session, heap, hit);
+		return;
+	}
+	if (!find_object(session, heap, hit, &access))
 		return;
 	/* A page fault may name any byte of the access, so only that one is sure. */
 	if (!access.operand.is_repeated && hit->is_address_inferred) {
@@ -211,7 +243,8 @@ static bool narrow_to_overlap(const struct access *whole, struct overlap overlap
 {
 	const struct type_span *span = &whole->span;
 
-	if (overlap.kind != OVERLAP_KNOWN || span->width != whole->operand.width)
+	if (overlap.kind != OVERLAP_KNOWN || span->width != whole->operand.width ||
+	    span_is_choice(span))
 		return false;
 	*part = *whole;
 	part->span = (struct type_span){ span->type, span->offset + overlap.skipped,
@@ -232,8 +265,11 @@ void hit_type_by_watchpoint(struct session *session, struct heap *heap, struct h
 	bool is_typed = hit->target->type;
 	struct access access;
 
-	if (is_typed && names_watched_member(own, overlap))
+	if (is_typed && names_watched_member(own, overlap)) {
+		if (is_choice(hit->target) && overlap.kind == OVERLAP_KNOWN)
+			settle_choice(session, heap, hit);
 		return;
+	}
 	if (!(is_typed && narrow_to_overlap(own, overlap, &access)) &&
 	    !find_object(session, heap, hit, &access)) {
 		if (is_typed)

@@ -87,11 +87,11 @@ static bool is_wanted_member(const struct query *query, const struct member_path
 	return !*query->paths;
 }
 
-/* As in a layout, a type that is in only some of a union's possible arms would be a guess. */
+/* As in a layout, it would be a guess to count an access of which only some alternatives fit. */
 static bool touches(const struct query *query, const struct target *target, struct type *type)
 {
 	g_autoptr(GArray) paths = span_members(&target->access->span);
-	bool is_wanted = false, is_in_every_arm = true;
+	bool is_wanted = true;
 
 	for (guint i = 0; i < paths->len; i++) {
 		const struct member_path *path = &g_array_index(paths, struct member_path, i);
@@ -99,14 +99,12 @@ static bool touches(const struct query *query, const struct target *target, stru
 
 		while (depth < path->depth && !type_same(path->steps[depth].record, type))
 			depth++;
-		is_in_every_arm &= depth < path->depth;
-		is_wanted |= depth < path->depth && is_wanted_member(query, path, depth);
+		is_wanted &= depth < path->depth && is_wanted_member(query, path, depth);
 		if (i + 1 < paths->len && path[1].group == path->group)
 			continue;
-		if (is_wanted && is_in_every_arm)
+		if (is_wanted)
 			return true;
-		is_wanted = false;
-		is_in_every_arm = true;
+		is_wanted = true;
 	}
 	return target->type == type && !*query->paths;
 }
@@ -235,13 +233,22 @@ struct vocabulary {
 	const char *wanted;
 	GHashTable *seen;
 	GPtrArray *names;
-	const char *owner; /* "node.next", if "next" was asked for */
+	const char *owner; /* "node.next", if "next" was asked for; or "node.next|prev" */
 };
 
 static void learn(struct vocabulary *vocabulary, const char *name)
 {
 	if (g_hash_table_add(vocabulary->seen, (char *)name))
 		g_ptr_array_add(vocabulary->names, (char *)name);
+}
+
+/* Whether @wanted is "tree.left", and @type and @member are "tree" and "left|right". */
+static bool names_an_alternative(const char *wanted, const char *type, const char *member)
+{
+	g_auto(GStrv) alternatives = g_strsplit(member, "|", 0);
+
+	return g_str_has_prefix(wanted, type) && wanted[strlen(type)] == '.' &&
+	       g_strv_contains((const char *const *)alternatives, wanted + strlen(type) + 1);
 }
 
 static void learn_names(const struct hit *hit, const struct histogram_row *group,
@@ -257,7 +264,8 @@ static void learn_names(const struct hit *hit, const struct histogram_row *group
 
 		learn(vocabulary, session_intern(session, type));
 		learn(vocabulary, whole);
-		if (g_str_equal(member, vocabulary->wanted) && !vocabulary->owner)
+		if (!vocabulary->owner && (g_str_equal(member, vocabulary->wanted) ||
+					   names_an_alternative(vocabulary->wanted, type, member)))
 			vocabulary->owner = whole;
 	}
 	for (u32 i = 0; i < stack->count; i++)

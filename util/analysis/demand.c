@@ -107,6 +107,9 @@ static void add_touches(struct demand *demand)
 		use->shares = use->shares ?: g_array_new(FALSE, FALSE, sizeof(struct share));
 		add_share(use, add_to_spot(demand, spots, touch), touch);
 		*(touch->writes ? &member->stores : &member->loads) += touch->samples;
+		if (!touch->is_undecided)
+			*(touch->writes ? &member->sure_stores : &member->sure_loads) +=
+				touch->samples;
 		member->weight += weight;
 		demand->blocks[demand->shape->slots[touch->member].block].is_atomic |=
 			touch->is_atomic;

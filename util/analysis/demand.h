@@ -29,7 +29,8 @@ struct use {
 };
 
 struct member_demand {
-	double loads, stores; /* samples */
+	double loads, stores;		/* samples */
+	double sure_loads, sure_stores; /* without those that may be another member's */
 	double implied, implied_stores;
 	double weight, busiest;
 	const char *function; /* the one with the @busiest weight */

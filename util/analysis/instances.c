@@ -53,6 +53,9 @@ static GArray *find_enclosures(struct instances *instances, const struct type_sp
 	const struct member_path *path = (const struct member_path *)paths->data;
 	bool is_settled = paths->len == 1 || (paths->len > 1 && path[1].group != path->group);
 
+	/* The object's start is not known without the offset of the access. */
+	if (span_is_choice(span))
+		return enclosures;
 	for (u32 depth = paths->len ? path->depth : 0; depth--;) {
 		const struct member_step *step = &path->steps[depth];
 
@@ -78,7 +81,7 @@ static GArray *enclosures_of(struct instances *instances, struct target *target)
 
 static bool may_add_objects(struct site *site, void *context)
 {
-	if (!site->target.type)
+	if (!site->target.type || span_is_choice(&site->target.access->span))
 		return site->depends_on_addresses;
 	GArray *enclosures = enclosures_of(context, &site->target);
 

@@ -19,6 +19,7 @@ static void node_destroy(void *data)
 	struct layout_node *node = data;
 
 	g_clear_pointer(&node->children, g_ptr_array_unref);
+	g_clear_pointer(&node->alternatives, g_ptr_array_unref);
 	histogram_destroy(node->users);
 	g_free(node->touched);
 	g_free(node->loads);
@@ -127,33 +128,103 @@ static struct layout_node *hole_at(struct layout_node *node, u64 offset)
 	for (guint i = 0; node->children && i < node->children->len; i++) {
 		struct layout_node *child = node->children->pdata[i];
 
-		if (offset - child->offset < child->size)
+		if (!child->alternatives && offset - child->offset < child->size)
 			return hole_at(child, offset);
 	}
 	return node;
 }
 
+/* The child of @ancestor that @node is or lies in, or NULL. */
+static struct layout_node *branch_to(const struct layout_node *ancestor, struct layout_node *node)
+{
+	while (node && node->parent != ancestor)
+		node = node->parent;
+	return node;
+}
+
+static struct layout_node *common_ancestor(const GPtrArray *nodes)
+{
+	struct layout_node *ancestor = nodes->pdata[0];
+
+	for (guint i = 1; i < nodes->len; i++) {
+		while (ancestor != nodes->pdata[i] && !branch_to(ancestor, nodes->pdata[i]))
+			ancestor = ancestor->parent;
+	}
+	return ancestor;
+}
+
+/* It goes after the last of its alternatives. */
+static struct layout_node *add_choice(struct layout *layout, struct layout_node *parent,
+				      GPtrArray *alternatives)
+{
+	struct layout_node *choice = g_new(struct layout_node, 1);
+	u64 start = UINT64_MAX, end = 0;
+	guint last = 0, index = 0;
+
+	for (guint i = 0; i < alternatives->len; i++) {
+		struct layout_node *node = alternatives->pdata[i];
+
+		start = MIN(start, node->offset);
+		end = MAX(end, node->offset + node->size);
+		g_ptr_array_find(parent->children, branch_to(parent, node), &index);
+		last = MAX(last, index);
+		for (; node != parent; node = node->parent)
+			node->may_be_touched = true;
+	}
+	*choice = (struct layout_node){
+		.parent = parent,
+		.offset = start,
+		.size = end - start,
+		.alternatives = g_ptr_array_copy(alternatives, NULL, NULL),
+	};
+	g_ptr_array_insert(parent->children, (int)last + 1, choice);
+	layout->node_count++;
+	return choice;
+}
+
+/* The node for an access to one of @alternatives, which are distinct. */
+static struct layout_node *node_for_one_of(struct layout *layout, GPtrArray *alternatives)
+{
+	struct layout_node *parent = common_ancestor(alternatives);
+
+	if (g_ptr_array_find(alternatives, parent, NULL))
+		return parent;
+	for (guint i = 0; i < parent->children->len; i++) {
+		struct layout_node *child = parent->children->pdata[i];
+
+		if (child->alternatives && child->alternatives->len == alternatives->len &&
+		    !memcmp(child->alternatives->pdata, alternatives->pdata,
+			    alternatives->len * sizeof(void *)))
+			return child;
+	}
+	return add_choice(layout, parent, alternatives);
+}
+
 static void find_reaches(struct builder *builder, const struct target *target)
 {
 	g_autoptr(GArray) paths = span_members(&target->access->span);
+	g_autoptr(GPtrArray) alternatives = g_ptr_array_new();
 	struct layout *layout = builder->layout;
 	GPtrArray *reaches = builder->reaches;
 
 	g_ptr_array_set_size(reaches, 0);
 	for (guint first = 0, next; first < paths->len; first = next) {
 		const struct member_path *group = &g_array_index(paths, struct member_path, first);
-		guint before = reaches->len;
+		bool is_in_every_arm = true;
 
+		g_ptr_array_set_size(alternatives, 0);
 		for (next = first; next < paths->len && group[next - first].group == group->group;
 		     next++) {
 			struct layout_node *node = follow_path(layout, &group[next - first]);
 
-			if (node)
-				g_ptr_array_add(reaches, node);
+			if (!node)
+				is_in_every_arm = false;
+			else if (!g_ptr_array_find(alternatives, node, NULL))
+				g_ptr_array_add(alternatives, node);
 		}
-		/* Our type is in only some arms of a union, so it would be a guess. */
-		if (reaches->len - before != next - first)
-			g_ptr_array_set_size(reaches, (int)before);
+		/* If our type is in only some arms of a union, it would be a guess. */
+		if (is_in_every_arm)
+			g_ptr_array_add(reaches, node_for_one_of(layout, alternatives));
 	}
 	if (!reaches->len && target->type == layout->type)
 		g_ptr_array_add(reaches, hole_at(layout->root, target->access->span.offset));
@@ -243,9 +314,9 @@ static u64 count_hole_bytes(const struct layout_node *node)
 	for (guint i = 0; node->children && i < node->children->len; i++) {
 		const struct layout_node *child = node->children->pdata[i];
 
-		if (!child->member)
+		if (layout_node_is_hole(child))
 			bytes += child->size;
-		else if (!child->member->name && node->record->kind != TYPE_UNION)
+		else if (child->member && !child->member->name && node->record->kind != TYPE_UNION)
 			bytes += count_hole_bytes(child);
 	}
 	return bytes;
@@ -289,10 +360,35 @@ void layout_destroy(struct layout *layout)
 	g_free(layout);
 }
 
+bool layout_node_has_offset(const struct layout_node *node)
+{
+	for (guint i = 0; node->alternatives && i < node->alternatives->len; i++) {
+		const struct layout_node *alternative = node->alternatives->pdata[i];
+
+		if (alternative->offset != node->offset)
+			return false;
+	}
+	return true;
+}
+
+static char *choice_path(const struct layout_node *choice)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < choice->alternatives->len; i++) {
+		g_autofree char *path = layout_node_path(choice->alternatives->pdata[i]);
+
+		g_string_append_printf(text, "%s%s", text->len && *path ? "|" : "", path);
+	}
+	return g_string_free(text, FALSE);
+}
+
 char *layout_node_path(const struct layout_node *node)
 {
 	struct member_path path = { 0 };
 
+	if (node->alternatives)
+		return choice_path(node);
 	for (const struct layout_node *at = node; at->member; at = at->parent)
 		path.depth++;
 	path.depth = MIN(path.depth, TYPE_MAX_DEPTH);

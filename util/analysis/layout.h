@@ -4,9 +4,9 @@
 
 #include "util/analysis/histogram.h"
 
-/* The type itself, a member at any depth, or a hole. */
+/* The type itself, a member at any depth, a hole, or a choice between members. */
 struct layout_node {
-	const struct member *member; /* NULL for the root and for a hole */
+	const struct member *member; /* NULL for the root, a hole and a choice */
 	struct layout_node *parent;
 	/* The struct or union that it is, or is an array of; else NULL. */
 	struct type *record;
@@ -16,6 +16,12 @@ struct layout_node {
 	 */
 	GPtrArray *children;
 	u64 offset, size; /* in the root; below an array, those of element 0 */
+	/*
+	 * A choice has the accesses that went to one of these nodes, with no telling which. It is
+	 * a child of the innermost node that holds them all, and its bytes reach over them all.
+	 */
+	GPtrArray *alternatives;
+	bool may_be_touched; /* it is, or holds, an alternative of some choice */
 
 	/*
 	 * The counters of every access that touches it, NULL if there is none. Stores include
@@ -52,8 +58,11 @@ void layout_expand(struct layout *layout, struct layout_node *node);
 
 static inline bool layout_node_is_hole(const struct layout_node *node)
 {
-	return node->parent && !node->member;
+	return node->parent && !node->member && !node->alternatives;
 }
 
-/* The dotted path as `report` spells it; "" for a hole. The caller frees it. */
+/* False for a choice between members that start at different offsets. */
+bool layout_node_has_offset(const struct layout_node *node);
+
+/* The path as `report` spells it, "a|b" for a choice; "" for a hole. The caller frees it. */
 char *layout_node_path(const struct layout_node *node);

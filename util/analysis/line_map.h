@@ -5,7 +5,7 @@
 #include "util/analysis/layout.h"
 
 struct byte_heat {
-	/* The innermost node that the byte is in: a member, a hole, or NULL outside the type. */
+	/* The innermost node that the byte is in: a member, a choice, a hole, or else NULL. */
 	const struct layout_node *node;
 	/* The percentage of the type's heat that touches it. An array's elements share evenly. */
 	double percent;
@@ -13,7 +13,7 @@ struct byte_heat {
 
 struct line_heat {
 	struct byte_heat bytes[CACHE_LINE_SIZE];
-	double percent; /* of the type's heat; those of all lines add up */
+	double percent; /* of the type's heat; a choice between lines is in none of them */
 };
 
 u64 line_map_count(const struct layout *layout);

@@ -30,7 +30,7 @@ static struct place place_of_step(const struct type_span *span, const struct mem
 	struct place place = {
 		.record = step->record,
 		.member = member - type_members(step->record, &count),
-		.has_start = !path->group,
+		.has_start = !path->group && !span_is_choice(span),
 		.distance = step->offset,
 	};
 	u64 start = step->offset, end = start + (span->width ?: 1);
@@ -56,9 +56,25 @@ static struct place place_of_step(const struct type_span *span, const struct mem
 	return place;
 }
 
+/* Whether each alternative to @path leads through @record, and through @member if one is given. */
+static bool all_pass(const GArray *paths, const struct member_path *path, const struct type *record,
+		     const struct member *member)
+{
+	for (guint i = 0; i < paths->len; i++) {
+		const struct member_path *other = &g_array_index(paths, struct member_path, i);
+		bool passes = other->group != path->group;
+
+		for (u32 j = 0; !passes && j < other->depth; j++)
+			passes = other->steps[j].record == record &&
+				 (!member || other->steps[j].member == member);
+		if (!passes)
+			return false;
+	}
+	return true;
+}
+
 static void add_place(GArray *places, struct place place)
 {
-	place.is_first = true;
 	for (guint i = 0; i < places->len; i++) {
 		const struct place *other = &g_array_index(places, struct place, i);
 
@@ -97,8 +113,14 @@ GArray *span_places(const struct type_span *span)
 		const struct member_path *path = &g_array_index(paths, struct member_path, i);
 		u32 certain = is_grazed(span, paths, path) ? 0 : certain_depth(paths, path);
 
-		for (u32 depth = 0; depth < certain; depth++)
-			add_place(places, place_of_step(span, path, depth));
+		for (u32 depth = 0; depth < certain; depth++) {
+			struct place place = place_of_step(span, path, depth);
+
+			place.is_first = all_pass(paths, path, place.record, NULL);
+			place.is_undecided =
+				!all_pass(paths, path, place.record, path->steps[depth].member);
+			add_place(places, place);
+		}
 	}
 	return places;
 }

@@ -12,8 +12,9 @@ struct place {
 	 * somewhere in it, which is a width of 0.
 	 */
 	u32 offset, width;
-	bool is_first;	/* of the members of this record that the access covers */
-	bool has_start; /* the record starts @distance bytes before the access */
+	bool is_first;	   /* of the members of this record that the access surely lies in */
+	bool is_undecided; /* the access may have gone to another member instead */
+	bool has_start;	   /* the record starts @distance bytes before the access */
 	u64 distance;
 };
 

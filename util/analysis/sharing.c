@@ -125,7 +125,7 @@ static bool name_as_part(struct session *session, struct sharing_side *side,
 				  .width = part->width, .inner = part->target->type };
 
 	if (!type || type == part->target->type || !type_is_record(type) || outer->is_indexed ||
-	    span.offset >= type->size ||
+	    span_is_choice(outer) || span.offset >= type->size ||
 	    (part->target->type && !type_embeds(type, span.offset, own->type, own->offset)))
 		return false;
 	g_autofree char *member = span_member_name(&span);
@@ -169,12 +169,12 @@ static bool overlap(u64 a, u64 a_size, u64 b, u64 b_size)
 	return a - b < b_size || b - a < a_size;
 }
 
-/* For two accesses to different bytes. */
-static enum sharing_scope scope_of(struct session *session, const struct sighting *a,
-				   const struct sighting *b)
+/* For two accesses to different bytes, at these offsets in their types. */
+static enum sharing_scope scope_at(struct session *session, const struct sighting *a, u64 a_offset,
+				   const struct sighting *b, u64 b_offset)
 {
 	const struct type_span *x = &a->target->access->span, *y = &b->target->access->span;
-	u64 a_start = a->address - x->offset, b_start = b->address - y->offset;
+	u64 a_start = a->address - a_offset, b_start = b->address - b_offset;
 	struct type *type = a->target->type, *other = b->target->type;
 
 	if (!type || !other)
@@ -184,8 +184,8 @@ static enum sharing_scope scope_of(struct session *session, const struct sightin
 									  : SHARING_NEIGHBOURS;
 	if (!type_is_record(type))
 		return x->is_indexed || y->is_indexed ? SHARING_ELEMENTS : SHARING_NEIGHBOURS;
-	bool a_in_array = type_has_array_at(type, x->offset, 0),
-	     b_in_array = type_has_array_at(type, y->offset, 0);
+	bool a_in_array = type_has_array_at(type, a_offset, 0),
+	     b_in_array = type_has_array_at(type, b_offset, 0);
 
 	/* An open index shifts the place where the object seems to start. */
 	if (a_start != b_start && !(x->is_indexed && a_in_array) &&
@@ -196,6 +196,22 @@ static enum sharing_scope scope_of(struct session *session, const struct sightin
 				       session_member(session, b->target)
 		       ? SHARING_ELEMENTS
 		       : SHARING_OBJECT;
+}
+
+/* Where the code picks one of several members, the scope must hold for each of them. */
+static enum sharing_scope scope_of(struct session *session, const struct sighting *a,
+				   const struct sighting *b)
+{
+	u64 x[SPAN_MAX_ALTERNATIVES + 1], y[SPAN_MAX_ALTERNATIVES + 1];
+	u32 x_count = span_offsets(&a->target->access->span, x);
+	u32 y_count = span_offsets(&b->target->access->span, y);
+	enum sharing_scope scope = scope_at(session, a, x[0], b, y[0]);
+
+	for (u32 i = 1; i < x_count * y_count; i++) {
+		if (scope_at(session, a, x[i / y_count], b, y[i % y_count]) != scope)
+			return SHARING_UNTYPED;
+	}
+	return scope;
 }
 
 static struct link *find_link(struct finder *finder, const struct sighting *both[2])

@@ -22,7 +22,7 @@ enum sharing_scope {
 	SHARING_OBJECT,	    /* both in one object */
 	SHARING_ELEMENTS,   /* in different elements of one array */
 	SHARING_NEIGHBOURS, /* in objects that lie side by side */
-	SHARING_UNTYPED,    /* one of the two has no type to tell by */
+	SHARING_UNTYPED,    /* one of the two has no type, or no offset, to tell by */
 };
 
 /* An instruction that took part. */

@@ -30,17 +30,37 @@ static struct key_value key_member(struct session *session, const struct hit *hi
 
 static struct key_value key_offset(struct session *session, const struct hit *hit)
 {
-	return number(hit->target->type, hit->target->access->span.offset);
+	const struct type_span *span = &hit->target->access->span;
+
+	return span_is_choice(span) ? number(false, 0) : number(hit->target->type, span->offset);
+}
+
+/* "0x8|0x48" for the offsets that @span may have, or "0|1" for their lines. The caller frees it. */
+static char *spell_offsets(const struct type_span *span, bool as_lines)
+{
+	u64 offsets[SPAN_MAX_ALTERNATIVES + 1];
+	u32 count = span_offsets(span, offsets);
+	GString *list = g_string_new(NULL);
+
+	for (u32 i = 0; i < count; i++) {
+		u64 line = offsets[i] / CACHE_LINE_SIZE;
+
+		if (!as_lines)
+			g_string_append_printf(list, "%s%#" PRIx64, i ? "|" : "", offsets[i]);
+		else if (!i || line != offsets[i - 1] / CACHE_LINE_SIZE)
+			g_string_append_printf(list, "%s%" PRIu64, i ? "|" : "", line);
+	}
+	return g_string_free(list, FALSE);
 }
 
 static struct key_value key_typeoff(struct session *session, const struct hit *hit)
 {
 	struct key_value value = key_type(session, hit);
 	const char *member = session_member(session, hit->target);
+	g_autofree char *offsets = spell_offsets(&hit->target->access->span, false);
 
 	if (value.type)
-		value.text = session_printf(session, "%s +%#" PRIx64 " (%s)", value.text,
-					    hit->target->access->span.offset,
+		value.text = session_printf(session, "%s +%s (%s)", value.text, offsets,
 					    *member ? member : "no field");
 	return value;
 }
@@ -48,10 +68,10 @@ static struct key_value key_typeoff(struct session *session, const struct hit *h
 static struct key_value key_typecln(struct session *session, const struct hit *hit)
 {
 	struct key_value value = key_type(session, hit);
+	g_autofree char *lines = spell_offsets(&hit->target->access->span, true);
 
 	if (value.type)
-		value.text = session_printf(session, "%s: cache-line %" PRIu64, value.text,
-					    hit->target->access->span.offset / CACHE_LINE_SIZE);
+		value.text = session_printf(session, "%s: cache-line %s", value.text, lines);
 	return value;
 }
 

@@ -117,6 +117,7 @@ static void add_stop(struct survey *survey, struct route *route, const struct pl
 		.member = place->member,
 		.offset = place->offset,
 		.width = place->width,
+		.is_undecided = place->is_undecided,
 		.writes = route->access->operand.direction & MEM_STORE,
 		.is_atomic = route->access->operand.direction & MEM_ATOMIC,
 	};
@@ -355,7 +356,8 @@ static void remember_owner(struct survey *survey, const struct hit *hit,
 			       sighting->time };
 	const struct owner *known = owner_slot(survey, owner.space, sighting->address);
 
-	if (!type_is_record(owner.type) || span->is_indexed || owner.type->size > MAX_OWNED_BYTES)
+	if (!type_is_record(owner.type) || span->is_indexed || span_is_choice(span) ||
+	    owner.type->size > MAX_OWNED_BYTES)
 		return;
 	if (known->type == owner.type && known->start == owner.start &&
 	    owner.time - known->time < survey->options->window)

@@ -16,6 +16,7 @@ struct touch {
 	u32 member;	      /* its index in the struct */
 	u32 offset, width;    /* in the member; a width of 0 is somewhere in a long array */
 	bool writes, is_atomic;
+	bool is_undecided; /* it may use another member instead, which has a touch too */
 	double samples;
 	double frequency; /* the same samples, by their periods alone */
 	double implied;	  /* what the heat of the code around it adds: see run_rate.h */

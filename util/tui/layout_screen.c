@@ -20,6 +20,8 @@ static const void *node_identity(const struct layout_node *node)
 {
 	u64 hash = 0;
 
+	for (guint i = 0; node && node->alternatives && i < node->alternatives->len; i++)
+		hash = hash_mix(hash, (uintptr_t)node_identity(node->alternatives->pdata[i]));
 	for (; node; node = node->parent)
 		hash = hash_mix(hash_mix(hash, (uintptr_t)node->member), node->offset);
 	return GSIZE_TO_POINTER(hash);
@@ -116,6 +118,17 @@ static struct layout_node *find_member(struct layout *layout, struct layout_node
 	return NULL;
 }
 
+/* The choice at any depth below @node that is spelled @path, or NULL. */
+static struct layout_node *find_choice(struct layout_node *node, const char *path)
+{
+	g_autofree char *own = node->alternatives ? layout_node_path(node) : NULL;
+	struct layout_node *found = g_strcmp0(own, path) ? NULL : node;
+
+	for (guint i = 0; !found && node->children && i < node->children->len; i++)
+		found = find_choice(node->children->pdata[i], path);
+	return found;
+}
+
 /* False if they were open. */
 static bool open_parents(struct layout_screen *screen, const struct layout_node *node)
 {
@@ -175,7 +188,9 @@ static bool uncover(struct screen *base, const char *text, int step)
 static void reveal_first_member(struct layout_screen *screen)
 {
 	g_autofree char *path = g_steal_pointer(&screen->first_member);
-	struct layout_node *node = find_member(screen->layout, screen->layout->root, path);
+	struct layout_node *node =
+		find_choice(screen->layout->root, path)
+			?: find_member(screen->layout, screen->layout->root, path);
 
 	if (!node)
 		return;
@@ -217,7 +232,9 @@ static struct type *subject(struct screen *screen, const struct row *row, char *
 {
 	const struct layout_node *node = row->item;
 
-	*member = node->member && node->member->name ? layout_node_path(node) : NULL;
+	*member = node->alternatives || (node->member && node->member->name)
+			  ? layout_node_path(node)
+			  : NULL;
 	return screen->type;
 }
 
@@ -228,7 +245,9 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 
 	subject(screen, row, &member);
 	if (!node->users) {
-		error_set(error, "no sample touches %s", member ?: "these bytes");
+		error_set(error, "no sample %s %s",
+			  node->may_be_touched ? "is known to touch" : "touches",
+			  member ?: "these bytes");
 		return NULL;
 	}
 	return users_screen_create(screen->browser, member ?: "users", screen->type, node->users,

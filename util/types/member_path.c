@@ -245,6 +245,16 @@ static void walk_used(struct walk *walk)
 	walk_runs(walk, wraps_first ? 0 : wrapped, span->offset - size);
 }
 
+u32 span_offsets(const struct type_span *span, u64 offsets[SPAN_MAX_ALTERNATIVES + 1])
+{
+	u32 count = 1;
+
+	offsets[0] = span->offset;
+	for (; count <= SPAN_MAX_ALTERNATIVES && span->alternatives[count - 1]; count++)
+		offsets[count] = span->offset + span->alternatives[count - 1];
+	return count;
+}
+
 static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->visit) visit,
 		      void *context)
 {
@@ -276,11 +286,19 @@ static void collect_path(struct walk *walk, struct type *leaf, s64 start, s64 en
 		g_array_append_val(paths, walk->path);
 }
 
+static int compare_groups(const void *left, const void *right)
+{
+	const struct member_path *a = left, *b = right;
+
+	return (a->group > b->group) - (a->group < b->group);
+}
+
 GArray *span_members(const struct type_span *span)
 {
 	GArray *paths = g_array_new(FALSE, FALSE, sizeof(struct member_path));
 
 	walk_span(span, collect_path, paths);
+	g_array_sort(paths, compare_groups);
 	return paths;
 }
 

@@ -26,6 +26,15 @@ struct type_span {
 	bool is_indexed : 1; /* a run-time index is part of the address */
 };
 
+/* Whether the code picks one of several members, so that @offset is only the lowest it may be. */
+static inline bool span_is_choice(const struct type_span *span)
+{
+	return span->alternatives[0];
+}
+
+/* Fill @offsets with each that @span may have, in rising order. Returns their number. */
+u32 span_offsets(const struct type_span *span, u64 offsets[SPAN_MAX_ALTERNATIVES + 1]);
+
 /* One innermost member, and the way to it. */
 struct member_path {
 	u32 depth;
@@ -43,7 +52,7 @@ struct member_path {
 
 /*
  * Every innermost member that @span touches, in order, as a new array of struct member_path. It is
- * empty for a scalar or a hole.
+ * empty for a scalar or a hole. The paths of a group are next to each other.
  */
 GArray *span_members(const struct type_span *span);
 

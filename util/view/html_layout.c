@@ -97,7 +97,7 @@ static u64 count_alike(const struct layout *layout, u64 line, const struct line_
 {
 	const struct layout_node *node = heat->bytes[0].node;
 
-	if (!node || node != heat->bytes[CACHE_LINE_SIZE - 1].node)
+	if (!node || node != heat->bytes[CACHE_LINE_SIZE - 1].node || !layout_node_has_offset(node))
 		return 1;
 	/* Other arms of a union may differ from line to line. */
 	for (const struct layout_node *outer = node->parent; outer; outer = outer->parent) {

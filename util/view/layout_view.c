@@ -32,6 +32,8 @@ static char *declare(const struct layout_node *node, bool is_named)
 {
 	const struct member *member = node->member;
 
+	if (node->alternatives)
+		return is_named ? layout_node_path(node) : g_strdup("(undecided)");
 	if (!member)
 		return g_strdup(node->offset + node->size ==
 						node->parent->offset + node->parent->record->size
@@ -76,6 +78,15 @@ static double local_share(const struct layout_view *view, double heat)
 	return percent_of(heat, node_heat(view->layout->root));
 }
 
+/* The offset and the size. A choice has them only if its alternatives start together. */
+static void fill_extent(const struct layout_node *node, struct cell *cell)
+{
+	if (!layout_node_has_offset(node))
+		return;
+	cell[0] = cell_integer(CELL_NUMBER, node->offset);
+	cell[1] = cell_integer(CELL_NUMBER, node->size);
+}
+
 static void fill_for_people(struct layout_view *view, const struct layout_node *node,
 			    struct cell *cell)
 {
@@ -91,13 +102,12 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 		cell[1] = cell_percent(local_share(view, node->store_heat));
 	}
 	cell += 2;
+	fill_extent(node, cell);
 	if (node->member && node->member->bit_size)
-		*cell++ = cell_printf(table, STYLE_PLAIN, "%" PRIu64 ":%u", node->offset,
-				      node->member->bit_offset);
-	else
-		*cell++ = cell_integer(CELL_NUMBER, node->offset);
-	*cell++ = cell_integer(CELL_NUMBER, node->size);
-	*cell++ = cell_text(table, node->member ? style : STYLE_NOTICE, declaration);
+		*cell = cell_printf(table, STYLE_PLAIN, "%" PRIu64 ":%u", node->offset,
+				    node->member->bit_offset);
+	cell += 2;
+	*cell++ = cell_text(table, layout_node_is_hole(node) ? STYLE_NOTICE : style, declaration);
 	if (is_subtotal && node_heat(node) > 0) {
 		*cell = cell_printf(table, STYLE_DIM, "(%s in all)",
 				    PERCENT_TEXT(local_share(view, node_heat(node))));
@@ -124,10 +134,9 @@ static void fill_for_programs(struct layout_view *view, const struct layout_node
 	g_autofree char *type = declare(node, false);
 
 	*cell++ = cell_text(table, STYLE_PLAIN, type_name(view->layout->type));
-	*cell++ = cell_text(table, STYLE_PLAIN, member && member->name ? path : "");
-	*cell++ = cell_integer(CELL_NUMBER, node->offset);
-	*cell++ = cell_integer(CELL_NUMBER, node->size);
-	cell = cells_of_metrics(cell, &view->layout->session->metrics, node->touched);
+	*cell++ = cell_text(table, STYLE_PLAIN, !member || member->name ? path : "");
+	fill_extent(node, cell);
+	cell = cells_of_metrics(cell + 2, &view->layout->session->metrics, node->touched);
 	*cell++ = samples_cell(node->loads);
 	*cell++ = samples_cell(node->stores);
 	*cell++ = cell_integer(CELL_COUNT, node->own_samples);
@@ -194,7 +203,7 @@ static guint fold_cold(struct layout_view *view, const GPtrArray *nodes, guint f
 	for (; first + count < nodes->len; count++) {
 		const struct layout_node *node = nodes->pdata[first + count];
 
-		if (node->touched)
+		if (node->touched || node->may_be_touched)
 			break;
 		members += !layout_node_is_hole(node);
 		end = MAX(end, node->offset + node->size);

@@ -51,7 +51,7 @@ static void fill_for_programs(struct listing_view *view, const struct listing_en
 			    target.access == entry->target.access ? entry->text : "");
 	*cell++ = cell_text(table, STYLE_PLAIN, session_line_name(session, &entry->line));
 	*cell++ = cell_text(table, STYLE_PLAIN, target_type_name(&target));
-	if (target.type)
+	if (target.type && !span_is_choice(&target.access->span))
 		*cell = cell_integer(CELL_NUMBER, target.access->span.offset);
 	cell++;
 	*cell++ = cell_text(table, STYLE_PLAIN, session_member(session, &target));
