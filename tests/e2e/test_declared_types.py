@@ -93,10 +93,11 @@ ARGUMENTS = ["long", "double", "const char *", "char *const", "Slot<Slot<int>>",
              "int (*)(long, ...)", "geo::Point &", "Hidden", "Pack<>", "Pack<int, Pack<char>>",
              "Value<int, -3>", "Value<unsigned long, ~0UL>", "Value<bool, true>",
              "Value<char, 'a'>", "Value<short, -2>", "Takes<Slot>",
-             "Slot<short>::Inner", "decltype(nullptr)", "long geo::Point::*"]
+             "Slot<short>::Inner", "decltype(nullptr)", "long Owner::*"]
 TEMPLATES = """
 namespace geo { struct Point { long x; }; }
 namespace { struct Hidden; }
+struct Owner { long x; };
 enum class Colour { red = 2 };
 template <class T> struct Slot { long key; struct Inner { long depth; }; };
 template <class...> struct Pack {};
