@@ -41,7 +41,7 @@ static void describe_structures(u32 word, const struct insn *insn, struct lane_i
 	}
 
 	u8 count = (bit(word, 13) << 1 | bit(word, 21)) + 1, element = total / count;
-	u8 lane = (bit(word, 30) << 3 | field(word, 12, 10)) / element;
+	u8 lane = (8 * bit(word, 30) + field(word, 12, 10)) / element;
 	struct lane_op *store = loads ? NULL : store_from(word, lanes, total, element);
 
 	for (int i = 0; i < count; i++) {

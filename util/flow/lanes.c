@@ -71,11 +71,11 @@ static void check_spill(struct spill *spill, const struct graph *graph, struct v
 	if (node->root != NODE_FRAME || start >= spill->offset + spill->width)
 		return;
 	/* An array that is indexed may reach any way up from its start. */
-	if (address.node != NODE_FRAME || !operand->width || operand->is_repeated)
-		spill->is_object = true;
-	else if (start >= spill->offset && end <= spill->offset + spill->width)
+	bool is_open = address.node != NODE_FRAME || !operand->width || operand->is_repeated;
+
+	if (!is_open && start >= spill->offset && end <= spill->offset + spill->width)
 		spill->is_loaded |= operand->direction == MEM_LOAD;
-	else if (end > spill->offset)
+	else if (is_open || end > spill->offset)
 		spill->is_object = true;
 }
 
@@ -96,6 +96,8 @@ static void find_spills(struct builder *builder)
 			builder->spills[builder->spill_count++] =
 				(struct spill){ address.offset, insn->mem->width };
 	}
+	if (builder->spill_count)
+		trace_find_strides(builder->lanes->trace);
 	for (u32 i = 0; i < builder->spill_count; i++) {
 		struct spill spill = builder->spills[i];
 
@@ -432,9 +434,10 @@ struct lanes *lanes_find(struct trace *trace)
 	if (!has_vector_code(code))
 		return NULL;
 
-	struct builder builder = { .code = code, .trace = trace };
+	struct lanes *lanes = arena_new(code->arena, struct lanes);
+	struct builder builder = { lanes, code, trace };
 
-	trace_find_strides(trace);
+	lanes->trace = trace;
 	find_spills(&builder);
 	builder.place_count = FIRST_SPILL - REG_VECTOR + builder.spill_count;
 
@@ -445,9 +448,7 @@ struct lanes *lanes_find(struct trace *trace)
 
 	g_autoptr(GPtrArray) nodes = builder.nodes = g_ptr_array_new();
 	g_autoptr(GPtrArray) joins = builder.joins = g_ptr_array_new();
-	struct lanes *lanes = builder.lanes = arena_new(code->arena, struct lanes);
 
-	lanes->trace = trace;
 	lanes->steps = code_new_array(code, struct lane_step, code->count);
 	builder.ins = code_new_array(code, struct vector_node *, places);
 	builder.outs = code_new_array(code, struct vector_node *, places);
