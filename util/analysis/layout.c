@@ -147,7 +147,8 @@ static struct layout_node *common_ancestor(const GPtrArray *nodes)
 	struct layout_node *ancestor = nodes->pdata[0];
 
 	for (guint i = 1; i < nodes->len; i++) {
-		while (ancestor != nodes->pdata[i] && !branch_to(ancestor, nodes->pdata[i]))
+		while (ancestor->parent && ancestor != nodes->pdata[i] &&
+		       !branch_to(ancestor, nodes->pdata[i]))
 			ancestor = ancestor->parent;
 	}
 	return ancestor;
