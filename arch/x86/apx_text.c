@@ -104,6 +104,8 @@ char *apx_text(const struct apx *apx, const char *older)
 
 	append_mnemonic(text, apx, mnemonic);
 	append_with_real_registers(text, apx, older + strlen(mnemonic));
+	/* Capstone 5 shows an empty index, such as (%r20) must have, as a register. */
+	g_string_replace(text, ", %riz)", ")", 1);
 	if (apx->kind == APX_JUMP_ABSOLUTE) {
 		g_string_truncate(text, strcspn(text->str, ","));
 	} else if (apx->added_reg != REG_NONE) {

@@ -24,7 +24,8 @@ SHAPE int shape_either_apart(struct side *s, long n) { return *(n < 0 ? &s->low 
 /* expect: side.id|bids|asks */
 SHAPE void shape_one_of_three(struct side *s, long n) { ++*(n < 0 ? &s->id : n ? &s->bids : &s->asks); }
 
-/* expect: point.y */
+/* clang 14 chooses between two pointers, and clang 21 between two offsets. */
+/* expect: ?point.y, ?corners.near.y|far.y */
 SHAPE long shape_either_nested(struct corners *c, int n) { return (n ? &c->near : &c->far)->y; }
 
 /* expect: twins.child */
