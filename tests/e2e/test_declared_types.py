@@ -93,11 +93,7 @@ ARGUMENTS = ["long", "double", "const char *", "char *const", "Slot<Slot<int>>",
              "int (*)(long, ...)", "geo::Point &", "Hidden", "Pack<>", "Pack<int, Pack<char>>",
              "Value<int, -3>", "Value<unsigned long, ~0UL>", "Value<bool, true>",
              "Value<char, 'a'>", "Value<short, -2>", "Takes<Slot>",
-<<<<<<< ours
              "Slot<short>::Inner", "decltype(nullptr)", "long Owner::*"]
-=======
-             "Slot<short>::Inner", "decltype(nullptr)", "long Slot<float>::*"]
->>>>>>> theirs
 TEMPLATES = """
 namespace geo { struct Point { long x; }; }
 namespace { struct Hidden; }
