@@ -37,6 +37,10 @@ static int fit_bonus(const struct candidate *candidate)
 	if (match->fit == FIT_NONE ||
 	    (candidate->placement != PLACED_INSIDE && match->fit == FIT_PART))
 		return SCORE_REJECTED;
+	/* A word across two aligned members is another type's, behind a tag: (char *)p - 1. */
+	if (match->fit == FIT_PART && span->offset % sizeof(u32) && !match->is_in_buffer &&
+	    match->leaves->type->size >= sizeof(u32) && span->width >= match->leaves->type->size)
+		return SCORE_REJECTED;
 	/* One that runs past the end may well be an access to something larger. */
 	if (match->fit == FIT_SEVERAL && span->offset + span->width <= span->type->size)
 		return BONUS_SEVERAL;
@@ -321,7 +325,7 @@ static struct candidate *choose_alternatives(struct choice *choice, struct infer
 					 width);
 		/* The arms of a union are too many to multiply by the places. */
 		if (!first || !is_record_match(first) ||
-		    (first->match.is_in_union && first->match.leaf_count > 1))
+		    (first->match.is_in_union && first->span.type->language != LANGUAGE_RUST))
 			return NULL;
 		spans[i] = first->span;
 	}

@@ -140,6 +140,20 @@ static bool is_near_object(const struct pointer *pointer)
 	return pointer->offset >= -slack && pointer->offset < (s64)type_size(pointer->type) + slack;
 }
 
+/*
+ * A tag in a pointer's low bits often says that it points to another struct than it is declared to:
+ *
+ *	if ((uintptr_t)entry & SLIM)
+ *		return ((struct slim *)((uintptr_t)entry & ~7))->next;
+ *
+ * So a struct's type does not pass through a mask. One that is tagged by the claim itself does.
+ */
+static bool survives_mask(const struct pointer *claimed, struct reach reach)
+{
+	return !reach.is_masked || !type_is_record(claimed->type) || claimed->is_object ||
+	       claimed->offset & reach.tag_mask;
+}
+
 static void add_claim(struct gathering *gathering, u32 node, const struct claim *claim,
 		      struct reach reach)
 {
@@ -166,7 +180,7 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 			best_distance = distance;
 		}
 	}
-	if (best_rank != RANK_NONE)
+	if (best_rank != RANK_NONE && survives_mask(&claim->pointer, reach))
 		choice_add(gathering->choice, pointer, best, best_rank, best_distance);
 }
 
@@ -200,7 +214,8 @@ static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 	for (u32 i = 0; i < facts->derived_count; i++) {
 		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
 
-		if (!reach.is_masked || facts->derived_site->strength != STRENGTH_HINT)
+		if (survives_mask(&facts->derived[i], reach) &&
+		    (!reach.is_masked || facts->derived_site->strength != STRENGTH_HINT))
 			choice_add(choice, moved(facts->derived[i], reach), facts->derived_site,
 				   ranks[facts->derived_site->strength], 0);
 	}

@@ -66,9 +66,6 @@ SHAPE long shape_join_with_null(struct owner *o, long n)
 	return p ? p->y : 0;
 }
 
-/* expect: tree.key */
-SHAPE long shape_tagged(struct tree *t) { return ((struct tree *)((uintptr_t)t & ~3UL))->key; }
-
 /* expect: tree.right */
 SHAPE struct tree *shape_tag_in_word(uintptr_t word)
 {
@@ -400,3 +397,9 @@ SHAPE double shape_slot_shared_with_a_union(unsigned low, unsigned high)
 	n.halves[1] = high;
 	return n.real;
 }
+
+/* expect: ?(unknown), ?point.y, ?scalar* */
+SHAPE long shape_tag_masked_off(struct tree *t) { return ((struct point *)((uintptr_t)t & ~7UL))->y; }
+
+/* expect: ?(unknown), ?point.y, ?scalar* */
+SHAPE long shape_tag_subtracted(struct tree *t) { return ((struct point *)((char *)t - 1))->y; }
