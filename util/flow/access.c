@@ -65,6 +65,8 @@ static const struct {
 				     "install its library's debug package, or rebuild with -fstandalone-debug or -femit-class-debug-always" },
 	[REASON_OUTSIDE_TYPE] = { "the access is outside the pointer's type" },
 	[REASON_CONFLICT] = { "the pointer has more than one type" },
+	[REASON_FOLDED] = { "identical functions of different types were folded into one",
+			    "link without --icf, and compile with -fno-ipa-icf" },
 	[REASON_UNTYPED_GLOBAL] = { "a global that the debug info does not describe" },
 	[REASON_COMPILER_DATA] = { "a constant, jump table, vtable or GOT entry" },
 	[REASON_UNTYPED_FRAME] = { "a temporary on the stack" },

@@ -3,6 +3,7 @@
 
 #include "util/flow/bits.h"
 #include "util/flow/choice.h"
+#include "util/flow/folding.h"
 #include "util/flow/kernel.h"
 #include "util/flow/linkage.h"
 #include "util/flow/wide_access.h"
@@ -164,6 +165,8 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 
 	if (chosen && is_refuted(inference, at, chosen))
 		access->reason = REASON_CONFLICT;
+	else if (chosen && folding_leaves_in_doubt(inference, address))
+		access->reason = REASON_FOLDED;
 	else if (chosen)
 		describe_typed(inference, at, &choice, chosen, access);
 	else if (is_stack_operation(inference, at, address))

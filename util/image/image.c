@@ -391,6 +391,11 @@ const struct symbol *image_thread_local_at(struct image *image, u64 offset)
 	return symbol_table_thread_local_at(symbols_of(image), offset);
 }
 
+const char **image_names_at(struct image *image, u64 address, size_t *count)
+{
+	return symbol_table_names_at(symbols_of(image), address, count);
+}
+
 bool image_shares_name(struct image *image, const struct symbol *symbol)
 {
 	return symbol_table_is_shared(symbols_of(image), symbol);

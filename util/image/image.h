@@ -66,6 +66,8 @@ const struct symbol *image_symbol_at(struct image *image, u64 address);
 const struct symbol *image_symbol_named(struct image *image, const char *name);
 /* The one at @offset in the thread-local block, whose address is such an offset too; or NULL. */
 const struct symbol *image_thread_local_at(struct image *image, u64 offset);
+/* A new array of the names of all that starts at @address. The caller frees only the array. */
+const char **image_names_at(struct image *image, u64 address, size_t *count);
 /* Whether a symbol at another address has the same name, as static ones may. */
 bool image_shares_name(struct image *image, const struct symbol *symbol);
 /* All of them, by address, one for each address. */

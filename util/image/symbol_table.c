@@ -284,6 +284,28 @@ const struct symbol *symbol_table_named(const struct symbol_table *table, const 
 	return best;
 }
 
+const char **symbol_table_names_at(const struct symbol_table *table, u64 address, size_t *count)
+{
+	GPtrArray *names = g_ptr_array_new();
+
+	for (size_t rank =
+		     sorted_rank(table->entries, offsetof(struct entry, symbol.address), address);
+	     rank--;) {
+		const struct entry *entry = &g_array_index(table->entries, struct entry, rank);
+
+		if (entry->symbol.address != address)
+			break;
+		/* An exported symbol is in both of a file's tables. */
+		if (entry->extent == SYMBOL_SIZED &&
+		    (entry->symbol.is_local ||
+		     !g_ptr_array_find_with_equal_func(names, entry->symbol.name, g_str_equal,
+						       NULL)))
+			g_ptr_array_add(names, (char *)entry->symbol.name);
+	}
+	*count = names->len;
+	return (const char **)g_ptr_array_free(names, FALSE);
+}
+
 bool symbol_table_is_shared(const struct symbol_table *table, const struct symbol *symbol)
 {
 	const struct entry *entries = (const struct entry *)table->entries->data;

@@ -9,6 +9,7 @@
 void function_info_init(struct function_info *info)
 {
 	*info = (struct function_info){
+		.disputed_types = g_ptr_array_new(),
 		.ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range)),
 		.scopes = g_array_new(FALSE, FALSE, sizeof(struct scope)),
 		.scope_ranges = g_array_new(FALSE, FALSE, sizeof(struct scope_range)),
@@ -27,6 +28,8 @@ enum convention type_convention(struct type *prototype)
 void function_info_clear(struct function_info *info)
 {
 	info->convention = CONVENTION_C;
+	info->folding = FOLDED_HARMLESSLY;
+	g_ptr_array_set_size(info->disputed_types, 0);
 	g_array_set_size(info->ranges, 0);
 	g_array_set_size(info->scopes, 0);
 	g_array_set_size(info->scope_ranges, 0);
@@ -36,6 +39,7 @@ void function_info_clear(struct function_info *info)
 
 void function_info_deinit(struct function_info *info)
 {
+	g_ptr_array_unref(info->disputed_types);
 	g_array_unref(info->ranges);
 	g_array_unref(info->scopes);
 	g_array_unref(info->scope_ranges);

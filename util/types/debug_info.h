@@ -65,10 +65,19 @@ enum convention {
 /* Of a function type. */
 enum convention type_convention(struct type *prototype);
 
+/* Whether a function's code also serves others, and how far their types differ. */
+enum folding {
+	FOLDED_HARMLESSLY, /* or not at all */
+	FOLDED_WITH_OTHER_PARAMETERS,
+	FOLDED_WITH_OTHER_VARIABLES,
+};
+
 struct function_info {
 	u64 entry;
-	u8 convention;	/* enum convention: that of its language, for callees that say nothing */
-	GArray *ranges; /* struct code_range, by address */
+	u8 convention; /* enum convention: that of its language, for callees that say nothing */
+	u8 folding;    /* enum folding */
+	GPtrArray *disputed_types; /* of its parameters and variables, where the others differ */
+	GArray *ranges;		   /* struct code_range, by address */
 	GArray *scopes, *scope_ranges, *variables, *locations;
 };
 

@@ -12,7 +12,7 @@ struct describing {
 };
 
 /* Compilers list the part with the entry first; a cold part may lie before it. */
-static u64 described_entry(const struct die *function)
+u64 dwarf_described_entry(const struct die *function)
 {
 	Dwarf_Die die = die_to_libdw(function);
 	Dwarf_Addr base, start, end;
@@ -57,7 +57,7 @@ static bool find_function(struct dwarf_info *info, u64 address, struct die *die)
 
 	return symbol && symbol->kind == SYMBOL_FUNCTION &&
 	       find_described(info, symbol->address + symbol->size - 1, die) &&
-	       described_entry(die) > address;
+	       dwarf_described_entry(die) > address;
 }
 
 static void add_variable(struct describing *describing, struct die *die, u32 scope)
@@ -187,6 +187,7 @@ bool dwarf_describe_function(struct debug_info *debug, u64 address, struct funct
 		g_array_append_val(function->ranges, range);
 	}
 	g_array_sort(function->ranges, compare_ranges);
+	dwarf_find_folding(info, &die, function);
 	return true;
 }
 
@@ -220,7 +221,7 @@ static void read_definition(struct dwarf_info *info, struct die *die, const stru
 			    struct signature *signature)
 {
 	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct location));
-	u64 entry = described_entry(die);
+	u64 entry = dwarf_described_entry(die);
 	struct location frame_base;
 	bool has_frame_base = dwarf_frame_base(die, &frame_base), all_have_locations = true;
 	u32 index = 0;

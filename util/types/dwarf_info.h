@@ -101,6 +101,7 @@ enum name_kind {
 	NAME_RECORD,  /* without scope; of the many copies from one header, only a few */
 	NAME_TYPEDEF, /* likewise */
 	NAME_SYMBOL,
+	NAME_FUNCTION,
 	NAME_THREAD_LOCAL, /* all under the empty name */
 	NAME_KIND_COUNT,
 };
@@ -145,7 +146,12 @@ static inline bool die_is_go_result(struct die *parameter)
 	return is_set;
 }
 
+/* dwarf_folding.c: note in @function how others that share its code differ from @die. */
+void dwarf_find_folding(struct dwarf_info *info, struct die *die, struct function_info *function);
+
 /* dwarf_function.c */
+/* The first address that the debug info gives @function, or 0. */
+u64 dwarf_described_entry(const struct die *function);
 bool dwarf_describe_function(struct debug_info *debug, u64 address, struct function_info *function);
 bool dwarf_signature(struct debug_info *debug, const struct symbol *callee, u64 return_address,
 		     struct signature *signature);

@@ -95,6 +95,10 @@ static const char *defined_name(struct die *die, enum name_kind *kind)
 		*kind = tag == DW_TAG_typedef ? NAME_TYPEDEF : NAME_RECORD;
 		return die_has(die, DW_AT_declaration) ? NULL : die_name(die);
 	}
+	if (tag == DW_TAG_subprogram) {
+		*kind = NAME_FUNCTION;
+		return die_has(die, DW_AT_declaration) ? NULL : die_linkage_name(die);
+	}
 	if (tag != DW_TAG_variable || !dwarf_static_address(die, &offset, &is_thread_local))
 		return NULL;
 	*kind = is_thread_local ? NAME_THREAD_LOCAL : NAME_SYMBOL;
@@ -105,7 +109,8 @@ struct indexing {
 	GArray **entries;
 	GHashTable *copies; /* a hash of a type's name, size and line -> how many were seen */
 	u32 unit;
-	bool wants_typedefs, has_nested_types;
+	int only_tag; /* see own_pass_tag() */
+	bool has_nested_types;
 };
 
 /* The linker merges equal strings, so the copies of a type mostly have one pointer for a name. */
@@ -142,10 +147,9 @@ static void index_children(struct indexing *indexing, struct die *parent, int de
 	for_each_child(child, parent) {
 		int tag = die_tag(&child);
 
-		if (indexing->wants_typedefs
-			    ? tag == DW_TAG_typedef
-			    : is_record_tag(tag) ||
-				      (tag == DW_TAG_variable && die_has(&child, DW_AT_location)))
+		if (indexing->only_tag ? tag == indexing->only_tag
+				       : is_record_tag(tag) || (tag == DW_TAG_variable &&
+								die_has(&child, DW_AT_location)))
 			index_die(indexing, &child);
 		if (depth < DWARF_MAX_NESTING &&
 		    (tag == DW_TAG_namespace || (indexing->has_nested_types && is_record_tag(tag))))
@@ -153,18 +157,24 @@ static void index_children(struct indexing *indexing, struct die *parent, int de
 	}
 }
 
-/* Only a name that the user gives can be a typedef's, so those have a pass of their own. */
-static void make_entries(struct dwarf_info *info, bool wants_typedefs)
+/* Typedefs and functions are many and seldom asked for, so each has a pass of its own. */
+static int own_pass_tag(enum name_kind kind)
+{
+	return kind == NAME_TYPEDEF    ? DW_TAG_typedef
+	       : kind == NAME_FUNCTION ? DW_TAG_subprogram
+				       : 0;
+}
+
+static void make_entries(struct dwarf_info *info, int only_tag)
 {
 	g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-	struct indexing indexing = { info->names->entries, copies,
-				     .wants_typedefs = wants_typedefs };
+	struct indexing indexing = { info->names->entries, copies, .only_tag = only_tag };
 	const u8 *kept = NULL;
 	struct die_reader reader;
 	struct die root;
 
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
-		if (wants_typedefs == (kind == NAME_TYPEDEF))
+		if (only_tag == own_pass_tag(kind))
 			indexing.entries[kind] =
 				g_array_new(FALSE, FALSE, sizeof(struct name_entry));
 	}
@@ -189,7 +199,7 @@ static void make_entries(struct dwarf_info *info, bool wants_typedefs)
 	}
 	die_reader_deinit(&reader);
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
-		if (wants_typedefs == (kind == NAME_TYPEDEF))
+		if (only_tag == own_pass_tag(kind))
 			sort_by(indexing.entries[kind], struct name_entry, hash);
 	}
 }
@@ -240,7 +250,7 @@ GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char
 	}
 	g_mutex_lock(&index->lock);
 	if (!index->entries[kind])
-		make_entries(info, kind == NAME_TYPEDEF);
+		make_entries(info, own_pass_tag(kind));
 	g_mutex_unlock(&index->lock);
 
 	const GArray *all = index->entries[kind];
