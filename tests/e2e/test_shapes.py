@@ -8,7 +8,8 @@ import pytest
 
 import shapes
 from shapes import C, CXX, compile_shapes
-from harness import output_of
+from disassembly import disassemble
+from harness import output_of, rows
 
 ZERO_BASED = "-Wl,--defsym=PER_CPU_START=0"
 
@@ -66,3 +67,16 @@ def test_kernel(how):
 def test_the_check_finds_wrong_and_missing_answers():
     found = shapes.faults(compile_shapes(["members.c"], "gcc -O2"), {"shape_plain": ["point.z"]})
     assert len(found) == 2 and "is point.y" in found[0] and "nothing is point.z" in found[1]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "clang-arm64"])
+def test_what_a_coroutine_keeps_in_its_frame(compiler):
+    binary = pathlib.Path("shapes").absolute()
+    output_of(*shapes.COMPILERS[compiler].split(), "-std=c++20", "-O2", "-g", "-fPIC", "-shared",
+              "-o", binary, shapes.SHAPES / "coroutines.cc")
+    options, _ = shapes.record(binary, [
+        insn.address for insn in disassemble(binary)
+        if insn.touches_memory and insn.function.endswith((".resume", ".actor"))])
+    answers = {shapes.answer_in(row)
+               for row in rows("report", *options, "-s", "type,member,variable,via,reason")}
+    assert {"Desk.best", "job.priority", "point.z"} <= answers and "(unknown)" not in answers

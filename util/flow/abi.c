@@ -97,3 +97,12 @@ u64 abi_result_registers(const struct arch *arch, struct type *prototype)
 		return BIT(arch->result_reg);
 	return arch->result_regs;
 }
+
+u8 abi_first_argument(const struct arch *arch)
+{
+	struct abi_value word = { 8, 8, .scalar_count = 1, .scalars = { { 0, 8 } } };
+	struct abi_place place;
+
+	arch->place_argument(&(struct abi_cursor){}, &word, &place);
+	return place.parts[0].reg;
+}

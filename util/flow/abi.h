@@ -14,3 +14,6 @@ bool abi_place_argument(const struct arch *arch, struct type *type, struct abi_c
 
 /* The registers that a function with @prototype may return something in. */
 u64 abi_result_registers(const struct arch *arch, struct type *prototype);
+
+/* The register of a first argument that is a pointer. */
+u8 abi_first_argument(const struct arch *arch);

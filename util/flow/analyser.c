@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/analyser.h"
 
+#include "util/flow/coroutine.h"
 #include "util/flow/resolve.h"
 
 /* A switch inside a case may show only once the outer table is known. */
@@ -129,37 +130,21 @@ static bool trace_code(struct trace *trace, struct cfg *cfg, const struct code *
 	return true;
 }
 
-static struct function *analyse(struct analyser *analyser, struct code *code)
+/* What is done with the claims on a function, before they are dropped. */
+typedef void inference_user(struct inference *inference, const struct signature *signature,
+			    void *context);
+
+static void analyse(struct analyser *analyser, GArray *saved_pointers, inference_user *use,
+		    void *context)
 {
-	const struct symbol *symbol = image_symbol_at(code->image, code->info->entry);
+	struct image *image = analyser->image;
+	const struct symbol *symbol = image_symbol_at(image, analyser->info.entry);
 	struct signature signature = { 0 };
 	struct inference inference;
 	struct cfg cfg;
 
-	code_decode(code, analyser->insns);
-	if (code->entry == NONE || !trace_code(&analyser->trace, &cfg, code))
-		return NULL;
-	if (!code->debug || !symbol ||
-	    !code->debug->ops->signature(code->debug, symbol, 0, &signature))
-		signature.prototype = NULL;
-
-	struct function *function = g_new(struct function, 1);
-
-	*function = (struct function){ code->image, code->arch, code->info->entry };
-	inference_run(&inference, &analyser->trace, &signature);
-	resolve_function(&inference, function);
-	resolve_results(&inference, &signature, function);
-	resolve_skid(&cfg, function);
-	inference_deinit(&inference);
-	return function;
-}
-
-struct function *analyser_run(struct analyser *analyser)
-{
-	struct image *image = analyser->image;
-
 	if (is_too_large(&analyser->info))
-		return NULL;
+		return;
 	set_arch(&analyser->decoding, arch_for_machine(image_machine(image)));
 
 	void *mark = obstack_alloc(&analyser->arena, 1);
@@ -173,9 +158,60 @@ struct function *analyser_run(struct analyser *analyser)
 		.arena = &analyser->arena,
 		.is_kernel = image_kind(image) != IMAGE_USER,
 		.hidden_edges = analyser->hidden_edges,
+		.saved_pointers = saved_pointers,
 	};
-	struct function *function = analyse(analyser, &code);
 
+	code_decode(&code, analyser->insns);
+	if (code.entry != NONE && trace_code(&analyser->trace, &cfg, &code)) {
+		if (!code.debug || !symbol ||
+		    !code.debug->ops->signature(code.debug, symbol, 0, &signature))
+			signature.prototype = NULL;
+		inference_run(&inference, &analyser->trace, &signature);
+		use(&inference, &signature, context);
+		inference_deinit(&inference);
+	}
 	obstack_free(&analyser->arena, mark);
+}
+
+static void make_function(struct inference *inference, const struct signature *signature,
+			  void *context)
+{
+	const struct code *code = inference->code;
+	struct function *function = g_new(struct function, 1);
+
+	*function = (struct function){ code->image, code->arch, code->info->entry };
+	resolve_function(inference, function);
+	resolve_results(inference, signature, function);
+	resolve_skid(inference->cfg, function);
+	*(struct function **)context = function;
+}
+
+struct coroutine {
+	const struct symbol *body;
+	GArray *saved_pointers;
+};
+
+static void read_ramp(struct inference *inference, const struct signature *signature, void *context)
+{
+	const struct coroutine *coroutine = context;
+
+	coroutine_read_ramp(inference, coroutine->body, coroutine->saved_pointers);
+}
+
+struct function *analyser_run(struct analyser *analyser)
+{
+	struct image *image = analyser->image;
+	const struct symbol *symbol = image_symbol_at(image, analyser->info.entry);
+	const struct symbol *ramp = symbol ? coroutine_ramp(image, symbol) : NULL;
+	g_autoptr(GArray) saved_pointers = NULL;
+	struct function *function = NULL;
+
+	if (ramp) {
+		saved_pointers = g_array_new(FALSE, FALSE, sizeof(struct saved_pointer));
+		analyser_select(analyser, image, ramp);
+		analyse(analyser, NULL, read_ramp, &(struct coroutine){ symbol, saved_pointers });
+		analyser_select(analyser, image, symbol);
+	}
+	analyse(analyser, saved_pointers, make_function, &function);
 	return function;
 }

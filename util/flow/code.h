@@ -37,6 +37,7 @@ struct code {
 	struct call **calls; /* for each instruction: a call or a tail call, else NULL */
 	u32 *scopes;	     /* for each instruction, the innermost */
 	GArray *hidden_edges;
+	GArray *saved_pointers; /* see coroutine.h; NULL unless this is a coroutine's body */
 };
 
 #define code_new_array(code, type, count)                                                          \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Spread types forwards from operands and backwards from uses, in turn. */
+#include "util/flow/coroutine.h"
 #include "util/flow/derive.h"
 #include "util/flow/kernel.h"
 
@@ -217,6 +218,7 @@ void inference_run(struct inference *inference, const struct trace *trace,
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		inference->has_new_claims = false;
 		claim_uses(inference);
+		coroutine_claim_saved(inference);
 		sweep_backwards(inference);
 		if (!inference->has_new_claims)
 			break;

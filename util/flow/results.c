@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Following the result of a call through its function, as the type of an allocation needs it. */
+#include "util/flow/abi.h"
 #include "util/flow/choice.h"
 #include "util/flow/resolve.h"
 
@@ -29,11 +30,9 @@ static bool returns_argument(const struct code *code, u32 at)
 static struct value first_argument(const struct inference *inference, u32 at)
 {
 	const struct value *registers = inference->trace->steps[at].registers;
-	struct abi_value word = { 8, 8, .scalar_count = 1, .scalars = { { 0, 8 } } };
-	struct abi_place place;
 
-	inference->code->arch->place_argument(&(struct abi_cursor){}, &word, &place);
-	return registers ? registers[place.parts[0].reg] : value_of(NODE_UNTRACKED);
+	return registers ? registers[abi_first_argument(inference->code->arch)]
+			 : value_of(NODE_UNTRACKED);
 }
 
 /* The call whose result is @value, or NONE. */
