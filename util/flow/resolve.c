@@ -2,14 +2,18 @@
 #include "util/flow/resolve.h"
 
 #include "util/flow/bits.h"
-#include "util/flow/choice.h"
+#include "util/flow/counted.h"
 #include "util/flow/folding.h"
 #include "util/flow/kernel.h"
 #include "util/flow/linkage.h"
+#include "util/flow/saves.h"
 #include "util/flow/wide_access.h"
 
-/* Saves are among the first words that a function stores. */
-#define MAX_SAVES 32
+/* The slots of the frame that hold no object. */
+struct frame_slots {
+	struct value canary;
+	struct saves saves;
+};
 
 static const struct access no_access = { .outcome = OUTCOME_NO_ACCESS };
 static const struct access undecoded = { .reason = REASON_UNDECODED };
@@ -35,8 +39,7 @@ static struct value find_canary_slot(struct inference *inference)
 	return value_of(NODE_UNTRACKED);
 }
 
-/* What the word that @at loads or stores points to, which can tell the arms of a union apart. */
-static struct type *transferred_pointee(struct inference *inference, u32 at)
+struct type *transferred_pointee(struct inference *inference, u32 at)
 {
 	const struct step *step = &inference->trace->steps[at];
 	struct choice choice;
@@ -108,33 +111,20 @@ static enum reason reason_without_types(const struct code *code)
 }
 
 /* Whether the frame at @offset is a save, a spill or an argument, and not part of an object. */
-static bool is_stack_operation(const struct inference *inference, u32 at, struct value address)
+static bool is_stack_operation(const struct inference *inference, u32 at, struct value address,
+			       const struct saves *saves)
 {
 	const struct trace *trace = inference->trace;
-	const struct step *step = &trace->steps[at];
 	const struct mem_operand *operand = &inference->code->insns[at].mem[0];
 
 	if (address.node != NODE_FRAME)
 		return operand->base == inference->code->arch->stack_pointer &&
 		       operand->index == REG_NONE;
-	if (!trace_is_escaped(trace, address.offset))
-		return true;
-	/* Registers are saved above the objects, so a save is told by what is in the slot. */
-	for (u32 i = 0; step->first_transfer < step->transfer_end && i < trace->transfers->len &&
-			i < MAX_SAVES;
-	     i++) {
-		const struct transfer *save = &g_array_index(trace->transfers, struct transfer, i);
-
-		for (u8 reg = 0; value_equal(save->address, address) && reg < REG_VECTOR; reg++) {
-			if (value_equal(save->value, trace->entry[reg]))
-				return !(inference->code->arch->argument_regs & BIT(reg));
-		}
-	}
-	return false;
+	return !trace_is_escaped(trace, address.offset) || saves_hold(saves, address.offset);
 }
 
-static void resolve_operand(struct inference *inference, u32 at, u8 index, struct value canary_slot,
-			    struct access *access)
+static void resolve_operand(struct inference *inference, u32 at, u8 index,
+			    const struct frame_slots *slots, struct access *access)
 {
 	const struct mem_operand *operand = &inference->code->insns[at].mem[index];
 	struct value address = inference->trace->steps[at].addresses[index];
@@ -146,7 +136,7 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 		access->outcome = OUTCOME_STACK;
 		return;
 	}
-	if ((address.node == NODE_FRAME && value_equal(address, canary_slot)) ||
+	if ((address.node == NODE_FRAME && value_equal(address, slots->canary)) ||
 	    (width == sizeof(u64) && is_canary(inference, address))) {
 		access->outcome = OUTCOME_CANARY;
 		return;
@@ -161,7 +151,8 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 		access->reason = REASON_UNUSED_BYTES;
 		return;
 	}
-	const struct candidate *chosen = choose_access(&choice, inference, address, at, width);
+	const struct candidate *chosen =
+		choose_counted_access(&choice, inference, address, at, width);
 
 	if (chosen && is_refuted(inference, at, chosen))
 		access->reason = REASON_CONFLICT;
@@ -169,7 +160,7 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index, struc
 		access->reason = REASON_FOLDED;
 	else if (chosen)
 		describe_typed(inference, at, &choice, chosen, access);
-	else if (is_stack_operation(inference, at, address))
+	else if (is_stack_operation(inference, at, address, &slots->saves))
 		access->outcome = OUTCOME_STACK;
 	else
 		access->reason = reason_without_types(inference->code) ?: choice.reason;
@@ -199,9 +190,10 @@ static struct type *result_type(struct inference *inference, u32 at)
 void resolve_function(struct inference *inference, struct function *function)
 {
 	const struct code *code = inference->code;
-	struct value canary_slot = find_canary_slot(inference);
+	struct frame_slots slots = { find_canary_slot(inference) };
 	u32 access_count = 0;
 
+	saves_find(&slots.saves, inference->trace);
 	for (u32 at = 0; at < code->count; at++)
 		access_count += code->insns[at].mem_count > 0;
 	function->count = code->count;
@@ -230,11 +222,12 @@ void resolve_function(struct inference *inference, struct function *function)
 		};
 		if (!insn->mem_count)
 			continue;
-		resolve_operand(inference, at, 0, canary_slot, access);
+		resolve_operand(inference, at, 0, &slots, access);
 		if (insn->mem_count > 1 && access->outcome != OUTCOME_TYPED) {
-			resolve_operand(inference, at, 1, canary_slot, &other);
+			resolve_operand(inference, at, 1, &slots, &other);
 			*access = other.outcome == OUTCOME_TYPED ? other : *access;
 		}
 		access++;
 	}
+	resolve_control_blocks(inference, function);
 }

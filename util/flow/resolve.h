@@ -7,6 +7,11 @@
 
 /* Fill in the instructions and accesses of @function. */
 void resolve_function(struct inference *inference, struct function *function);
+/* What the word that @at loads or stores points to, which can tell the arms of a union apart. */
+struct type *transferred_pointee(struct inference *inference, u32 at);
+
+/* control_block.c: name the members of the struct that the kernel lays over skb->cb. */
+void resolve_control_blocks(struct inference *inference, struct function *function);
 
 /* results.c: which calls' results are returned, and the types that only shows. */
 void resolve_results(struct inference *inference, const struct signature *signature,

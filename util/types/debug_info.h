@@ -158,6 +158,10 @@ struct debug_info_ops {
 	bool (*cfa)(struct debug_info *debug, u64 address, u64 *reg, s64 *offset);
 	/* A struct of this unit by its tag, or NULL. */
 	struct type *(*local_struct)(struct debug_info *debug, const char *tag);
+	/* Append each struct of this unit whose tag @is_wanted. NULL for BTF, which has no units.
+	 */
+	void (*local_structs)(struct debug_info *debug, bool (*is_wanted)(const char *tag),
+			      GPtrArray *types);
 	/* The structs of this unit that have an @inner as a direct member: struct container. */
 	const GArray *(*containers)(struct debug_info *debug, struct type *inner);
 	/* False where link-time optimisation or dwz has moved @type away from its containers. */

@@ -16,6 +16,21 @@ static struct type *find_local_struct(struct debug_info *debug, const char *tag)
 								      : NULL;
 }
 
+static void find_local_structs(struct debug_info *debug, bool (*is_wanted)(const char *tag),
+			       GPtrArray *types)
+{
+	struct dwarf_info *info = dwarf_info_of(debug, debug);
+	struct die die;
+
+	for (u32 i = 0; info->unit && i < info->unit->records->len; i++) {
+		die_at(info->unit->die.unit, info->unit->records->pdata[i], &die);
+		const char *tag = die_name(&die);
+
+		if (tag && is_record_tag(die_tag(&die)) && is_wanted(tag))
+			g_ptr_array_add(types, dwarf_type(info, &die));
+	}
+}
+
 /* The record that a member is or an array is of, without loading either. */
 static bool member_record(struct die *member, struct die *record)
 {
@@ -130,6 +145,7 @@ static const struct debug_info_ops dwarf_ops = {
 	.thread_local = dwarf_find_thread_local,
 	.cfa = find_cfa,
 	.local_struct = find_local_struct,
+	.local_structs = find_local_structs,
 	.containers = find_containers,
 	.is_of_this_unit = is_of_this_unit,
 	.find_types = find_types,

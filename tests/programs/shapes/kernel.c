@@ -112,6 +112,73 @@ SHAPE long shape_canary(void)
 	return points[1].z;
 }
 
+struct sk_buff { struct sk_buff *next; char cb[48] __attribute__((aligned(8))); long len; };
+struct tcp_skb_cb { int seq, end_seq; short segments, size; struct mm_struct *owner; };
+struct gro_cb { int offset; short flush, count; long age; struct rq *queue; };
+struct gso_cb { int mac_offset, level, checksum; short start; };
+
+#define CB(tag, skb) ((struct tag *)(skb)->cb)
+
+/* clang does not describe a struct that is only cast to. */
+/* expect unless clang: tcp_skb_cb.seq, tcp_skb_cb.segments */
+SHAPE long shape_control_block(struct sk_buff *skb)
+{
+	CB(tcp_skb_cb, skb)->segments = 1;
+	return CB(tcp_skb_cb, skb)->seq;
+}
+
+/* expect unless clang: gro_cb.queue */
+SHAPE void shape_control_block_by_pointee(struct sk_buff *skb, struct rq *queue)
+{
+	CB(gro_cb, skb)->queue = queue;
+}
+
+/* expect unless clang: gso_cb.checksum */
+SHAPE void shape_control_block_at_end(struct sk_buff *skb)
+{
+	((struct gso_cb *)(skb->cb + 32))->checksum = 1;
+}
+
+struct route { int metrics[6]; };
+
+/* Only the variable says what is copied. */
+/* expect: sk_buff.cb, ?route.metrics */
+SHAPE void shape_control_block_copied(struct sk_buff *skb)
+{
+	struct route route;
+
+	__builtin_memcpy(&route, skb->cb, sizeof(route));
+	escape(&route);
+}
+
+/* All three structs start with an int. */
+/* expect: sk_buff.cb */
+SHAPE int shape_control_block_undecided(struct sk_buff *skb) { return CB(gro_cb, skb)->offset; }
+
+#ifdef __x86_64__
+struct status { long a, b, c, d, e, f, g, h, i, j; };
+
+/* This is how gcc 16 clears a struct. */
+#define CLEAR(pointer) \
+	__asm__ volatile("xor %%eax, %%eax\n1: mov %%eax, %%edx\nadd $32, %%eax\n" \
+			 "movq $0, 8(%0, %%rdx)\ncmp $64, %%eax\njb 1b\nmovq $0, 8(%0, %%rax)" \
+			 : : "r"(pointer) : "rax", "rdx", "memory")
+
+/* expect unless arm64: status.b|f, status.j */
+SHAPE void shape_counted_loop(struct status *status) { CLEAR(status); }
+
+/* gcc 16 saves a register only on the path that needs it, which may be after many other stores. */
+/* expect unless arm64: page.index, scalar zero_page */
+SHAPE long shape_late_save(void)
+{
+	__asm__ volatile("sub $16, %%rsp\n.rept 40\npush %%rsi\npop %%rsi\n.endr\n"
+			 "mov %%r15, 8(%%rsp)\nmov %%rsp, %%rdi\ncall escape\n"
+			 "mov 8(%%rsp), %%r15\nadd $16, %%rsp"
+			 : : : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
+	return zero_page->index;
+}
+#endif
+
 /* Only the table says that the code after the label can run. */
 /* expect: task_struct.mm, mm_struct.total_vm */
 SHAPE long shape_jump_label(struct task_struct *task)

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Without vector registers, gcc 16 clears or copies a struct in a loop of 32 bytes a turn, and does
+ * the rest with the counter as the loop left it:
+ *
+ *	for (i = 0; i < 64; i += 32)
+ *		memset((char *)&stat + i, 0, 32);
+ *	memset((char *)&stat + i, 0, 16);
+ *
+ * No array explains that index. But its values are known, and so are the members that it reaches.
+ */
+#include "util/flow/counted.h"
+
+/* Below this, a counter is the same in 32 bits as in 64. */
+#define MAX_COUNTER UINT16_MAX
+
+/* The values @first, @first + @step and so on, @count in all. */
+struct series {
+	s64 first, step;
+	u32 count;
+};
+
+static struct value widened(const struct graph *graph, struct value value)
+{
+	const struct node *node = &graph->nodes[value.node];
+
+	if (node->kind == NODE_NARROW && node->width == sizeof(u32))
+		value.node = node->a.node;
+	return value;
+}
+
+/* The constant below which @counter must be for @block to go round again, or 0. */
+static s64 find_limit(const struct trace *trace, const struct block *block, u32 counter)
+{
+	const struct insn *insns = trace->code->insns, *branch = &insns[block->end - 1];
+	u32 at = block->end - 1;
+
+	if (branch->control != CONTROL_BRANCH || branch->condition != COND_BELOW ||
+	    branch->target != insns[block->first].address)
+		return 0;
+	while (at > block->first && !(insns[at].flags & INSN_SETS_FLAGS))
+		at--;
+	const struct op *compare = insns[at].ops;
+
+	if (insns[at].op_count != 1 || compare->kind != OP_COMPARE || compare->a >= REG_VECTOR ||
+	    compare->b != REG_NONE || compare->width < sizeof(u32) ||
+	    (u64)compare->imm > MAX_COUNTER)
+		return 0;
+	struct value tested = widened(&trace->graph, trace_register_before(trace, at, compare->a));
+
+	return tested.node == counter && tested.offset >= 0 ? compare->imm - tested.offset : 0;
+}
+
+/* The values of @index at instruction @at, if it counts the turns of a loop of one block. */
+static bool find_series(const struct trace *trace, struct value index, u32 at,
+			struct series *series)
+{
+	u32 counter = widened(&trace->graph, index).node, from;
+	const struct node *phi = &trace->graph.nodes[counter];
+
+	if (phi->kind != NODE_PHI || phi->root != NODE_ZERO)
+		return false;
+	const struct block *block = &trace->cfg->blocks[phi->at];
+
+	*series = (struct series){ .first = -1 };
+	for (u32 i = 0; i < trace_input_count(trace, phi); i++) {
+		struct value input = widened(&trace->graph, trace_input(trace, phi, i, &from));
+
+		if (input.node == counter && trace->cfg->block_of[from] == phi->at)
+			series->step = input.offset;
+		else if (input.node == NODE_ZERO && input.offset >= 0 &&
+			 (series->first < 0 || series->first == input.offset))
+			series->first = input.offset;
+		else
+			return false;
+	}
+	if (series->first < 0 || series->step <= 0 || series->step > MAX_COUNTER)
+		return false;
+	s64 limit = find_limit(trace, block, counter);
+
+	if (limit <= series->first)
+		return false;
+	series->count = 1 + (limit - series->first + series->step - 1) / series->step;
+	if (trace->cfg->block_of[at] != phi->at) {
+		series->first += (series->count - 1) * series->step;
+		series->count = 1;
+	}
+	return true;
+}
+
+/* Take @address apart into a *@base and the @series of offsets that are added to it. */
+static bool split_address(const struct trace *trace, struct value address, u32 at,
+			  struct value *base, struct series *series)
+{
+	const struct node *sum = &trace->graph.nodes[address.node];
+
+	if (sum->kind != NODE_SUM || sum->number != 1)
+		return false;
+	if (find_series(trace, sum->b, at, series))
+		*base = (struct value){ address.offset, sum->a.node };
+	else if (find_series(trace, sum->a, at, series))
+		*base = (struct value){ address.offset, sum->b.node };
+	else
+		return false;
+	return true;
+}
+
+/* The answer for the first place with the others added, if one struct holds them all. */
+static const struct candidate *choose_series(struct choice *choice, struct inference *inference,
+					     struct value base, const struct series *series, u32 at,
+					     u32 width)
+{
+	base.offset += series->first;
+	const struct candidate *chosen = choose_access(choice, inference, base, at, width);
+
+	if (!chosen || series->count == 1)
+		return chosen;
+	struct candidate *first = &choice->candidates[chosen - choice->candidates];
+
+	if (series->count > SPAN_MAX_ALTERNATIVES + 1 || !type_is_record(first->span.type) ||
+	    first->span.alternatives[0] ||
+	    first->span.offset + (series->count - 1) * series->step + width >
+		    first->span.type->size)
+		return NULL;
+	for (u32 i = 1; i < series->count; i++)
+		first->span.alternatives[i - 1] = i * series->step;
+	first->span.is_indexed = true;
+	span_match(&first->span, &first->match);
+	return first;
+}
+
+const struct candidate *choose_counted_access(struct choice *choice, struct inference *inference,
+					      struct value address, u32 at, u32 width)
+{
+	const struct candidate *chosen = choose_access(choice, inference, address, at, width);
+	struct series series;
+	struct choice exact;
+	struct value base;
+
+	/* In the loop, an array that explains the index is the better answer. */
+	if (!split_address(inference->trace, address, at, &base, &series) ||
+	    (chosen && series.count > 1))
+		return chosen;
+	const struct candidate *counted =
+		choose_series(&exact, inference, base, &series, at, width);
+
+	/* What is exact may lie in a later element of an array, which looks like another type. */
+	if (!counted || (chosen && !type_same(chosen->span.type, counted->span.type)))
+		return chosen;
+	*choice = exact;
+	return &choice->candidates[counted - exact.candidates];
+}
