@@ -34,8 +34,9 @@ static int fit_bonus(const struct candidate *candidate)
 		return BONUS_PART - 1;
 	if (match->fit == FIT_EXACT)
 		return BONUS_EXACT;
-	if (match->fit == FIT_NONE ||
-	    (candidate->placement != PLACED_INSIDE && match->fit == FIT_PART))
+	/* An unrolled loop may test one byte of a later element's member: a[i + 1].flags & 1. */
+	if (match->fit == FIT_NONE || (candidate->placement != PLACED_INSIDE &&
+				       match->fit == FIT_PART && !candidate->pointer.stride))
 		return SCORE_REJECTED;
 	/* A word across two aligned members is another type's, behind a tag: (char *)p - 1. */
 	if (match->fit == FIT_PART && span->offset % sizeof(u32) && !match->is_in_buffer &&

@@ -88,7 +88,8 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||
 				(access->operand.class == CLASS_BYTES &&
 				 inference->code->insns[at].mem_count == 1 && access->span.width &&
-				 access->span.width <= sizeof(u64));
+				 access->operand.width && access->operand.width <= sizeof(u64) &&
+				 !access->operand.is_gather);
 	access->span.is_integer = access->operand.class == CLASS_INTEGER;
 	if (chosen->match.has_bit_field)
 		access->span.bits = bits_used(inference->trace, at);

@@ -93,3 +93,16 @@ __m128i shape_gathered_anywhere(const struct quad *quads, __m128i picks)
 {
 	return _mm_i32gather_epi32(&quads->c, picks, 4);
 }
+
+union number {
+	int whole;
+	float real;
+};
+
+/* expect: number.whole|real */
+__v4si shape_gathered_arms(const union number *numbers, __m128i picks)
+{
+	asm("" : "+x"(picks));
+	return __builtin_ia32_gathersiv4si((__v4si){}, (const void *)numbers, (__v4si)picks,
+					   (__v4si){ -1, -1, -1, -1 }, 4);
+}

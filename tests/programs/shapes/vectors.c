@@ -189,3 +189,15 @@ double shape_down_a_column(const struct triple *cells, long width, long height)
 		sum += cells[row * width].y;
 	return sum;
 }
+
+/* expect: order.side, order.price, ?order.price|side */
+double shape_unrolled_test(const struct order *orders, int count)
+{
+	double sum = 0;
+
+	for (int i = 0; i < count; i++) {
+		if (orders[i].side & 1)
+			sum += orders[i].price;
+	}
+	return sum;
+}
