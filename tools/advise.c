@@ -2,9 +2,9 @@
 #include "tools/command.h"
 #include "tools/reader.h"
 #include "tools/sharing_options.h"
-#include "util/analysis/kept_builds.h"
-#include "util/analysis/type_search.h"
 #include "util/base/log.h"
+#include "util/session/kept_builds.h"
+#include "util/session/type_search.h"
 #include "util/view/advice_views.h"
 
 struct advise_arguments {

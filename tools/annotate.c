@@ -4,9 +4,9 @@
 
 #include "tools/command.h"
 #include "tools/reader.h"
-#include "util/analysis/hottest_records.h"
-#include "util/analysis/type_search.h"
 #include "util/base/log.h"
+#include "util/report/hottest_records.h"
+#include "util/session/type_search.h"
 #include "util/tui/tui.h"
 
 /* Without a name or a limit, so many types are shown. */

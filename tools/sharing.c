@@ -5,8 +5,8 @@
 #include "tools/command.h"
 #include "tools/reader.h"
 #include "tools/sharing_options.h"
-#include "util/analysis/type_search.h"
 #include "util/base/log.h"
+#include "util/session/type_search.h"
 #include "util/view/advice_views.h"
 
 #define MIN_LINE_SIZE 32

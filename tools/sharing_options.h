@@ -2,7 +2,7 @@
 /* The options that `sharing` and `advise` have in common. */
 #pragma once
 
-#include "util/analysis/sharing.h"
+#include "util/sharing/sharing.h"
 
 struct sharing_arguments {
 	int line_size;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Batches of allocations, each after a byte of size and one of delay, into a table of objects. */
-#include "util/analysis/live_objects.h"
 #include "util/base/cursor.h"
+#include "util/heap/live_objects.h"
 #include "util/profile/alloc_events.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -3,7 +3,7 @@
 #include "arch/arm64/spe.h"
 
 #include "tests/support/recording_check.h"
-#include "util/analysis/hash.h"
+#include "util/base/hash.h"
 #include "util/base/log.h"
 
 #define NEOVERSE_N1 0x410fd0c0

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/analysis/hash.h"
-#include "util/analysis/histogram.h"
+#include "util/base/hash.h"
 #include "util/base/log.h"
+#include "util/report/histogram.h"
 
 struct digest {
 	const struct profile_info *info;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/support/unit.h"
-#include "util/analysis/advice_notes.h"
-#include "util/analysis/rivals.h"
-#include "util/analysis/run_rate.h"
+#include "util/advise/advice_notes.h"
+#include "util/advise/run_rate.h"
+#include "util/sharing/rivals.h"
 
 #define WINDOW 100
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/support/unit.h"
-#include "util/analysis/live_objects.h"
+#include "util/heap/live_objects.h"
 #include "util/profile/alloc_stream.h"
 
 #define SEED 1

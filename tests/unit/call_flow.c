@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs of made-up programs, whose true costs are known, against the stacks dealt from their calls.
  */
-#include "util/analysis/call_flow.h"
+#include "util/calls/call_flow.h"
 
 #include "tests/support/unit.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/analysis/filter.h"
+#include "util/session/filter.h"
 
 #include "tests/support/unit.h"
 

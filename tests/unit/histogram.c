@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/analysis/histogram.h"
+#include "util/report/histogram.h"
 
 #include "tests/support/unit.h"
 

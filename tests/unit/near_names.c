@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/analysis/near_names.h"
+#include "util/base/near_names.h"
 
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Where objects were allocated. */
-#include "util/analysis/alloc_site.h"
+#include "util/heap/alloc_site.h"
 #include "util/tui/screen.h"
 #include "util/view/allocs_view.h"
 

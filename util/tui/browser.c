@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first screens, and the event loop. */
-#include "util/analysis/hottest_records.h"
 #include "util/base/log.h"
 #include "util/base/text.h"
+#include "util/report/hottest_records.h"
 #include "util/tui/keys.h"
 #include "util/tui/navigate.h"
 #include "util/tui/tui.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A type's members with their heat, under the map of its cache lines. */
-#include "util/analysis/hash.h"
+#include "util/base/hash.h"
 #include "util/tui/map_panel.h"
 #include "util/tui/screen.h"
 

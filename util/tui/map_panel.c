@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/map_panel.h"
 
-#include "util/analysis/line_map.h"
+#include "util/report/line_map.h"
 
 #define LABEL_WIDTH 7
 #define RULER_STEP 8

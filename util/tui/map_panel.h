@@ -2,7 +2,7 @@
 /* A type's cache lines as rows of bytes. */
 #pragma once
 
-#include "util/analysis/layout.h"
+#include "util/report/layout.h"
 #include "util/tui/terminal.h"
 
 /*

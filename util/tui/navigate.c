@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/navigate.h"
 
-#include "util/analysis/hottest_records.h"
+#include "util/report/hottest_records.h"
 
 /* Work that takes this long may have drawn a progress bar over the screen. */
 #define SLOW_WORK_US 200000

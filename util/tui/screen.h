@@ -2,9 +2,9 @@
 /* A screen is a view's table in a list, and what Enter does there. The browser stacks them. */
 #pragma once
 
-#include "util/analysis/advice.h"
-#include "util/analysis/call_graph.h"
+#include "util/advise/advice.h"
 #include "util/base/error.h"
+#include "util/calls/call_graph.h"
 #include "util/tui/list.h"
 #include "util/view/views.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "util/analysis/definition.h"
+#include "util/advise/definition.h"
 #include "util/view/advice_views.h"
 #include "util/view/cells.h"
 #include "util/view/output.h"

@@ -2,7 +2,7 @@
 /* Sharing and advice as tables. What a table is made from must outlive its rows' items. */
 #pragma once
 
-#include "util/analysis/advice.h"
+#include "util/advise/advice.h"
 #include "util/view/table.h"
 
 /* Only the pairs that involve @type, unless it is NULL. Items are struct sharing_pair. */

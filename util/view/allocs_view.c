@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/allocs_view.h"
 
-#include "util/analysis/alloc_list.h"
 #include "util/base/error.h"
 #include "util/image/demangle.h"
+#include "util/report/alloc_list.h"
 #include "util/view/cells.h"
 
 /* People get no more of a stack than this. */

@@ -2,7 +2,7 @@
 /* Allocation sites, and what was never freed, as tables. */
 #pragma once
 
-#include "util/analysis/session.h"
+#include "util/session/session.h"
 #include "util/view/table.h"
 
 struct allocs_options {

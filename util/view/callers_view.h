@@ -2,7 +2,7 @@
 /* Callers and callees as tables. */
 #pragma once
 
-#include "util/analysis/callers.h"
+#include "util/calls/callers.h"
 #include "util/view/table.h"
 
 /* How much of a tree of callers to show. */

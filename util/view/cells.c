@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/cells.h"
 
-#include "util/analysis/type_search.h"
+#include "util/session/type_search.h"
 
 void table_add_metric_columns(struct table *table, const struct metrics *metrics)
 {

@@ -2,7 +2,7 @@
 /* How every view spells metrics, keys, types and members. */
 #pragma once
 
-#include "util/analysis/sort_key.h"
+#include "util/report/sort_key.h"
 #include "util/view/table.h"
 
 /* A column for each of the session's metrics, as CSV and JSON have them. */

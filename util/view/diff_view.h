@@ -2,7 +2,7 @@
 /* A comparison of two recordings as a table. */
 #pragma once
 
-#include "util/analysis/diff.h"
+#include "util/report/diff.h"
 #include "util/view/table.h"
 
 /* Rows that are below @percent_limit on both sides are left out. Items are struct diff_row. */

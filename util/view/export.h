@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/analysis/call_graph.h"
+#include "util/calls/call_graph.h"
 
 /*
  * A line for each stack: "main;walk;struct node.next 12", where the number is @metric's counter in

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/analysis/histogram.h"
+#include "util/report/histogram.h"
 
 /* The order's metric gives the heat, and types below its limit are left out. */
 bool html_write(FILE *out, struct session *session, const struct histogram_order *order,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/analysis/line_map.h"
+#include "util/report/line_map.h"
 #include "util/view/html_data.h"
 
 /* The map ends after so many rows. A run of lines inside one member is one row. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/stats.h"
 
-#include "util/analysis/metric.h"
+#include "util/session/metric.h"
 
 enum {
 	STAT_KIND,

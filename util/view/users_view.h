@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "util/analysis/histogram.h"
+#include "util/report/histogram.h"
 #include "util/view/table.h"
 
 /*

@@ -2,11 +2,11 @@
 /* The analyses as tables. What a table is made from must outlive its rows' items. */
 #pragma once
 
-#include "util/analysis/coverage.h"
-#include "util/analysis/instances.h"
-#include "util/analysis/layout.h"
-#include "util/analysis/listing.h"
-#include "util/analysis/summary.h"
+#include "util/report/coverage.h"
+#include "util/report/layout.h"
+#include "util/report/listing.h"
+#include "util/session/summary.h"
+#include "util/sharing/instances.h"
 #include "util/view/table.h"
 
 /* Put what was sampled, how much of it is typed, and any caveats into the head and properties. */

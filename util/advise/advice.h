@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A better order for a struct's members, and what it would gain. */
+#pragma once
+
+#include "util/sharing/sharing.h"
+
+/* With fewer samples than this, a type gets no advice. */
+#define ADVICE_MIN_SAMPLES 30
+
+enum verdict {
+	VERDICT_REORDER,
+	VERDICT_ALREADY_GOOD,
+	VERDICT_TOO_FEW_SAMPLES,
+	VERDICT_FIXED, /* the order is not ours to choose: see advice.obstacle */
+};
+
+enum member_class {
+	CLASS_COLD,
+	CLASS_READ_MOSTLY,
+	CLASS_HOT_WRITTEN,
+};
+
+struct advised_member {
+	const struct member *member; /* as it is now */
+	u64 offset;		     /* as advised */
+	u8 bit_offset;
+	enum member_class class;
+	double loads, stores; /* parts of advice.weight */
+	bool is_contended;    /* it is written while other threads use the object */
+	bool is_moved;
+	const char *function; /* the one that uses it most, or NULL */
+	char *reason;	      /* for a move or a new alignment, or why it must stay; or NULL */
+};
+
+/* Lines are counted for an object that starts on one. */
+struct layout_figures {
+	u64 size, hole_bytes;
+	u32 alignment, hot_lines;
+	u32 false_pairs; /* pairs of members that would fight over a line */
+};
+
+/* Members that one function uses together. */
+struct advised_use {
+	const char *function;
+	char *members; /* "head, limit" */
+	u32 lines_before, lines_after;
+};
+
+/* Unless the verdict is to reorder, "after" is the same as "before". */
+struct advice {
+	struct session *session;
+	struct type *type;
+	u32 line_size;
+	enum verdict verdict;
+	const char *obstacle;
+	u64 samples;
+	double weight;	   /* in samples of the mean weight */
+	double percent;	   /* the type's share of all weight */
+	const char *whole; /* what that is called: see metrics_weight_name() */
+	/* The part of @percent that falls on line fetches and fights that the advice removes. */
+	double gain;
+	struct layout_figures before, after;
+	GArray *members;     /* struct advised_member, in the advised order */
+	GArray *uses;	     /* struct advised_use, busiest first */
+	GPtrArray *warnings; /* sentences: what to check before applying it */
+	GPtrArray *notes;    /* sentences: what else would help, and what limits the advice */
+	u64 split_size;	     /* of the hot part, if a hot/cold split is suggested; else 0 */
+	/* The advised definition: printable lines, indented by tabs. NULL unless reordered. */
+	char *code;
+};
+
+/* What the recording says of how types are used. It must not outlive the session. */
+struct advisor;
+
+/* This reads the inputs again. @types are interned; NULL means all. @options may be NULL. */
+struct advisor *advisor_create(struct session *session, GPtrArray *types,
+			       const struct sharing_options *options, GError **error);
+void advisor_destroy(struct advisor *advisor);
+DEFINE_AUTOPTR(advisor)
+
+/* @type is an interned struct or union. This works from memory, and the result is the caller's. */
+struct advice *advice_create(struct advisor *advisor, struct type *type);
+void advice_destroy(struct advice *advice);
+DEFINE_AUTOPTR(advice)
+
+/* A new array that owns the advice for every struct with samples, the most to gain first. */
+GPtrArray *advisor_rank(struct advisor *advisor);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A struct's definition as C or C++ source. */
+#pragma once
+
+#include "util/advise/shape.h"
+
+/*
+ * The definition that gives @arrangement, as printable lines. @comments has a text or NULL for each
+ * member. The caller frees the result.
+ */
+char *definition_of(const struct arrangement *arrangement, char *const *comments);
+
+/* Its name, or for one without: "(union of a)", or a base's type. The caller frees it. */
+char *member_label(const struct member *member);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The search for a better order. */
+#pragma once
+
+#include "util/advise/demand.h"
+
+struct reorder_limits {
+	u32 header_blocks; /* the first ones, which stay whatever it costs */
+	/* An aligned member may mark off data for other CPUs; if not, members may pass it. */
+	bool keeps_aligned_sections;
+	bool aligns_object; /* neighbours fight, so it must start on a line */
+};
+
+/* A new arrangement that is clearly better than the present one, or NULL. */
+struct arrangement *reorder(const struct demand *demand, const struct reorder_limits *limits);
+
+/* An array without elements that is not last: code uses its address to mark off a range. */
+bool block_is_marker(const struct shape *shape, u32 block);
+
+/* Whether the last block is of a kind that is often allocated at another size than declared. */
+bool block_may_be_tail(const struct demand *demand);
+
+/* For each block, whether a patch must move it. The caller frees the result. */
+bool *find_moves(const struct demand *demand, const struct arrangement *arrangement);

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/calls/call_graph.h"
+
+#include "util/base/hash.h"
+#include "util/base/progress.h"
+#include "util/calls/call_chain.h"
+#include "util/calls/callgrind_calls.h"
+
+/* Callgrind's costs are split between callers down to this part of what a visit wants. */
+#define GRAINS 2000
+
+/* The hits that agree in all but their amounts. */
+struct record {
+	struct site *site;
+	struct target *target;
+	const struct histogram_row *group;
+	GBytes *calls; /* interned: pointers to struct code_point, innermost first */
+	u32 function;  /* with callgrind */
+	u32 event;
+
+	struct amounts amounts;
+};
+
+#define RECORD_KEY_SIZE offsetof(struct record, amounts)
+
+struct builder {
+	struct call_graph *graph;
+	struct histogram *groups;
+	struct chain_reader *chains;
+	GHashTable *index;
+	GPtrArray *calls;
+};
+
+static guint record_hash(const void *key)
+{
+	const struct record *record = key;
+	u64 hash = hash_mix(record->event, (uintptr_t)record->site);
+
+	hash = hash_mix(hash_mix(hash, (uintptr_t)record->group), (uintptr_t)record->calls);
+	return hash_mix(hash_mix(hash, (uintptr_t)record->target), record->function);
+}
+
+static gboolean record_equal(const void *left, const void *right)
+{
+	return !memcmp(left, right, RECORD_KEY_SIZE);
+}
+
+static GBytes *read_chain(struct builder *builder, const struct hit *hit)
+{
+	struct call_graph *graph = builder->graph;
+
+	g_ptr_array_set_size(builder->calls, 0);
+	graph->source = CALLS_SAMPLED;
+	graph->samples++;
+
+	const struct profile_info *info = profile_info(graph->session->inputs[hit->input].profile);
+	enum chain_state state = chain_reader_read(
+		builder->chains, hit, info->events[hit->sample->event].has_late_callchain,
+		builder->calls);
+
+	graph->cut_samples += state == CHAIN_CUT;
+	graph->late_samples += state == CHAIN_TOO_LATE;
+	g_autoptr(GBytes) calls =
+		g_bytes_new(builder->calls->pdata, builder->calls->len * sizeof(void *));
+	GBytes *known = g_hash_table_lookup(graph->stacks, calls);
+
+	if (!known)
+		g_hash_table_add(graph->stacks, known = g_bytes_ref(calls));
+	return known;
+}
+
+static void add_hit(const struct hit *hit, void *context)
+{
+	struct builder *builder = context;
+	struct call_graph *graph = builder->graph;
+	struct record key = { hit->site, hit->target, .event = hit->event };
+
+	if (builder->groups)
+		key.group = histogram_add(builder->groups, hit);
+	if (hit->cost)
+		key.function = callgrind_calls_function(graph->counted, hit);
+	else if (hit->sample->callchain_length)
+		key.calls = read_chain(builder, hit);
+	struct record *record = g_hash_table_lookup(builder->index, &key);
+
+	if (!record) {
+		record = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(builder->index, record);
+		g_ptr_array_add(graph->records, record);
+	}
+	amounts_add(&record->amounts, &hit->amounts);
+}
+
+static bool add_hits(struct call_graph *graph, struct histogram *groups, GError **error)
+{
+	g_autoptr(GHashTable) index = g_hash_table_new(record_hash, record_equal);
+	g_autoptr(GPtrArray) calls = g_ptr_array_new();
+	struct builder builder = { graph, groups, chain_reader_create(graph->points), index,
+				   calls };
+	bool ok = session_visit(graph->session, HIT_EACH_SAMPLE, add_hit, &builder, error);
+
+	chain_reader_destroy(builder.chains);
+	return ok;
+}
+
+struct call_graph *call_graph_create(struct session *session, struct histogram *groups,
+				     GError **error)
+{
+	g_autoptr(call_graph_t) graph = g_new(struct call_graph, 1);
+
+	*graph = (struct call_graph){
+		.session = session,
+		.points = code_points_create(session),
+		.records = g_ptr_array_new_with_free_func(g_free),
+		.stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+						(GDestroyNotify)g_bytes_unref, NULL),
+	};
+	if (profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND) {
+		graph->counted = callgrind_calls_read(session, graph->points, error);
+		if (!graph->counted)
+			return NULL;
+		if (graph->counted->call_count)
+			graph->source = CALLS_COUNTED;
+	}
+	return add_hits(graph, groups, error) ? g_steal_pointer(&graph) : NULL;
+}
+
+void call_graph_destroy(struct call_graph *graph)
+{
+	if (!graph)
+		return;
+	g_ptr_array_unref(graph->records);
+	g_hash_table_unref(graph->stacks);
+	callgrind_calls_destroy(graph->counted);
+	code_points_destroy(graph->points);
+	g_free(graph);
+}
+
+struct visit {
+	struct call_graph *graph;
+	const struct stack_visitor *visitor;
+	void *context;
+	GPtrArray *calls, *frames;
+	const struct record *const *at; /* the one being visited, among those that are wanted */
+	u64 dealt;			/* of that one */
+};
+
+static struct hit hit_of(const struct record *record)
+{
+	return (struct hit){
+		.site = record->site,
+		.target = record->target,
+		.event = record->event,
+		.amounts = record->amounts,
+	};
+}
+
+static void visit_stack(struct visit *visit, const struct hit *hit, void *const *calls,
+			size_t count)
+{
+	struct code_points *points = visit->graph->points;
+	struct site *site = hit->site;
+	const char *name = visit->graph->counted ? site->symbol : NULL;
+	struct call_stack stack;
+
+	g_ptr_array_set_size(visit->frames, 0);
+	code_point_frames(points, code_point_at(points, site->image, site->address, name),
+			  visit->frames);
+	stack.own_count = visit->frames->len;
+	for (size_t i = 0; i < count; i++)
+		code_point_frames(points, calls[i], visit->frames);
+	stack.frames = (const struct call_frame *const *)visit->frames->pdata;
+	stack.count = visit->frames->len;
+	visit->visitor->visit(hit, (*visit->at)->group, &stack, visit->context);
+}
+
+/* Hand @amount to the records in their order. */
+static void visit_dealt(u64 amount, void *context)
+{
+	struct visit *visit = context;
+
+	while (amount) {
+		struct hit hit = hit_of(*visit->at);
+		u64 whole = hit.amounts.samples;
+
+		hit.amounts = amounts_of_count(MIN(amount, whole - visit->dealt));
+		visit_stack(visit, &hit, visit->calls->pdata, visit->calls->len);
+		amount -= hit.amounts.samples;
+		visit->dealt += hit.amounts.samples;
+		if (visit->dealt == whole) {
+			visit->at++;
+			visit->dealt = 0;
+		}
+	}
+}
+
+static int compare_by_function(const void *left, const void *right)
+{
+	const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
+
+	if (a->function != b->function)
+		return a->function < b->function ? -1 : 1;
+	return (a->event > b->event) - (a->event < b->event);
+}
+
+/*
+ * Most records are tiny, and the way up through a cycle is long. So those of one function share a
+ * way, up to a grain. Returns how many of the @count at @visit->at were visited.
+ */
+static guint deal_records(struct visit *visit, guint count, const u64 *totals)
+{
+	const struct record *const *records = visit->at;
+	struct deal deal = { records[0]->event, totals[records[0]->event] / GRAINS, visit->calls,
+			     visit_dealt, visit };
+	u64 amount = records[0]->amounts.samples;
+	guint taken = 1;
+
+	while (taken < count && !compare_by_function(records, &records[taken]) &&
+	       amount < deal.grain && records[taken]->amounts.samples <= deal.grain - amount)
+		amount += records[taken++]->amounts.samples;
+	call_flow_deal(visit->graph->counted->flow, records[0]->function, amount, &deal);
+	return taken;
+}
+
+static void visit_whole(struct visit *visit)
+{
+	const struct record *record = *visit->at;
+	struct hit hit = hit_of(record);
+	size_t size = 0;
+	void *const *calls = record->calls ? g_bytes_get_data(record->calls, &size) : NULL;
+
+	visit_stack(visit, &hit, calls, size / sizeof(*calls));
+}
+
+void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visitor, void *context)
+{
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+	g_autoptr(GPtrArray) calls = g_ptr_array_new();
+	g_autoptr(GPtrArray) frames = g_ptr_array_new();
+	g_autofree u64 *totals = g_new0(u64, graph->session->metrics.events->len);
+	struct visit visit = { graph, visitor, context, calls, frames };
+	bool deals = graph->counted && !visitor->wants_only_names;
+
+	for (guint i = 0; i < graph->records->len; i++) {
+		struct hit hit = hit_of(graph->records->pdata[i]);
+
+		if (visitor->wants && !visitor->wants(&hit, context))
+			continue;
+		g_ptr_array_add(wanted, graph->records->pdata[i]);
+		totals[hit.event] += hit.amounts.samples;
+	}
+	if (deals) {
+		g_ptr_array_sort(wanted, compare_by_function);
+		call_flow_restart(graph->counted->flow);
+	}
+	struct progress *progress = progress_create("Following calls", wanted->len);
+
+	for (guint i = 0, taken = 1; i < wanted->len; i += taken) {
+		visit.at = (const struct record *const *)&wanted->pdata[i];
+		if (deals)
+			taken = deal_records(&visit, wanted->len - i, totals);
+		else
+			visit_whole(&visit);
+		progress_advance(progress, taken);
+	}
+	progress_destroy(progress);
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/session/tally.h"
+
+#include "util/base/hash.h"
+
+struct tally {
+	/* What every hit touches comes first, to share a cache line. */
+	struct amounts amounts;
+
+	struct target *target;
+	u32 event, pid, tid, cpu;
+	u64 bias, data_source;
+	const struct alloc_site *origin;
+	const char *comm;
+	struct site *site;
+};
+
+struct tallies {
+	unsigned int fields;
+	GPtrArray *list;
+	/* Most sites have only one tally, so each points to its latest before this is asked. */
+	GHashTable *all;
+};
+
+static guint tally_hash(const void *key)
+{
+	const struct tally *tally = key;
+	u64 hash = hash_mix((uintptr_t)tally->site, (u64)tally->tid << 32 | tally->cpu);
+
+	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
+	hash = hash_mix(hash, (uintptr_t)tally->origin);
+	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
+}
+
+static gboolean tally_equal(const void *left, const void *right)
+{
+	const struct tally *a = left, *b = right;
+
+	return a->site == b->site && a->target == b->target && a->bias == b->bias &&
+	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
+	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+	       a->origin == b->origin;
+}
+
+static void tally_free(void *data)
+{
+	struct tally *tally = data;
+
+	tally->site->tally = NULL;
+	g_free(tally);
+}
+
+struct tallies *tallies_create(unsigned int fields)
+{
+	struct tallies *tallies = g_new(struct tallies, 1);
+
+	*tallies = (struct tallies){
+		.fields = fields,
+		.list = g_ptr_array_new_with_free_func(tally_free),
+		.all = g_hash_table_new(tally_hash, tally_equal),
+	};
+	return tallies;
+}
+
+void tallies_destroy(struct tallies *tallies)
+{
+	g_hash_table_unref(tallies->all);
+	g_ptr_array_unref(tallies->list);
+	g_free(tallies);
+}
+
+static struct tally key_of(const struct hit *hit, unsigned int fields)
+{
+	struct tally key = { .site = hit->site, .target = hit->target, .event = hit->event };
+
+	if (fields & HIT_IP)
+		key.bias = hit->bias;
+	if (fields & HIT_CPU)
+		key.cpu = hit->cpu;
+	if (fields & HIT_DATA_SOURCE)
+		key.data_source = hit->data_source;
+	if (fields & HIT_ORIGIN)
+		key.origin = hit->origin;
+	if (fields & HIT_THREAD) {
+		key.pid = hit->pid;
+		key.tid = hit->tid;
+		key.comm = hit->comm;
+	}
+	return key;
+}
+
+/* Whether a tally of the hit's site has the hit's key, without the cost of making that. */
+static bool fits(const struct tally *tally, const struct hit *hit, unsigned int fields)
+{
+	return tally->target == hit->target && tally->event == hit->event &&
+	       (!(fields & HIT_IP) || tally->bias == hit->bias) &&
+	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
+	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
+	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
+	       (!(fields & HIT_THREAD) ||
+		(tally->tid == hit->tid && tally->pid == hit->pid && tally->comm == hit->comm));
+}
+
+static struct tally *find_other(struct tallies *tallies, const struct hit *hit)
+{
+	struct tally key = key_of(hit, tallies->fields);
+	struct tally *tally = g_hash_table_lookup(tallies->all, &key);
+
+	if (!tally) {
+		tally = g_memdup2(&key, sizeof(key));
+		g_ptr_array_add(tallies->list, tally);
+		g_hash_table_add(tallies->all, tally);
+	}
+	return tally;
+}
+
+void tallies_add(struct tallies *tallies, const struct hit *hit)
+{
+	struct tally *tally = hit->site->tally;
+
+	if (!tally || !fits(tally, hit, tallies->fields))
+		tally = hit->site->tally = find_other(tallies, hit);
+	amounts_add(&tally->amounts, &hit->amounts);
+}
+
+void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void *context)
+{
+	for (guint i = 0; i < tallies->list->len; i++) {
+		struct tally *tally = tallies->list->pdata[i];
+
+		if (is_chosen(tally->site, context))
+			tally->amounts = (struct amounts){ 0 };
+	}
+}
+
+void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context)
+{
+	for (guint i = 0; i < tallies->list->len; i++) {
+		const struct tally *tally = tallies->list->pdata[i];
+		struct hit hit = {
+			.site = tally->site,
+			.target = tally->target,
+			.bias = tally->bias,
+			.data_source = tally->data_source,
+			.origin = tally->origin,
+			.comm = tally->comm,
+			.pid = tally->pid,
+			.tid = tally->tid,
+			.cpu = tally->cpu,
+			.event = tally->event,
+			.amounts = tally->amounts,
+		};
+
+		if (hit.amounts.samples)
+			visit(&hit, context);
+	}
+}

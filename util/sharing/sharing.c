@@ -1,0 +1,467 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/sharing/sharing.h"
+
+#include "util/base/hash.h"
+#include "util/profile/data_source.h"
+#include "util/report/histogram.h"
+#include "util/sharing/locks.h"
+#include "util/sharing/rivals.h"
+
+/* A HITM proves that there was a writer, so it may be looked for further back. */
+#define HITM_WINDOW_FACTOR 10
+/* A member without addresses is worth a word from this fraction of the samples on. */
+#define BLIND_SPOT_DIVISOR 10
+
+/* The way from two instructions that met to their pair. */
+struct link {
+	const struct target *targets[2]; /* the sampled one, and its rival */
+	bool is_true, in_kernel;
+	enum sharing_scope scope;
+	s64 distance; /* from the rival's address to the sampled one, if their types differ */
+
+	struct sharing_pair *pair;
+	bool is_swapped; /* the sampled one is the pair's second side */
+	u32 users[2];	 /* indexes in their sides */
+};
+
+struct finder {
+	struct sharing *sharing;
+	struct rivals *rivals;
+	GHashTable *links;
+	GHashTable *pairs;	/* the set of those in sharing.pairs */
+	GHashTable *co_writers; /* the set of targets that wrote what another thread had written */
+	struct sighting first;
+};
+
+static guint link_hash(const void *key)
+{
+	const struct link *link = key;
+
+	return hash_mix(hash_mix((u64)link->distance, (uintptr_t)link->targets[0]),
+			(uintptr_t)link->targets[1]);
+}
+
+static gboolean link_equal(const void *left, const void *right)
+{
+	const struct link *a = left, *b = right;
+
+	return a->targets[0] == b->targets[0] && a->targets[1] == b->targets[1] &&
+	       a->is_true == b->is_true && a->scope == b->scope && a->in_kernel == b->in_kernel &&
+	       a->distance == b->distance;
+}
+
+static int compare_sides(const struct sharing_side *a, const struct sharing_side *b)
+{
+	int order = !a->type - !b->type;
+
+	order = order ?: strcmp(a->type_text, b->type_text);
+	order = order ?: strcmp(a->member, b->member);
+	order = order ?: strcmp(a->variable, b->variable);
+	if (order || a->type == b->type)
+		return order;
+	return type_id(a->type) < type_id(b->type) ? -1 : 1;
+}
+
+static int compare_identities(const struct sharing_pair *a, const struct sharing_pair *b)
+{
+	int order = compare_sides(&a->sides[0], &b->sides[0]);
+
+	order = order ?: compare_sides(&a->sides[1], &b->sides[1]);
+	order = order ?: a->is_true - b->is_true;
+	order = order ?: (int)a->scope - (int)b->scope;
+	return order ?: a->in_kernel - b->in_kernel;
+}
+
+static guint pair_hash(const void *key)
+{
+	const struct sharing_side *sides = ((const struct sharing_pair *)key)->sides;
+
+	return hash_mix(hash_mix((uintptr_t)sides[0].type, (uintptr_t)sides[0].member),
+			(uintptr_t)sides[1].member);
+}
+
+static gboolean pair_equal(const void *left, const void *right)
+{
+	return !compare_identities(left, right);
+}
+
+static void pair_destroy(void *data)
+{
+	struct sharing_pair *pair = data;
+
+	for (int i = 0; i < 2; i++) {
+		g_array_unref(pair->sides[i].users);
+		g_hash_table_unref(pair->sides[i].threads);
+	}
+	g_free(pair->counters);
+	g_free(pair);
+}
+
+static struct sharing_side side_of(struct session *session, struct target *target)
+{
+	bool is_scalar = target->type && !type_is_record(target->type);
+
+	return (struct sharing_side){
+		.type = target->type,
+		.type_text = session_intern(session, target->type ? type_name(target->type)
+								  : outcome_name(OUTCOME_UNKNOWN)),
+		.member = session_member(session, target),
+		.variable =
+			is_scalar ? session_variable(session, target) : session_intern(session, ""),
+	};
+}
+
+/*
+ * Code that is handed a member, such as a lock, does not know whose it is. If @part lies in the
+ * object that @whole used, give its @side that object's names.
+ */
+static bool name_as_part(struct session *session, struct sharing_side *side,
+			 const struct sighting *part, const struct sighting *whole)
+{
+	const struct type_span *own = &part->target->access->span;
+	const struct type_span *outer = &whole->target->access->span;
+	struct type *type = whole->target->type;
+	struct type_span span = { type, part->address - whole->address + outer->offset,
+				  .width = part->width, .inner = part->target->type };
+
+	if (!type || type == part->target->type || !type_is_record(type) || outer->is_indexed ||
+	    span_is_choice(outer) || span.offset >= type->size ||
+	    (part->target->type && !type_embeds(type, span.offset, own->type, own->offset)))
+		return false;
+	g_autofree char *member = span_member_name(&span);
+
+	*side = side_of(session, whole->target);
+	side->member = session_intern(session, member);
+	return true;
+}
+
+static struct sharing_pair *find_pair(struct finder *finder, const struct sharing_pair *key)
+{
+	struct sharing_pair *pair = g_hash_table_lookup(finder->pairs, key);
+
+	if (pair)
+		return pair;
+	pair = g_memdup2(key, sizeof(*key));
+	pair->counters = counters_create(&finder->sharing->session->metrics);
+	for (int i = 0; i < 2; i++) {
+		pair->sides[i].users = g_array_new(FALSE, FALSE, sizeof(struct sharing_user));
+		pair->sides[i].threads = g_hash_table_new(NULL, NULL);
+	}
+	g_hash_table_add(finder->pairs, pair);
+	g_ptr_array_add(finder->sharing->pairs, pair);
+	return pair;
+}
+
+static u32 find_user(struct sharing_side *side, const struct sighting *sighting)
+{
+	struct sharing_user user = { sighting->site, sighting->target };
+
+	for (u32 i = 0; i < side->users->len; i++) {
+		if (g_array_index(side->users, struct sharing_user, i).target == user.target)
+			return i;
+	}
+	g_array_append_val(side->users, user);
+	return side->users->len - 1;
+}
+
+static bool overlap(u64 a, u64 a_size, u64 b, u64 b_size)
+{
+	return a - b < b_size || b - a < a_size;
+}
+
+/* For two accesses to different bytes, at these offsets in their types. */
+static enum sharing_scope scope_at(struct session *session, const struct sighting *a, u64 a_offset,
+				   const struct sighting *b, u64 b_offset)
+{
+	const struct type_span *x = &a->target->access->span, *y = &b->target->access->span;
+	u64 a_start = a->address - a_offset, b_start = b->address - b_offset;
+	struct type *type = a->target->type, *other = b->target->type;
+
+	if (!type || !other)
+		return SHARING_UNTYPED;
+	if (type != other)
+		return overlap(a_start, type->size, b_start, other->size) ? SHARING_OBJECT
+									  : SHARING_NEIGHBOURS;
+	if (!type_is_record(type))
+		return x->is_indexed || y->is_indexed ? SHARING_ELEMENTS : SHARING_NEIGHBOURS;
+	bool a_in_array = type_has_array_at(type, a_offset, 0),
+	     b_in_array = type_has_array_at(type, b_offset, 0);
+
+	/* An open index shifts the place where the object seems to start. */
+	if (a_start != b_start && !(x->is_indexed && a_in_array) &&
+	    !(y->is_indexed && b_in_array) && !overlap(a_start, type->size, b_start, type->size))
+		return SHARING_NEIGHBOURS;
+	return a_in_array && b_in_array &&
+			       session_member(session, a->target) ==
+				       session_member(session, b->target)
+		       ? SHARING_ELEMENTS
+		       : SHARING_OBJECT;
+}
+
+/* Where the code picks one of several members, the scope must hold for each of them. */
+static enum sharing_scope scope_of(struct session *session, const struct sighting *a,
+				   const struct sighting *b)
+{
+	u64 x[SPAN_MAX_ALTERNATIVES + 1], y[SPAN_MAX_ALTERNATIVES + 1];
+	u32 x_count = span_offsets(&a->target->access->span, x);
+	u32 y_count = span_offsets(&b->target->access->span, y);
+	enum sharing_scope scope = scope_at(session, a, x[0], b, y[0]);
+
+	for (u32 i = 1; i < x_count * y_count; i++) {
+		if (scope_at(session, a, x[i / y_count], b, y[i % y_count]) != scope)
+			return SHARING_UNTYPED;
+	}
+	return scope;
+}
+
+static struct link *find_link(struct finder *finder, const struct sighting *both[2])
+{
+	struct session *session = finder->sharing->session;
+	bool is_true = overlap(both[0]->address, both[0]->width, both[1]->address, both[1]->width);
+	struct link key = {
+		.targets = { both[0]->target, both[1]->target },
+		.is_true = is_true,
+		.distance = both[0]->target->type == both[1]->target->type
+				    ? 0
+				    : (s64)(both[0]->address - both[1]->address),
+		.in_kernel = both[0]->in_kernel,
+		.scope = is_true ? SHARING_OBJECT : scope_of(session, both[0], both[1]),
+	};
+	struct link *link = g_hash_table_lookup(finder->links, &key);
+
+	if (link)
+		return link;
+	struct sharing_side sides[] = { side_of(session, both[0]->target),
+					side_of(session, both[1]->target) };
+	/* To its users a lock is one thing, whichever of its words they touch. */
+	is_true |= key.scope == SHARING_OBJECT && sides[0].type && sides[0].type == sides[1].type &&
+		   type_is_lock(sides[0].type);
+	bool is_part = name_as_part(session, &sides[0], both[0], both[1]) ||
+		       name_as_part(session, &sides[1], both[1], both[0]);
+	int order = compare_sides(&sides[0], &sides[1]);
+
+	/* Where a member meets itself, the first side has the writers. */
+	key.is_swapped = order ? order > 0 : !both[0]->writes;
+	key.pair = find_pair(
+		finder, &(struct sharing_pair){
+				.sides = { sides[key.is_swapped], sides[!key.is_swapped] },
+				.is_true = is_true,
+				.in_kernel = key.in_kernel,
+				.scope = is_part ? SHARING_OBJECT : key.scope,
+				.line = both[0]->address & -(u64)finder->sharing->options.line_size,
+			});
+	for (int i = 0; i < 2; i++)
+		key.users[i] = find_user(&key.pair->sides[i ^ key.is_swapped], both[i]);
+	link = g_memdup2(&key, sizeof(key));
+	g_hash_table_add(finder->links, link);
+	return link;
+}
+
+static void charge(struct finder *finder, const struct hit *hit, const struct sighting *both[2])
+{
+	const struct link *link = find_link(finder, both);
+	struct sharing_pair *pair = link->pair;
+
+	counters_add_hit(&finder->sharing->session->metrics, pair->counters, hit);
+	pair->hitm += data_source_is_contended(hit->data_source);
+	pair->interleaved += data_source_is_contended(hit->data_source) ||
+			     sightings_interleave(both[0], both[1]);
+	turns_count(&pair->turns, both[0], both[1]);
+	if (link->is_true && both[0]->writes && both[1]->writes)
+		g_hash_table_add(finder->co_writers, both[0]->target);
+	for (int i = 0; i < 2; i++) {
+		struct sharing_side *side = &pair->sides[i ^ link->is_swapped];
+		bool is_by_cpu = pair->in_kernel && both[i]->cpu != PROFILE_NO_ID;
+
+		*(both[i]->writes ? &side->writes : &side->reads) = true;
+		g_array_index(side->users, struct sharing_user, link->users[i]).meetings++;
+		g_hash_table_add(side->threads,
+				 GUINT_TO_POINTER(is_by_cpu ? both[i]->cpu : both[i]->tid));
+	}
+}
+
+/* Whether the hardware says that the line was, or was not, in another core's hands. */
+static bool has_snoop(const struct hit *hit)
+{
+	u64 answers = PERF_MEM_S(SNOOP, NONE) | PERF_MEM_S(SNOOP, HIT) | PERF_MEM_S(SNOOP, MISS);
+
+	return data_source_is_contended(hit->data_source) ||
+	       ((hit->data_source & answers) &&
+		(data_source_op(hit->data_source) & MEMORY_OP_LOAD));
+}
+
+/* IBS says HITM or nothing, but a load that hit the core's own cache took the line from nobody. */
+static bool is_uncontended(const struct hit *hit)
+{
+	if (data_source_is_contended(hit->data_source))
+		return false;
+	return has_snoop(hit) || (data_source_op(hit->data_source) == MEMORY_OP_LOAD &&
+				  data_source_is_own_hit(hit->data_source));
+}
+
+static void add_hit(const struct hit *hit, void *context)
+{
+	struct finder *finder = context;
+	struct sharing *sharing = finder->sharing;
+	bool is_hitm = data_source_is_contended(hit->data_source);
+	struct sighting sighting;
+
+	sharing->accesses += hit->target->access->operand.direction || hit->data_address;
+	if (!rivals_observe(finder->rivals, hit, &sighting)) {
+		/* What is reached through a segment is a thread's or a CPU's own. */
+		if (!hit->data_address && hit->target->type &&
+		    !hit->target->access->operand.segment)
+			histogram_add(sharing->unaddressed, hit);
+		return;
+	}
+	sharing->addressed++;
+	sharing->inferred += hit->is_address_inferred;
+	sharing->snooped += has_snoop(hit);
+	if (sharing->addressed == 1)
+		finder->first = sighting;
+	sharing->has_several_threads |= sighting.in_kernel && sighting.cpu != finder->first.cpu;
+	const struct sighting *rival = rivals_meet(
+		finder->rivals, sighting.address / sharing->options.line_size, &sighting,
+		sharing->options.window * (is_hitm ? HITM_WINDOW_FACTOR : 1));
+
+	if (rival && !is_uncontended(hit))
+		charge(finder, hit, (const struct sighting *[]){ &sighting, rival });
+	else if (is_hitm)
+		histogram_add(sharing->unpaired, hit);
+}
+
+static int compare_users(const void *left, const void *right)
+{
+	const struct sharing_user *a = left, *b = right;
+
+	return (a->meetings < b->meetings) - (a->meetings > b->meetings);
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+	const struct sharing_pair *a = *(void *const *)left, *b = *(void *const *)right;
+	u64 first = a->counters[COUNTER_WEIGHT], second = b->counters[COUNTER_WEIGHT];
+
+	/* Pairs that only a watchpoint saw, beside a timer, weigh nothing. */
+	if (first == second) {
+		first = a->counters[COUNTER_SAMPLES];
+		second = b->counters[COUNTER_SAMPLES];
+	}
+	return (first < second) - (first > second) ?: compare_identities(a, b);
+}
+
+static bool is_written_together(const struct finder *finder, const struct sharing_pair *pair)
+{
+	bool has_co_writer = false;
+
+	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
+		const struct target *target =
+			g_array_index(side->users, struct sharing_user, 0).target;
+		/* Whoever reads a word of a lock writes another. */
+		bool is_lock = target->type && type_is_lock(target->type);
+
+		if (!(side->writes || is_lock) || g_hash_table_size(side->threads) < 2)
+			return false;
+		has_co_writer |= is_lock || g_hash_table_contains(finder->co_writers, target);
+	}
+	return has_co_writer && !pair->is_true && pair->scope == SHARING_OBJECT;
+}
+
+static void finish(const struct finder *finder)
+{
+	struct sharing *sharing = finder->sharing;
+	struct histogram_order order = { metrics_at(&sharing->session->metrics,
+						    METRIC_INDEX_PERCENT) };
+
+	for (guint i = sharing->pairs->len; i--;) {
+		struct sharing_pair *pair = sharing->pairs->pdata[i];
+
+		g_array_sort(pair->sides[0].users, compare_users);
+		g_array_sort(pair->sides[1].users, compare_users);
+		pair->is_together = is_written_together(finder, pair);
+		if (!pair->hitm && !turns_make_fight(&pair->turns))
+			g_ptr_array_remove_index_fast(sharing->pairs, i);
+	}
+	g_ptr_array_sort(sharing->pairs, compare_pairs);
+	histogram_sort(sharing->unpaired, &order);
+	histogram_sort(sharing->unaddressed, &order);
+}
+
+struct sharing *sharing_create(struct session *session, const struct sharing_options *options,
+			       GError **error)
+{
+	g_autoptr(GHashTable) links = g_hash_table_new_full(link_hash, link_equal, g_free, NULL);
+	g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, pair_equal);
+	g_autoptr(sharing_t) sharing = g_new0(struct sharing, 1);
+	g_autoptr(rivals_t) rivals = rivals_create();
+	g_autoptr(GHashTable) co_writers = g_hash_table_new(NULL, NULL);
+	struct finder finder = { sharing, rivals, links, pairs, co_writers };
+	struct sort_keys keys = { 0 };
+
+	sort_keys_parse(&keys, "type,member", NULL);
+	sharing->session = session;
+	sharing->pairs = g_ptr_array_new_with_free_func(pair_destroy);
+	sharing->unpaired = histogram_create(session, &keys);
+	sharing->unaddressed = histogram_create(session, &keys);
+	if (options)
+		sharing->options = *options;
+	sharing->options.line_size = sharing->options.line_size ?: CACHE_LINE_SIZE;
+	sharing->options.window =
+		sharing->options.window ?: (u64)SHARING_WINDOW_MS * NANOSECONDS_PER_MS;
+	if (profile_info(session->inputs[0].profile)->format != PROFILE_CALLGRIND &&
+	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, &finder, error))
+		return NULL;
+	sharing->has_several_threads |= rivals_saw_several_threads(rivals);
+	finish(&finder);
+	return g_steal_pointer(&sharing);
+}
+
+void sharing_destroy(struct sharing *sharing)
+{
+	if (!sharing)
+		return;
+	g_ptr_array_unref(sharing->pairs);
+	histogram_destroy(sharing->unpaired);
+	histogram_destroy(sharing->unaddressed);
+	g_free(sharing);
+}
+
+static bool side_is_in(const struct sharing_side *side, struct type *type)
+{
+	if (!side->type || side->type == type)
+		return side->type;
+	const struct target *target = g_array_index(side->users, struct sharing_user, 0).target;
+
+	if (!target->type)
+		return false;
+	g_autoptr(GArray) paths = span_members(&target->access->span);
+	const struct member_path *path = (const struct member_path *)paths->data;
+
+	for (u32 i = 0; paths->len && i < path->depth; i++) {
+		if (type_same(path->steps[i].record, type))
+			return true;
+	}
+	return false;
+}
+
+char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 samples)
+{
+	const GPtrArray *rows = sharing->unaddressed->rows;
+
+	for (guint i = 0; sharing->addressed && sharing->has_several_threads && i < rows->len;
+	     i++) {
+		const struct histogram_row *row = rows->pdata[i];
+
+		if ((!type || row->values[0].type == type) && *row->values[1].text &&
+		    row->counters[COUNTER_SAMPLES] * BLIND_SPOT_DIVISOR >= samples)
+			return g_strdup_printf(
+				"many samples of %s in %s have no address, so a fight over it may go unseen",
+				row->values[1].text, row->values[0].text);
+	}
+	return NULL;
+}
+
+bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type)
+{
+	return side_is_in(&pair->sides[0], type) || side_is_in(&pair->sides[1], type);
+}
