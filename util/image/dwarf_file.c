@@ -3,10 +3,10 @@
 
 #include <dwarf.h>
 
+#include "util/base/sorted.h"
 #include "util/image/dwarf_units.h"
 #include "util/image/frames.h"
 #include "util/image/internal.h"
-#include "util/image/sorted.h"
 
 #define RELEASE_STEP (8 << 20)
 

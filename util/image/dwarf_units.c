@@ -5,11 +5,11 @@
 
 #include "util/base/cursor.h"
 #include "util/base/error.h"
+#include "util/base/sorted.h"
 #include "util/image/dwarf_file.h"
 #include "util/image/internal.h"
-#include "util/image/module.h"
 #include "util/image/search.h"
-#include "util/image/sorted.h"
+#include "util/kernel/module.h"
 
 /* One pass over the units of a file. */
 struct survey {

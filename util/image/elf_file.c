@@ -10,7 +10,7 @@
 
 #include "util/base/error.h"
 #include "util/base/file.h"
-#include "util/image/unpack.h"
+#include "util/base/unpack.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which elf.h has only from glibc 2.37 */
 #define MAX_INFLATED_SIZE (UINT64_C(8) << 30)

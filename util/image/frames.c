@@ -4,9 +4,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "util/base/sorted.h"
 #include "util/image/internal.h"
 #include "util/image/leb128.h"
-#include "util/image/sorted.h"
 
 #define MAX_REMEMBERED_RULES 64
 

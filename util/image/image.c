@@ -3,15 +3,15 @@
 #include <bpf/btf.h>
 #include <string.h>
 
+#include "util/base/sorted.h"
 #include "util/image/dwarf_units.h"
 #include "util/image/internal.h"
 #include "util/image/jit_map.h"
-#include "util/image/live_kernel.h"
-#include "util/image/module.h"
-#include "util/image/running_kernel.h"
 #include "util/image/search.h"
-#include "util/image/sorted.h"
 #include "util/image/symbol_table.h"
+#include "util/kernel/live_kernel.h"
+#include "util/kernel/module.h"
+#include "util/kernel/running_kernel.h"
 
 struct image *image_create(struct image_set *set, const char *path, enum image_kind kind)
 {

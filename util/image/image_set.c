@@ -7,7 +7,7 @@
 #include "util/image/build_id_cache.h"
 #include "util/image/companions.h"
 #include "util/image/internal.h"
-#include "util/image/module.h"
+#include "util/kernel/module.h"
 
 static bool is_module(const struct elf_file *file)
 {

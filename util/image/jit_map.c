@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "util/base/file.h"
+#include "util/base/sorted.h"
 #include "util/image/internal.h"
-#include "util/image/sorted.h"
 
 /* An address that has had more names than this gets none. */
 #define MAX_NAMES 3

@@ -2,10 +2,10 @@
 /* Where exceptions land: the call-site tables in .gcc_except_table. */
 #include <dwarf.h>
 
+#include "util/base/sorted.h"
 #include "util/image/frames.h"
 #include "util/image/internal.h"
 #include "util/image/leb128.h"
-#include "util/image/sorted.h"
 
 static void append_call_sites(struct image *image, const struct frame *frame, u64 start, u64 end,
 			      GArray *edges)

@@ -5,8 +5,8 @@
  */
 #include <string.h>
 
+#include "util/base/sorted.h"
 #include "util/image/internal.h"
-#include "util/image/sorted.h"
 
 enum effect {
 	EFFECT_OTHER,

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 
 #define MAX_DEPTH 256
 

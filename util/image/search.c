@@ -8,9 +8,9 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
-#include "util/image/kernel_match.h"
 #include "util/image/leb128.h"
 #include "util/image/vdso.h"
+#include "util/kernel/kernel_match.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 

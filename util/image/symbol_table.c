@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "util/base/cursor.h"
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 
 /* How many symbols that lie inside a larger one may hide it from a look-up. */
 #define MAX_NESTED_SYMBOLS 8

@@ -3,7 +3,7 @@
  * The definitions of a whole image by name. That takes a pass over every unit, so it is made only
  * when a unit's own declarations do not answer, and only once for all threads.
  */
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 #include "util/types/dwarf_info.h"
 
 /* Of types with one name, size and line, this many are compared; the rest are taken for copies. */

@@ -4,8 +4,8 @@
  * depends on the version and the configuration, so each is read in the format that explains most.
  */
 #include "util/base/cursor.h"
+#include "util/base/sorted.h"
 #include "util/image/internal.h"
-#include "util/image/sorted.h"
 
 #define BUGFLAG_WARNING 1
 #define ARM64_INSTRUCTION_SIZE 4

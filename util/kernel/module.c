@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/module.h"
+#include "util/kernel/module.h"
 
 #include <stdlib.h>
 
 #include "util/base/cursor.h"
+#include "util/base/sorted.h"
 #include "util/image/image.h"
-#include "util/image/sorted.h"
 
 /* Keeps an address just past one section from being taken for the start of the next. */
 #define SECTION_GAP 64

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/kallsyms.h"
+#include "util/kernel/kallsyms.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #include "util/base/error.h"
 #include "util/base/file.h"
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 
 #define MAX_LINE_SIZE 1024 /* the kernel's longest name has 512 bytes */
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/live_kernel.h"
+#include "util/kernel/live_kernel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "util/base/sorted.h"
 #include "util/image/build_id_cache.h"
-#include "util/image/kallsyms.h"
-#include "util/image/kcore.h"
-#include "util/image/running_kernel.h"
-#include "util/image/sorted.h"
 #include "util/image/symbol_table.h"
+#include "util/kernel/kallsyms.h"
+#include "util/kernel/kcore.h"
+#include "util/kernel/running_kernel.h"
 
 /* Farther than this from the symbol before it, an address is taken to be no symbol's. */
 #define MAX_IMPORT_SIZE (64 << 10)

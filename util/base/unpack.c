@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/unpack.h"
+#include "util/base/unpack.h"
 
 #include <elf.h>
 #include <libdeflate.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/kernel_match.h"
+#include "util/kernel/kernel_match.h"
 
-#include "util/image/module.h"
+#include "util/kernel/module.h"
 
 /* Distributions' kernels take under 100 MiB of memory. */
 #define MAX_KERNEL_SIZE (256 << 20)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/running_kernel.h"
+#include "util/kernel/running_kernel.h"
 
 #include "util/image/build_id_cache.h"
-#include "util/image/kallsyms.h"
-#include "util/image/kcore.h"
 #include "util/image/search.h"
+#include "util/kernel/kallsyms.h"
+#include "util/kernel/kcore.h"
 
 static bool runs_under(struct image *image, const char *root)
 {

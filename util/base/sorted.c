@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/kcore.h"
+#include "util/kernel/kcore.h"
 
 #include <elf.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 #include "util/base/error.h"
 #include "util/base/file.h"
-#include "util/image/sorted.h"
+#include "util/base/sorted.h"
 
 #define MAX_READ_SIZE (256 << 20)
 
