@@ -9,7 +9,8 @@
 CORPUS ?= duktape-x86 duktape-arm64 gtest-x86
 CORPORA := build/accuracy
 GOOGLETEST := /usr/src/googletest/googletest
-accuracy_script = DTP_PROGRAM=$(abspath $(PROGRAM)) PYTHONPATH=tests $(PYTHON) -B -m accuracy.$(1)
+accuracy_script = DTP_PROGRAM=$(abspath $(PROGRAM)) PYTHONPATH=tests:tests/support \
+	$(PYTHON) -B -m accuracy.$(1)
 # In a rule whose stem is x86 or arm64.
 corpus_target = $(if $(filter arm64,$*),aarch64,x86_64)-linux-gnu
 

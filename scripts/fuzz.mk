@@ -3,7 +3,7 @@
 # `make fuzz-NAME` runs one. FUZZ_SECONDS is the time for each.
 #
 # The corpus, build/fuzz/corpus/NAME, is kept between runs. It starts from the small files that
-# tests/e2e/test_NAME.py leaves behind, and from those that tests/fuzz/NAME.py writes into the
+# tests/*/test_NAME.py leaves behind, and from those that tests/fuzz/NAME.py writes into the
 # current folder; either may be missing. An input that fails is saved as build/fuzz/NAME-crash-*,
 # and `build/fuzz/tests/fuzz/NAME FILE` runs it again.
 
@@ -29,10 +29,10 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/corpus/%
 
 $(FUZZ_BUILD)/corpus/%: | all
 	rm -rf $@.new && mkdir -p $@.new
-	$(if $(wildcard tests/e2e/test_$*.py),DTP_PROGRAM=$(abspath $(PROGRAM)) \
-		$(PYTHON) -B -m pytest -q --basetemp=$@.new/tests tests/e2e/test_$*.py)
+	$(if $(wildcard tests/*/test_$*.py),DTP_PROGRAM=$(abspath $(PROGRAM)) \
+		$(PYTHON) -B -m pytest -q --basetemp=$@.new/tests tests/*/test_$*.py)
 	$(if $(wildcard tests/fuzz/$*.py),cd $@.new && \
-		PYTHONPATH=$(CURDIR)/tests $(PYTHON) -B $(CURDIR)/tests/fuzz/$*.py)
+		PYTHONPATH=$(CURDIR)/tests/support $(PYTHON) -B $(CURDIR)/tests/fuzz/$*.py)
 	find $@.new ! -type d \( ! -type f -o -size +$(FUZZ_MAX_BYTES)c -o -executable \) -delete
 	mv $@.new $@
 

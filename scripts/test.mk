@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each tests/unit/*.c is a cmocka program; pytest runs those and the end-to-end tests.
+# tests/ has a folder for each folder of the sources. A C file in one is a cmocka program; pytest
+# runs those and its own tests.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+NOT_UNIT_TESTS := $(foreach name,accuracy bench drivers fuzz programs support vm,tests/$(name)/%)
+UNIT_SOURCES := $(filter-out $(NOT_UNIT_TESTS),$(wildcard tests/*/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 TEST_SUPPORT := $(BUILD)/libtestsupport.a
 
 .PHONY: test test-programs

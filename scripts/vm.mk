@@ -11,7 +11,7 @@ vm_arm64_program = $(BUILD)/arm64/datatype-prof
 # $(call check_guest,ARCH,PROGRAM): this machine's build reads what PROGRAM records in the guest.
 check_guest = DTP_PROGRAM=$(abspath $(PROGRAM)) DTP_BUILD=$(abspath $(BUILD)) \
 	DTP_VM_ARCH=$(1) DTP_VM_CACHE=$(abspath $(VM_CACHE))/$(1) DTP_VM_PROGRAM=$(abspath $(2)) \
-	$(PYTHON) -B -m pytest -q -rP -o pythonpath=tests tests/vm/check_kernel.py
+	$(PYTHON) -B -m pytest -q -rP tests/vm/check_kernel.py
 
 .PHONY: test-vm test-vm-amd64 test-vm-arm64 vm-deps
 

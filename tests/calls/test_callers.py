@@ -10,7 +10,7 @@ import pytest
 
 import perfdata
 from harness import PROGRAMS, build, output_of, rows, run
-from test_report import on_terminal
+from terminal import on_terminal
 from touches import Touches, pick
 
 CHAINS = perfdata.BASIC | perfdata.CALLCHAIN

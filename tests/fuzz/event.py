@@ -5,6 +5,6 @@ import re
 
 from harness import ROOT
 
-source = (ROOT / "tests/unit/record_events.c").read_text()
+source = (ROOT / "tests/record/record_events.c").read_text()
 for number, text in enumerate(re.findall(r'"([^"\n]+)"', source)):
     pathlib.Path(f"string-{number}").write_text(text)

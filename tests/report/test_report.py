@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`report`: keys, order, filters and formats."""
-import fcntl
 import json
-import os
 import pathlib
-import pty
 import re
-import struct
 import subprocess
-import termios
 
 import pytest
 
 import perfdata
 from harness import PROGRAM, build, rows, run
+from terminal import on_terminal
 from touches import Touches, pick, touches_fixture  # noqa: F401
 
 
@@ -28,22 +24,6 @@ def mixed(touches):
     recording.sample(touches.at("add", "lea"), period=9, time=5 * 10**9)
     recording.sample(0x1234, period=6, time=6 * 10**9)
     return recording.write()
-
-
-def on_terminal(*arguments, columns=80, **environment):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-    with subprocess.Popen([PROGRAM, *arguments, "--stdio"], stdout=theirs,
-                          env={**inherited, "TERM": "xterm", **environment}) as process:
-        os.close(theirs)
-        output = b""
-        with pytest.raises(OSError):
-            while True:
-                output += os.read(ours, 65536)
-    os.close(ours)
-    assert process.returncode == 0
-    return output.decode().replace("\r\n", "\n")
 
 
 def test_csv_is_keys_then_samples_and_percent_by_period(mixed):

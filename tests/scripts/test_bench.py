@@ -14,7 +14,7 @@ from harness import PROGRAM, ROOT, output_of, run
                                                  ("threads", 10, 30), ("mappings", 10, 30)])
 def test_generated_samples_are_typed_and_in_order(kind, size, samples):
     output_of(sys.executable, "-B", ROOT / "tests/bench/generate.py", kind, size, "perf.data",
-              env={**os.environ, "PYTHONPATH": str(ROOT / "tests")})
+              env={**os.environ, "PYTHONPATH": str(ROOT / "tests/support")})
     result = run("report", "-s", "type", "--no-skid", "--format", "json")
     report = json.loads(result.stdout)
     assert report["samples"] == samples and not result.stderr

@@ -6,7 +6,7 @@ import os
 import pathlib
 import subprocess
 
-ROOT = pathlib.Path(__file__).resolve().parent.parent
+ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 BUILD = pathlib.Path(os.environ.get("DTP_BUILD", ROOT / "build/release"))
 PROGRAM = os.environ.get("DTP_PROGRAM", str(ROOT / "datatype-prof"))

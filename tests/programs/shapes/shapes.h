@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the shapes share with peer.c, their second unit. tests/shapes.py explains the comments. */
+/* What the shapes share with peer.c. tests/support/shapes.py explains their comments. */
 #pragma once
 
 #include <stddef.h>
