@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/arch.h"
 
+#include <elf.h>
 #include <string.h>
 
 #include "arch/common.h"
@@ -23,4 +24,10 @@ const struct arch *arch_for_name(const char *uname_machine)
 			return architectures[i];
 	}
 	return NULL;
+}
+
+u64 arch_function_address(u16 elf_machine, u64 symbol_value)
+{
+	/* On 32-bit Arm, the lowest bit marks Thumb code. */
+	return elf_machine == EM_ARM ? symbol_value & ~BIT(0) : symbol_value;
 }

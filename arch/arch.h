@@ -8,6 +8,8 @@
 #include <glib.h>
 
 #include "arch/lanes.h"
+#include "arch/linking.h"
+#include "arch/patching.h"
 
 /* What a calling convention needs to know of an argument or a result. */
 struct abi_value {
@@ -63,6 +65,9 @@ struct decoder;
 struct arch {
 	const char *name; /* as uname prints it */
 	u16 elf_machine;
+	u8 instruction_size; /* 0 if instructions differ in length */
+	const struct linking *linking;
+	const struct patching *patching;
 
 	u8 stack_pointer;
 	u8 entry_stack_bytes; /* what a call has pushed: CFA minus the stack pointer at entry */
@@ -112,10 +117,11 @@ struct arch {
 	struct special_symbol (*special_symbol)(const char *name);
 	/* Whether a constant in kernel code is the address of the array of struct page. */
 	bool (*is_page_array)(u64 constant);
-	/* Bytes in an entry of the kernel's __ex_table. */
-	u8 exception_entry_size;
 };
 
 /* NULL for an architecture that we cannot decode. */
 const struct arch *arch_for_machine(u16 elf_machine);
 const struct arch *arch_for_name(const char *uname_machine);
+
+/* Where a function starts, given its symbol's value. This knows machines that we cannot decode. */
+u64 arch_function_address(u16 elf_machine, u64 symbol_value);

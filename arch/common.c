@@ -41,3 +41,11 @@ struct special_symbol common_special_symbol(const char *name)
 	}
 	return symbol;
 }
+
+bool skip_bytes(struct cursor *code, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return cursor_left(code) >= size && !memcmp(code->at, bytes, size) &&
+	       cursor_take(code, size);
+}

@@ -19,3 +19,6 @@ void abi_place_add_part(struct abi_place *place, u8 reg, u8 offset, u8 size);
 
 /* The role of a symbol that means the same on every architecture. */
 struct special_symbol common_special_symbol(const char *name);
+
+/* Step over @bytes, none of which is zero, if @code starts with them. */
+bool skip_bytes(struct cursor *code, const char *bytes);

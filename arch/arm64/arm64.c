@@ -47,6 +47,9 @@ static bool is_canary(enum segment segment, s64 offset)
 const struct arch arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
+	.instruction_size = 4,
+	.linking = &arm64_linking,
+	.patching = &arm64_patching,
 	.stack_pointer = SP,
 	/* x0 to x18 and the link register; a callee keeps the low halves of v8 to v15. */
 	.argument_regs = FIRST(8) | BIT(X8) | FIRST(8) << REG_VECTOR,
@@ -70,5 +73,4 @@ const struct arch arch_arm64 = {
 	.is_canary = is_canary,
 	.special_symbol = common_special_symbol,
 	.is_page_array = arm64_is_page_array,
-	.exception_entry_size = 12,
 };

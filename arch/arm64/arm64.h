@@ -12,6 +12,9 @@ enum {
 	SP = 31,
 };
 
+extern const struct linking arm64_linking;
+extern const struct patching arm64_patching;
+
 void arm64_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address,
 		 struct insn *insn);
 

@@ -88,6 +88,8 @@ static s64 tls_block_offset(u64 size, u64 alignment)
 const struct arch arch_x86 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
+	.linking = &x86_linking,
+	.patching = &x86_patching,
 	.stack_pointer = RSP,
 	.entry_stack_bytes = 8,
 	.argument_regs = INTEGER_ARGUMENTS | VECTORS(8),
@@ -115,5 +117,4 @@ const struct arch arch_x86 = {
 	.is_canary = x86_is_canary,
 	.special_symbol = x86_special_symbol,
 	.is_page_array = x86_is_page_array,
-	.exception_entry_size = 12,
 };

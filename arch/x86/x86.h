@@ -25,6 +25,9 @@ enum {
 	R16, /* to r31, with APX. DWARF numbers these from 130. */
 };
 
+extern const struct linking x86_linking;
+extern const struct patching x86_patching;
+
 void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address,
 	       struct insn *insn);
 

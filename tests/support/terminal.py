@@ -11,6 +11,7 @@ import pytest
 
 from harness import PROGRAM
 
+
 def on_terminal(*arguments, columns=80, **environment):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))

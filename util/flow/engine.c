@@ -77,7 +77,7 @@ static enum reason why_no_code(struct image *image)
 	case IMAGE_WRONG_BUILD:
 		return REASON_WRONG_BUILD;
 	default:
-		if (image_machine(image) == EM_NONE && image_kind(image) != IMAGE_USER)
+		if (!image_machine(image) && image_kind(image) != IMAGE_USER)
 			return REASON_NO_DEBUG_INFO;
 		return arch_for_machine(image_machine(image)) ? REASON_NONE : REASON_ARCHITECTURE;
 	}

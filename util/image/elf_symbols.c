@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The symbols of an ELF file of any class and byte order. */
+#include "arch/arch.h"
 #include "util/image/internal.h"
 #include "util/image/symbol_table.h"
 
@@ -30,8 +31,8 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file, 
 	}
 	if (file->header.e_type == ET_REL)
 		symbol.address += section->header.sh_addr;
-	if (file->header.e_machine == EM_ARM && type == STT_FUNC)
-		symbol.address &= ~BIT(0); /* marks Thumb code */
+	if (type == STT_FUNC)
+		symbol.address = arch_function_address(file->header.e_machine, symbol.address);
 	u64 offset = symbol.address - section->header.sh_addr;
 
 	if (offset >= section->header.sh_size) {

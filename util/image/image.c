@@ -193,7 +193,7 @@ u16 image_machine(struct image *image)
 	if (image->live)
 		return live_image_machine(image->live);
 	return image->binary && elf_file_is_native(image->binary) ? image->binary->header.e_machine
-								  : EM_NONE;
+								  : 0;
 }
 
 bool image_has_fixed_addresses(struct image *image)

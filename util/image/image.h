@@ -52,7 +52,7 @@ enum image_state image_state(struct image *image);
 const char *image_problem(struct image *image);
 /* For a kernel or a module without DWARF: the package or file that has it. Else NULL. */
 const char *image_dwarf_source(struct image *image);
-/* The ELF machine; EM_NONE if there is no code to read, or if it is not 64-bit little-endian. */
+/* The ELF machine; 0 if there is no code to read, or if it is not 64-bit little-endian. */
 u16 image_machine(struct image *image);
 /* Whether addresses can appear in the code as plain constants: a kernel, or a program without PIE.
  */

@@ -5,52 +5,20 @@
  */
 #include <string.h>
 
+#include "arch/arch.h"
 #include "util/base/sorted.h"
 #include "util/image/internal.h"
-
-enum effect {
-	EFFECT_OTHER,
-	EFFECT_RELATIVE,
-	EFFECT_SYMBOL,
-	EFFECT_RESOLVER,
-	EFFECT_TLS_OFFSET,
-	EFFECT_TLS_MODULE,
-	EFFECT_TLS_DESCRIPTOR,
-};
 
 struct relocation {
 	u64 address, addend;
 	u32 symbol, symbol_table;
-	enum effect effect;
+	enum relocation_effect effect;
 };
-
-static enum effect effect_of(u16 machine, u32 type)
-{
-	static const struct {
-		u32 x86, arm64;
-		enum effect effect;
-	} types[] = {
-		{ R_X86_64_RELATIVE, R_AARCH64_RELATIVE, EFFECT_RELATIVE },
-		{ R_X86_64_64, R_AARCH64_ABS64, EFFECT_SYMBOL },
-		{ R_X86_64_GLOB_DAT, R_AARCH64_GLOB_DAT, EFFECT_SYMBOL },
-		{ R_X86_64_JUMP_SLOT, R_AARCH64_JUMP_SLOT, EFFECT_SYMBOL },
-		{ R_X86_64_IRELATIVE, R_AARCH64_IRELATIVE, EFFECT_RESOLVER },
-		{ R_X86_64_TPOFF64, R_AARCH64_TLS_TPREL, EFFECT_TLS_OFFSET },
-		{ R_X86_64_DTPMOD64, R_AARCH64_TLS_DTPMOD, EFFECT_TLS_MODULE },
-		{ R_X86_64_TLSDESC, R_AARCH64_TLSDESC, EFFECT_TLS_DESCRIPTOR },
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-		if ((machine == EM_X86_64 && type == types[i].x86) ||
-		    (machine == EM_AARCH64 && type == types[i].arm64))
-			return types[i].effect;
-	}
-	return EFFECT_OTHER;
-}
 
 static void load_relocations(struct image *image)
 {
 	u16 machine = image_machine(image);
+	const struct arch *arch = arch_for_machine(machine);
 	const struct elf_file *file = image->binary;
 	u64 room = file ? file->size : 0; /* sections that overlap must not multiply the work */
 
@@ -65,15 +33,16 @@ static void load_relocations(struct image *image)
 		room -= section->header.sh_size;
 		for (u64 index = 0; elf_section_entry(section, index, &from, sizeof(from));
 		     index++) {
+			u32 type = ELF64_R_TYPE(from.r_info);
 			struct relocation relocation = {
 				.address = from.r_offset,
 				.addend = from.r_addend,
 				.symbol = ELF64_R_SYM(from.r_info),
 				.symbol_table = section->header.sh_link,
-				.effect = effect_of(machine, ELF64_R_TYPE(from.r_info)),
+				.effect = arch ? arch->linking->dynamic_effect(type) : EFFECT_OTHER,
 			};
 
-			if (ELF64_R_TYPE(from.r_info))
+			if (type)
 				g_array_append_val(image->relocations, relocation);
 		}
 	}

@@ -3,13 +3,12 @@
  * The tables in which a kernel or a module describes its own code. The size of their entries
  * depends on the version and the configuration, so each is read in the format that explains most.
  */
+#include "arch/arch.h"
 #include "util/base/cursor.h"
 #include "util/base/sorted.h"
 #include "util/image/internal.h"
 
 #define BUGFLAG_WARNING 1
-#define ARM64_INSTRUCTION_SIZE 4
-#define ARM64_JUMP_OPCODE 0x05
 
 /* An entry, and the bytes of the code that its first field points at. */
 struct table_entry {
@@ -21,18 +20,11 @@ struct table_entry {
 	struct cursor code;
 };
 
-struct entry_format {
-	u16 machine;
-	u8 size;
-	u8 detail_offset; /* of a bug's flags, or of a patch's length */
-	bool is_absolute; /* the first field is a pointer, not a 32-bit distance */
-};
-
 struct kernel_table {
+	enum kernel_table_kind kind;
 	const char *section, *start_symbol, *end_symbol;
 	/* Append what the entry says to @edges. False if it makes no sense. */
 	bool (*read)(const struct table_entry *entry, GArray *edges);
-	struct entry_format formats[7]; /* the first wins a tie */
 };
 
 static u64 relative_field(const struct table_entry *entry, size_t offset)
@@ -42,9 +34,12 @@ static u64 relative_field(const struct table_entry *entry, size_t offset)
 	return entry->address + offset + cursor_sint(&field, 4);
 }
 
-static bool is_x86(const struct table_entry *entry)
+/* NULL for an architecture that we do not know. */
+static const struct patching *patching_of(struct image *image)
 {
-	return image_machine(entry->image) == EM_X86_64;
+	const struct arch *arch = arch_for_machine(image_machine(image));
+
+	return arch ? arch->patching : NULL;
 }
 
 static bool add_edge(const struct table_entry *entry, u64 length, u64 target, int kind,
@@ -59,21 +54,13 @@ static bool add_edge(const struct table_entry *entry, u64 length, u64 target, in
 /* A jump label is a jump or a no-op, and the kernel turns either into the other. */
 static bool read_jump_label(const struct table_entry *entry, GArray *edges)
 {
-	struct cursor code = entry->code;
-	u64 target = relative_field(entry, 4), length = ARM64_INSTRUCTION_SIZE;
-	bool is_jump;
+	const struct patching *patching = patching_of(entry->image);
+	u64 target = relative_field(entry, 4), length = patching->jump_label_size(entry->code);
+	u64 written_target;
 
 	if (!image_is_code(entry->image, target))
 		return false;
-	if (is_x86(entry)) {
-		u8 opcode = cursor_u8(&code);
-
-		is_jump = opcode == 0xeb || opcode == 0xe9;
-		length = opcode == 0xeb || opcode == 0x66 ? 2 : 5;
-	} else {
-		is_jump = cursor_u32(&code) >> 26 == ARM64_JUMP_OPCODE;
-	}
-	if (is_jump)
+	if (patching->read_jump(entry->code, entry->site, &written_target))
 		add_edge(entry, length, entry->site + length, EDGE_JUMP_LABEL, edges);
 	return add_edge(entry, length, target, EDGE_JUMP_LABEL, edges);
 }
@@ -85,25 +72,9 @@ static bool read_fixup(const struct table_entry *entry, GArray *edges)
 	return image_is_code(entry->image, target) && add_edge(entry, 1, target, EDGE_FIXUP, edges);
 }
 
-static bool is_trap(const struct table_entry *entry)
-{
-	struct cursor code = entry->code;
-
-	if (!is_x86(entry))
-		return (cursor_u32(&code) & 0xffe0001f) == 0xd4200000; /* brk */
-	u8 first = cursor_u8(&code);
-
-	while (first == 0x67 || (first & 0xf0) == 0x40)
-		first = cursor_u8(&code);
-	u8 second = cursor_u8(&code);
-
-	/* udb, ud2, ud1 */
-	return first == 0xd6 || (first == 0x0f && (second == 0x0b || second == 0xb9));
-}
-
 static bool read_bug(const struct table_entry *entry, GArray *edges)
 {
-	if (!is_trap(entry))
+	if (!patching_of(entry->image)->is_trap(entry->code))
 		return false;
 	if (entry->bytes[entry->detail_offset] & BUGFLAG_WARNING)
 		add_edge(entry, 1, 0, EDGE_WARNING, edges);
@@ -128,54 +99,25 @@ static bool read_alternative(const struct table_entry *entry, GArray *edges)
 /* A call of a thunk may become a shorter indirect call and no-ops. */
 static bool read_retpoline(const struct table_entry *entry, GArray *edges)
 {
-	struct cursor code = entry->code;
-	u8 opcode = cursor_u8(&code);
+	u8 length = patching_of(entry->image)->thunk_branch_size(entry->code);
 
-	return add_edge(entry, opcode == 0xe8 || opcode == 0xe9 ? 5 : 6, 0, EDGE_PATCH, edges);
+	return add_edge(entry, length, 0, EDGE_PATCH, edges);
 }
 
 static const struct kernel_table edge_tables[] = {
-	{ "__jump_table",
-	  "__start___jump_table",
-	  "__stop___jump_table",
-	  read_jump_label,
-	  { { EM_X86_64, 16 }, { EM_AARCH64, 16 } } },
-	{ "__ex_table",
-	  "__start___ex_table",
-	  "__stop___ex_table",
-	  read_fixup,
-	  { { EM_X86_64, 12 }, { EM_AARCH64, 8 }, { EM_AARCH64, 12 } } },
-	{ "__bug_table",
-	  "__start___bug_table",
-	  "__stop___bug_table",
-	  read_bug,
-	  { { EM_X86_64, 8, 4 },
-	    { EM_X86_64, 12, 10 },
-	    { EM_X86_64, 16, 14 },
-	    { EM_AARCH64, 8, 4 },
-	    { EM_AARCH64, 12, 10 },
-	    { EM_AARCH64, 16, 14 } } },
+	{ TABLE_JUMP_LABELS, "__jump_table", "__start___jump_table", "__stop___jump_table",
+	  read_jump_label },
+	{ TABLE_FIXUPS, "__ex_table", "__start___ex_table", "__stop___ex_table", read_fixup },
+	{ TABLE_BUGS, "__bug_table", "__start___bug_table", "__stop___bug_table", read_bug },
 };
 
 static const struct kernel_table patch_tables[] = {
-	{ ".altinstructions",
-	  "__alt_instructions",
-	  "__alt_instructions_end",
-	  read_alternative,
-	  { { EM_X86_64, 12, 10 },
-	    { EM_X86_64, 13, 10 },
-	    { EM_X86_64, 14, 12 },
-	    { EM_AARCH64, 12, 10 } } },
-	{ ".parainstructions",
-	  "__parainstructions",
-	  "__parainstructions_end",
-	  read_paravirt,
-	  { { EM_X86_64, 16, 9, true } } },
-	{ ".retpoline_sites",
-	  "__retpoline_sites",
-	  "__retpoline_sites_end",
-	  read_retpoline,
-	  { { EM_X86_64, 4 } } },
+	{ TABLE_ALTERNATIVES, ".altinstructions", "__alt_instructions", "__alt_instructions_end",
+	  read_alternative },
+	{ TABLE_PARAVIRT, ".parainstructions", "__parainstructions", "__parainstructions_end",
+	  read_paravirt },
+	{ TABLE_RETPOLINES, ".retpoline_sites", "__retpoline_sites", "__retpoline_sites_end",
+	  read_retpoline },
 };
 
 static bool find_table(struct image *image, const struct kernel_table *table, u64 *address,
@@ -229,14 +171,14 @@ static u64 read_entries(struct image *image, const struct kernel_table *table,
 static void read_table(struct image *image, const struct kernel_table *table, GArray *edges)
 {
 	g_autoptr(GArray) candidate = array_of(struct hidden_edge);
+	const struct patching *patching = patching_of(image);
 	size_t kept = edges->len;
 	u64 address, size, most = 0;
 
-	if (!find_table(image, table, &address, &size))
+	if (!patching || !find_table(image, table, &address, &size))
 		return;
-	for (const struct entry_format *format = table->formats; format->size; format++) {
-		if (format->machine != image_machine(image) || most == size)
-			continue;
+	for (const struct entry_format *format = patching->formats[table->kind];
+	     format->size && most != size; format++) {
 		g_array_set_size(candidate, 0);
 		u64 explained = read_entries(image, table, format, address, size, candidate);
 
@@ -271,18 +213,8 @@ static bool read_jump(struct image *image, u64 address, u64 *target)
 {
 	size_t size;
 	const u8 *bytes = image_bytes(image, address, &size);
-	struct cursor code = cursor_over(bytes, size);
 
-	if (image_machine(image) != EM_X86_64) {
-		u32 word = cursor_u32(&code);
-
-		*target = address + ((s32)(word << 6) >> 4);
-		return word >> 26 == ARM64_JUMP_OPCODE;
-	}
-	u8 opcode = cursor_u8(&code), width = opcode == 0xeb ? 1 : 4;
-
-	*target = address + 1 + width + cursor_sint(&code, width);
-	return opcode == 0xeb || opcode == 0xe9;
+	return patching_of(image)->read_jump(cursor_over(bytes, size), address, target);
 }
 
 /*

@@ -224,7 +224,7 @@ void live_image_destroy(struct live_image *live)
 
 u16 live_image_machine(const struct live_image *live)
 {
-	return live->kcore ? live->kcore->machine : EM_NONE;
+	return live->kcore ? live->kcore->machine : 0;
 }
 
 void live_image_extent(const struct live_image *live, u64 *address, u64 *size)

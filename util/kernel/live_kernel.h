@@ -17,7 +17,7 @@ struct live_image *live_image_open(struct image *image);
 /* Accepts NULL. */
 void live_image_destroy(struct live_image *live);
 
-/* EM_NONE if the code cannot be read. */
+/* The ELF machine, or 0 if the code cannot be read. */
 u16 live_image_machine(const struct live_image *live);
 /* Where a module's code starts, and the size of all of its memory. */
 void live_image_extent(const struct live_image *live, u64 *address, u64 *size);

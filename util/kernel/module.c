@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "arch/arch.h"
 #include "util/base/cursor.h"
 #include "util/base/sorted.h"
 #include "util/image/image.h"
@@ -12,7 +13,6 @@
 /* Imports must be within reach of an arm64 branch, and far apart since their sizes are unknown. */
 #define IMPORT_AREA_SIZE (64 << 20)
 #define MAX_IMPORT_SPACING (1 << 20)
-#define PAGE_BITS 12
 
 static u64 align_up(u64 value, u64 alignment)
 {
@@ -154,94 +154,10 @@ static GArray *symbol_addresses(const struct elf_file *file)
 	return addresses;
 }
 
-/* What a relocation writes: the bits of @mask, in a word of @size bytes. */
-struct patch {
-	u8 size;
-	u64 mask, bits;
-};
-
-static struct patch data_patch(u8 size, u64 value)
-{
-	return (struct patch){ size, UINT64_MAX, value };
-}
-
-static struct patch x86_patch(u32 type, u64 value, u64 place)
-{
-	switch (type) {
-	case R_X86_64_64:
-		return data_patch(8, value);
-	case R_X86_64_32:
-	case R_X86_64_32S:
-		return data_patch(4, value);
-	case R_X86_64_PC32:
-	case R_X86_64_PLT32:
-		return data_patch(4, value - place);
-	case R_X86_64_PC64:
-		return data_patch(8, value - place);
-	default:
-		return (struct patch){};
-	}
-}
-
-static struct patch field_patch(u8 lowest_bit, u8 width, u64 value)
-{
-	return (struct patch){ 4, low_bits(width) << lowest_bit, value << lowest_bit };
-}
-
-/* adr and adrp keep the two lowest bits apart from the rest. */
-static struct patch adr_patch(u64 value)
-{
-	return (struct patch){ 4, 0x60ffffe0, (value & 3) << 29 | (value >> 2 & 0x7ffff) << 5 };
-}
-
-static struct patch arm64_patch(u32 type, u64 value, u64 place)
-{
-	u64 in_page = value & low_bits(PAGE_BITS);
-
-	switch (type) {
-	case R_AARCH64_ABS64:
-		return data_patch(8, value);
-	case R_AARCH64_ABS32:
-		return data_patch(4, value);
-	case R_AARCH64_PREL64:
-		return data_patch(8, value - place);
-	case R_AARCH64_PREL32:
-		return data_patch(4, value - place);
-	case R_AARCH64_CALL26:
-	case R_AARCH64_JUMP26:
-		return field_patch(0, 26, (value - place) >> 2);
-	case R_AARCH64_CONDBR19:
-	case R_AARCH64_LD_PREL_LO19:
-		return field_patch(5, 19, (value - place) >> 2);
-	case R_AARCH64_TSTBR14:
-		return field_patch(5, 14, (value - place) >> 2);
-	case R_AARCH64_ADR_PREL_LO21:
-		return adr_patch(value - place);
-	case R_AARCH64_ADR_PREL_PG_HI21:
-	case R_AARCH64_ADR_PREL_PG_HI21_NC:
-		return adr_patch((value >> PAGE_BITS) - (place >> PAGE_BITS));
-	case R_AARCH64_ADD_ABS_LO12_NC:
-	case R_AARCH64_LDST8_ABS_LO12_NC:
-		return field_patch(10, 12, in_page);
-	case R_AARCH64_LDST16_ABS_LO12_NC:
-		return field_patch(10, 12, in_page >> 1);
-	case R_AARCH64_LDST32_ABS_LO12_NC:
-		return field_patch(10, 12, in_page >> 2);
-	case R_AARCH64_LDST64_ABS_LO12_NC:
-		return field_patch(10, 12, in_page >> 3);
-	case R_AARCH64_LDST128_ABS_LO12_NC:
-		return field_patch(10, 12, in_page >> 4);
-	case R_AARCH64_MOVW_UABS_G0 ... R_AARCH64_MOVW_UABS_G3:
-		return field_patch(5, 16, value >> 16 * ((type - R_AARCH64_MOVW_UABS_G0) / 2));
-	default:
-		return (struct patch){};
-	}
-}
-
 static void relocate_section(const struct elf_file *file, const struct elf_section *relocations,
 			     struct elf_section *target, const GArray *addresses)
 {
-	bool is_x86 = file->header.e_machine == EM_X86_64;
+	const struct linking *linking = arch_for_machine(file->header.e_machine)->linking;
 	Elf64_Rela entry;
 
 	for (u64 i = 0; elf_section_entry(relocations, i, &entry, sizeof(entry)); i++) {
@@ -249,10 +165,10 @@ static void relocate_section(const struct elf_file *file, const struct elf_secti
 
 		if (symbol >= addresses->len || entry.r_offset >= target->header.sh_size)
 			continue;
-		struct patch patch = (is_x86 ? x86_patch : arm64_patch)(
-			ELF64_R_TYPE(entry.r_info),
-			g_array_index(addresses, u64, symbol) + entry.r_addend,
-			target->header.sh_addr + entry.r_offset);
+		struct relocated_bits patch =
+			linking->relocate(ELF64_R_TYPE(entry.r_info),
+					  g_array_index(addresses, u64, symbol) + entry.r_addend,
+					  target->header.sh_addr + entry.r_offset);
 
 		if (patch.size > target->header.sh_size - entry.r_offset)
 			continue;
@@ -286,7 +202,7 @@ static bool is_safe_to_write(const struct elf_file *file, const struct elf_secti
 bool module_relocate(struct elf_file *file, enum module_part part)
 {
 	if (!elf_file_is_native(file) || file->section_count >= SHN_LORESERVE ||
-	    (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64))
+	    !arch_for_machine(file->header.e_machine))
 		return false;
 	g_autoptr(GArray) addresses = symbol_addresses(file);
 	u64 room = file->size; /* sections that overlap must not multiply the work */

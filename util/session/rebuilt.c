@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <sys/stat.h>
 
+#include "arch/arch.h"
 #include "util/base/log.h"
 
 /* Hand-written code may jump into an instruction, but not at more than one place in so many. */
@@ -67,9 +68,10 @@ static bool judge_kernel_file(struct image *image, const struct agreement *fit)
 {
 	bool is_contradicted = fit->misfits >= MIN_SAMPLED_MISFITS &&
 			       fit->misfits * KERNEL_SITES_PER_MISFIT > fit->sites;
-	/* On arm64 every fourth byte starts an instruction, in any build. */
+	const struct arch *arch = arch_for_machine(image_machine(image));
+	/* Where all instructions are of one length, they start at the same places in any build. */
 	bool is_borne_out =
-		fit->sites - fit->misfits >= SITES_FOR_PROOF && image_machine(image) == EM_X86_64;
+		fit->sites - fit->misfits >= SITES_FOR_PROOF && arch && !arch->instruction_size;
 
 	if (is_contradicted) {
 		log_warning(
