@@ -2,6 +2,7 @@
 #include "tools/command.h"
 #include "tools/reader.h"
 #include "util/base/log.h"
+#include "util/kernel/kernel.h"
 
 #define DEFAULT_WORST 10
 

@@ -6,6 +6,7 @@
 
 #include "tests/support/unit.h"
 #include "util/image/image_set.h"
+#include "util/kernel/kernel.h"
 
 struct fixture {
 	struct image_set *images;

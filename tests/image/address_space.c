@@ -3,6 +3,7 @@
 #include "util/image/address_space.h"
 
 #include "tests/support/unit.h"
+#include "util/kernel/kernel.h"
 
 #define PAGE UINT64_C(4096)
 #define MODULES UINT64_C(0xffffffffc0000000)

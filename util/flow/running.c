@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/running.h"
+#include "util/kernel/kernel.h"
 
 /* A paravirt call reads its target from memory only in the file. */
 static bool accesses_data(const struct insn *insn)

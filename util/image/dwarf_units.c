@@ -9,7 +9,6 @@
 #include "util/image/dwarf_file.h"
 #include "util/image/internal.h"
 #include "util/image/search.h"
-#include "util/kernel/module.h"
 
 /* One pass over the units of a file. */
 struct survey {
@@ -194,7 +193,7 @@ static bool prepare_files(struct image *image, struct dwarf_units *units, GError
 		return false;
 	if (units->file->header.e_type == ET_REL &&
 	    (!units->file->imports || !elf_file_contents(units->file, ".debug_info") ||
-	     !module_relocate(units->file, MODULE_DEBUG_SECTIONS)))
+	     !image->set->kernel_ops->relocate_debug_info(units->file)))
 		return error_set(error, "its relocations are of an unknown kind");
 	if (!search_for_supplement(image, &units->supplement, error))
 		return false;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An image's life, and its sections, segments and symbols. */
-#include <bpf/btf.h>
 #include <string.h>
 
 #include "util/base/sorted.h"
@@ -9,9 +8,6 @@
 #include "util/image/jit_map.h"
 #include "util/image/search.h"
 #include "util/image/symbol_table.h"
-#include "util/kernel/live_kernel.h"
-#include "util/kernel/module.h"
-#include "util/kernel/running_kernel.h"
 
 struct image *image_create(struct image_set *set, const char *path, enum image_kind kind)
 {
@@ -29,7 +25,7 @@ struct image *image_create(struct image_set *set, const char *path, enum image_k
 void image_destroy(struct image *image)
 {
 	GArray *arrays[] = { image->sections, image->thread_sections, image->relocations,
-			     image->frames,   image->kernel_edges,    image->patches };
+			     image->frames };
 
 	for (size_t i = 0; image->sections && i < image->sections->len; i++) {
 		struct image_section *entry =
@@ -42,11 +38,9 @@ void image_destroy(struct image *image)
 		if (arrays[i])
 			g_array_unref(arrays[i]);
 	}
-	btf__free(image->btf);
 	symbol_table_destroy(image->symbols);
 	dwarf_units_destroy(image->units);
-	live_image_destroy(image->live);
-	running_kernel_destroy(image->running);
+	image->set->kernel_ops->release(image);
 	elf_file_close(image->mini_debug);
 	elf_file_close(image->named_file);
 	if (image->debug != image->binary)
@@ -112,14 +106,6 @@ static void add_segments_as_sections(struct image *image, const struct elf_file 
 	}
 }
 
-static void load_module(struct image *image)
-{
-	module_lay_out(image->binary);
-	module_relocate(image->binary, MODULE_LOADED_SECTIONS);
-	if (image->debug && image->debug != image->binary)
-		module_lay_out(image->debug);
-}
-
 static void load_files(struct image *image)
 {
 	image->sections = array_of(struct image_section);
@@ -129,12 +115,12 @@ static void load_files(struct image *image)
 	search_for_files(image);
 	if (image->binary) {
 		if (image->binary->header.e_type == ET_REL)
-			load_module(image);
+			image->set->kernel_ops->load_module(image);
 		add_file_sections(image, image->binary);
 		if (!image->sections->len)
 			add_segments_as_sections(image, image->binary);
 	} else if (image->kind != IMAGE_USER) {
-		image->live = live_image_open(image);
+		image->live = image->set->kernel_ops->live_open(image);
 	}
 	sort_by(image->sections, struct image_section, section.address);
 }
@@ -191,7 +177,7 @@ u16 image_machine(struct image *image)
 {
 	image_load_files(image);
 	if (image->live)
-		return live_image_machine(image->live);
+		return image->set->kernel_ops->live_machine(image->live);
 	return image->binary && elf_file_is_native(image->binary) ? image->binary->header.e_machine
 								  : 0;
 }
@@ -252,8 +238,8 @@ const u8 *image_bytes(struct image *image, u64 address, size_t *size)
 	if (!entry)
 		return NULL;
 	if (entry->is_in_kcore && (g_once_init_enter)(&entry->kcore_once)) {
-		entry->bytes =
-			live_image_read(image->live, entry->section.address, entry->section.size);
+		entry->bytes = image->set->kernel_ops->live_read(
+			image->live, entry->section.address, entry->section.size);
 		(g_once_init_leave)(&entry->kcore_once, 1);
 	}
 	if (!entry->bytes)
@@ -291,13 +277,7 @@ bool image_code_delta(struct image *image, u64 offset, u64 size, u64 *delta)
 bool image_module_text(struct image *image, u64 *address, u64 *size)
 {
 	image_load_files(image);
-	if (image->live) {
-		live_image_extent(image->live, address, size);
-	} else if (image->binary) {
-		*address = MODULE_TEXT_ADDRESS;
-		*size = image->binary->placed_text_size;
-	}
-	return image->live || image->binary;
+	return image->set->kernel_ops->module_text(image, address, size);
 }
 
 /* A library may have an interpreter too, as libc does, but then it has a soname. */
@@ -358,7 +338,7 @@ static void load_symbols(struct image *image)
 	if (image->binary)
 		add_file_symbols(image);
 	else if (image->live)
-		live_image_add_symbols(image->live, image->symbols);
+		image->set->kernel_ops->live_add_symbols(image->live, image->symbols);
 	else if (image->is_jit_map)
 		jit_map_add_symbols(image->symbols, image->path);
 	else if (generated.size)
@@ -378,7 +358,9 @@ const struct symbol *image_symbol_at(struct image *image, u64 address)
 		return NULL;
 	const struct symbol *symbol = symbol_table_at(symbols_of(image), address);
 
-	return !symbol && image->live ? live_image_import_at(image->live, address) : symbol;
+	if (symbol || !image->live)
+		return symbol;
+	return image->set->kernel_ops->live_import_at(image->live, address);
 }
 
 const struct symbol *image_symbol_named(struct image *image, const char *name)
@@ -404,4 +386,12 @@ bool image_shares_name(struct image *image, const struct symbol *symbol)
 const struct symbol *image_symbols(struct image *image, size_t *count)
 {
 	return symbol_table_all(symbols_of(image), count);
+}
+
+void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
+{
+	if (image->kind == IMAGE_USER)
+		landing_pads_append(image, start, end, edges);
+	else
+		image->set->kernel_ops->append_edges(image, start, end, edges);
 }

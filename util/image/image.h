@@ -10,7 +10,6 @@
 
 #include "util/base/ints.h"
 
-struct btf;
 struct image;
 
 enum image_kind {
@@ -120,14 +119,3 @@ struct hidden_edge {
 
 /* Append the hidden edges that start in [@start, @end) to @edges. */
 void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges);
-
-/*
- * Append the places that start in [@start, @end) where the running kernel may have other
- * instructions: alternatives, paravirt. Those are at @target, unless the kernel makes them up.
- */
-void image_patches(struct image *image, u64 start, u64 end, GArray *patches);
-/* Whether @address is in such a place. */
-bool image_is_patched(struct image *image, u64 address);
-
-/* The types of an image in state IMAGE_HAS_BTF. A module's are split from its kernel's. */
-const struct btf *image_btf(struct image *image);

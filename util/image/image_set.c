@@ -7,7 +7,6 @@
 #include "util/image/build_id_cache.h"
 #include "util/image/companions.h"
 #include "util/image/internal.h"
-#include "util/kernel/module.h"
 
 static bool is_module(const struct elf_file *file)
 {
@@ -20,36 +19,17 @@ static bool is_kernel(const struct elf_file *file)
 	       elf_file_section(file, ".init.data");
 }
 
-static bool check_options(const struct image_options *options, GError **error)
-{
-	if (options->symfs && !g_file_test(options->symfs, G_FILE_TEST_IS_DIR))
-		return error_set(error, "--symfs: %s is not a folder", options->symfs);
-	if (!options->vmlinux)
-		return true;
-	g_autoptr(elf_file_t) file = elf_file_open(options->vmlinux, error);
-
-	if (!file && g_file_test(options->vmlinux, G_FILE_TEST_IS_REGULAR) && error) {
-		g_autoptr(GError) cause = g_steal_pointer(error);
-
-		return error_set(error, "%s; -k takes a vmlinux, not a boot image", cause->message);
-	}
-	if (file && (!elf_file_has_code(file) || !elf_file_contents(file, ".symtab")))
-		return error_set(error, "%s lacks code or symbols; -k takes an unstripped vmlinux",
-				 options->vmlinux);
-	return file;
-}
-
 static GHashTable *table_by_string(GDestroyNotify free_value)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
-struct image_set *image_set_create(const struct image_options *options, GError **error)
+struct image_set *image_set_with_ops(const struct image_options *options,
+				     const struct kernel_ops *kernel_ops)
 {
-	if (!check_options(options, error))
-		return NULL;
 	struct image_set *set = g_new0(struct image_set, 1);
 
+	set->kernel_ops = kernel_ops;
 	set->symfs = g_strdup(options->symfs);
 	set->vmlinux = g_strdup(options->vmlinux);
 	set->images = g_ptr_array_new();
@@ -211,10 +191,8 @@ struct image *image_set_get_hidden_kernel(struct image_set *set)
 /* With no recording to tell, a module's kernel is the one of -k, or of the module's release. */
 static void add_kernel_of(struct image_set *set, const struct elf_file *module)
 {
-	const char *vermagic = module_info(module, "vermagic");
-
-	if (vermagic && !set->release)
-		set->release = g_strndup(vermagic, strcspn(vermagic, " "));
+	if (!set->release)
+		set->release = set->kernel_ops->module_release(module);
 	image_set_get(set, KERNEL_IMAGE_NAME, NULL, IMAGE_KERNEL)->trusts_release = true;
 }
 
@@ -243,29 +221,6 @@ struct image *image_set_open(struct image_set *set, const char *path, GError **e
 	if (kind == IMAGE_KERNEL)
 		set->kernel = image;
 	return image;
-}
-
-static bool check_kernel(struct image *kernel, const char *vmlinux, GError **error)
-{
-	char recorded[BUILD_ID_TEXT_SIZE], given[BUILD_ID_TEXT_SIZE];
-	struct build_id id;
-
-	image_load_files(kernel);
-	if (!kernel->wrong_file)
-		return true;
-	build_id_of_file(vmlinux, &id);
-	g_autofree char *other_id = g_strdup_printf(
-		"its build id is %s, not %s", id.size ? build_id_format(&id, given) : "missing",
-		build_id_format(&kernel->build_id, recorded));
-
-	return error_set(
-		error, "%s is not the kernel that was recorded: %s; give the vmlinux of that build",
-		vmlinux, kernel->mismatch ?: other_id);
-}
-
-bool image_set_check_vmlinux(struct image_set *set, GError **error)
-{
-	return !set->vmlinux || !set->kernel || check_kernel(set->kernel, set->vmlinux, error);
 }
 
 size_t image_set_count(const struct image_set *set)

@@ -11,6 +11,7 @@
 #define VDSO_IMAGE_NAME "[vdso]"
 
 struct image_set;
+struct kernel_ops;
 
 /* Any field may be NULL. The strings are copied. */
 struct image_options {
@@ -18,8 +19,9 @@ struct image_options {
 	const char *vmlinux; /* -k; modules are also looked for below its folder */
 };
 
-/* Fails if an option names something that is missing or of the wrong sort. */
-struct image_set *image_set_create(const struct image_options *options, GError **error);
+/* Programs call image_set_create() of util/kernel/kernel.h, which has the @kernel_ops. */
+struct image_set *image_set_with_ops(const struct image_options *options,
+				     const struct kernel_ops *kernel_ops);
 /* Destroys the images too. Accepts NULL. */
 void image_set_destroy(struct image_set *set);
 DEFINE_AUTOPTR(image_set)
@@ -38,9 +40,6 @@ struct image *image_set_get(struct image_set *set, const char *path, const struc
 			    enum image_kind kind);
 /* A program, library, vmlinux or module that the user names. Fails if it is not an ELF file. */
 struct image *image_set_open(struct image_set *set, const char *path, GError **error);
-
-/* Fails if -k names another build than the recording's. Call it once the mappings are known. */
-bool image_set_check_vmlinux(struct image_set *set, GError **error);
 
 /* The images in the order that they were added. Asking one for its state opens its files. */
 size_t image_set_count(const struct image_set *set);

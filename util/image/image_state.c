@@ -74,7 +74,7 @@ static char *cause_of(const struct image *image, enum image_state state)
 
 static enum image_state state_without_dwarf(struct image *image)
 {
-	if (image_machine(image) && image_btf(image))
+	if (image_machine(image) && image->set->kernel_ops->has_btf(image))
 		return IMAGE_HAS_BTF;
 	if (image->binary || image->live)
 		return IMAGE_NO_DEBUG_INFO;

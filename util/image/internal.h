@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of this folder share. */
+/* What the files of this folder share, with each other and with util/kernel. */
 #pragma once
 
 #include "util/image/elf_file.h"
 #include "util/image/image_set.h"
+#include "util/image/kernel_ops.h"
 
 struct image_set {
+	const struct kernel_ops *kernel_ops;
 	char *symfs, *vmlinux, *release; /* each may be NULL */
 	GPtrArray *images;
 	GHashTable *images_by_key;
@@ -16,7 +18,7 @@ struct image_set {
 	GStringChunk *names;	  /* comms and paths of mappings */
 
 	GMutex lock;		  /* for what follows */
-	GHashTable *module_trees; /* by folder, see kernel_search.c */
+	GHashTable *module_trees; /* by folder, see util/kernel/kernel_search.c */
 };
 
 struct image_section {

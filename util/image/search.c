@@ -10,7 +10,6 @@
 #include "util/image/build_id_cache.h"
 #include "util/image/leb128.h"
 #include "util/image/vdso.h"
-#include "util/kernel/kernel_match.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -73,7 +72,7 @@ static void adopt(struct image *image, struct elf_file *file)
 static void consider_without_id(struct image *image, struct elf_file *file)
 {
 	bool is_shown;
-	char *mismatch = kernel_mismatch(image, file, &is_shown);
+	char *mismatch = image->set->kernel_ops->mismatch(image, file, &is_shown);
 
 	if (!mismatch) {
 		image->proof = is_shown ? PROOF_RELEASE_AND_SIZE : PROOF_NONE;
@@ -280,10 +279,8 @@ void search_for_files(struct image *image)
 	} else if (image->kind == IMAGE_USER) {
 		search_for_program(image);
 	}
-	if (image->kind == IMAGE_MODULE)
-		search_for_module(image);
-	else if (image->kind == IMAGE_KERNEL)
-		search_for_vmlinux(image);
+	if (image->kind != IMAGE_USER)
+		image->set->kernel_ops->search(image);
 	try_build_ids(image);
 	if (image->binary && !has_dwarf(image))
 		try_debug_link(image);

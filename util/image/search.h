@@ -26,10 +26,6 @@ struct roots {
 
 struct roots search_roots(const struct image *image);
 
-/* kernel_search.c */
-void search_for_vmlinux(struct image *image);
-void search_for_module(struct image *image);
-
 /* debuginfod.c */
 enum download {
 	DOWNLOAD_DEBUG_INFO,

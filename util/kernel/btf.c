@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/log.h"
+#include "util/kernel/kernel.h"
 #include "util/kernel/running_kernel.h"
 
 /* libbpf declares btf__new_split() but exports it only from 1.4, so go by way of a file. */

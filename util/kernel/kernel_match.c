@@ -40,13 +40,6 @@ static char *release_of_kernel(const struct elf_file *file)
 	return g_strndup(banner + strlen(prefix), strcspn(banner + strlen(prefix), " "));
 }
 
-static char *release_of_module(const struct elf_file *file)
-{
-	const char *vermagic = module_info(file, "vermagic");
-
-	return vermagic ? g_strndup(vermagic, strcspn(vermagic, " ")) : NULL;
-}
-
 enum agreement {
 	UNTOLD,
 	AGREES,
@@ -88,7 +81,7 @@ char *kernel_mismatch(struct image *image, const struct elf_file *file, bool *is
 {
 	bool is_kernel = image->kind == IMAGE_KERNEL;
 	const char *recorded = image->recorded.release ?: image->set->release;
-	g_autofree char *release = is_kernel ? release_of_kernel(file) : release_of_module(file);
+	g_autofree char *release = is_kernel ? release_of_kernel(file) : module_release(file);
 	enum agreement size = is_kernel ? compare_size(&image->recorded, file) : UNTOLD;
 
 	*is_shown = release && recorded && size == AGREES;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Where distributions and build trees keep vmlinux and modules. */
+#include "util/kernel/kernel_search.h"
+
 #include <dirent.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -30,7 +32,7 @@ static void try_release(struct image *image, const char *release)
 		search_try(image, "/vmlinux");
 }
 
-void search_for_vmlinux(struct image *image)
+static void search_for_vmlinux(struct image *image)
 {
 	g_autofree char *release = release_for(image);
 	bool has_id = image->build_id.size;
@@ -150,7 +152,7 @@ static void try_installed(struct image *image)
 	}
 }
 
-void search_for_module(struct image *image)
+static void search_for_module(struct image *image)
 {
 	/* Where ids decide, the cheap guess goes first; where they cannot, the user's tree does. */
 	if (image->build_id.size)
@@ -159,4 +161,12 @@ void search_for_module(struct image *image)
 		try_near_vmlinux(image);
 	try_recorded_path(image);
 	try_installed(image);
+}
+
+void kernel_search(struct image *image)
+{
+	if (image->kind == IMAGE_MODULE)
+		search_for_module(image);
+	else
+		search_for_vmlinux(image);
 }

@@ -3,10 +3,13 @@
  * The tables in which a kernel or a module describes its own code. The size of their entries
  * depends on the version and the configuration, so each is read in the format that explains most.
  */
+#include "util/kernel/kernel_tables.h"
+
 #include "arch/arch.h"
 #include "util/base/cursor.h"
 #include "util/base/sorted.h"
 #include "util/image/internal.h"
+#include "util/kernel/kernel.h"
 
 #define BUGFLAG_WARNING 1
 
@@ -259,12 +262,8 @@ static void append_starting_in(const GArray *all, u64 start, u64 end, GArray *ed
 	}
 }
 
-void image_hidden_edges(struct image *image, u64 start, u64 end, GArray *edges)
+void kernel_edges_append(struct image *image, u64 start, u64 end, GArray *edges)
 {
-	if (image->kind == IMAGE_USER) {
-		landing_pads_append(image, start, end, edges);
-		return;
-	}
 	image_once(image, &image->edges_once, load_edges);
 	append_starting_in(image->kernel_edges, start, end, edges);
 }

@@ -19,7 +19,7 @@ static u64 align_up(u64 value, u64 alignment)
 	return alignment > 1 ? (value + alignment - 1) & -alignment : value;
 }
 
-const char *module_info(const struct elf_file *file, const char *key)
+static const char *module_info(const struct elf_file *file, const char *key)
 {
 	const struct elf_section *section = elf_file_contents(file, ".modinfo");
 
@@ -33,6 +33,13 @@ const char *module_info(const struct elf_file *file, const char *key)
 			return entry + strlen(key) + 1;
 	}
 	return NULL;
+}
+
+char *module_release(const struct elf_file *file)
+{
+	const char *vermagic = module_info(file, "vermagic");
+
+	return vermagic ? g_strndup(vermagic, strcspn(vermagic, " ")) : NULL;
 }
 
 /* As in the kernel's layout_sections(). One that cannot unload modules frees their exit code. */

@@ -21,5 +21,5 @@ enum module_part {
 /* False for an architecture whose relocations we do not know. */
 bool module_relocate(struct elf_file *file, enum module_part part);
 
-/* The value of @key in .modinfo, or NULL. */
-const char *module_info(const struct elf_file *file, const char *key);
+/* The release that it was built for, for the caller to free; or NULL. */
+char *module_release(const struct elf_file *file);

@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "util/base/log.h"
+#include "util/kernel/kernel.h"
 
 /* Hand-written code may jump into an instruction, but not at more than one place in so many. */
 #define SITES_PER_MISFIT 20

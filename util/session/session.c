@@ -3,6 +3,7 @@
 
 #include "util/base/error.h"
 #include "util/image/demangle.h"
+#include "util/kernel/kernel.h"
 #include "util/session/by_address.h"
 #include "util/session/kept_builds.h"
 #include "util/session/pass.h"

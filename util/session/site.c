@@ -2,6 +2,7 @@
 #include "util/session/site.h"
 
 #include "util/flow/skid_samples.h"
+#include "util/kernel/kernel.h"
 #include "util/profile/data_source.h"
 
 /* arm64 ignores an address's top byte, so a register may have a tag that the hardware dropped. */

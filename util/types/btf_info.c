@@ -3,6 +3,7 @@
 
 #include <bpf/btf.h>
 
+#include "util/kernel/kernel.h"
 #include "util/types/type_source.h"
 
 #define AMBIGUOUS UINT32_MAX
