@@ -14,7 +14,7 @@ struct dwarf_file {
 	struct image *image;
 	const struct dwarf_units *units;
 	Dwarf *dwarf, *supplement;
-	const struct frame *frame; /* the last one asked for, and its rules */
+	const struct fde *frame; /* the last one asked for, and its rules */
 	GArray *cfa_rules;
 };
 
@@ -130,8 +130,8 @@ bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit)
 bool dwarf_file_cfa(struct dwarf_file *file, u64 address, u64 *reg, s64 *offset)
 {
 	if (!file->frame || address < file->frame->start || address >= file->frame->end) {
-		const struct frame *frame =
-			last_up_to(image_frames(file->image), struct frame, start, address);
+		const struct fde *frame =
+			last_up_to(image_frames(file->image), struct fde, start, address);
 
 		if (!frame || address >= frame->end)
 			return false;

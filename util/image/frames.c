@@ -18,7 +18,7 @@ struct frame_reader {
 	u64 bias;
 
 	Dwarf_Off cie_offset;
-	struct frame common;
+	struct fde common;
 	bool has_augmentation;
 	u8 address_encoding, table_encoding;
 };
@@ -81,7 +81,7 @@ static bool read_cie(struct frame_reader *reader, Dwarf_Off offset)
 	    entry.cie.initial_instructions > entry.cie.initial_instructions_end)
 		return false;
 	reader->cie_offset = offset;
-	reader->common = (struct frame){
+	reader->common = (struct fde){
 		.initial_program = entry.cie.initial_instructions,
 		.initial_program_size =
 			entry.cie.initial_instructions_end - entry.cie.initial_instructions,
@@ -96,7 +96,7 @@ static bool read_cie(struct frame_reader *reader, Dwarf_Off offset)
 	return true;
 }
 
-static bool read_fde(struct frame_reader *reader, const Dwarf_FDE *fde, struct frame *frame)
+static bool read_fde(struct frame_reader *reader, const Dwarf_FDE *fde, struct fde *frame)
 {
 	if (fde->start > fde->end || !read_cie(reader, fde->CIE_pointer))
 		return false;
@@ -136,7 +136,7 @@ static void add_frames(struct image *image, const struct elf_file *file, bool is
 
 	for (Dwarf_Off offset = 0, next = 0; offset < reader.data.d_size; offset = next) {
 		Dwarf_CFI_Entry entry;
-		struct frame frame;
+		struct fde frame;
 		int status = dwarf_next_cfi(reader.ident, &reader.data, is_eh_frame, offset, &next,
 					    &entry);
 
@@ -151,13 +151,13 @@ static void add_frames(struct image *image, const struct elf_file *file, bool is
 
 static void load_frames(struct image *image)
 {
-	image->frames = array_of(struct frame);
+	image->frames = array_of(struct fde);
 	/* Of two entries for one function the later is found, and .eh_frame's says more. */
 	if (image_state(image) == IMAGE_HAS_DWARF)
 		add_frames(image, image->debug, false);
 	if (image->binary)
 		add_frames(image, image->binary, true);
-	sort_by(image->frames, struct frame, start);
+	sort_by(image->frames, struct fde, start);
 }
 
 const GArray *image_frames(struct image *image)
@@ -167,7 +167,7 @@ const GArray *image_frames(struct image *image)
 }
 
 struct cfa_machine {
-	const struct frame *frame;
+	const struct fde *frame;
 	GArray *rules;
 	struct cfa_rule rule;
 	struct cfa_rule remembered[MAX_REMEMBERED_RULES];
@@ -272,7 +272,7 @@ static bool run_program(struct cfa_machine *machine, struct cursor program)
 	return !program.overrun;
 }
 
-void frame_cfa_rules(const struct frame *frame, GArray *rules)
+void frame_cfa_rules(const struct fde *frame, GArray *rules)
 {
 	struct cfa_machine machine = { frame, rules, { .address = frame->start } };
 

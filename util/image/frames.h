@@ -9,7 +9,7 @@
 #include "util/image/image.h"
 
 /* One FDE, with what it takes from its CIE. */
-struct frame {
+struct fde {
 	u64 start, end;
 	u64 exception_table; /* the address of the LSDA, or 0 */
 	const u8 *initial_program, *program;
@@ -18,7 +18,7 @@ struct frame {
 	s32 data_alignment;
 };
 
-/* The struct frames of @image, by address. Thread-safe. */
+/* The struct fdes of @image, by address. Thread-safe. */
 const GArray *image_frames(struct image *image);
 
 /* From @address on, CFA = @reg + @offset. */
@@ -29,7 +29,7 @@ struct cfa_rule {
 };
 
 /* Append the struct cfa_rules of @frame, by address. */
-void frame_cfa_rules(const struct frame *frame, GArray *rules);
+void frame_cfa_rules(const struct fde *frame, GArray *rules);
 
 /* Read a value in one of the DW_EH_PE encodings. @bias turns a pointer to it into its address. */
 u64 cursor_encoded(struct cursor *cursor, u8 encoding, u64 bias);

@@ -7,7 +7,7 @@
 #include "util/image/internal.h"
 #include "util/image/leb128.h"
 
-static void append_call_sites(struct image *image, const struct frame *frame, u64 start, u64 end,
+static void append_call_sites(struct image *image, const struct fde *frame, u64 start, u64 end,
 			      GArray *edges)
 {
 	size_t size;
@@ -43,10 +43,10 @@ static void append_call_sites(struct image *image, const struct frame *frame, u6
 void landing_pads_append(struct image *image, u64 start, u64 end, GArray *edges)
 {
 	const GArray *frames = image_frames(image);
-	size_t rank = sorted_rank(frames, offsetof(struct frame, start), start);
+	size_t rank = sorted_rank(frames, offsetof(struct fde, start), start);
 
 	for (size_t i = rank ? rank - 1 : 0; i < frames->len; i++) {
-		const struct frame *frame = &g_array_index(frames, struct frame, i);
+		const struct fde *frame = &g_array_index(frames, struct fde, i);
 
 		if (frame->start >= end)
 			break;

@@ -277,8 +277,8 @@ static void perf_close(struct profile *profile)
 	g_free(file);
 }
 
-const struct reader perf_reader = { PROFILE_PERF, perf_recognises, perf_open, perf_read,
-				    perf_close };
+const struct format_reader perf_reader = { PROFILE_PERF, perf_recognises, perf_open, perf_read,
+					   perf_close };
 
 struct tep_event *profile_tracepoint_format(const struct profile *profile, u32 event)
 {

@@ -7,9 +7,9 @@
 
 #define MAX_DAMAGE_WARNINGS 5
 
-static const struct reader *reader_for(struct cursor head)
+static const struct format_reader *reader_for(struct cursor head)
 {
-	static const struct reader *const readers[] = { &perf_reader, &callgrind_reader };
+	static const struct format_reader *const readers[] = { &perf_reader, &callgrind_reader };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
 		if (readers[i]->recognises(head))

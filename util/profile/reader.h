@@ -8,13 +8,13 @@
 struct profile {
 	struct profile_info info;
 	GPtrArray *inputs; /* of struct input; the first is the one that was named */
-	const struct reader *reader;
+	const struct format_reader *reader;
 	void *state; /* the reader's */
 	unsigned int damage_count;
 	bool was_read;
 };
 
-struct reader {
+struct format_reader {
 	enum profile_format format;
 	/* Whether a file that starts with these bytes is of this format. */
 	bool (*recognises)(struct cursor head);
@@ -26,7 +26,7 @@ struct reader {
 	void (*close)(struct profile *profile);
 };
 
-extern const struct reader perf_reader, callgrind_reader;
+extern const struct format_reader perf_reader, callgrind_reader;
 
 /* Open each of @paths as a further input. */
 bool profile_add_inputs(struct profile *profile, const GPtrArray *paths, GError **error);
