@@ -5,9 +5,12 @@ FILES ?= $(shell find arch tests tools util Documentation -name '*.[ch]')
 scripts_for = $(shell grep -rlsIE '^.!.*$(1)$$' .ci scripts tests)
 PYTHON_SOURCES = $(sort $(shell find scripts tests Documentation -name '*.py') $(call scripts_for,python3))
 
-.PHONY: lint lint-c lint-scripts format
+.PHONY: lint lint-layout lint-c lint-scripts format
 
-lint: lint-c lint-scripts
+lint: lint-layout lint-c lint-scripts
+
+lint-layout: | $(AFTER_DEPS)
+	$(PYTHON) scripts/check-layout
 
 lint-c: | check-libraries
 	@clang-format --dry-run --Werror $(FILES)
