@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Claims from prototypes: the function's own, and those of what it calls. */
-#include "util/flow/abi.h"
 #include "util/flow/claim.h"
-#include "util/flow/convention.h"
+#include "util/ssa/abi.h"
+#include "util/ssa/convention.h"
 
 /* One side of a call. */
 struct passing {

@@ -2,8 +2,8 @@
 /* Score each candidate, take the best, and widen it to the outermost type that is proven. */
 #include "util/flow/choice.h"
 
-#include "util/flow/alternatives.h"
 #include "util/flow/shape.h"
+#include "util/ssa/alternatives.h"
 
 /* What is added to a candidate's rank. */
 enum {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "util/flow/access.h"
-#include "util/flow/trace.h"
+#include "util/ssa/trace.h"
 
 enum strength {
 	STRENGTH_HINT,	     /* it flows into such a pointer, or is one arm of a union */

@@ -10,8 +10,8 @@
  */
 #include "util/flow/coroutine.h"
 
-#include "util/flow/abi.h"
 #include "util/flow/derive.h"
+#include "util/ssa/abi.h"
 
 const struct symbol *coroutine_ramp(struct image *image, const struct symbol *symbol)
 {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/resolve.h"
 
-#include "util/flow/bits.h"
 #include "util/flow/counted.h"
 #include "util/flow/folding.h"
 #include "util/flow/kernel.h"
-#include "util/flow/linkage.h"
-#include "util/flow/saves.h"
 #include "util/flow/wide_access.h"
+#include "util/ssa/bits.h"
+#include "util/ssa/linkage.h"
+#include "util/ssa/saves.h"
 
 /* The slots of the frame that hold no object. */
 struct frame_slots {

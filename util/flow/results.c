@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Following the result of a call through its function, as the type of an allocation needs it. */
-#include "util/flow/abi.h"
 #include "util/flow/choice.h"
 #include "util/flow/resolve.h"
+#include "util/ssa/abi.h"
 
 /* Joins and copies between a call and a return; a wrapper has few. */
 #define MAX_STEPS 64

@@ -2,7 +2,7 @@
 /* What a kernel's instructions mean for a timer, once the kernel has patched itself at boot. */
 #pragma once
 
-#include "util/flow/code.h"
+#include "util/ssa/code.h"
 
 enum running_trait {
 	/* A sample just after it is one that was held back while interrupts were off. */

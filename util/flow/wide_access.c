@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/wide_access.h"
 
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
 /* How many instructions before and after a load are searched for others of its group. */
 #define GROUP_REACH 128

@@ -2,7 +2,7 @@
 /* The second stage: basic blocks, their order, dominators and loops. */
 #pragma once
 
-#include "util/flow/code.h"
+#include "util/ssa/code.h"
 
 /*
  * Indirect jumps reach their targets through a block with no instructions, one for each table, so

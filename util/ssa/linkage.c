@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/linkage.h"
+#include "util/ssa/linkage.h"
 
 /* The global that @address is in, although an index or the per-CPU base may have been added. */
 static bool global_address(const struct graph *graph, struct value address, u64 *number)

@@ -6,7 +6,7 @@
  *	for (i = 0; i < n; i++)
  *		sum += orders[i].quantity;
  */
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
 /* The whole of each element that has one of @bytes in it. */
 static u64 whole_elements(u64 bytes, u32 element)

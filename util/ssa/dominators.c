@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Dominators, by the iteration of Cooper, Harvey and Kennedy, and the loops that they define. */
-#include "util/flow/cfg.h"
+#include "util/ssa/cfg.h"
 
 static u32 common_dominator(const struct cfg *cfg, u32 a, u32 b)
 {

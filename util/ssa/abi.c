@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/abi.h"
+#include "util/ssa/abi.h"
 
 /* No convention passes a larger value in registers. */
 #define MAX_REGISTER_BYTES 64

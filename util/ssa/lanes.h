@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/flow/trace.h"
+#include "util/ssa/trace.h"
 
 enum vector_kind {
 	VECTOR_UNKNOWN,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/value.h"
+#include "util/ssa/value.h"
 
 /* Smaller constants are never taken for addresses. */
 #define LOWEST_ADDRESS 0x10000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/code.h"
+#include "util/ssa/code.h"
 
-#include "util/flow/abi.h"
+#include "util/ssa/abi.h"
 
 u32 code_index_from(const struct code *code, u64 address)
 {

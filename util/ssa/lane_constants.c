@@ -3,7 +3,7 @@
  * The vectors that are constant. Compilers load the indexes of a permutation and the mask of a
  * blend from read-only data, or build them in a few instructions, ahead of the loop.
  */
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
 bool vector_constant(const struct vector_node *node, u32 start, u32 width, u64 *number)
 {

@@ -2,8 +2,8 @@
 /* The third stage: the value in each register and stack slot at each instruction. */
 #pragma once
 
-#include "util/flow/cfg.h"
-#include "util/flow/value.h"
+#include "util/ssa/cfg.h"
+#include "util/ssa/value.h"
 
 /* Arguments are passed in registers below this. */
 #define TRACE_ARGUMENT_REGS 16

@@ -3,7 +3,7 @@
  * Registers are saved above the frame's objects, so a save is told by what is put in the slot. It
  * may be anywhere in the function: gcc 16 saves each register only on the paths that use it.
  */
-#include "util/flow/saves.h"
+#include "util/ssa/saves.h"
 
 static bool is_callers(const struct trace *trace, struct value value)
 {

@@ -2,7 +2,7 @@
 /* The slots of a frame that keep what belongs to the caller. */
 #pragma once
 
-#include "util/flow/trace.h"
+#include "util/ssa/trace.h"
 
 /* Offsets from the CFA. */
 struct saves {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/flow/code.h"
+#include "util/ssa/code.h"
 
 #define VALUE_OFFSET_BITS 40
 #define VALUE_MAX_NODES (BIT(24) - 1)

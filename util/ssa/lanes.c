@@ -4,9 +4,9 @@
  * that vectors are spilled to. A place that is read before its block has written it gets a join,
  * and the joins that turn out to have one input are dropped afterwards.
  */
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
-#include "util/flow/abi.h"
+#include "util/ssa/abi.h"
 
 #define MIN_VECTOR_BYTES 16
 #define MAX_SPILLS 128

@@ -4,7 +4,7 @@
  * lanes at once have one value that stands for any of them, so the addresses of a gather look like
  * that of the scalar loop: a base plus some multiple of a stride, or a pointer that was loaded.
  */
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
 #include "arch/emit.h"
 

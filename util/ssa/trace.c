@@ -4,9 +4,9 @@
  * changes only the places that an earlier pass saw it change. That set and the set of stack slots
  * only grow, so passes are repeated until neither does.
  */
-#include "util/flow/trace.h"
+#include "util/ssa/trace.h"
 
-#include "util/flow/lanes.h"
+#include "util/ssa/lanes.h"
 
 /* After this many passes, every loop is taken to change everything. */
 #define MAX_HOPEFUL_PASSES 12

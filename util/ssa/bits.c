@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/bits.h"
+#include "util/ssa/bits.h"
 
 #define MAX_DISTANCE 16
 

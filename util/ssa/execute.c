@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What one instruction does to the registers and stack slots. */
-#include "util/flow/lanes.h"
-#include "util/flow/linkage.h"
+#include "util/ssa/lanes.h"
+#include "util/ssa/linkage.h"
 
 #define WORD ((s64)sizeof(u64))
 /* An OR with less than this sets tag bits, or adds to an aligned address. */

@@ -7,7 +7,7 @@
  * The address may be a select or a join of two pointers, or the pointer plus an index that is 0 or
  * 1. Either way the sample cannot say which member was read, so all of them have to be named.
  */
-#include "util/flow/alternatives.h"
+#include "util/ssa/alternatives.h"
 
 #define MAX_DEPTH 5
 

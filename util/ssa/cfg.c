@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/cfg.h"
+#include "util/ssa/cfg.h"
 
 struct edge {
 	u32 from, to;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/convention.h"
+#include "util/ssa/convention.h"
 
-#include "util/flow/abi.h"
+#include "util/ssa/abi.h"
 
 /* Arguments are put in place shortly before their call. */
 #define MAX_LOOK_BACK 32
