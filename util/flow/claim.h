@@ -2,12 +2,12 @@
 /*
  * The fourth stage: what the nodes point to. Each source of evidence makes a claim about a node,
  * and notes the site in the code where it holds. A node may have several claims, since code casts;
- * which one counts is decided at each use (choice.h).
+ * which one counts is decided at each use (candidates.h).
  */
 #pragma once
 
 #include "util/flow/access.h"
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 enum strength {
 	STRENGTH_HINT,	     /* it flows into such a pointer, or is one arm of a union */
@@ -62,7 +62,7 @@ struct facts {
 	s64 lowest_access; /* the lowest offset from it, of those at or above 0, that is accessed */
 	bool is_accessed;
 	bool is_needed;	      /* an address depends on it */
-	struct shape *shapes; /* see shape.c */
+	struct shape *shapes; /* see footprint.c */
 };
 
 struct inference {

@@ -3,7 +3,7 @@
  * An access outside its pointer's type may be to a struct around it, by container_of or by a cast
  * from a header. That is believed only if just one struct holds the type and has a member there.
  */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 #define MAX_STEPS 2048
 

@@ -8,7 +8,7 @@
  * gcc still describes that struct in each unit that casts to it. One is believed if it alone fits
  * all that the function does with those bytes.
  */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 #include "util/flow/resolve.h"
 #include "util/ssa/bits.h"
 

@@ -2,7 +2,7 @@
 /* Accesses whose index is the counter of a loop that runs a fixed number of times. */
 #pragma once
 
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* As choose_access(), but it also knows the values that such a counter takes. */
 const struct candidate *choose_counted_access(struct choice *choice, struct inference *inference,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* Work out again what follows for node @index from its operands. Returns whether that changed. */
 bool derive_node(struct inference *inference, u32 index);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follow an address back through its arithmetic, and rank each claim met on the way. */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 #define MAX_STEPS 32
 /* Of a claim with more sites than this, only the nearest are ranked. */

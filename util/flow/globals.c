@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Global, thread-local and per-CPU variables, found by the final address of an access. */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* Below this, an offset from the per-CPU base with a register added is taken for a member's. */
 #define MIN_INDEXED_PERCPU 4096

@@ -2,7 +2,7 @@
 /* Kernel idioms that hide a type in a macro, the same way on every architecture. */
 #pragma once
 
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* Claim the types of "current" and of the array of struct page. */
 void kernel_claim_bases(struct inference *inference);

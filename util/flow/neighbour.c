@@ -3,7 +3,7 @@
  * p[1].x, a payload after a header and a header before an object all look alike in the code. The
  * first is believed only with some sign of an array, or no sign of the others.
  */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* Larger structs are seldom reached as p[1]. */
 #define MAX_NEIGHBOUR_SIZE 128

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Where an address, with any index in it, falls in the type that is claimed for it. */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 static s64 wrap(s64 offset, s64 size)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Following the result of a call through its function, as the type of an allocation needs it. */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 #include "util/flow/resolve.h"
 #include "util/ssa/abi.h"
 

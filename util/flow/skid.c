@@ -3,8 +3,8 @@
  * An interrupt is taken once the oldest instruction in flight has retired, so an imprecise sample
  * lands on the instruction after the one that it waited for.
  */
+#include "util/flow/boot_patches.h"
 #include "util/flow/resolve.h"
-#include "util/flow/running.h"
 
 /* The instructions that may have run just before one. */
 struct suspects {

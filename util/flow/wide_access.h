@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/flow/access.h"
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 /*
  * Set @access->used and @access->skipped for the instruction at @at, and narrow *@address and

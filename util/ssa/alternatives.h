@@ -2,7 +2,7 @@
 /* The few addresses that a branch-free choice, or a join, leaves an access to pick from. */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 #include "util/types/member_path.h"
 
 struct alternatives {

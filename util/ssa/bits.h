@@ -2,7 +2,7 @@
 /* Which bits of a word the code cares about, from the shifts and masks near its load or store. */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 /* The bits of instruction @at's first memory operand that are used or changed; 0 if not known. */
 u64 bits_used(const struct trace *trace, u32 at);

@@ -2,7 +2,7 @@
 /* gcc's debug info does not say that a function is ms_abi, so the code has to show it. */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 /*
  * @signature, or its copy in @corrected that does not follow the ABI if there is evidence against

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The targets of switch statements and computed gotos, from the value that a jump goes to. */
 #include "util/base/cursor.h"
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 #define MAX_ENTRIES 65536
 #define MAX_DEPTH 6

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 enum vector_kind {
 	VECTOR_UNKNOWN,

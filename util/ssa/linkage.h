@@ -2,7 +2,7 @@
 /* Values that the linker, the loader or the kernel provides: GOT entries, thread and CPU bases. */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 /* These give NODE_UNTRACKED for an ordinary load or call. */
 struct value linkage_load(struct graph *graph, struct value address);

@@ -2,7 +2,7 @@
 /* The slots of a frame that keep what belongs to the caller. */
 #pragma once
 
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 /* Offsets from the CFA. */
 struct saves {

@@ -3,7 +3,7 @@
  * Each node as "root + first + some multiple of stride". The root of a number is NODE_ZERO; that of
  * a pointer walked round a loop is the pointer that it started from.
  */
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 #define MAX_ROUNDS 8
 #define MAX_STRIDE BIT(40)

@@ -2,7 +2,7 @@
 /* Telling the struct around a pointer's type from all the accesses that are made through it. */
 #pragma once
 
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
 /* Whether the debug info lacks the variables that would show a cast. */
 static inline bool needs_shapes(const struct inference *inference)

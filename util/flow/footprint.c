@@ -4,7 +4,7 @@
  * unit is the whole kernel, where many structs hold a struct sock or a mutex. Few of them, though,
  * have a member for every access that the function makes through the pointer.
  */
-#include "util/flow/shape.h"
+#include "util/flow/footprint.h"
 
 #define MAX_STEPS 8192
 #define MAX_ACCESSES 48

@@ -63,7 +63,7 @@ void choice_add(struct choice *choice, struct pointer pointer, const struct site
 void choice_add_global(struct choice *choice, struct inference *inference, u32 index, s64 offset,
 		       u64 stride, bool is_percpu);
 
-/* choice.c: the type of the @width bytes at @address, or NULL and @choice->reason. */
+/* candidates.c: the type of the @width bytes at @address, or NULL and @choice->reason. */
 const struct candidate *choose_access(struct choice *choice, struct inference *inference,
 				      struct value address, u32 at, u32 width);
 /* The type that @value points to or near, whatever is done with it; or NULL. */

@@ -4,7 +4,7 @@
  * changes only the places that an earlier pass saw it change. That set and the set of stack slots
  * only grow, so passes are repeated until neither does.
  */
-#include "util/ssa/trace.h"
+#include "util/ssa/ssa.h"
 
 #include "util/ssa/lanes.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/flow/running.h"
+#include "util/flow/boot_patches.h"
 #include "util/kernel/kernel.h"
 
 /* A paravirt call reads its target from memory only in the file. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Score each candidate, take the best, and widen it to the outermost type that is proven. */
-#include "util/flow/choice.h"
+#include "util/flow/candidates.h"
 
-#include "util/flow/shape.h"
+#include "util/flow/footprint.h"
 #include "util/ssa/alternatives.h"
 
 /* What is added to a candidate's rank. */
