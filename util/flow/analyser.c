@@ -18,7 +18,7 @@ struct analyser {
 	struct image *image;
 	struct function_info info;
 	struct obstack arena;
-	struct trace trace;
+	struct ssa ssa;
 	GArray *insns, *hidden_edges;
 };
 
@@ -31,7 +31,7 @@ struct analyser *analyser_create(struct name_indexes *indexes)
 	analyser->hidden_edges = g_array_new(FALSE, FALSE, sizeof(struct hidden_edge));
 	function_info_init(&analyser->info);
 	arena_init(&analyser->arena);
-	trace_init(&analyser->trace);
+	ssa_init(&analyser->ssa);
 	return analyser;
 }
 
@@ -49,7 +49,7 @@ void analyser_destroy(struct analyser *analyser)
 	if (!analyser)
 		return;
 	set_arch(&analyser->decoding, NULL);
-	trace_deinit(&analyser->trace);
+	ssa_deinit(&analyser->ssa);
 	arena_deinit(&analyser->arena);
 	function_info_deinit(&analyser->info);
 	g_array_unref(analyser->hidden_edges);
@@ -115,18 +115,18 @@ static bool is_too_large(const struct function_info *info)
 	return size > CODE_MAX_BYTES;
 }
 
-static bool trace_code(struct trace *trace, struct cfg *cfg, const struct code *code)
+static bool ssa_code(struct ssa *ssa, struct cfg *cfg, const struct code *code)
 {
 	g_autoptr(GArray) tables = jump_tables_new();
 	int round = 0;
 
 	do {
 		cfg_build(cfg, code, tables);
-		if (!trace_run(trace, cfg))
+		if (!ssa_run(ssa, cfg))
 			return false;
-	} while (round++ < MAX_TABLE_ROUNDS && trace_find_jump_tables(trace, tables));
+	} while (round++ < MAX_TABLE_ROUNDS && ssa_find_jump_tables(ssa, tables));
 	cfg_find_structure(cfg);
-	trace_find_strides(trace);
+	ssa_find_strides(ssa);
 	return true;
 }
 
@@ -162,11 +162,11 @@ static void analyse(struct analyser *analyser, GArray *saved_pointers, inference
 	};
 
 	code_decode(&code, analyser->insns);
-	if (code.entry != NONE && trace_code(&analyser->trace, &cfg, &code)) {
+	if (code.entry != NONE && ssa_code(&analyser->ssa, &cfg, &code)) {
 		if (!code.debug || !symbol ||
 		    !code.debug->ops->signature(code.debug, symbol, 0, &signature))
 			signature.prototype = NULL;
-		inference_run(&inference, &analyser->trace, &signature);
+		inference_run(&inference, &analyser->ssa, &signature);
 		use(&inference, &signature, context);
 		inference_deinit(&inference);
 	}

@@ -60,17 +60,17 @@ static void add_patch(const struct code *code, const struct hidden_edge *patch, 
 		accesses |= accesses_data(&code->insns[at]);
 	for (u32 at = first; at < end; at++) {
 		if (replacement.unmasks)
-			traits[at] |= RUNNING_UNMASKS;
+			traits[at] |= BOOT_PATCH_UNMASKS;
 		if (replacement.accesses != accesses)
-			traits[at] |= RUNNING_OTHER_ACCESS;
+			traits[at] |= BOOT_PATCH_OTHER_ACCESS;
 		if (replacement.repeats && !accesses)
-			traits[at] |= RUNNING_REPEATS;
+			traits[at] |= BOOT_PATCH_REPEATS;
 	}
 	if (replacement.unmasks_after_next && end < code->count)
-		traits[end] |= RUNNING_UNMASKS;
+		traits[end] |= BOOT_PATCH_UNMASKS;
 }
 
-const u8 *running_traits(const struct code *code)
+const u8 *boot_patch_traits(const struct code *code)
 {
 	u8 *traits = code_new_array(code, u8, code->count);
 
@@ -83,7 +83,7 @@ const u8 *running_traits(const struct code *code)
 
 		if (insn->flags & INSN_INTERRUPTS_ON || calls_unmasking(code, insn) ||
 		    (at && insn[-1].flags & INSN_INTERRUPTS_LATE))
-			traits[at] = RUNNING_UNMASKS;
+			traits[at] = BOOT_PATCH_UNMASKS;
 	}
 	for (u32 i = 0; i < code->info->ranges->len; i++) {
 		const struct code_range *range =

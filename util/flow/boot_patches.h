@@ -4,14 +4,14 @@
 
 #include "util/ssa/code.h"
 
-enum running_trait {
+enum boot_patch_trait {
 	/* A sample just after it is one that was held back while interrupts were off. */
-	RUNNING_UNMASKS = 1 << 0,
+	BOOT_PATCH_UNMASKS = 1 << 0,
 	/* Either it or what may replace it accesses memory, but not both. */
-	RUNNING_OTHER_ACCESS = 1 << 1,
+	BOOT_PATCH_OTHER_ACCESS = 1 << 1,
 	/* What may replace it is a repeated access, whose samples land on it and not after it. */
-	RUNNING_REPEATS = 1 << 2,
+	BOOT_PATCH_REPEATS = 1 << 2,
 };
 
 /* The traits of each instruction, in the code's arena. In user space there are none. */
-const u8 *running_traits(const struct code *code);
+const u8 *boot_patch_traits(const struct code *code);

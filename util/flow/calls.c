@@ -8,13 +8,13 @@
 struct passing {
 	struct inference *inference;
 	const struct value *registers;
-	struct site site;
+	struct claim_source source;
 	bool is_own; /* the function's own parameters, as opposed to a callee's */
 };
 
 static struct value register_value(const struct passing *passing, u8 reg)
 {
-	return reg < TRACE_ARGUMENT_REGS ? passing->registers[reg] : value_of(NODE_UNTRACKED);
+	return reg < SSA_ARGUMENT_REGS ? passing->registers[reg] : value_of(NODE_UNTRACKED);
 }
 
 static void claim_place(struct passing *passing, const struct abi_place *place, struct type *type)
@@ -25,16 +25,16 @@ static void claim_place(struct passing *passing, const struct abi_place *place, 
 		struct value address = { place->stack_offset, NODE_FRAME };
 
 		if (passing->is_own && !place->by_address)
-			claim_object(inference, address, type, passing->site);
+			claim_object(inference, address, type, passing->source);
 		return;
 	}
 	for (u8 i = 0; i < place->part_count; i++) {
 		struct value value = register_value(passing, place->parts[i].reg);
 
 		if (place->by_address)
-			claim_object(inference, value, type, passing->site);
+			claim_object(inference, value, type, passing->source);
 		else
-			claim_word(inference, value, type, place->parts[i].offset, passing->site);
+			claim_word(inference, value, type, place->parts[i].offset, passing->source);
 	}
 }
 
@@ -71,7 +71,7 @@ static void claim_arguments(struct passing *passing, const struct signature *sig
 
 			claim_word(passing->inference,
 				   register_value(passing, arch->reg_from_dwarf(parameter->reg)),
-				   parameter->type, parameter->piece_offset, passing->site);
+				   parameter->type, parameter->piece_offset, passing->source);
 		}
 		return;
 	}
@@ -82,7 +82,7 @@ static void claim_arguments(struct passing *passing, const struct signature *sig
 		claim_place(passing, &place, type_target(signature->prototype));
 	for (size_t i = 0;
 	     i < count && abi_place_argument(arch, parameters[i].type, &cursor, &place); i++) {
-		passing->site.name = passing->is_own ? parameters[i].name : NULL;
+		passing->source.name = passing->is_own ? parameters[i].name : NULL;
 		claim_place(passing, &place, parameters[i].type);
 	}
 }
@@ -103,7 +103,7 @@ static void claim_result(struct passing *passing, const struct signature *signat
 		claim_place(passing, &place, type);
 	else if (arch->returns_result_address)
 		claim_object(passing->inference, passing->registers[arch->result_reg], type,
-			     passing->site);
+			     passing->source);
 }
 
 void claim_own_signature(struct inference *inference, const struct signature *declared)
@@ -111,16 +111,17 @@ void claim_own_signature(struct inference *inference, const struct signature *de
 	const struct code *code = inference->code;
 	struct signature corrected;
 	const struct signature *signature =
-		convention_check(inference->trace, NONE, declared, &corrected);
-	struct passing passing = { inference, inference->trace->entry,
-				   site_at(code->entry, STRENGTH_DEFINITION, VIA_PARAMETER), true };
+		convention_check(inference->ssa, NONE, declared, &corrected);
+	struct passing passing = { inference, inference->ssa->entry,
+				   source_at(code->entry, STRENGTH_DEFINITION, VIA_PARAMETER),
+				   true };
 
 	claim_arguments(&passing, signature);
 	/* An altered copy may return nothing at all. */
 	for (u32 at = 0; at < code->count && (signature->follows_abi || signature->is_exported);
 	     at++) {
-		passing.registers = inference->trace->steps[at].registers;
-		passing.site = site_at(at, STRENGTH_USE, VIA_LATER_USE);
+		passing.registers = inference->ssa->steps[at].registers;
+		passing.source = source_at(at, STRENGTH_USE, VIA_LATER_USE);
 		if (code->insns[at].control == CONTROL_RETURN && passing.registers)
 			claim_result(&passing, signature);
 	}
@@ -128,11 +129,10 @@ void claim_own_signature(struct inference *inference, const struct signature *de
 
 struct value call_result(const struct inference *inference, u32 at, u8 reg)
 {
-	const struct step *step = &inference->trace->steps[at];
+	const struct step *step = &inference->ssa->steps[at];
 
 	for (u32 i = step->write_end; i-- > step->first_write;) {
-		const struct write *write =
-			&g_array_index(inference->trace->writes, struct write, i);
+		const struct write *write = &g_array_index(inference->ssa->writes, struct write, i);
 
 		if (write->place == reg)
 			return write->value;
@@ -142,21 +142,21 @@ struct value call_result(const struct inference *inference, u32 at, u8 reg)
 
 void claim_call(struct inference *inference, u32 at, const struct signature *signature)
 {
-	struct value results[TRACE_ARGUMENT_REGS] = { 0 };
+	struct value results[SSA_ARGUMENT_REGS] = { 0 };
 	struct signature corrected;
-	struct passing passing = { inference, inference->trace->steps[at].registers,
-				   site_at(at, STRENGTH_USE, VIA_LATER_USE) };
+	struct passing passing = { inference, inference->ssa->steps[at].registers,
+				   source_at(at, STRENGTH_USE, VIA_LATER_USE) };
 
 	if (!passing.registers)
 		return;
-	signature = convention_check(inference->trace, at, signature, &corrected);
+	signature = convention_check(inference->ssa, at, signature, &corrected);
 	claim_arguments(&passing, signature);
 	if (inference->code->insns[at].control != CONTROL_CALL)
 		return;
-	for (u64 regs = inference->code->arch->result_regs & low_bits(TRACE_ARGUMENT_REGS); regs;
+	for (u64 regs = inference->code->arch->result_regs & low_bits(SSA_ARGUMENT_REGS); regs;
 	     regs &= regs - 1)
 		results[__builtin_ctzll(regs)] = call_result(inference, at, __builtin_ctzll(regs));
 	passing.registers = results;
-	passing.site = site_at(at, STRENGTH_DEFINITION, VIA_RETURN);
+	passing.source = source_at(at, STRENGTH_DEFINITION, VIA_RETURN);
 	claim_result(&passing, signature);
 }

@@ -84,47 +84,47 @@ static bool agree(const struct candidate *a, const struct candidate *b)
 }
 
 /* Between equals that disagree: positive if @a is to be believed, and 0 if nothing tells. */
-static int break_tie(const struct choice *choice, const struct candidate *a,
+static int break_tie(const struct candidates *candidates, const struct candidate *a,
 		     const struct candidate *b)
 {
 	/* A cast is declared after what it casts, and an inlined call comes after its caller's. */
-	if (a->rank >= RANK_OUTER_VARIABLE && a->site.variable != NONE &&
-	    b->site.variable != NONE && !a->distance && !b->distance &&
-	    a->site.variable != b->site.variable)
-		return a->site.variable > b->site.variable ? 1 : -1;
+	if (a->rank >= RANK_OUTER_VARIABLE && a->source.variable != NONE &&
+	    b->source.variable != NONE && !a->distance && !b->distance &&
+	    a->source.variable != b->source.variable)
+		return a->source.variable > b->source.variable ? 1 : -1;
 	/* The frame is reused, so the claim made nearest is about what is there now. */
-	if (choice->is_in_frame || a->rank >= RANK_EARLIER)
+	if (candidates->is_in_frame || a->rank >= RANK_EARLIER)
 		return (a->distance < b->distance) - (a->distance > b->distance);
 	return 0;
 }
 
-static struct candidate *take_best(struct choice *choice, bool *is_tied)
+static struct candidate *take_best(struct candidates *candidates, bool *is_tied)
 {
 	struct candidate *best = NULL;
 
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		if (other->score != SCORE_REJECTED &&
 		    (!best || other->score > best->score ||
-		     (other->score == best->score && break_tie(choice, other, best) > 0)))
+		     (other->score == best->score && break_tie(candidates, other, best) > 0)))
 			best = other;
 	}
 	*is_tied = false;
-	for_each_candidate(other, choice)
+	for_each_candidate(other, candidates)
 		*is_tied |= best && other != best && other->score == best->score &&
-			    !break_tie(choice, other, best) && !agree(other, best);
+			    !break_tie(candidates, other, best) && !agree(other, best);
 	return *is_tied ? NULL : best;
 }
 
 /* A buffer such as skb->cb yields to a struct that the code lays over it. */
-static void drop_cast_buffers(struct choice *choice)
+static void drop_cast_buffers(struct candidates *candidates)
 {
-	for_each_candidate(buffer, choice) {
+	for_each_candidate(buffer, candidates) {
 		if (buffer->placement == PLACED_OUTSIDE || !buffer->match.is_in_buffer)
 			continue;
-		for_each_candidate(cast, choice) {
+		for_each_candidate(cast, candidates) {
 			/* Another variable that shares a stack slot with the buffer is no cast. */
 			if (cast != buffer && is_record_match(cast) && cast->rank > RANK_HINT &&
-			    cast->site.via != VIA_FRAME &&
+			    cast->source.via != VIA_FRAME &&
 			    (s64)cast->span.offset <= buffer->match.buffer_offset &&
 			    !agree(cast, buffer) &&
 			    (!cast->match.is_in_buffer ||
@@ -144,11 +144,12 @@ static bool contains(const struct candidate *outer, const struct candidate *inne
 }
 
 /* A claim from another path is believed only if all else that is known of the pointer allows it. */
-static bool is_contradicted(const struct choice *choice, const struct candidate *best)
+static bool is_contradicted(const struct candidates *candidates, const struct candidate *best)
 {
-	if (best->rank >= RANK_EARLIER || choice->is_in_frame || !type_is_record(best->span.type))
+	if (best->rank >= RANK_EARLIER || candidates->is_in_frame ||
+	    !type_is_record(best->span.type))
 		return false;
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		struct type *type = type_strip(other->pointer.type);
 
 		if (other == best || !type_is_record(type) || type->is_declaration)
@@ -181,9 +182,9 @@ static bool is_contradicted(const struct choice *choice, const struct candidate 
  *
  * The access is outside a buffer, but the object's member at that offset is not the answer.
  */
-static bool is_recast(const struct choice *choice, const struct candidate *best)
+static bool is_recast(const struct candidates *candidates, const struct candidate *best)
 {
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		if (other->rank == RANK_OWN_LOCATED && best->rank < other->rank && best->distance &&
 		    other->score == SCORE_REJECTED && type_is_record(other->pointer.type) &&
 		    !other->pointer.type->is_declaration && type_is_record(best->span.type) &&
@@ -202,40 +203,41 @@ static bool is_loose_hint(const struct candidate *best)
 }
 
 /* An outer type counts as proven only by a claim that holds on every path to here. */
-static struct candidate *widen(struct choice *choice, struct candidate *best)
+static struct candidate *widen(struct candidates *candidates, struct candidate *best)
 {
 	struct candidate *widest = best;
 	enum rank needed = MIN(best->rank, RANK_EARLIER);
 
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		if (other->placement != PLACED_INSIDE || other == widest ||
 		    other->span.type->size < widest->span.type->size ||
 		    (other->rank < needed &&
-		     !(other->site.is_lifelong && other->site.via == VIA_FRAME)))
+		     !(other->source.is_lifelong && other->source.via == VIA_FRAME)))
 			continue;
 		if (!type_same(other->span.type, widest->span.type) && holds(other, widest))
 			widest = other;
 	}
 	if (widest != best)
-		choice->inner = best->span.type;
+		candidates->inner = best->span.type;
 	return widest;
 }
 
 /* Nothing holds the access, so see what lies around the records that are claimed. */
-static struct candidate *look_outside(struct choice *choice, struct inference *inference, u32 width)
+static struct candidate *look_outside(struct candidates *candidates, struct inference *inference,
+				      u32 width)
 {
 	struct candidate *largest = NULL;
 	u32 record_count = 0;
 
-	for_each_candidate(other, choice)
+	for_each_candidate(other, candidates)
 		record_count += type_is_record(other->pointer.type);
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		struct type *type = type_element(other->pointer.type);
 
 		if (other->pointer.is_vtable) {
-			choice->reason = REASON_COMPILER_DATA;
+			candidates->reason = REASON_COMPILER_DATA;
 		} else if (type->is_declaration) {
-			choice->reason = REASON_INCOMPLETE_TYPE;
+			candidates->reason = REASON_INCOMPLETE_TYPE;
 		} else if (type_is_record(type) && !other->pointer.is_object &&
 			   (other->rank >= RANK_EARLIER || record_count == 1) &&
 			   (!largest || type->size > type_size(largest->pointer.type))) {
@@ -244,76 +246,80 @@ static struct candidate *look_outside(struct choice *choice, struct inference *i
 	}
 	if (!largest)
 		return NULL;
-	choice->reason = REASON_OUTSIDE_TYPE;
+	candidates->reason = REASON_OUTSIDE_TYPE;
 	if (largest->placement == PLACED_NEIGHBOUR && largest->rank > RANK_HINT &&
 	    fit_bonus(largest) >= (largest->pointer.stride ? BONUS_PART : BONUS_SEVERAL) &&
-	    candidate_has_neighbours(largest, choice, inference))
+	    candidate_has_neighbours(largest, candidates, inference))
 		return largest;
-	if (needs_shapes(inference))
-		return candidate_find_by_shape(largest, inference, choice->value, width) ? largest
-											 : NULL;
-	return candidate_find_container(largest, inference, choice->at, width) ? largest : NULL;
+	if (needs_footprints(inference))
+		return candidate_find_by_footprint(largest, inference, candidates->value, width)
+			       ? largest
+			       : NULL;
+	return candidate_find_container(largest, inference, candidates->at, width) ? largest : NULL;
 }
 
 /* The bytes belong to no known object, but a variable with their value gives their own type. */
-static struct candidate *choose_copy(struct choice *choice, struct inference *inference, u32 width)
+static struct candidate *choose_copy(struct candidates *candidates, struct inference *inference,
+				     u32 width)
 {
 	struct pointer pointer = { .is_object = true };
-	const struct site *site =
-		claim_copy_at(inference, choice->value, choice->at, &pointer.type);
+	const struct claim_source *source =
+		claim_copy_at(inference, candidates->value, candidates->at, &pointer.type);
 
-	if (!site || width != sizeof(u64))
+	if (!source || width != sizeof(u64))
 		return NULL;
-	choice->count = 0;
-	choice_add(choice, pointer, site, RANK_EARLIER, 0);
-	candidate_place(choice->candidates, width);
-	return choice->candidates;
+	candidates->count = 0;
+	candidates_add(candidates, pointer, source, RANK_EARLIER, 0);
+	candidate_place(candidates->items, width);
+	return candidates->items;
 }
 
-static struct candidate *choose_one_place(struct choice *choice, struct inference *inference,
-					  struct value address, u32 at, u32 width)
+static struct candidate *choose_one_place(struct candidates *candidates,
+					  struct inference *inference, struct value address, u32 at,
+					  u32 width)
 {
-	choice_gather(choice, inference, address, at);
-	for_each_candidate(candidate, choice) {
+	candidates_gather(candidates, inference, address, at);
+	for_each_candidate(candidate, candidates) {
 		candidate_place(candidate, width);
 		candidate->score = inference->code->is_kernel && candidate_overruns(candidate)
 					   ? SCORE_REJECTED
 					   : score_access(candidate);
 	}
-	drop_cast_buffers(choice);
+	drop_cast_buffers(candidates);
 
 	bool is_tied;
-	struct candidate *best = take_best(choice, &is_tied);
+	struct candidate *best = take_best(candidates, &is_tied);
 
-	if (is_tied || (best && (is_contradicted(choice, best) || is_recast(choice, best) ||
+	if (is_tied || (best && (is_contradicted(candidates, best) || is_recast(candidates, best) ||
 				 is_loose_hint(best)))) {
 		bool is_downcast = true;
 
-		for_each_candidate(other, choice)
+		for_each_candidate(other, candidates)
 			is_downcast &= other->rank < RANK_EARLIER || other->score == SCORE_REJECTED;
-		best = is_downcast ? look_outside(choice, inference, width) : NULL;
-		choice->reason = REASON_CONFLICT;
+		best = is_downcast ? look_outside(candidates, inference, width) : NULL;
+		candidates->reason = REASON_CONFLICT;
 		return best;
 	}
-	if (choice->count && choice->reason == REASON_UNTYPED_POINTER)
-		choice->reason = REASON_OUTSIDE_TYPE;
+	if (candidates->count && candidates->reason == REASON_UNTYPED_POINTER)
+		candidates->reason = REASON_OUTSIDE_TYPE;
 	if (!best)
-		return look_outside(choice, inference, width)
-			       ?: choose_copy(choice, inference, width);
-	best = widen(choice, best);
+		return look_outside(candidates, inference, width)
+			       ?: choose_copy(candidates, inference, width);
+	best = widen(candidates, best);
 	if (type_is_record(best->span.type) || best->pointer.is_object ||
 	    (best->match.fit == FIT_EXACT && (u64)best->pointer.offset < best->span.type->size))
 		return best;
 
 	/* A pointer to a scalar may be one to a member, and the access to another member. */
-	choice->reason = REASON_NONE;
-	return look_outside(choice, inference, width)
-		       ?: choice->reason == REASON_OUTSIDE_TYPE ? NULL
-								: best;
+	candidates->reason = REASON_NONE;
+	return look_outside(candidates, inference, width)
+		       ?: candidates->reason == REASON_OUTSIDE_TYPE ? NULL
+								    : best;
 }
 
 /* The answer for the first of @places with the others added, if they are all in one record. */
-static struct candidate *choose_alternatives(struct choice *choice, struct inference *inference,
+static struct candidate *choose_alternatives(struct candidates *candidates,
+					     struct inference *inference,
 					     const struct alternatives *places, u32 at, u32 width)
 {
 	struct candidate *first = NULL;
@@ -321,7 +327,7 @@ static struct candidate *choose_alternatives(struct choice *choice, struct infer
 	bool is_one_member = true;
 
 	for (u32 i = places->count; i--;) {
-		first = choose_one_place(choice, inference,
+		first = choose_one_place(candidates, inference,
 					 (struct value){ places->offsets[i], places->node }, at,
 					 width);
 		/* The arms of a union are too many to multiply by the places. */
@@ -351,14 +357,14 @@ static struct candidate *choose_alternatives(struct choice *choice, struct infer
 	return first;
 }
 
-const struct candidate *choose_access(struct choice *choice, struct inference *inference,
+const struct candidate *choose_access(struct candidates *candidates, struct inference *inference,
 				      struct value address, u32 at, u32 width)
 {
-	const struct candidate *best = choose_one_place(choice, inference, address, at, width);
+	const struct candidate *best = choose_one_place(candidates, inference, address, at, width);
 	struct alternatives places;
-	struct choice other;
+	struct candidates other;
 
-	if (!alternatives_of(inference->trace, address, &places))
+	if (!alternatives_of(inference->ssa, address, &places))
 		return best;
 	const struct candidate *either = choose_alternatives(&other, inference, &places, at, width);
 
@@ -368,15 +374,15 @@ const struct candidate *choose_access(struct choice *choice, struct inference *i
 	     (!either->span.alternatives[0] || (!type_same(best->span.type, either->span.type) &&
 						best->span.type->language != LANGUAGE_RUST))))
 		return best;
-	*choice = other;
-	return &choice->candidates[either - other.candidates];
+	*candidates = other;
+	return &candidates->items[either - other.items];
 }
 
-const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,
+const struct candidate *choose_pointer(struct candidates *candidates, struct inference *inference,
 				       struct value value, u32 at)
 {
-	choice_gather(choice, inference, value, at);
-	for_each_candidate(candidate, choice) {
+	candidates_gather(candidates, inference, value, at);
+	for_each_candidate(candidate, candidates) {
 		struct type *type = type_strip(candidate->pointer.type);
 
 		/* Finding a definition is costly, and can wait until something is accessed. */
@@ -394,9 +400,9 @@ const struct candidate *choose_pointer(struct choice *choice, struct inference *
 		else if (candidate->pointer.offset < 0 && !candidate->pointer.stride)
 			candidate->score += BONUS_BEFORE;
 	}
-	drop_cast_buffers(choice);
+	drop_cast_buffers(candidates);
 	bool is_tied;
-	struct candidate *best = take_best(choice, &is_tied);
+	struct candidate *best = take_best(candidates, &is_tied);
 
-	return best && best->placement == PLACED_INSIDE ? widen(choice, best) : best;
+	return best && best->placement == PLACED_INSIDE ? widen(candidates, best) : best;
 }

@@ -27,8 +27,8 @@ enum placement {
 
 struct candidate {
 	struct pointer pointer;
-	struct site site;
-	u32 distance; /* in instructions from its site */
+	struct claim_source source;
+	u32 distance; /* in instructions from its source */
 	u8 rank;
 	u8 placement;
 	int score;
@@ -38,8 +38,8 @@ struct candidate {
 
 #define MAX_CANDIDATES 24
 
-struct choice {
-	struct candidate candidates[MAX_CANDIDATES];
+struct candidates {
+	struct candidate items[MAX_CANDIDATES];
 	u32 count;
 	struct value value;
 	u32 at;
@@ -49,25 +49,26 @@ struct choice {
 	struct type *inner; /* what the chosen type was widened from */
 };
 
-#define for_each_candidate(candidate, choice)                                                      \
-	for (typeof (&(choice)->candidates[0])(candidate) = &(choice)->candidates[0];              \
-	     (candidate) < &(choice)->candidates[(choice)->count]; (candidate)++)
+#define for_each_candidate(candidate, candidates)                                                  \
+	for (typeof (&(candidates)->items[0])(candidate) = &(candidates)->items[0];                \
+	     (candidate) < &(candidates)->items[(candidates)->count]; (candidate)++)
 
-/* gather.c: fill @choice with every claim that bears on @value at instruction @at. */
-void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at);
+/* gather.c: fill @candidates with every claim that bears on @value at instruction @at. */
+void candidates_gather(struct candidates *candidates, struct inference *inference,
+		       struct value value, u32 at);
 /* Add a candidate, in place of the weakest if there is no room. */
-void choice_add(struct choice *choice, struct pointer pointer, const struct site *site,
-		enum rank rank, u32 distance);
+void candidates_add(struct candidates *candidates, struct pointer pointer,
+		    const struct claim_source *source, enum rank rank, u32 distance);
 
 /* globals.c: add the variable at an address of the image, a thread's block or another image. */
-void choice_add_global(struct choice *choice, struct inference *inference, u32 index, s64 offset,
-		       u64 stride, bool is_percpu);
+void candidates_add_global(struct candidates *candidates, struct inference *inference, u32 index,
+			   s64 offset, u64 stride, bool is_percpu);
 
-/* candidates.c: the type of the @width bytes at @address, or NULL and @choice->reason. */
-const struct candidate *choose_access(struct choice *choice, struct inference *inference,
+/* candidates.c: the type of the @width bytes at @address, or NULL and @candidates->reason. */
+const struct candidate *choose_access(struct candidates *candidates, struct inference *inference,
 				      struct value address, u32 at, u32 width);
 /* The type that @value points to or near, whatever is done with it; or NULL. */
-const struct candidate *choose_pointer(struct choice *choice, struct inference *inference,
+const struct candidate *choose_pointer(struct candidates *candidates, struct inference *inference,
 				       struct value value, u32 at);
 /* placement.c: work out the placement, span and match of @candidate. */
 void candidate_place(struct candidate *candidate, u32 width);
@@ -85,8 +86,8 @@ const GArray *mentioned_types(struct inference *inference);
 bool candidate_find_container(struct candidate *candidate, struct inference *inference, u32 at,
 			      u32 width);
 /* neighbour.c: whether reaching outside @candidate's type means another element of an array. */
-bool candidate_has_neighbours(const struct candidate *candidate, const struct choice *choice,
-			      struct inference *inference);
+bool candidate_has_neighbours(const struct candidate *candidate,
+			      const struct candidates *candidates, struct inference *inference);
 
 static inline bool scope_holds(const struct code *code, u32 scope, u32 at)
 {

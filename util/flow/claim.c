@@ -28,7 +28,7 @@ static struct claim *find_claim(struct inference *inference, u32 node,
 		    claim->pointer.offset == pointer->offset &&
 		    claim->pointer.stride == pointer->stride &&
 		    claim->pointer.is_object == pointer->is_object &&
-		    claim->sites->is_copy == is_copy && claim->node == node)
+		    claim->sources->is_copy == is_copy && claim->node == node)
 			return claim;
 	}
 	if (count == MAX_CLAIMS)
@@ -38,15 +38,15 @@ static struct claim *find_claim(struct inference *inference, u32 node,
 	return *list = claim;
 }
 
-static bool merge_site(struct claim *claim, const struct site *site)
+static bool merge_source(struct claim *claim, const struct claim_source *source)
 {
-	for (u32 i = claim->site_count; i-- && claim->site_count - i < 8;) {
-		struct site *known = &claim->sites[i];
+	for (u32 i = claim->source_count; i-- && claim->source_count - i < 8;) {
+		struct claim_source *known = &claim->sources[i];
 
-		if (known->variable == site->variable && known->strength == site->strength &&
-		    known->piece_offset == site->piece_offset && known->from <= site->from &&
-		    site->from <= known->to + 1) {
-			known->to = MAX(known->to, site->to);
+		if (known->variable == source->variable && known->strength == source->strength &&
+		    known->piece_offset == source->piece_offset && known->from <= source->from &&
+		    source->from <= known->to + 1) {
+			known->to = MAX(known->to, source->to);
 			return true;
 		}
 	}
@@ -54,7 +54,7 @@ static bool merge_site(struct claim *claim, const struct site *site)
 }
 
 void claim_add(struct inference *inference, struct value value, struct pointer pointer,
-	       struct site site)
+	       struct claim_source source)
 {
 	struct facts *facts = &inference->facts[value.node];
 
@@ -68,25 +68,26 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 	pointer.is_object |= value.node < NODE_PAGE_ARRAY && value.node != NODE_CURRENT;
 	pointer.offset -= value.offset;
 
-	struct claim *claim = find_claim(inference, value.node, &pointer, site.is_copy);
+	struct claim *claim = find_claim(inference, value.node, &pointer, source.is_copy);
 
-	if (!claim || merge_site(claim, &site))
+	if (!claim || merge_source(claim, &source))
 		return;
 
-	u32 count = claim->site_count;
+	u32 count = claim->source_count;
 
 	if (!(count & (count - 1))) {
-		struct site *sites =
-			code_new_array(inference->code, struct site, MAX(2 * count, 1));
+		struct claim_source *sources =
+			code_new_array(inference->code, struct claim_source, MAX(2 * count, 1));
 
-		claim->sites = count ? memcpy(sites, claim->sites, count * sizeof(site)) : sites;
+		claim->sources =
+			count ? memcpy(sources, claim->sources, count * sizeof(source)) : sources;
 	}
-	claim->sites[claim->site_count++] = site;
+	claim->sources[claim->source_count++] = source;
 	inference->has_new_claims |= !count;
 }
 
 void claim_word(struct inference *inference, struct value value, struct type *type, u64 offset,
-		struct site site)
+		struct claim_source source)
 {
 	struct type_span span;
 	struct span_match match;
@@ -101,30 +102,31 @@ void claim_word(struct inference *inference, struct value value, struct type *ty
 		return;
 	}
 	if (type->kind == TYPE_POINTER)
-		claim_add(inference, value, (struct pointer){ type_pointee(type) }, site);
+		claim_add(inference, value, (struct pointer){ type_pointee(type) }, source);
 }
 
 void claim_object(struct inference *inference, struct value value, struct type *type,
-		  struct site site)
+		  struct claim_source source)
 {
-	claim_add(inference, value, (struct pointer){ type_strip(type), .is_object = true }, site);
+	claim_add(inference, value, (struct pointer){ type_strip(type), .is_object = true },
+		  source);
 }
 
-const struct site *claim_copy_at(const struct inference *inference, struct value address, u32 at,
-				 struct type **type)
+const struct claim_source *claim_copy_at(const struct inference *inference, struct value address,
+					 u32 at, struct type **type)
 {
 	const struct claim *claim = inference->facts[address.node].claims;
 	const u32 *block_of = inference->cfg->block_of;
 
 	for (; claim && address.node >= NODE_FIXED_COUNT; claim = claim->next) {
-		if (!claim->sites->is_copy || claim->pointer.offset + address.offset)
+		if (!claim->sources->is_copy || claim->pointer.offset + address.offset)
 			continue;
-		for (const struct site *site = claim->sites;
-		     site < claim->sites + claim->site_count; site++) {
+		for (const struct claim_source *source = claim->sources;
+		     source < claim->sources + claim->source_count; source++) {
 			*type = claim->pointer.type;
-			if ((site->from <= at && at <= site->to) ||
-			    block_of[site->from] == block_of[at])
-				return site;
+			if ((source->from <= at && at <= source->to) ||
+			    block_of[source->from] == block_of[at])
+				return source;
 		}
 	}
 	return NULL;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The fourth stage: what the nodes point to. Each source of evidence makes a claim about a node,
- * and notes the site in the code where it holds. A node may have several claims, since code casts;
+ * and notes the place in the code where it holds. A node may have several claims, since code casts;
  * which one counts is decided at each use (candidates.h).
  */
 #pragma once
@@ -16,7 +16,7 @@ enum strength {
 	STRENGTH_VARIABLE,   /* a variable holds it, or lives at it */
 };
 
-struct site {
+struct claim_source {
 	u32 from, to; /* instructions, inclusive */
 	u32 variable; /* of STRENGTH_VARIABLE */
 	u8 strength;  /* enum strength */
@@ -41,8 +41,8 @@ struct pointer {
 
 struct claim {
 	struct pointer pointer;
-	struct site *sites; /* mostly in the order of the code */
-	u32 site_count;
+	struct claim_source *sources; /* mostly in the order of the code */
+	u32 source_count;
 	u32 node;
 	struct claim *next;
 };
@@ -55,20 +55,20 @@ struct facts {
 	u64 size_classes;     /* of a region's claims: a bit for each power of two */
 	/* What follows from the node's operands. Each sweep replaces it. */
 	struct pointer *derived;
-	struct site *derived_site;
+	struct claim_source *derived_source;
 	u8 derived_count;
 	bool has_conflict;
 	bool is_void_pointer;
 	s64 lowest_access; /* the lowest offset from it, of those at or above 0, that is accessed */
 	bool is_accessed;
-	bool is_needed;	      /* an address depends on it */
-	struct shape *shapes; /* see footprint.c */
+	bool is_needed;		      /* an address depends on it */
+	struct footprint *footprints; /* see footprint.c */
 };
 
 struct inference {
 	const struct code *code;
 	const struct cfg *cfg;
-	const struct trace *trace;
+	const struct ssa *ssa;
 	const struct graph *graph;
 	struct facts *facts;	/* for each node */
 	struct claim **buckets; /* see claim_bucket() */
@@ -94,21 +94,21 @@ static inline struct claim **claim_bucket(const struct inference *inference, int
 
 /* claim.c */
 void claim_add(struct inference *inference, struct value value, struct pointer pointer,
-	       struct site site);
+	       struct claim_source source);
 /* Claim that @value is the word at @offset in a @type, if that word is a pointer. */
 void claim_word(struct inference *inference, struct value value, struct type *type, u64 offset,
-		struct site site);
+		struct claim_source source);
 /* Claim that a @type is at the address @value. */
 void claim_object(struct inference *inference, struct value value, struct type *type,
-		  struct site site);
+		  struct claim_source source);
 
 /* The pointer variable that has the same value as the word at @address, and its *@type; or NULL. */
-const struct site *claim_copy_at(const struct inference *inference, struct value address, u32 at,
-				 struct type **type);
+const struct claim_source *claim_copy_at(const struct inference *inference, struct value address,
+					 u32 at, struct type **type);
 
-static inline struct site site_at(u32 at, enum strength strength, enum evidence via)
+static inline struct claim_source source_at(u32 at, enum strength strength, enum evidence via)
 {
-	return (struct site){ at, at, NONE, strength, via };
+	return (struct claim_source){ at, at, NONE, strength, via };
 }
 
 /* variables.c: the claims of the debug info's variables. */
@@ -121,6 +121,6 @@ void claim_call(struct inference *inference, u32 at, const struct signature *sig
 struct value call_result(const struct inference *inference, u32 at, u8 reg);
 
 /* infer.c: make all claims, and spread them until nothing changes. */
-void inference_run(struct inference *inference, const struct trace *trace,
+void inference_run(struct inference *inference, const struct ssa *ssa,
 		   const struct signature *signature);
 void inference_deinit(struct inference *inference);

@@ -54,7 +54,8 @@ const GArray *mentioned_types(struct inference *inference)
 /* Try @outer, which has the inner type at @position. Returns whether the access is inside it. */
 static bool try_container(struct search *search, struct type *outer, u64 position)
 {
-	struct candidate trial = { .pointer = search->inner->pointer, .site = search->inner->site };
+	struct candidate trial = { .pointer = search->inner->pointer,
+				   .source = search->inner->source };
 	const struct type_span *found = &search->found.span;
 
 	trial.pointer.type = outer;
@@ -160,7 +161,7 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 	    (!is_mentioned && search.found.match.fit == FIT_PART))
 		return false;
 	*candidate = search.found;
-	candidate->site.via = VIA_CONTAINER;
-	candidate->site.name = NULL;
+	candidate->source.via = VIA_CONTAINER;
+	candidate->source.name = NULL;
 	return true;
 }

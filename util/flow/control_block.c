@@ -238,7 +238,7 @@ void resolve_control_blocks(struct inference *inference, struct function *functi
 		if (!buffer)
 			continue;
 		buffer_size = buffer->size;
-		use.bits = bits_used(inference->trace, at);
+		use.bits = bits_used(inference->ssa, at);
 		use.pointee = transferred_pointee(inference, at);
 		g_array_append_val(uses, use);
 	}

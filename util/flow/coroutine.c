@@ -34,8 +34,8 @@ static struct saved_pointer *saved_at(GArray *saved, s64 offset)
 
 static void note_stores(struct inference *inference, u32 frame, GArray *saved)
 {
-	const GArray *transfers = inference->trace->transfers;
-	struct choice choice;
+	const GArray *transfers = inference->ssa->transfers;
+	struct candidates candidates;
 
 	for (u32 i = 0; i < transfers->len; i++) {
 		const struct transfer *store = &g_array_index(transfers, struct transfer, i);
@@ -46,14 +46,14 @@ static void note_stores(struct inference *inference, u32 frame, GArray *saved)
 		derive_node(inference, store->value.node);
 
 		const struct candidate *chosen =
-			choose_pointer(&choice, inference, store->value, store->at);
+			choose_pointer(&candidates, inference, store->value, store->at);
 
 		if (!chosen || chosen->rank < RANK_EARLIER || chosen->pointer.offset ||
 		    chosen->pointer.is_vtable)
 			continue;
 		struct saved_pointer *known = saved_at(saved, store->address.offset);
 		struct saved_pointer found = { store->address.offset, chosen->pointer.type,
-					       chosen->site.name };
+					       chosen->source.name };
 
 		if (!known)
 			g_array_append_val(saved, found);
@@ -65,7 +65,7 @@ static void note_stores(struct inference *inference, u32 frame, GArray *saved)
 /* A frame starts with the address of its body. */
 void coroutine_read_ramp(struct inference *inference, const struct symbol *body, GArray *saved)
 {
-	const GArray *transfers = inference->trace->transfers;
+	const GArray *transfers = inference->ssa->transfers;
 	u64 address;
 
 	for (u32 i = 0; i < transfers->len; i++) {
@@ -80,12 +80,12 @@ void coroutine_read_ramp(struct inference *inference, const struct symbol *body,
 
 void coroutine_claim_saved(struct inference *inference)
 {
-	const GArray *transfers = inference->trace->transfers;
+	const GArray *transfers = inference->ssa->transfers;
 	GArray *saved = inference->code->saved_pointers;
 
 	if (!saved)
 		return;
-	u32 frame = inference->trace->entry[abi_first_argument(inference->code->arch)].node;
+	u32 frame = inference->ssa->entry[abi_first_argument(inference->code->arch)].node;
 
 	note_stores(inference, frame, saved);
 	for (u32 i = 0; i < transfers->len; i++) {
@@ -93,11 +93,11 @@ void coroutine_claim_saved(struct inference *inference)
 		const struct saved_pointer *known = !load->is_store && load->address.node == frame
 							    ? saved_at(saved, load->address.offset)
 							    : NULL;
-		struct site site = site_at(load->at, STRENGTH_DEFINITION, VIA_VARIABLE);
+		struct claim_source source = source_at(load->at, STRENGTH_DEFINITION, VIA_VARIABLE);
 
 		if (!known || !known->pointee)
 			continue;
-		site.name = known->name;
-		claim_add(inference, load->value, (struct pointer){ known->pointee }, site);
+		source.name = known->name;
+		claim_add(inference, load->value, (struct pointer){ known->pointee }, source);
 	}
 }

@@ -30,9 +30,9 @@ static struct value widened(const struct graph *graph, struct value value)
 }
 
 /* The constant below which @counter must be for @block to go round again, or 0. */
-static s64 find_limit(const struct trace *trace, const struct block *block, u32 counter)
+static s64 find_limit(const struct ssa *ssa, const struct basic_block *block, u32 counter)
 {
-	const struct insn *insns = trace->code->insns, *branch = &insns[block->end - 1];
+	const struct insn *insns = ssa->code->insns, *branch = &insns[block->end - 1];
 	u32 at = block->end - 1;
 
 	if (branch->control != CONTROL_BRANCH || branch->condition != COND_BELOW ||
@@ -46,27 +46,26 @@ static s64 find_limit(const struct trace *trace, const struct block *block, u32 
 	    compare->b != REG_NONE || compare->width < sizeof(u32) ||
 	    (u64)compare->imm > MAX_COUNTER)
 		return 0;
-	struct value tested = widened(&trace->graph, trace_register_before(trace, at, compare->a));
+	struct value tested = widened(&ssa->graph, ssa_register_before(ssa, at, compare->a));
 
 	return tested.node == counter && tested.offset >= 0 ? compare->imm - tested.offset : 0;
 }
 
 /* The values of @index at instruction @at, if it counts the turns of a loop of one block. */
-static bool find_series(const struct trace *trace, struct value index, u32 at,
-			struct series *series)
+static bool find_series(const struct ssa *ssa, struct value index, u32 at, struct series *series)
 {
-	u32 counter = widened(&trace->graph, index).node, from;
-	const struct node *phi = &trace->graph.nodes[counter];
+	u32 counter = widened(&ssa->graph, index).node, from;
+	const struct node *phi = &ssa->graph.nodes[counter];
 
 	if (phi->kind != NODE_PHI || phi->root != NODE_ZERO)
 		return false;
-	const struct block *block = &trace->cfg->blocks[phi->at];
+	const struct basic_block *block = &ssa->cfg->blocks[phi->at];
 
 	*series = (struct series){ .first = -1 };
-	for (u32 i = 0; i < trace_input_count(trace, phi); i++) {
-		struct value input = widened(&trace->graph, trace_input(trace, phi, i, &from));
+	for (u32 i = 0; i < ssa_input_count(ssa, phi); i++) {
+		struct value input = widened(&ssa->graph, ssa_input(ssa, phi, i, &from));
 
-		if (input.node == counter && trace->cfg->block_of[from] == phi->at)
+		if (input.node == counter && ssa->cfg->block_of[from] == phi->at)
 			series->step = input.offset;
 		else if (input.node == NODE_ZERO && input.offset >= 0 &&
 			 (series->first < 0 || series->first == input.offset))
@@ -76,12 +75,12 @@ static bool find_series(const struct trace *trace, struct value index, u32 at,
 	}
 	if (series->first < 0 || series->step <= 0 || series->step > MAX_COUNTER)
 		return false;
-	s64 limit = find_limit(trace, block, counter);
+	s64 limit = find_limit(ssa, block, counter);
 
 	if (limit <= series->first)
 		return false;
 	series->count = 1 + (limit - series->first + series->step - 1) / series->step;
-	if (trace->cfg->block_of[at] != phi->at) {
+	if (ssa->cfg->block_of[at] != phi->at) {
 		series->first += (series->count - 1) * series->step;
 		series->count = 1;
 	}
@@ -89,16 +88,16 @@ static bool find_series(const struct trace *trace, struct value index, u32 at,
 }
 
 /* Take @address apart into a *@base and the @series of offsets that are added to it. */
-static bool split_address(const struct trace *trace, struct value address, u32 at,
-			  struct value *base, struct series *series)
+static bool split_address(const struct ssa *ssa, struct value address, u32 at, struct value *base,
+			  struct series *series)
 {
-	const struct node *sum = &trace->graph.nodes[address.node];
+	const struct node *sum = &ssa->graph.nodes[address.node];
 
 	if (sum->kind != NODE_SUM || sum->number != 1)
 		return false;
-	if (find_series(trace, sum->b, at, series))
+	if (find_series(ssa, sum->b, at, series))
 		*base = (struct value){ address.offset, sum->a.node };
-	else if (find_series(trace, sum->a, at, series))
+	else if (find_series(ssa, sum->a, at, series))
 		*base = (struct value){ address.offset, sum->b.node };
 	else
 		return false;
@@ -106,16 +105,16 @@ static bool split_address(const struct trace *trace, struct value address, u32 a
 }
 
 /* The answer for the first place with the others added, if one struct holds them all. */
-static const struct candidate *choose_series(struct choice *choice, struct inference *inference,
-					     struct value base, const struct series *series, u32 at,
-					     u32 width)
+static const struct candidate *choose_series(struct candidates *candidates,
+					     struct inference *inference, struct value base,
+					     const struct series *series, u32 at, u32 width)
 {
 	base.offset += series->first;
-	const struct candidate *chosen = choose_access(choice, inference, base, at, width);
+	const struct candidate *chosen = choose_access(candidates, inference, base, at, width);
 
 	if (!chosen || series->count == 1)
 		return chosen;
-	struct candidate *first = &choice->candidates[chosen - choice->candidates];
+	struct candidate *first = &candidates->items[chosen - candidates->items];
 
 	if (series->count > SPAN_MAX_ALTERNATIVES + 1 || !type_is_record(first->span.type) ||
 	    first->span.alternatives[0] ||
@@ -129,16 +128,17 @@ static const struct candidate *choose_series(struct choice *choice, struct infer
 	return first;
 }
 
-const struct candidate *choose_counted_access(struct choice *choice, struct inference *inference,
-					      struct value address, u32 at, u32 width)
+const struct candidate *choose_counted_access(struct candidates *candidates,
+					      struct inference *inference, struct value address,
+					      u32 at, u32 width)
 {
-	const struct candidate *chosen = choose_access(choice, inference, address, at, width);
+	const struct candidate *chosen = choose_access(candidates, inference, address, at, width);
 	struct series series;
-	struct choice exact;
+	struct candidates exact;
 	struct value base;
 
 	/* In the loop, an array that explains the index is the better answer. */
-	if (!split_address(inference->trace, address, at, &base, &series) ||
+	if (!split_address(inference->ssa, address, at, &base, &series) ||
 	    (chosen && series.count > 1))
 		return chosen;
 	const struct candidate *counted =
@@ -147,6 +147,6 @@ const struct candidate *choose_counted_access(struct choice *choice, struct infe
 	/* What is exact may lie in a later element of an array, which looks like another type. */
 	if (!counted || (chosen && !type_same(chosen->span.type, counted->span.type)))
 		return chosen;
-	*choice = exact;
-	return &choice->candidates[counted - exact.candidates];
+	*candidates = exact;
+	return &candidates->items[counted - exact.items];
 }

@@ -5,5 +5,6 @@
 #include "util/flow/candidates.h"
 
 /* As choose_access(), but it also knows the values that such a counter takes. */
-const struct candidate *choose_counted_access(struct choice *choice, struct inference *inference,
-					      struct value address, u32 at, u32 width);
+const struct candidate *choose_counted_access(struct candidates *candidates,
+					      struct inference *inference, struct value address,
+					      u32 at, u32 width);

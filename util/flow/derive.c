@@ -9,7 +9,7 @@
 struct derivation {
 	struct pointer pointers[MAX_DERIVED];
 	u8 count;
-	struct site site;
+	struct claim_source source;
 	bool has_conflict, is_void_pointer;
 };
 
@@ -26,22 +26,23 @@ static void add_pointee(struct derivation *result, struct type *pointee)
 	result->pointers[result->count++] = (struct pointer){ pointee };
 }
 
-struct site site_of_transfer(const struct candidate *holder, u32 at, enum strength strength)
+struct claim_source source_of_transfer(const struct candidate *holder, u32 at,
+				       enum strength strength)
 {
 	const struct leaf *leaf = &holder->match.leaves[0];
-	struct site site = site_at(at, strength, holder->site.via);
+	struct claim_source source = source_at(at, strength, holder->source.via);
 
 	if (leaf->member) {
-		site.via = VIA_MEMBER;
-		site.source_record = leaf->record;
-		site.source_member = leaf->member->name;
+		source.via = VIA_MEMBER;
+		source.source_record = leaf->record;
+		source.source_member = leaf->member->name;
 	} else {
-		site.via = site.via == VIA_FRAME ? VIA_VARIABLE : site.via;
-		site.name = holder->site.name;
-		site.source_record = holder->site.source_record;
-		site.source_member = holder->site.source_member;
+		source.via = source.via == VIA_FRAME ? VIA_VARIABLE : source.via;
+		source.name = holder->source.name;
+		source.source_record = holder->source.source_record;
+		source.source_member = holder->source.source_member;
 	}
-	return site;
+	return source;
 }
 
 /* The class whose vtable pointer this is: the outermost that starts with it. */
@@ -55,10 +56,10 @@ static struct type *vtable_owner(const struct candidate *holder)
 	return step->record;
 }
 
-static void derive_method(const struct choice *choice, struct derivation *result)
+static void derive_method(const struct candidates *candidates, struct derivation *result)
 {
-	for (u32 i = 0; i < choice->count && !result->count; i++) {
-		const struct pointer *slot = &choice->candidates[i].pointer;
+	for (u32 i = 0; i < candidates->count && !result->count; i++) {
+		const struct pointer *slot = &candidates->items[i].pointer;
 		struct type *method = NULL;
 
 		if (slot->is_vtable && !slot->stride && slot->offset >= 0)
@@ -73,12 +74,12 @@ static bool derive_from_copy(struct inference *inference, const struct node *nod
 			     struct derivation *result)
 {
 	struct type *type;
-	const struct site *site = claim_copy_at(inference, node->a, node->at, &type);
+	const struct claim_source *source = claim_copy_at(inference, node->a, node->at, &type);
 
-	if (site) {
+	if (source) {
 		add_pointee(result, type_pointee(type));
-		result->site.via = VIA_VARIABLE;
-		result->site.name = site->name;
+		result->source.via = VIA_VARIABLE;
+		result->source.name = source->name;
 	}
 	return result->count;
 }
@@ -86,19 +87,19 @@ static bool derive_from_copy(struct inference *inference, const struct node *nod
 static void derive_load(struct inference *inference, const struct node *node,
 			struct derivation *result)
 {
-	struct choice choice;
+	struct candidates candidates;
 	const struct candidate *holder =
-		choose_access(&choice, inference, node->a, node->at, node->width);
+		choose_access(&candidates, inference, node->a, node->at, node->width);
 
 	if (!holder)
-		derive_method(&choice, result);
+		derive_method(&candidates, result);
 	if ((!holder || holder->match.is_in_union || !type_pointee(holder->match.leaves[0].type) ||
 	     type_pointee(holder->match.leaves[0].type)->kind == TYPE_VOID) &&
 	    derive_from_copy(inference, node, result))
 		return;
 	if (!holder || holder->match.fit != FIT_EXACT)
 		return;
-	result->site = site_of_transfer(holder, node->at, STRENGTH_DEFINITION);
+	result->source = source_of_transfer(holder, node->at, STRENGTH_DEFINITION);
 	if (holder->match.leaves[0].member && holder->match.leaves[0].member->is_vptr) {
 		result->pointers[result->count++] =
 			(struct pointer){ vtable_owner(holder), .is_vtable = true };
@@ -108,18 +109,18 @@ static void derive_load(struct inference *inference, const struct node *node,
 	struct type_span span = holder->span;
 	struct span_match match = holder->match;
 
-	if (match.is_in_union && choice.inner) {
-		span.inner = choice.inner;
+	if (match.is_in_union && candidates.inner) {
+		span.inner = candidates.inner;
 		span_match(&span, &match);
 	}
 	for (u32 i = 0; i < match.leaf_count; i++) {
 		if (match.leaves[i].type->kind == TYPE_POINTER)
 			add_pointee(result, type_pointee(match.leaves[i].type));
 		else if (match.leaves[i].type->kind == TYPE_INTEGER)
-			result->site.strength = STRENGTH_HINT;
+			result->source.strength = STRENGTH_HINT;
 	}
 	if (result->count > 1 || result->is_void_pointer || holder->rank == RANK_HINT)
-		result->site.strength = STRENGTH_HINT;
+		result->source.strength = STRENGTH_HINT;
 	if (inference->code->is_kernel)
 		result->count += kernel_tagged_pointer(holder, &result->pointers[result->count]);
 }
@@ -218,43 +219,44 @@ static bool join(struct pointer *joined, const struct pointer *other, bool is_ba
 static void derive_join(struct inference *inference, u32 index, struct derivation *result)
 {
 	const struct node *node = &inference->graph->nodes[index];
-	u32 count = trace_input_count(inference->trace, node), at;
+	u32 count = ssa_input_count(inference->ssa, node), at;
 	enum strength strength = STRENGTH_DEFINITION;
-	struct choice choice;
+	struct candidates candidates;
 
 	for (u32 i = 0; i < 2 * count; i++) {
 		struct value input =
-			trace_input(inference->trace, node, i < count ? i : i - count, &at);
+			ssa_input(inference->ssa, node, i < count ? i : i - count, &at);
 		bool is_back_edge = input.node >= index;
 
 		if (is_back_edge != (i >= count) || input.node == NODE_ZERO ||
 		    value_equal(input, value_of(index)))
 			continue;
-		const struct candidate *chosen = choose_pointer(&choice, inference, input, at);
+		const struct candidate *chosen = choose_pointer(&candidates, inference, input, at);
 
-		result->is_void_pointer |= !chosen && choice.reason == REASON_VOID_POINTER;
+		result->is_void_pointer |= !chosen && candidates.reason == REASON_VOID_POINTER;
 
-		if (choice.reason == REASON_CONFLICT && (!chosen || chosen->rank < RANK_EARLIER))
+		if (candidates.reason == REASON_CONFLICT &&
+		    (!chosen || chosen->rank < RANK_EARLIER))
 			strength = STRENGTH_HINT;
 		if (!chosen || chosen->rank < RANK_LATER)
 			strength = MIN(strength, STRENGTH_USE);
 		if (!chosen || (chosen->rank == RANK_HINT && result->count))
 			continue;
-		if (!result->count || result->site.strength == STRENGTH_HINT) {
+		if (!result->count || result->source.strength == STRENGTH_HINT) {
 			result->pointers[0] = chosen->pointer;
-			result->site = chosen->site;
-			result->site.strength =
+			result->source = chosen->source;
+			result->source.strength =
 				chosen->rank == RANK_HINT ? STRENGTH_HINT : STRENGTH_USE;
 			result->count = 1;
 		} else if (!join(result->pointers, &chosen->pointer, is_back_edge)) {
 			result->has_conflict = true;
-		} else if (g_strcmp0(result->site.name, chosen->site.name) && !is_back_edge) {
-			result->site.name = NULL;
+		} else if (g_strcmp0(result->source.name, chosen->source.name) && !is_back_edge) {
+			result->source.name = NULL;
 		}
 	}
-	if (result->site.strength != STRENGTH_HINT)
-		result->site.strength = strength;
-	result->site.variable = NONE;
+	if (result->source.strength != STRENGTH_HINT)
+		result->source.strength = strength;
+	result->source.variable = NONE;
 }
 
 static bool store_result(struct inference *inference, struct facts *facts,
@@ -265,7 +267,7 @@ static bool store_result(struct inference *inference, struct facts *facts,
 
 	if (count > facts->derived_count) {
 		facts->derived = code_new_array(inference->code, struct pointer, count);
-		facts->derived_site = arena_new(inference->code->arena, struct site);
+		facts->derived_source = arena_new(inference->code->arena, struct claim_source);
 	}
 	for (u8 i = 0; i < count; i++) {
 		const struct pointer *old = &facts->derived[i], *new = &result->pointers[i];
@@ -273,7 +275,7 @@ static bool store_result(struct inference *inference, struct facts *facts,
 		changed |= old->type != new->type || old->offset != new->offset ||
 			   old->stride != new->stride;
 		facts->derived[i] = *new;
-		*facts->derived_site = result->site;
+		*facts->derived_source = result->source;
 	}
 	facts->derived_count = count;
 	facts->has_conflict = result->has_conflict;
@@ -284,7 +286,8 @@ static bool store_result(struct inference *inference, struct facts *facts,
 bool derive_node(struct inference *inference, u32 index)
 {
 	const struct node *node = &inference->graph->nodes[index];
-	struct derivation result = { .site = site_at(node->at, STRENGTH_DEFINITION, VIA_MEMBER) };
+	struct derivation result = { .source =
+					     source_at(node->at, STRENGTH_DEFINITION, VIA_MEMBER) };
 
 	if (node->kind == NODE_LOAD && node->width == sizeof(u64)) {
 		derive_load(inference, node, &result);

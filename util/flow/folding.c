@@ -25,7 +25,7 @@ static bool is_undisputed_parameter(const struct inference *inference, u32 node)
 			if (type_same(disputed->pdata[i], type))
 				return false;
 		}
-		is_parameter |= claim->sites->via == VIA_PARAMETER;
+		is_parameter |= claim->sources->via == VIA_PARAMETER;
 	}
 	return is_parameter;
 }

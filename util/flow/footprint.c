@@ -11,21 +11,21 @@
 /* A name settles between a few structs. Among the hundreds around a list_head it is luck. */
 #define MAX_RIVALS 16
 
-struct shape {
+struct footprint {
 	struct type *inner;
 	s64 start;	      /* of @inner, from the node */
 	struct pointer outer; /* what the node points into; no type if that is not settled */
-	struct shape *next;
+	struct footprint *next;
 };
 
-struct footprint {
+struct extent {
 	s64 offset; /* from the start of the inner type */
 	u32 width;
 };
 
 struct search {
 	struct debug_info *debug;
-	struct footprint accesses[MAX_ACCESSES];
+	struct extent accesses[MAX_ACCESSES];
 	u32 count;
 	s64 lowest, highest;
 	GStrv function_words;
@@ -46,7 +46,7 @@ static void add_access(struct search *search, s64 offset, u32 width)
 			return;
 	}
 	if (search->count < MAX_ACCESSES)
-		search->accesses[search->count++] = (struct footprint){ offset, width };
+		search->accesses[search->count++] = (struct extent){ offset, width };
 }
 
 static void collect_accesses(struct search *search, const struct inference *inference, u32 node,
@@ -54,7 +54,7 @@ static void collect_accesses(struct search *search, const struct inference *infe
 {
 	for (u32 at = 0; at < inference->code->count; at++) {
 		const struct insn *insn = &inference->code->insns[at];
-		struct value address = inference->trace->steps[at].addresses[0];
+		struct value address = inference->ssa->steps[at].addresses[0];
 
 		if (insn->mem_count && address.node == node && insn->mem->width &&
 		    !insn->mem->is_repeated)
@@ -117,37 +117,37 @@ static void search_around(struct search *search, struct type *type, u64 position
 	}
 }
 
-static void settle(struct shape *shape, const struct inference *inference, u32 node)
+static void settle(struct footprint *footprint, const struct inference *inference, u32 node)
 {
 	const struct code *code = inference->code;
 	const struct symbol *function = image_symbol_at(code->image, code->info->entry);
 	g_auto(GStrv) words = g_strsplit_set(function ? function->name : "", "_.", -1);
 	struct search search = { code->debug, .function_words = words, .steps_left = MAX_STEPS };
 
-	collect_accesses(&search, inference, node, shape->start);
-	search_around(&search, shape->inner, 0);
+	collect_accesses(&search, inference, node, footprint->start);
+	search_around(&search, footprint->inner, 0);
 
 	const struct tally *tally = search.fitting.count == 1 ? &search.fitting : &search.kindred;
 
 	if (search.steps_left > 0 && search.fitting.count <= MAX_RIVALS && tally->count == 1)
-		shape->outer =
-			(struct pointer){ tally->last.type, tally->last.offset - shape->start };
+		footprint->outer =
+			(struct pointer){ tally->last.type, tally->last.offset - footprint->start };
 }
 
-static const struct shape *shape_of(struct inference *inference, u32 node, struct type *inner,
-				    s64 start)
+static const struct footprint *footprint_of(struct inference *inference, u32 node,
+					    struct type *inner, s64 start)
 {
-	struct shape **shapes = &inference->facts[node].shapes, *shape;
+	struct footprint **footprints = &inference->facts[node].footprints, *footprint;
 
-	for (shape = *shapes; shape; shape = shape->next) {
-		if (shape->inner == inner && shape->start == start)
-			return shape;
+	for (footprint = *footprints; footprint; footprint = footprint->next) {
+		if (footprint->inner == inner && footprint->start == start)
+			return footprint;
 	}
-	shape = arena_new(inference->code->arena, struct shape);
-	*shape = (struct shape){ inner, start, .next = *shapes };
-	*shapes = shape;
-	settle(shape, inference, node);
-	return shape;
+	footprint = arena_new(inference->code->arena, struct footprint);
+	*footprint = (struct footprint){ inner, start, .next = *footprints };
+	*footprints = footprint;
+	settle(footprint, inference, node);
+	return footprint;
 }
 
 bool candidate_overruns(const struct candidate *candidate)
@@ -159,14 +159,14 @@ bool candidate_overruns(const struct candidate *candidate)
 	       !span->type->ends_in_empty_array;
 }
 
-bool candidate_find_by_shape(struct candidate *candidate, struct inference *inference,
-			     struct value address, u32 width)
+bool candidate_find_by_footprint(struct candidate *candidate, struct inference *inference,
+				 struct value address, u32 width)
 {
-	const struct shape *shape =
-		shape_of(inference, address.node, type_element(candidate->pointer.type),
-			 address.offset - candidate->pointer.offset);
-	struct candidate found = { .pointer = shape->outer,
-				   .site = candidate->site,
+	const struct footprint *footprint =
+		footprint_of(inference, address.node, type_element(candidate->pointer.type),
+			     address.offset - candidate->pointer.offset);
+	struct candidate found = { .pointer = footprint->outer,
+				   .source = candidate->source,
 				   .rank = candidate->rank };
 
 	if (!found.pointer.type)
@@ -176,8 +176,8 @@ bool candidate_find_by_shape(struct candidate *candidate, struct inference *infe
 	candidate_place(&found, width);
 	if (found.placement != PLACED_INSIDE || found.match.fit == FIT_NONE)
 		return false;
-	found.site.via = VIA_CONTAINER;
-	found.site.name = NULL;
+	found.source.via = VIA_CONTAINER;
+	found.source.name = NULL;
 	*candidate = found;
 	return true;
 }

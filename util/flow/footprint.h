@@ -5,7 +5,7 @@
 #include "util/flow/candidates.h"
 
 /* Whether the debug info lacks the variables that would show a cast. */
-static inline bool needs_shapes(const struct inference *inference)
+static inline bool needs_footprints(const struct inference *inference)
 {
 	return inference->code->debug && !inference->code->debug->ops->function;
 }
@@ -14,5 +14,5 @@ static inline bool needs_shapes(const struct inference *inference)
 bool candidate_overruns(const struct candidate *candidate);
 
 /* Make @candidate, which does not hold the bytes at @address, that of the one struct that does. */
-bool candidate_find_by_shape(struct candidate *candidate, struct inference *inference,
-			     struct value address, u32 width);
+bool candidate_find_by_footprint(struct candidate *candidate, struct inference *inference,
+				 struct value address, u32 width);

@@ -3,11 +3,11 @@
 #include "util/flow/candidates.h"
 
 #define MAX_STEPS 32
-/* Of a claim with more sites than this, only the nearest are ranked. */
-#define SITE_WINDOW 48
+/* Of a claim with more sources than this, only the nearest are ranked. */
+#define SOURCE_WINDOW 48
 
 struct gathering {
-	struct choice *choice;
+	struct candidates *candidates;
 	struct inference *inference;
 	int steps_left;
 };
@@ -21,10 +21,10 @@ struct reach {
 	u8 tag_mask, tag; /* the low bits that a mask has cleared, and what was added in them */
 };
 
-static enum rank rank_by_flow(const struct cfg *cfg, const struct site *site, u32 at)
+static enum rank rank_by_flow(const struct cfg *cfg, const struct claim_source *source, u32 at)
 {
-	const struct block *here = &cfg->blocks[cfg->block_of[at]];
-	const struct block *there = &cfg->blocks[cfg->block_of[site->from]];
+	const struct basic_block *here = &cfg->blocks[cfg->block_of[at]];
+	const struct basic_block *there = &cfg->blocks[cfg->block_of[source->from]];
 
 	if (block_dominates(there, here))
 		return RANK_EARLIER;
@@ -32,24 +32,24 @@ static enum rank rank_by_flow(const struct cfg *cfg, const struct site *site, u3
 }
 
 static enum rank rank_variable(const struct inference *inference, const struct claim *claim,
-			       const struct site *site, u32 at)
+			       const struct claim_source *source, u32 at)
 {
 	const struct code *code = inference->code;
-	u32 scope = g_array_index(code->info->variables, struct variable, site->variable).scope;
+	u32 scope = g_array_index(code->info->variables, struct variable, source->variable).scope;
 	bool is_in_scope = scope_holds(code, scope, at);
-	bool is_located = site->from <= at && at <= site->to;
+	bool is_located = source->from <= at && at <= source->to;
 
-	if (site->via == VIA_FRAME) {
+	if (source->via == VIA_FRAME) {
 		/* The store that evicts a variable from a slot is the last of its range. */
-		if (!site->is_lifelong && at == site->to && code->insns[at].mem_count &&
+		if (!source->is_lifelong && at == source->to && code->insns[at].mem_count &&
 		    code->insns[at].mem->direction == MEM_STORE &&
-		    (site->piece_size || !type_is_record(type_element(claim->pointer.type))))
+		    (source->piece_size || !type_is_record(type_element(claim->pointer.type))))
 			return RANK_NONE;
 		/* The store that puts one there comes just before it. */
-		if (site->is_lifelong ? is_in_scope : is_located || at + 1 == site->from)
+		if (source->is_lifelong ? is_in_scope : is_located || at + 1 == source->from)
 			return RANK_OUTER_LOCATED;
-		return site->is_lifelong ||
-				       (type_is_record(claim->pointer.type) && !site->piece_size)
+		return source->is_lifelong ||
+				       (type_is_record(claim->pointer.type) && !source->piece_size)
 			       ? RANK_ELSEWHERE
 		       : is_in_scope ? RANK_HINT
 				     : RANK_NONE;
@@ -58,31 +58,31 @@ static enum rank rank_variable(const struct inference *inference, const struct c
 		return is_located ? RANK_OWN_LOCATED : RANK_OWN_VARIABLE;
 	if (is_located)
 		return is_in_scope ? RANK_OUTER_LOCATED : RANK_OUTER_VARIABLE;
-	return MIN(rank_by_flow(inference->cfg, site, at) + 2 * is_in_scope, RANK_OUTER_VARIABLE);
+	return MIN(rank_by_flow(inference->cfg, source, at) + 2 * is_in_scope, RANK_OUTER_VARIABLE);
 }
 
-static enum rank rank_site(const struct inference *inference, const struct claim *claim,
-			   const struct site *site, u32 at)
+static enum rank rank_source(const struct inference *inference, const struct claim *claim,
+			     const struct claim_source *source, u32 at)
 {
-	switch (site->strength) {
+	switch (source->strength) {
 	case STRENGTH_VARIABLE:
-		return rank_variable(inference, claim, site, at);
+		return rank_variable(inference, claim, source, at);
 	case STRENGTH_DEFINITION:
 		return RANK_DEFINITION;
 	case STRENGTH_USE:
-		return rank_by_flow(inference->cfg, site, at);
+		return rank_by_flow(inference->cfg, source, at);
 	default:
 		return RANK_HINT;
 	}
 }
 
-void choice_add(struct choice *choice, struct pointer pointer, const struct site *site,
-		enum rank rank, u32 distance)
+void candidates_add(struct candidates *candidates, struct pointer pointer,
+		    const struct claim_source *source, enum rank rank, u32 distance)
 {
-	struct candidate *slot = &choice->candidates[choice->count];
+	struct candidate *slot = &candidates->items[candidates->count];
 
-	for (struct candidate *known = choice->candidates;
-	     known < choice->candidates + choice->count; known++) {
+	for (struct candidate *known = candidates->items;
+	     known < candidates->items + candidates->count; known++) {
 		if (known->pointer.type == pointer.type &&
 		    known->pointer.offset == pointer.offset &&
 		    known->pointer.stride == pointer.stride &&
@@ -90,40 +90,41 @@ void choice_add(struct choice *choice, struct pointer pointer, const struct site
 			slot = known;
 			break;
 		}
-		if (choice->count == MAX_CANDIDATES &&
-		    (slot == choice->candidates + MAX_CANDIDATES || known->rank < slot->rank))
+		if (candidates->count == MAX_CANDIDATES &&
+		    (slot == candidates->items + MAX_CANDIDATES || known->rank < slot->rank))
 			slot = known;
 	}
-	if (slot == &choice->candidates[choice->count])
-		choice->count++;
+	if (slot == &candidates->items[candidates->count])
+		candidates->count++;
 	else if (slot->rank >= rank)
 		return;
 	slot->pointer = pointer;
-	slot->site = *site;
+	slot->source = *source;
 	slot->rank = rank;
 	slot->distance = distance;
 }
 
-static u32 first_site_near(const struct claim *claim, u32 at)
+static u32 first_source_near(const struct claim *claim, u32 at)
 {
-	u32 low = 0, high = claim->site_count;
+	u32 low = 0, high = claim->source_count;
 
-	if (claim->site_count <= SITE_WINDOW)
+	if (claim->source_count <= SOURCE_WINDOW)
 		return 0;
 	while (low < high) {
 		u32 middle = (low + high) / 2;
 
-		if (claim->sites[middle].to < at)
+		if (claim->sources[middle].to < at)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return MIN(MAX(low, SITE_WINDOW / 2) - SITE_WINDOW / 2, claim->site_count - SITE_WINDOW);
+	return MIN(MAX(low, SOURCE_WINDOW / 2) - SOURCE_WINDOW / 2,
+		   claim->source_count - SOURCE_WINDOW);
 }
 
-static bool is_in_piece(const struct site *site, s64 offset)
+static bool is_in_piece(const struct claim_source *source, s64 offset)
 {
-	return !site->piece_size || (u64)offset - site->piece_offset < site->piece_size;
+	return !source->piece_size || (u64)offset - source->piece_offset < source->piece_size;
 }
 
 static struct pointer moved(struct pointer pointer, struct reach reach)
@@ -158,30 +159,30 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 		      struct reach reach)
 {
 	struct pointer pointer = moved(claim->pointer, reach);
-	u32 at = gathering->choice->at, first = first_site_near(claim, at), best_distance = 0;
-	const struct site *best = NULL;
+	u32 at = gathering->candidates->at, first = first_source_near(claim, at), best_distance = 0;
+	const struct claim_source *best = NULL;
 	enum rank best_rank = RANK_NONE;
 
-	if (claim->sites->is_copy ||
+	if (claim->sources->is_copy ||
 	    (node_is_region(node) && (claim->node != node || !is_near_object(&pointer))))
 		return;
-	for (u32 i = 0; i < MIN(claim->site_count, SITE_WINDOW); i++) {
-		/* The first site may be the definition, so it is always looked at. */
-		const struct site *site = &claim->sites[i ? first + i : 0];
-		enum rank rank = rank_site(gathering->inference, claim, site, at);
-		u32 distance = at < site->from ? site->from - at
-			       : at > site->to ? at - site->to
-					       : 0;
+	for (u32 i = 0; i < MIN(claim->source_count, SOURCE_WINDOW); i++) {
+		/* The first source may be the definition, so it is always looked at. */
+		const struct claim_source *source = &claim->sources[i ? first + i : 0];
+		enum rank rank = rank_source(gathering->inference, claim, source, at);
+		u32 distance = at < source->from ? source->from - at
+			       : at > source->to ? at - source->to
+						 : 0;
 
-		if (is_in_piece(site, pointer.offset) &&
+		if (is_in_piece(source, pointer.offset) &&
 		    (rank > best_rank || (rank == best_rank && distance <= best_distance))) {
-			best = site;
+			best = source;
 			best_rank = rank;
 			best_distance = distance;
 		}
 	}
 	if (best_rank != RANK_NONE && survives_mask(&claim->pointer, reach))
-		choice_add(gathering->choice, pointer, best, best_rank, best_distance);
+		candidates_add(gathering->candidates, pointer, best, best_rank, best_distance);
 }
 
 /* An object that is near starts in the address's own stretch, or in one beside it. */
@@ -206,7 +207,7 @@ static void add_region_claims(struct gathering *gathering, u32 node, struct reac
 static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 {
 	const struct facts *facts = &gathering->inference->facts[node];
-	struct choice *choice = gathering->choice;
+	struct candidates *candidates = gathering->candidates;
 
 	for (const struct claim *claim = facts->claims; claim; claim = claim->next)
 		add_claim(gathering, node, claim, reach);
@@ -215,14 +216,15 @@ static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
 
 		if (survives_mask(&facts->derived[i], reach) &&
-		    (!reach.is_masked || facts->derived_site->strength != STRENGTH_HINT))
-			choice_add(choice, moved(facts->derived[i], reach), facts->derived_site,
-				   ranks[facts->derived_site->strength], 0);
+		    (!reach.is_masked || facts->derived_source->strength != STRENGTH_HINT))
+			candidates_add(candidates, moved(facts->derived[i], reach),
+				       facts->derived_source,
+				       ranks[facts->derived_source->strength], 0);
 	}
 	if (facts->has_conflict)
-		choice->reason = REASON_CONFLICT;
-	else if (facts->is_void_pointer && choice->reason == REASON_UNTYPED_POINTER)
-		choice->reason = REASON_VOID_POINTER;
+		candidates->reason = REASON_CONFLICT;
+	else if (facts->is_void_pointer && candidates->reason == REASON_UNTYPED_POINTER)
+		candidates->reason = REASON_VOID_POINTER;
 }
 
 /* @reach with @scale times @value added, as an index or as a thread's or CPU's base. */
@@ -268,7 +270,7 @@ static void gather_sum(struct gathering *gathering, const struct node *sum, stru
 static void gather(struct gathering *gathering, u32 index, struct reach reach)
 {
 	const struct node *node = &gathering->inference->graph->nodes[index];
-	struct choice *choice = gathering->choice;
+	struct candidates *candidates = gathering->candidates;
 
 	if (--gathering->steps_left < 0 || node->width < sizeof(u64) ||
 	    (u64)reach.offset + BIT(48) > BIT(49) || reach.stride > BIT(48))
@@ -276,17 +278,17 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 	add_facts(gathering, index, reach);
 	switch (node->kind) {
 	case NODE_FRAME:
-		choice->is_in_frame = true;
-		choice->frame_offset = reach.offset;
-		choice->reason = REASON_UNTYPED_FRAME;
+		candidates->is_in_frame = true;
+		candidates->frame_offset = reach.offset;
+		candidates->reason = REASON_UNTYPED_FRAME;
 		break;
 	case NODE_IMAGE:
 	case NODE_THREAD:
 	case NODE_PERCPU:
 	case NODE_IMPORT:
 	case NODE_THREAD_LOCAL:
-		choice_add_global(choice, gathering->inference, index, reach.offset, reach.stride,
-				  reach.is_percpu);
+		candidates_add_global(candidates, gathering->inference, index, reach.offset,
+				      reach.stride, reach.is_percpu);
 		break;
 	case NODE_SUM:
 		gather_sum(gathering, node, reach);
@@ -311,15 +313,16 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 	}
 }
 
-void choice_gather(struct choice *choice, struct inference *inference, struct value value, u32 at)
+void candidates_gather(struct candidates *candidates, struct inference *inference,
+		       struct value value, u32 at)
 {
-	struct gathering gathering = { choice, inference, MAX_STEPS };
+	struct gathering gathering = { candidates, inference, MAX_STEPS };
 
-	choice->count = 0;
-	choice->value = value;
-	choice->at = at;
-	choice->reason = REASON_UNTYPED_POINTER;
-	choice->is_in_frame = false;
-	choice->inner = NULL;
+	candidates->count = 0;
+	candidates->value = value;
+	candidates->at = at;
+	candidates->reason = REASON_UNTYPED_POINTER;
+	candidates->is_in_frame = false;
+	candidates->inner = NULL;
 	gather(&gathering, value.node, (struct reach){ value.offset });
 }

@@ -36,19 +36,19 @@ static const struct global *global_of(struct inference *inference, const struct 
 	return global->type ? global : NULL;
 }
 
-static void add(struct choice *choice, const struct global *global, u64 address, u64 stride,
+static void add(struct candidates *candidates, const struct global *global, u64 address, u64 stride,
 		enum evidence via)
 {
-	struct site site = site_at(choice->at, STRENGTH_DEFINITION, via);
+	struct claim_source source = source_at(candidates->at, STRENGTH_DEFINITION, via);
 	struct pointer pointer = { type_strip(global->type), address - global->address, stride,
 				   true };
 
-	site.name = global->name;
-	choice_add(choice, pointer, &site, RANK_OUTER_LOCATED, 0);
+	source.name = global->name;
+	candidates_add(candidates, pointer, &source, RANK_OUTER_LOCATED, 0);
 }
 
-static void add_at(struct choice *choice, struct inference *inference, u64 address, u64 stride,
-		   enum evidence via)
+static void add_at(struct candidates *candidates, struct inference *inference, u64 address,
+		   u64 stride, enum evidence via)
 {
 	struct image *image = inference->code->image;
 	const struct symbol *symbol = image_symbol_at(image, address);
@@ -60,7 +60,7 @@ static void add_at(struct choice *choice, struct inference *inference, u64 addre
 	if (symbol && symbol->kind != SYMBOL_FUNCTION && symbol->kind != SYMBOL_PLT)
 		global = global_of(inference, symbol);
 	if (global) {
-		add(choice, global, address, stride, via);
+		add(candidates, global, address, stride, via);
 		return;
 	}
 	const struct section *section = image_section_at(image, address);
@@ -69,22 +69,22 @@ static void add_at(struct choice *choice, struct inference *inference, u64 addre
 				   : section && (!section->is_writable ||
 						 g_str_has_prefix(section->name, ".got"));
 
-	choice->reason = is_compilers ? REASON_COMPILER_DATA : REASON_UNTYPED_GLOBAL;
+	candidates->reason = is_compilers ? REASON_COMPILER_DATA : REASON_UNTYPED_GLOBAL;
 }
 
-static void add_thread_local(struct choice *choice, const struct code *code, const char *name,
-			     u64 offset, u64 stride)
+static void add_thread_local(struct candidates *candidates, const struct code *code,
+			     const char *name, u64 offset, u64 stride)
 {
 	struct global global;
 
-	choice->reason = REASON_UNTYPED_GLOBAL;
+	candidates->reason = REASON_UNTYPED_GLOBAL;
 	if (code->debug->ops->thread_local &&
 	    code->debug->ops->thread_local(code->debug, name, name ? 0 : offset, &global))
-		add(choice, &global, offset, stride, VIA_THREAD_LOCAL);
+		add(candidates, &global, offset, stride, VIA_THREAD_LOCAL);
 }
 
-void choice_add_global(struct choice *choice, struct inference *inference, u32 index, s64 offset,
-		       u64 stride, bool is_percpu)
+void candidates_add_global(struct candidates *candidates, struct inference *inference, u32 index,
+			   s64 offset, u64 stride, bool is_percpu)
 {
 	const struct code *code = inference->code;
 	const struct node *node = &inference->graph->nodes[index];
@@ -96,26 +96,27 @@ void choice_add_global(struct choice *choice, struct inference *inference, u32 i
 		return;
 	switch (node->kind) {
 	case NODE_IMAGE:
-		add_at(choice, inference, code->info->entry + offset, stride,
+		add_at(candidates, inference, code->info->entry + offset, stride,
 		       is_percpu ? VIA_PERCPU : VIA_GLOBAL);
 		break;
 	case NODE_PERCPU:
 		if (offset >= (stride ? MIN_INDEXED_PERCPU : 0))
-			add_at(choice, inference, offset, stride, VIA_PERCPU);
+			add_at(candidates, inference, offset, stride, VIA_PERCPU);
 		break;
 	case NODE_THREAD:
 		if (stride == 1 || !image_tls_block(code->image, &size, &alignment))
 			break;
 		offset -= code->arch->tls_block_offset(size, alignment);
 		if ((u64)offset < size)
-			add_thread_local(choice, code, NULL, offset, stride);
+			add_thread_local(candidates, code, NULL, offset, stride);
 		break;
 	case NODE_THREAD_LOCAL:
-		add_thread_local(choice, code, node->symbol, (u64)offset + node->number, stride);
+		add_thread_local(candidates, code, node->symbol, (u64)offset + node->number,
+				 stride);
 		break;
 	default:
-		choice->reason = REASON_UNTYPED_GLOBAL;
+		candidates->reason = REASON_UNTYPED_GLOBAL;
 		if (node->symbol && code->debug->ops->global(code->debug, &import, &global))
-			add(choice, &global, offset, stride, VIA_GLOBAL);
+			add(candidates, &global, offset, stride, VIA_GLOBAL);
 	}
 }

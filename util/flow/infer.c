@@ -22,13 +22,13 @@ static void need(struct inference *inference, GArray *pending, struct value valu
 /* Most nodes are numbers, or phis of dead registers. Find those that an address depends on. */
 static void mark_needed(struct inference *inference)
 {
-	const struct trace *trace = inference->trace;
+	const struct ssa *ssa = inference->ssa;
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(u32));
 	u32 at;
 
 	for (u32 i = 0; i < inference->code->count; i++) {
 		for (u8 j = 0; j < inference->code->insns[i].mem_count; j++) {
-			struct value address = trace->steps[i].addresses[j];
+			struct value address = ssa->steps[i].addresses[j];
 			struct facts *facts = &inference->facts[address.node];
 
 			need(inference, pending, address);
@@ -38,7 +38,7 @@ static void mark_needed(struct inference *inference)
 				facts->lowest_access = address.offset;
 			}
 		}
-		need(inference, pending, trace->steps[i].target);
+		need(inference, pending, ssa->steps[i].target);
 	}
 	for (u32 i = 0; i < pending->len; i++) {
 		const struct node *node = &inference->graph->nodes[g_array_index(pending, u32, i)];
@@ -49,8 +49,8 @@ static void mark_needed(struct inference *inference)
 			need(inference, pending, node->a);
 		if (node->kind == NODE_SUM && node->number == 1)
 			need(inference, pending, node->b);
-		for (u32 j = 0; j < trace_input_count(trace, node); j++)
-			need(inference, pending, trace_input(trace, node, j, &at));
+		for (u32 j = 0; j < ssa_input_count(ssa, node); j++)
+			need(inference, pending, ssa_input(ssa, node, j, &at));
 	}
 }
 
@@ -83,41 +83,41 @@ static bool has_record(const struct facts *facts)
 static void claim_transfer(struct inference *inference, const struct transfer *transfer)
 {
 	const struct node *node = &inference->graph->nodes[transfer->value.node];
-	struct choice choice;
+	struct candidates candidates;
 
 	if (node->root == NODE_ZERO || node->kind == NODE_UNTRACKED ||
 	    (node->kind == NODE_LOAD && node->at == transfer->at))
 		return;
 	const struct candidate *holder =
-		choose_access(&choice, inference, transfer->address, transfer->at, sizeof(u64));
+		choose_access(&candidates, inference, transfer->address, transfer->at, sizeof(u64));
 
 	if (!holder || holder->match.fit != FIT_EXACT || holder->match.leaf_count != 1 ||
 	    holder->match.is_in_union || holder->rank < RANK_LATER)
 		return;
-	struct site site = site_of_transfer(holder, transfer->at, STRENGTH_USE);
+	struct claim_source source = source_of_transfer(holder, transfer->at, STRENGTH_USE);
 	const struct member *member = holder->match.leaves[0].member;
 
 	if (member && member->is_vptr)
 		return;
-	if (holder->site.via == VIA_FRAME && !member) {
-		site.strength = STRENGTH_VARIABLE;
-		site.variable = holder->site.variable;
-		site.to = MIN(transfer->at + 1, inference->code->count - 1);
-		site.strength = site.variable == NONE ? STRENGTH_USE : site.strength;
+	if (holder->source.via == VIA_FRAME && !member) {
+		source.strength = STRENGTH_VARIABLE;
+		source.variable = holder->source.variable;
+		source.to = MIN(transfer->at + 1, inference->code->count - 1);
+		source.strength = source.variable == NONE ? STRENGTH_USE : source.strength;
 	} else if (transfer->is_store) {
-		site = site_at(transfer->at, STRENGTH_USE, VIA_LATER_USE);
+		source = source_at(transfer->at, STRENGTH_USE, VIA_LATER_USE);
 	}
-	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, site);
+	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, source);
 }
 
 static void claim_indirect_call(struct inference *inference, u32 at)
 {
 	const struct code *code = inference->code;
-	struct value target = inference->trace->steps[at].target;
+	struct value target = inference->ssa->steps[at].target;
 	struct symbol import = { inference->graph->nodes[target.node].symbol,
 				 .kind = SYMBOL_IMPORT };
 	struct signature *signature = &code->calls[at]->signature;
-	struct choice choice;
+	struct candidates candidates;
 	u64 address;
 
 	if (import.name) {
@@ -125,7 +125,7 @@ static void claim_indirect_call(struct inference *inference, u32 at)
 	} else if (graph_number(inference->graph, target, &address)) {
 		code_find_signature(code, at, image_symbol_at(code->image, address), signature);
 	} else {
-		const struct candidate *callee = choose_pointer(&choice, inference, target, at);
+		const struct candidate *callee = choose_pointer(&candidates, inference, target, at);
 
 		if (callee && callee->pointer.type->kind == TYPE_FUNCTION) {
 			enum convention convention = type_convention(callee->pointer.type);
@@ -141,7 +141,7 @@ static void claim_indirect_call(struct inference *inference, u32 at)
 static void claim_uses(struct inference *inference)
 {
 	const struct code *code = inference->code;
-	const GArray *transfers = inference->trace->transfers;
+	const GArray *transfers = inference->ssa->transfers;
 
 	for (u32 i = 0; i < transfers->len; i++)
 		claim_transfer(inference, &g_array_index(transfers, struct transfer, i));
@@ -158,7 +158,7 @@ static void hint(struct inference *inference, struct value value, struct pointer
 
 	if (value.node >= NODE_FIXED_COUNT && node->root != NODE_ZERO &&
 	    (pointer.offset != value.offset || !has_record(&inference->facts[value.node])))
-		claim_add(inference, value, pointer, site_at(at, STRENGTH_HINT, VIA_LATER_USE));
+		claim_add(inference, value, pointer, source_at(at, STRENGTH_HINT, VIA_LATER_USE));
 }
 
 /* What a node is claimed to point to, its operands probably point to as well. */
@@ -176,8 +176,8 @@ static void sweep_backwards(struct inference *inference)
 
 			if (!type_is_record(pointer.type) || pointer.is_object)
 				continue;
-			for (u32 j = 0; j < trace_input_count(inference->trace, node); j++) {
-				struct value input = trace_input(inference->trace, node, j, &at);
+			for (u32 j = 0; j < ssa_input_count(inference->ssa, node); j++) {
+				struct value input = ssa_input(inference->ssa, node, j, &at);
 
 				if (input.node != i)
 					hint(inference, input, pointer, at);
@@ -192,13 +192,13 @@ static void sweep_backwards(struct inference *inference)
 	}
 }
 
-void inference_run(struct inference *inference, const struct trace *trace,
+void inference_run(struct inference *inference, const struct ssa *ssa,
 		   const struct signature *signature)
 {
-	const struct code *code = trace->code;
+	const struct code *code = ssa->code;
 
-	*inference = (struct inference){ code, trace->cfg, trace, &trace->graph,
-					 code_new_array(code, struct facts, trace->graph.count) };
+	*inference = (struct inference){ code, ssa->cfg, ssa, &ssa->graph,
+					 code_new_array(code, struct facts, ssa->graph.count) };
 	if (!code->debug)
 		return;
 	inference->bucket_mask = low_bits(g_bit_storage(code->count));

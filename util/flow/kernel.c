@@ -25,13 +25,13 @@ void kernel_claim_bases(struct inference *inference)
 		      !code->arch->is_page_array(node->number & -MAX_FOLDED_OFFSET))))
 			continue;
 		struct type *type = find_struct(code, is_current ? "task_struct" : "page");
-		struct site site = site_at(code->entry, STRENGTH_DEFINITION,
-					   is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
+		struct claim_source source = source_at(code->entry, STRENGTH_DEFINITION,
+						       is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
 
-		site.name = is_current ? "current" : NULL;
+		source.name = is_current ? "current" : NULL;
 		if (type)
 			claim_add(inference, value_of(i),
-				  (struct pointer){ type, (u64)node->number % type->size }, site);
+				  (struct pointer){ type, (u64)node->number % type->size }, source);
 	}
 }
 
@@ -55,14 +55,14 @@ static bool is_loaded_from(struct inference *inference, struct value value, cons
 			   const char *member)
 {
 	const struct node *node = &inference->graph->nodes[value.node];
-	struct choice choice;
+	struct candidates candidates;
 
 	if (node->kind == NODE_NARROW)
 		node = &inference->graph->nodes[node->a.node];
 	if (node->kind != NODE_LOAD)
 		return false;
 	const struct candidate *holder =
-		choose_access(&choice, inference, node->a, node->at, node->width);
+		choose_access(&candidates, inference, node->a, node->at, node->width);
 	const struct leaf *leaf = holder ? holder->match.leaves : NULL;
 
 	return leaf && leaf->member && !g_strcmp0(leaf->member->name, member) &&

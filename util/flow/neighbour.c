@@ -46,13 +46,13 @@ static bool links_to_itself(struct type *type)
 }
 
 /* Whether the code has some other struct in mind that would fit just after this one. */
-static bool may_be_payload(const struct candidate *candidate, const struct choice *choice,
+static bool may_be_payload(const struct candidate *candidate, const struct candidates *candidates,
 			   struct inference *inference)
 {
 	const GArray *mentions = mentioned_types(inference);
 	struct type *header = candidate->span.type;
 
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		struct type *type = type_element(other->pointer.type);
 
 		if (type_is_record(type) && !type_same(type, header) &&
@@ -65,7 +65,7 @@ static bool may_be_payload(const struct candidate *candidate, const struct choic
 					     candidate->pointer.offset - header->size } };
 
 		if (mention->is_located ||
-		    !scope_holds(inference->code, mention->scope, choice->at) ||
+		    !scope_holds(inference->code, mention->scope, candidates->at) ||
 		    type_same(mention->type, header))
 			continue;
 		candidate_place(&trial, candidate->span.width);
@@ -76,9 +76,9 @@ static bool may_be_payload(const struct candidate *candidate, const struct choic
 }
 
 /* Whether the same pointer, moved by whole elements, is claimed to have the same type. */
-static bool is_stepped(const struct candidate *candidate, const struct choice *choice)
+static bool is_stepped(const struct candidate *candidate, const struct candidates *candidates)
 {
-	for_each_candidate(other, choice) {
+	for_each_candidate(other, candidates) {
 		s64 gap = other->pointer.offset - candidate->pointer.offset;
 
 		if (gap && gap % (s64)candidate->span.type->size == 0 &&
@@ -88,23 +88,23 @@ static bool is_stepped(const struct candidate *candidate, const struct choice *c
 	return candidate->pointer.stride;
 }
 
-bool candidate_has_neighbours(const struct candidate *candidate, const struct choice *choice,
-			      struct inference *inference)
+bool candidate_has_neighbours(const struct candidate *candidate,
+			      const struct candidates *candidates, struct inference *inference)
 {
 	struct debug_info *debug = inference->code->debug;
-	const struct facts *facts = &inference->facts[choice->value.node];
+	const struct facts *facts = &inference->facts[candidates->value.node];
 	struct type *type = candidate->span.type;
 	bool is_after = candidate->pointer.offset > 0;
 	size_t count;
 
-	if (is_after && may_be_payload(candidate, choice, inference))
+	if (is_after && may_be_payload(candidate, candidates, inference))
 		return false;
-	if (is_stepped(candidate, choice))
+	if (is_stepped(candidate, candidates))
 		return true;
 	/* The second is a list's node, which the code holds, and whose payload a variable points
 	 * to. */
 	if (type->size > MAX_NEIGHBOUR_SIZE ||
-	    (candidate->pointer.offset < choice->value.offset && !is_after) ||
+	    (candidate->pointer.offset < candidates->value.offset && !is_after) ||
 	    links_to_itself(type))
 		return false;
 
@@ -121,6 +121,6 @@ bool candidate_has_neighbours(const struct candidate *candidate, const struct ch
 		return false;
 	/* Code that reads a payload reads its header too. */
 	return !is_after ||
-	       facts->lowest_access - choice->value.offset + candidate->pointer.offset >=
+	       facts->lowest_access - candidates->value.offset + candidate->pointer.offset >=
 		       (s64)type->size;
 }

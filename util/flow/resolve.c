@@ -26,7 +26,7 @@ static bool is_canary(struct inference *inference, struct value address)
 /* The frame slot that the canary is copied to, or NODE_UNTRACKED. */
 static struct value find_canary_slot(struct inference *inference)
 {
-	const GArray *transfers = inference->trace->transfers;
+	const GArray *transfers = inference->ssa->transfers;
 
 	for (u32 i = 0; i < transfers->len; i++) {
 		const struct transfer *transfer = &g_array_index(transfers, struct transfer, i);
@@ -41,19 +41,19 @@ static struct value find_canary_slot(struct inference *inference)
 
 struct type *transferred_pointee(struct inference *inference, u32 at)
 {
-	const struct step *step = &inference->trace->steps[at];
-	struct choice choice;
+	const struct step *step = &inference->ssa->steps[at];
+	struct candidates candidates;
 
 	if (step->first_transfer == step->transfer_end)
 		return NULL;
 	struct value value =
-		g_array_index(inference->trace->transfers, struct transfer, step->first_transfer)
+		g_array_index(inference->ssa->transfers, struct transfer, step->first_transfer)
 			.value;
-	const struct candidate *chosen = choose_pointer(&choice, inference, value, at);
+	const struct candidate *chosen = choose_pointer(&candidates, inference, value, at);
 
 	if (!chosen || chosen->pointer.offset || chosen->pointer.is_vtable)
 		return NULL;
-	return choice.inner ?: chosen->pointer.type;
+	return candidates.inner ?: chosen->pointer.type;
 }
 
 /* A weak claim is refuted if it has a plain number where the code finds a pointer to a struct. */
@@ -68,22 +68,22 @@ static bool is_refuted(struct inference *inference, u32 at, const struct candida
 	return found && type_is_record(found) && !declared;
 }
 
-static void describe_typed(struct inference *inference, u32 at, const struct choice *choice,
+static void describe_typed(struct inference *inference, u32 at, const struct candidates *candidates,
 			   const struct candidate *chosen, struct access *access)
 {
 	access->outcome = OUTCOME_TYPED;
 	access->reason = REASON_NONE;
-	access->via = chosen->site.via;
-	access->variable = chosen->site.name;
-	access->source_record = chosen->site.source_record;
-	access->source_member = chosen->site.source_member;
+	access->via = chosen->source.via;
+	access->variable = chosen->source.name;
+	access->source_record = chosen->source.source_record;
+	access->source_member = chosen->source.source_member;
 	access->span = chosen->span;
 	access->span.width = access->operand.is_repeated ? 0 : access->operand.width;
 	if (access->used) {
 		access->span.used = access->used;
 		access->span.width = access_width(access);
 	}
-	access->span.inner = choice->inner;
+	access->span.inner = candidates->inner;
 	/* One word alone seldom goes through a vector register unless it is floating-point. */
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||
 				(access->operand.class == CLASS_BYTES &&
@@ -92,7 +92,7 @@ static void describe_typed(struct inference *inference, u32 at, const struct cho
 				 !access->operand.is_gather);
 	access->span.is_integer = access->operand.class == CLASS_INTEGER;
 	if (chosen->match.has_bit_field)
-		access->span.bits = bits_used(inference->trace, at);
+		access->span.bits = bits_used(inference->ssa, at);
 	if (chosen->match.is_in_union)
 		access->span.pointee = transferred_pointee(inference, at);
 }
@@ -115,22 +115,22 @@ static enum reason reason_without_types(const struct code *code)
 static bool is_stack_operation(const struct inference *inference, u32 at, struct value address,
 			       const struct saves *saves)
 {
-	const struct trace *trace = inference->trace;
+	const struct ssa *ssa = inference->ssa;
 	const struct mem_operand *operand = &inference->code->insns[at].mem[0];
 
 	if (address.node != NODE_FRAME)
 		return operand->base == inference->code->arch->stack_pointer &&
 		       operand->index == REG_NONE;
-	return !trace_is_escaped(trace, address.offset) || saves_hold(saves, address.offset);
+	return !ssa_is_escaped(ssa, address.offset) || saves_hold(saves, address.offset);
 }
 
 static void resolve_operand(struct inference *inference, u32 at, u8 index,
 			    const struct frame_slots *slots, struct access *access)
 {
 	const struct mem_operand *operand = &inference->code->insns[at].mem[index];
-	struct value address = inference->trace->steps[at].addresses[index];
+	struct value address = inference->ssa->steps[at].addresses[index];
 	u32 width = operand->is_repeated ? 0 : operand->width >> operand->is_pair;
-	struct choice choice;
+	struct candidates candidates;
 
 	*access = (struct access){ .operand = *operand };
 	if (operand->is_stack) {
@@ -148,37 +148,37 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index,
 		access->reason = REASON_COMPILER_DATA;
 		return;
 	}
-	if (!access_narrow(access, inference->trace, at, &address, &width)) {
+	if (!access_narrow(access, inference->ssa, at, &address, &width)) {
 		access->reason = REASON_UNUSED_BYTES;
 		return;
 	}
 	const struct candidate *chosen =
-		choose_counted_access(&choice, inference, address, at, width);
+		choose_counted_access(&candidates, inference, address, at, width);
 
 	if (chosen && is_refuted(inference, at, chosen))
 		access->reason = REASON_CONFLICT;
 	else if (chosen && folding_leaves_in_doubt(inference, address))
 		access->reason = REASON_FOLDED;
 	else if (chosen)
-		describe_typed(inference, at, &choice, chosen, access);
+		describe_typed(inference, at, &candidates, chosen, access);
 	else if (is_stack_operation(inference, at, address, &slots->saves))
 		access->outcome = OUTCOME_STACK;
 	else
-		access->reason = reason_without_types(inference->code) ?: choice.reason;
+		access->reason = reason_without_types(inference->code) ?: candidates.reason;
 }
 
 static struct type *result_type(struct inference *inference, u32 at)
 {
 	struct value result = call_result(inference, at, inference->code->arch->result_reg);
-	struct choice choice;
+	struct candidates candidates;
 
 	if (!inference->facts[result.node].claims)
 		return NULL;
-	const struct candidate *chosen = choose_pointer(&choice, inference, result, at);
+	const struct candidate *chosen = choose_pointer(&candidates, inference, result, at);
 
 	/* An allocation is the largest of the types that start where it does. */
-	for (u32 i = 0; chosen && i < choice.count; i++) {
-		const struct candidate *other = &choice.candidates[i];
+	for (u32 i = 0; chosen && i < candidates.count; i++) {
+		const struct candidate *other = &candidates.items[i];
 
 		if (other->placement == PLACED_INSIDE && !other->pointer.offset &&
 		    other->span.type->size > chosen->pointer.type->size &&
@@ -194,7 +194,7 @@ void resolve_function(struct inference *inference, struct function *function)
 	struct frame_slots slots = { find_canary_slot(inference) };
 	u32 access_count = 0;
 
-	saves_find(&slots.saves, inference->trace);
+	saves_find(&slots.saves, inference->ssa);
 	for (u32 at = 0; at < code->count; at++)
 		access_count += code->insns[at].mem_count > 0;
 	function->count = code->count;
@@ -205,7 +205,8 @@ void resolve_function(struct inference *inference, struct function *function)
 
 	for (u32 at = 0; at < code->count; at++) {
 		const struct insn *insn = &code->insns[at];
-		const struct block *block = &inference->cfg->blocks[inference->cfg->block_of[at]];
+		const struct basic_block *block =
+			&inference->cfg->blocks[inference->cfg->block_of[at]];
 
 		function->instructions[at] = (struct instruction){
 			.address = insn->address,

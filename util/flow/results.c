@@ -29,7 +29,7 @@ static bool returns_argument(const struct code *code, u32 at)
 
 static struct value first_argument(const struct inference *inference, u32 at)
 {
-	const struct value *registers = inference->trace->steps[at].registers;
+	const struct value *registers = inference->ssa->steps[at].registers;
 
 	return registers ? registers[abi_first_argument(inference->code->arch)]
 			 : value_of(NODE_UNTRACKED);
@@ -65,8 +65,8 @@ static void mark_returned(struct search *search, struct value value)
 		if (returns_argument(inference->code, at))
 			mark_returned(search, first_argument(inference, at));
 	} else if (node->kind == NODE_PHI || node->kind == NODE_SELECT) {
-		for (u32 i = 0; i < trace_input_count(inference->trace, node); i++)
-			mark_returned(search, trace_input(inference->trace, node, i, &chosen_at));
+		for (u32 i = 0; i < ssa_input_count(inference->ssa, node); i++)
+			mark_returned(search, ssa_input(inference->ssa, node, i, &chosen_at));
 	}
 }
 
@@ -74,10 +74,11 @@ static void mark_returned(struct search *search, struct value value)
  */
 static struct type *stored_type(struct inference *inference, u32 at)
 {
-	const GArray *transfers = inference->trace->transfers;
+	const GArray *transfers = inference->ssa->transfers;
 	struct value place = first_argument(inference, at);
-	struct choice choice;
-	const struct candidate *chosen = choose_access(&choice, inference, place, at, sizeof(u64));
+	struct candidates candidates;
+	const struct candidate *chosen =
+		choose_access(&candidates, inference, place, at, sizeof(u64));
 	struct type *type = chosen && chosen->match.leaf_count == 1
 				    ? type_pointee(chosen->match.leaves[0].type)
 				    : NULL;
@@ -91,7 +92,7 @@ static struct type *stored_type(struct inference *inference, u32 at)
 			continue;
 		if (!inference->facts[load->value.node].claims)
 			break;
-		chosen = choose_pointer(&choice, inference, load->value, load->at);
+		chosen = choose_pointer(&candidates, inference, load->value, load->at);
 		return chosen && !chosen->pointer.offset ? chosen->pointer.type : NULL;
 	}
 	return NULL;
@@ -106,7 +107,7 @@ void resolve_results(struct inference *inference, const struct signature *signat
 	bool may_return = !signature->prototype || type_pointee(type_target(signature->prototype));
 
 	for (u32 at = 0; at < code->count; at++) {
-		const struct value *registers = inference->trace->steps[at].registers;
+		const struct value *registers = inference->ssa->steps[at].registers;
 		struct instruction *instruction = &function->instructions[at];
 
 		if (!registers)

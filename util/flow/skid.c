@@ -10,7 +10,7 @@
 struct suspects {
 	const struct cfg *cfg;
 	const struct function *function;
-	const u8 *traits; /* of each instruction: enum running_trait */
+	const u8 *traits; /* of each instruction: enum boot_patch_trait */
 	u32 count, accessing_count;
 	u32 any, accessing;
 	bool has_call, has_interrupts_on, has_patched;
@@ -31,7 +31,7 @@ static void add_suspect(struct suspects *suspects, u32 at)
 	const struct function *function = suspects->function;
 	const struct insn *insns = suspects->cfg->code->insns;
 
-	suspects->has_patched |= suspects->traits[at] & RUNNING_OTHER_ACCESS;
+	suspects->has_patched |= suspects->traits[at] & BOOT_PATCH_OTHER_ACCESS;
 	at = unfused(suspects->cfg, function, at);
 	suspects->count++;
 	suspects->any = at;
@@ -45,18 +45,18 @@ static void add_suspect(struct suspects *suspects, u32 at)
 }
 
 /* At a loop's head the way round runs more often than the way in; so does a deeper loop's exit. */
-static void add_predecessors(struct suspects *suspects, const struct block *block)
+static void add_predecessors(struct suspects *suspects, const struct basic_block *block)
 {
 	const struct cfg *cfg = suspects->cfg;
 	bool is_loop_head = block->loop == (u32)(block - cfg->blocks);
 
 	for (u32 i = 0; i < block->predecessor_count; i++) {
-		const struct block *from = &cfg->blocks[block->predecessors[i]];
+		const struct basic_block *from = &cfg->blocks[block->predecessors[i]];
 
 		/* Samples that were held back outnumber those of any way round. */
 		if (from->first != from->end)
 			suspects->has_interrupts_on |=
-				suspects->traits[from->end - 1] & RUNNING_UNMASKS;
+				suspects->traits[from->end - 1] & BOOT_PATCH_UNMASKS;
 		if (is_loop_head && !block_dominates(block, from))
 			continue;
 		if (from->first == from->end)
@@ -69,10 +69,10 @@ static void add_predecessors(struct suspects *suspects, const struct block *bloc
 static void find_suspects(struct suspects *suspects, u32 at)
 {
 	const struct cfg *cfg = suspects->cfg;
-	const struct block *block = &cfg->blocks[cfg->block_of[at]];
+	const struct basic_block *block = &cfg->blocks[cfg->block_of[at]];
 
 	if (block->first != at) {
-		suspects->has_interrupts_on = suspects->traits[at - 1] & RUNNING_UNMASKS;
+		suspects->has_interrupts_on = suspects->traits[at - 1] & BOOT_PATCH_UNMASKS;
 		add_suspect(suspects, at - 1);
 	} else if (at == cfg->code->entry && !block->has_back_edge) {
 		suspects->count = 1;
@@ -81,7 +81,7 @@ static void find_suspects(struct suspects *suspects, u32 at)
 	} else {
 		add_predecessors(suspects, block);
 	}
-	suspects->has_patched |= suspects->traits[at] & RUNNING_REPEATS;
+	suspects->has_patched |= suspects->traits[at] & BOOT_PATCH_REPEATS;
 	/* A repeated instruction is interrupted part of the way through. */
 	if (suspects->function->instructions[at].access->operand.is_repeated) {
 		suspects->count = suspects->accessing_count = 1;
@@ -106,10 +106,10 @@ static enum skid judge(const struct suspects *suspects, u32 *stalled)
 }
 
 static struct way_in describe_way(const struct cfg *cfg, const struct function *function,
-				  const struct block *from, const struct block *join)
+				  const struct basic_block *from, const struct basic_block *join)
 {
 	struct way_in way = { unfused(cfg, function, from->end - 1), block_dominates(join, from) };
-	const struct block *fork = way.is_back_edge ? join : &cfg->blocks[join->dominator];
+	const struct basic_block *fork = way.is_back_edge ? join : &cfg->blocks[join->dominator];
 
 	do {
 		way.blocks[way.block_count].first = from->first + (from == join);
@@ -122,8 +122,8 @@ static struct way_in describe_way(const struct cfg *cfg, const struct function *
 }
 
 /* Keep the ways into a join where one of them ends in an access. */
-static void keep_ways(const struct cfg *cfg, struct function *function, const struct block *join,
-		      GArray *ways)
+static void keep_ways(const struct cfg *cfg, struct function *function,
+		      const struct basic_block *join, GArray *ways)
 {
 	struct instruction *first = &function->instructions[join->first];
 	bool has_access = false;
@@ -133,7 +133,7 @@ static void keep_ways(const struct cfg *cfg, struct function *function, const st
 	    (first->skid != SKID_TO_INSTRUCTION && first->skid != SKID_NO_ACCESS))
 		return;
 	for (u32 i = 0; i < join->predecessor_count; i++) {
-		const struct block *from = &cfg->blocks[join->predecessors[i]];
+		const struct basic_block *from = &cfg->blocks[join->predecessors[i]];
 
 		if (from->first == from->end)
 			return;
@@ -150,7 +150,7 @@ static void keep_ways(const struct cfg *cfg, struct function *function, const st
 
 void resolve_skid(const struct cfg *cfg, struct function *function)
 {
-	const u8 *traits = running_traits(cfg->code);
+	const u8 *traits = boot_patch_traits(cfg->code);
 	GArray *ways = g_array_new(FALSE, FALSE, sizeof(struct way_in));
 
 	for (u32 at = 0; at < function->count; at++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Claims from the debug info's variables: replay the trace, and see what is in their locations. */
+/* Claims from the debug info's variables: replay the writes, and see what is in their locations. */
 #include "util/flow/claim.h"
 
 struct binding {
@@ -11,7 +11,7 @@ struct binding {
 
 struct replay {
 	struct inference *inference;
-	const struct trace *trace;
+	const struct ssa *ssa;
 	struct value *state;
 };
 
@@ -30,7 +30,7 @@ static void claim_location(struct inference *inference, const struct location *l
 			   struct value value, u32 from, u32 to)
 {
 	const struct variable *variable = variable_of(inference->code, location);
-	struct site site = {
+	struct claim_source source = {
 		from,
 		to,
 		location->variable,
@@ -41,41 +41,40 @@ static void claim_location(struct inference *inference, const struct location *l
 	};
 
 	if (!location->is_address) {
-		claim_word(inference, value, variable->type, location->piece_offset, site);
+		claim_word(inference, value, variable->type, location->piece_offset, source);
 		return;
 	}
 	/*
 	 * Outside the frame this says only that some other object holds the same value just now. It
 	 * is a home only for a struct that is passed or returned by address.
 	 */
-	site.is_copy = value.node != NODE_FRAME && !location->is_lifelong &&
-		       (location->piece_size || type_strip(variable->type)->kind < TYPE_ARRAY);
-	if (site.is_copy && !type_pointee(variable->type))
+	source.is_copy = value.node != NODE_FRAME && !location->is_lifelong &&
+			 (location->piece_size || type_strip(variable->type)->kind < TYPE_ARRAY);
+	if (source.is_copy && !type_pointee(variable->type))
 		return;
-	site.piece_offset = location->piece_offset;
-	site.piece_size = location->piece_size;
+	source.piece_offset = location->piece_offset;
+	source.piece_size = location->piece_size;
 	if (value.node == NODE_FRAME)
-		site.via = VIA_FRAME;
-	claim_object(inference, plus(value, -location->piece_offset), variable->type, site);
+		source.via = VIA_FRAME;
+	claim_object(inference, plus(value, -location->piece_offset), variable->type, source);
 }
 
 /* The location's base plus its offset, before any load. */
 static struct value base_value(const struct replay *replay, const struct location *location)
 {
-	u8 reg = replay->trace->code->arch->reg_from_dwarf(location->reg);
+	u8 reg = replay->ssa->code->arch->reg_from_dwarf(location->reg);
 
 	if (location->base == BASE_CFA)
 		return plus(value_of(NODE_FRAME), location->offset);
 	if (reg == REG_NONE)
 		return value_of(NODE_UNTRACKED);
-	return plus((location->base == BASE_REGISTER ? replay->state : replay->trace->entry)[reg],
+	return plus((location->base == BASE_REGISTER ? replay->state : replay->ssa->entry)[reg],
 		    location->offset);
 }
 
 static struct value slot_value(const struct replay *replay, struct value address)
 {
-	u32 place =
-		address.node == NODE_FRAME ? trace_slot_place(replay->trace, address.offset) : NONE;
+	u32 place = address.node == NODE_FRAME ? ssa_slot_place(replay->ssa, address.offset) : NONE;
 
 	return place == NONE ? value_of(NODE_UNTRACKED) : replay->state[place];
 }
@@ -115,7 +114,7 @@ static bool is_scalar_number(struct type *type)
 /* A location for a whole scope is looked at in each of the scope's ranges. */
 static void bind_lifelong(struct replay *replay, struct binding binding, GArray *bindings)
 {
-	const struct code *code = replay->trace->code;
+	const struct code *code = replay->ssa->code;
 	const GArray *ranges = code->info->scope_ranges;
 	u32 scope = variable_of(code, binding.location)->scope, low = 0, high = ranges->len;
 
@@ -142,7 +141,7 @@ static void bind_lifelong(struct replay *replay, struct binding binding, GArray 
 /* An empty range at the start of a block may belong to the end of the block above. */
 static bool is_ambiguous(const struct cfg *cfg, const struct location *location, u32 at)
 {
-	const struct block *block = &cfg->blocks[cfg->block_of[at]];
+	const struct basic_block *block = &cfg->blocks[cfg->block_of[at]];
 
 	if (location->start != location->end || block->first != at || at == cfg->code->entry)
 		return false;
@@ -159,7 +158,7 @@ static bool is_ambiguous(const struct cfg *cfg, const struct location *location,
 
 static void bind(struct replay *replay, const struct location *location, GArray *bindings)
 {
-	const struct code *code = replay->trace->code;
+	const struct code *code = replay->ssa->code;
 	struct binding binding = { location, 0, code->count - 1, .since = NONE };
 
 	if (!location->is_address && is_scalar_number(variable_of(code, location)->type))
@@ -167,7 +166,7 @@ static void bind(struct replay *replay, const struct location *location, GArray 
 	if (!location->is_lifelong) {
 		binding.from = code_index_at(code, location->start);
 		if (binding.from == NONE || location->end < location->start ||
-		    is_ambiguous(replay->trace->cfg, location, binding.from))
+		    is_ambiguous(replay->ssa->cfg, location, binding.from))
 			return;
 		binding.to = MAX(code_index_from(code, location->end), binding.from + 1) - 1;
 	}
@@ -196,29 +195,29 @@ static bool may_have_changed(const struct replay *replay, const struct binding *
 
 	if (location->is_indirect)
 		return written;
-	u8 reg = replay->trace->code->arch->reg_from_dwarf(location->reg);
+	u8 reg = replay->ssa->code->arch->reg_from_dwarf(location->reg);
 
 	return reg < REG_VECTOR && written & BIT(reg);
 }
 
 static void replay_code(struct replay *replay, GArray *bindings)
 {
-	const struct trace *trace = replay->trace;
-	const struct cfg *cfg = trace->cfg;
+	const struct ssa *ssa = replay->ssa;
+	const struct cfg *cfg = ssa->cfg;
 	struct binding *all = (struct binding *)bindings->data;
-	struct binding **active = code_new_array(trace->code, struct binding *, bindings->len);
+	struct binding **active = code_new_array(ssa->code, struct binding *, bindings->len);
 	u32 next = 0, active_count = 0;
 	u64 written = 0; /* the general registers, and one bit for all other places */
 
-	for (u32 at = 0; at < trace->code->count; at++) {
-		const struct block *block = &cfg->blocks[cfg->block_of[at]];
-		const struct step *step = &trace->steps[at];
+	for (u32 at = 0; at < ssa->code->count; at++) {
+		const struct basic_block *block = &cfg->blocks[cfg->block_of[at]];
+		const struct step *step = &ssa->steps[at];
 
 		if (block->order == NONE)
 			continue;
 		if (block->first == at) {
-			memcpy(replay->state, trace_in(trace, cfg->block_of[at]),
-			       trace->place_count * sizeof(struct value));
+			memcpy(replay->state, ssa_in(ssa, cfg->block_of[at]),
+			       ssa->place_count * sizeof(struct value));
 			written = UINT64_MAX;
 		}
 		for (; next < bindings->len && all[next].from <= at; next++)
@@ -236,7 +235,7 @@ static void replay_code(struct replay *replay, GArray *bindings)
 		}
 		written = 0;
 		for (u32 i = step->first_write; i < step->write_end; i++) {
-			const struct write *write = &g_array_index(trace->writes, struct write, i);
+			const struct write *write = &g_array_index(ssa->writes, struct write, i);
 
 			replay->state[write->place] = write->value;
 			written |= BIT(MIN(write->place, REG_VECTOR));
@@ -252,9 +251,8 @@ void claim_variables(struct inference *inference)
 	const GArray *locations = code->info->locations;
 	g_autoptr(GArray) bindings =
 		g_array_sized_new(FALSE, FALSE, sizeof(struct binding), locations->len);
-	struct replay replay = { inference, inference->trace,
-				 code_new_array(code, struct value,
-						inference->trace->place_count) };
+	struct replay replay = { inference, inference->ssa,
+				 code_new_array(code, struct value, inference->ssa->place_count) };
 
 	for (u32 i = 0; i < locations->len; i++)
 		bind(&replay, &g_array_index(locations, struct location, i), bindings);

@@ -7,13 +7,13 @@
 #define GROUP_REACH 128
 
 /* The bytes that the load at @at uses, if it is at *@distance from @address. */
-static u64 used_near(const struct trace *trace, u32 at, struct value address, s64 *distance)
+static u64 used_near(const struct ssa *ssa, u32 at, struct value address, s64 *distance)
 {
-	struct value other = trace->steps[at].addresses[0];
+	struct value other = ssa->steps[at].addresses[0];
 	struct lane_use use;
 
-	if (!lanes_use_of(trace->lanes, at, &use) || other.node != address.node ||
-	    trace->code->insns[at].mem->direction != MEM_LOAD)
+	if (!lanes_use_of(ssa->lanes, at, &use) || other.node != address.node ||
+	    ssa->code->insns[at].mem->direction != MEM_LOAD)
 		return 0;
 	*distance = (s64)other.offset - (s64)address.offset;
 	return *distance > INT16_MIN / 2 && *distance < INT16_MAX / 2 ? use.bytes : 0;
@@ -24,9 +24,9 @@ static u64 used_near(const struct trace *trace, u32 at, struct value address, s6
  * is part of the cost of reading what the other loads through that pointer keep, so it is charged
  * to the same bytes. These start at *@start from its address.
  */
-static u64 used_by_group(const struct trace *trace, u32 at, struct value address, s64 *start)
+static u64 used_by_group(const struct ssa *ssa, u32 at, struct value address, s64 *start)
 {
-	const struct block *block = &trace->cfg->blocks[trace->cfg->block_of[at]];
+	const struct basic_block *block = &ssa->cfg->blocks[ssa->cfg->block_of[at]];
 	u32 first = at - MIN(at - block->first, GROUP_REACH),
 	    end = MIN(block->end, at + GROUP_REACH);
 	u64 all = 0, bytes;
@@ -34,27 +34,27 @@ static u64 used_by_group(const struct trace *trace, u32 at, struct value address
 
 	*start = INT16_MAX;
 	for (u32 i = first; i < end; i++) {
-		if ((bytes = used_near(trace, i, address, &distance)))
+		if ((bytes = used_near(ssa, i, address, &distance)))
 			*start = MIN(*start, distance);
 	}
 	for (u32 i = first; i < end; i++) {
-		if ((bytes = used_near(trace, i, address, &distance)) &&
+		if ((bytes = used_near(ssa, i, address, &distance)) &&
 		    distance - *start < LANE_MAX_BYTES)
 			all |= bytes << (distance - *start);
 	}
 	return all;
 }
 
-bool access_narrow(struct access *access, const struct trace *trace, u32 at, struct value *address,
+bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct value *address,
 		   u32 *width)
 {
 	struct lane_use use;
 	s64 start = 0;
 
-	if (!lanes_use_of(trace->lanes, at, &use) || use.is_copy)
+	if (!lanes_use_of(ssa->lanes, at, &use) || use.is_copy)
 		return true;
 	if (!use.bytes)
-		use.bytes = used_by_group(trace, at, *address, &start);
+		use.bytes = used_by_group(ssa, at, *address, &start);
 	if (!use.bytes)
 		return false;
 	access->skipped = start + __builtin_ctzll(use.bytes);

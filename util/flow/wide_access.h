@@ -9,5 +9,5 @@
  * Set @access->used and @access->skipped for the instruction at @at, and narrow *@address and
  * *@width to the first bytes that are used. False if it is a load that serves nothing.
  */
-bool access_narrow(struct access *access, const struct trace *trace, u32 at, struct value *address,
+bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct value *address,
 		   u32 *width);

@@ -29,20 +29,20 @@ static bool add_offset(struct alternatives *set, u32 node, s64 offset)
 	return true;
 }
 
-static struct alternatives expand(const struct trace *trace, struct value value, int depth);
+static struct alternatives expand(const struct ssa *ssa, struct value value, int depth);
 
-static bool expand_join(const struct trace *trace, u32 index, int depth, struct alternatives *set)
+static bool expand_join(const struct ssa *ssa, u32 index, int depth, struct alternatives *set)
 {
-	const struct node *node = &trace->graph.nodes[index];
+	const struct node *node = &ssa->graph.nodes[index];
 	u32 at;
 
-	for (u32 i = 0; i < trace_input_count(trace, node); i++) {
-		struct value input = trace_input(trace, node, i, &at);
+	for (u32 i = 0; i < ssa_input_count(ssa, node); i++) {
+		struct value input = ssa_input(ssa, node, i, &at);
 
 		/* What comes round a loop can take any number of values. */
 		if (input.node >= index)
 			return false;
-		struct alternatives own = expand(trace, input, depth);
+		struct alternatives own = expand(ssa, input, depth);
 
 		for (u32 j = 0; j < own.count; j++) {
 			if (!add_offset(set, own.node, own.offsets[j]))
@@ -52,10 +52,10 @@ static bool expand_join(const struct trace *trace, u32 index, int depth, struct 
 	return set->count;
 }
 
-static bool expand_sum(const struct trace *trace, const struct node *sum, int depth,
+static bool expand_sum(const struct ssa *ssa, const struct node *sum, int depth,
 		       struct alternatives *set)
 {
-	struct alternatives a = expand(trace, sum->a, depth), b = expand(trace, sum->b, depth);
+	struct alternatives a = expand(ssa, sum->a, depth), b = expand(ssa, sum->b, depth);
 
 	if (b.node != NODE_ZERO && (a.node != NODE_ZERO || sum->number != 1))
 		return false;
@@ -69,18 +69,18 @@ static bool expand_sum(const struct trace *trace, const struct node *sum, int de
 	return true;
 }
 
-static bool expand_node(const struct trace *trace, u32 index, int depth, struct alternatives *set)
+static bool expand_node(const struct ssa *ssa, u32 index, int depth, struct alternatives *set)
 {
-	const struct node *node = &trace->graph.nodes[index];
+	const struct node *node = &ssa->graph.nodes[index];
 
 	switch (node->kind) {
 	case NODE_PHI:
 	case NODE_SELECT:
-		return expand_join(trace, index, depth, set);
+		return expand_join(ssa, index, depth, set);
 	case NODE_SUM:
-		return expand_sum(trace, node, depth, set);
+		return expand_sum(ssa, node, depth, set);
 	case NODE_NARROW:
-		*set = expand(trace, node->a, depth);
+		*set = expand(ssa, node->a, depth);
 		return set->node == NODE_ZERO && set->offsets[0] >= 0 &&
 		       set->offsets[set->count - 1] <= INT8_MAX;
 	case NODE_MASK:
@@ -92,23 +92,23 @@ static bool expand_node(const struct trace *trace, u32 index, int depth, struct 
 }
 
 /* A value that cannot be taken apart is its own one alternative. */
-static struct alternatives expand(const struct trace *trace, struct value value, int depth)
+static struct alternatives expand(const struct ssa *ssa, struct value value, int depth)
 {
 	struct alternatives set = { 0 };
 
-	if (depth == MAX_DEPTH || !expand_node(trace, value.node, depth + 1, &set))
+	if (depth == MAX_DEPTH || !expand_node(ssa, value.node, depth + 1, &set))
 		set = (struct alternatives){ value.node, 1 };
 	for (u32 i = 0; i < set.count; i++)
 		set.offsets[i] += (u64)(s64)value.offset;
 	return set;
 }
 
-bool alternatives_of(const struct trace *trace, struct value address, struct alternatives *found)
+bool alternatives_of(const struct ssa *ssa, struct value address, struct alternatives *found)
 {
 	/* Members are a known distance apart, which leaves a stride. */
-	if (!trace->graph.nodes[address.node].stride)
+	if (!ssa->graph.nodes[address.node].stride)
 		return false;
-	*found = expand(trace, address, 0);
+	*found = expand(ssa, address, 0);
 	return found->count > 1 && found->node != NODE_ZERO &&
 	       (u64)found->offsets[found->count - 1] - found->offsets[0] <= UINT16_MAX;
 }

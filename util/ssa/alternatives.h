@@ -12,4 +12,4 @@ struct alternatives {
 };
 
 /* False unless @address is one node plus one of two or more known constants. */
-bool alternatives_of(const struct trace *trace, struct value address, struct alternatives *found);
+bool alternatives_of(const struct ssa *ssa, struct value address, struct alternatives *found);

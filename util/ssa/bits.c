@@ -11,7 +11,7 @@ struct copy {
 };
 
 struct scan {
-	const struct trace *trace;
+	const struct ssa *ssa;
 	u32 load;
 	u64 all;
 	struct copy copies[REG_COUNT];
@@ -68,7 +68,7 @@ static struct copy transform(struct scan *scan, const struct op *op)
 
 static void scan_op(struct scan *scan, u32 at, const struct op *op)
 {
-	const struct step *steps = scan->trace->steps;
+	const struct step *steps = scan->ssa->steps;
 
 	if (op->kind == OP_LOAD) {
 		scan->copies[op->dst] = (struct copy){ at == scan->load ? scan->all : 0 };
@@ -83,12 +83,12 @@ static void scan_op(struct scan *scan, u32 at, const struct op *op)
 	}
 }
 
-static void scan_from(struct scan *scan, const struct trace *trace, u32 load)
+static void scan_from(struct scan *scan, const struct ssa *ssa, u32 load)
 {
-	const struct code *code = trace->code;
+	const struct code *code = ssa->code;
 	u8 last = REG_NONE;
 
-	*scan = (struct scan){ trace, load, low_bits(8 * code->insns[load].mem[0].width),
+	*scan = (struct scan){ ssa, load, low_bits(8 * code->insns[load].mem[0].width),
 			       .store = NONE };
 	for (u32 at = load; at < load + MAX_DISTANCE && scan->store == NONE; at++) {
 		const struct insn *insn = &code->insns[at];
@@ -109,23 +109,23 @@ static void scan_from(struct scan *scan, const struct trace *trace, u32 load)
 	consume(scan, last);
 }
 
-u64 bits_used(const struct trace *trace, u32 at)
+u64 bits_used(const struct ssa *ssa, u32 at)
 {
-	const struct insn *insns = trace->code->insns;
+	const struct insn *insns = ssa->code->insns;
 	const struct mem_operand *operand = &insns[at].mem[0];
 	struct scan scan;
 
 	if (operand->bits || operand->width > sizeof(u64) || operand->is_pair)
 		return operand->bits;
 	if (operand->direction & MEM_LOAD) {
-		scan_from(&scan, trace, at);
+		scan_from(&scan, ssa, at);
 		return scan.changed ?: scan.used;
 	}
 	for (u32 load = at; load-- && at - load < MAX_DISTANCE;) {
 		if (!insns[load].mem_count || insns[load].mem[0].direction != MEM_LOAD ||
-		    !value_equal(trace->steps[load].addresses[0], trace->steps[at].addresses[0]))
+		    !value_equal(ssa->steps[load].addresses[0], ssa->steps[at].addresses[0]))
 			continue;
-		scan_from(&scan, trace, load);
+		scan_from(&scan, ssa, load);
 		return scan.store == at ? scan.changed : 0;
 	}
 	return 0;

@@ -5,4 +5,4 @@
 #include "util/ssa/ssa.h"
 
 /* The bits of instruction @at's first memory operand that are used or changed; 0 if not known. */
-u64 bits_used(const struct trace *trace, u32 at);
+u64 bits_used(const struct ssa *ssa, u32 at);

@@ -118,11 +118,11 @@ static void make_blocks(struct builder *builder)
 
 	for (u32 i = 0; i < code->count; i++)
 		count += builder->marks[i] & STARTS_BLOCK;
-	cfg->blocks = code_new_array(code, struct block, count + builder->tables->len + 1);
+	cfg->blocks = code_new_array(code, struct basic_block, count + builder->tables->len + 1);
 	cfg->block_of = code_new_array(code, u32, code->count);
 	for (u32 i = 0; i < code->count; i++) {
 		if (builder->marks[i] & STARTS_BLOCK)
-			cfg->blocks[cfg->block_count++] = (struct block){
+			cfg->blocks[cfg->block_count++] = (struct basic_block){
 				.first = i,
 				.is_landing_pad = builder->marks[i] & LANDING_PAD,
 			};
@@ -131,7 +131,7 @@ static void make_blocks(struct builder *builder)
 	}
 }
 
-static bool is_padding(const struct code *code, const struct block *block)
+static bool is_padding(const struct code *code, const struct basic_block *block)
 {
 	for (u32 i = block->first; i < block->end; i++) {
 		if (!(code->insns[i].flags & INSN_NOP) && code->insns[i].control != CONTROL_TRAP)
@@ -203,7 +203,8 @@ static void store_edges(struct builder *builder)
 		cfg->blocks[edges[i].from].successor_count++;
 		cfg->blocks[edges[i].to].predecessor_count++;
 	}
-	for (struct block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++) {
+	for (struct basic_block *block = cfg->blocks; block < cfg->blocks + cfg->block_count;
+	     block++) {
 		block->successors = space;
 		block->predecessors = space + block->successor_count;
 		space += block->successor_count + block->predecessor_count;
@@ -211,7 +212,8 @@ static void store_edges(struct builder *builder)
 		block->order = NONE;
 	}
 	for (u32 i = 0; i < builder->edges->len; i++) {
-		struct block *from = &cfg->blocks[edges[i].from], *to = &cfg->blocks[edges[i].to];
+		struct basic_block *from = &cfg->blocks[edges[i].from],
+				   *to = &cfg->blocks[edges[i].to];
 
 		from->successors[from->successor_count++] = edges[i].to;
 		to->predecessors[to->predecessor_count++] = edges[i].from;
@@ -228,7 +230,7 @@ static void order_from(struct cfg *cfg, u32 root, struct edge *stack)
 	stack[depth++] = (struct edge){ root, 0 };
 	while (depth) {
 		struct edge *top = &stack[depth - 1];
-		struct block *block = &cfg->blocks[top->from];
+		struct basic_block *block = &cfg->blocks[top->from];
 
 		if (top->to == block->successor_count) {
 			cfg->order[cfg->order_count++] = top->from;
@@ -273,7 +275,7 @@ static void order_blocks(struct cfg *cfg)
 			root_of[cfg->order[j]] = first;
 	}
 	for (u32 i = 0; i < cfg->order_count; i++) {
-		struct block *block = &cfg->blocks[cfg->order[i]];
+		struct basic_block *block = &cfg->blocks[cfg->order[i]];
 		u32 kept = 0;
 
 		for (u32 j = 0; j < block->predecessor_count; j++) {

@@ -8,7 +8,7 @@
  * Indirect jumps reach their targets through a block with no instructions, one for each table, so
  * that an interpreter's N jumps to M handlers take N + M edges.
  */
-struct block {
+struct basic_block {
 	u32 first, end; /* instructions */
 	u32 *successors, *predecessors;
 	u32 successor_count, predecessor_count;
@@ -29,7 +29,7 @@ struct jump_table {
 
 struct cfg {
 	const struct code *code;
-	struct block *blocks;
+	struct basic_block *blocks;
 	u32 block_count;
 	u32 *block_of; /* for each instruction */
 	u32 *order;    /* reverse postorder */
@@ -42,7 +42,7 @@ void cfg_build(struct cfg *cfg, const struct code *code, const GArray *tables);
 /* Fill in the dominators and loops. */
 void cfg_find_structure(struct cfg *cfg);
 
-static inline bool block_dominates(const struct block *a, const struct block *b)
+static inline bool block_dominates(const struct basic_block *a, const struct basic_block *b)
 {
 	return a->tree_enter <= b->tree_enter && b->tree_enter < a->tree_end;
 }

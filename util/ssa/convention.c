@@ -63,13 +63,13 @@ static bool sets_on_purpose(const struct insn *insn)
 }
 
 /* The registers that are set before call @at and not read again, so that they must be for it. */
-static u64 registers_prepared(const struct trace *trace, u32 at)
+static u64 registers_prepared(const struct ssa *ssa, u32 at)
 {
-	const struct insn *insns = trace->code->insns;
-	u32 first = trace->cfg->blocks[trace->cfg->block_of[at]].first;
+	const struct insn *insns = ssa->code->insns;
+	u32 first = ssa->cfg->blocks[ssa->cfg->block_of[at]].first;
 	u64 prepared = 0, seen = registers_read(&insns[at]);
 
-	for (u32 i = at; i-- > first && at - i <= MAX_LOOK_BACK && !trace->code->calls[i];) {
+	for (u32 i = at; i-- > first && at - i <= MAX_LOOK_BACK && !ssa->code->calls[i];) {
 		if (sets_on_purpose(&insns[i]))
 			prepared |= insns[i].written & ~seen;
 		seen |= insns[i].written | registers_read(&insns[i]);
@@ -82,15 +82,15 @@ static u64 registers_prepared(const struct trace *trace, u32 at)
  *
  *	__attribute__((ms_abi)) void take(struct point *point);
  */
-static bool shows_ms_abi(const struct trace *trace, u32 at, const struct signature *signature)
+static bool shows_ms_abi(const struct ssa *ssa, u32 at, const struct signature *signature)
 {
-	const struct arch *arch = trace->code->arch;
+	const struct arch *arch = ssa->code->arch;
 	u64 only_in_c = arch->argument_regs & ~arch->ms_argument_regs & low_bits(REG_VECTOR);
 	u64 regs = registers_described(arch, signature);
 	bool is_described = regs;
 
-	if (!is_described && at != NONE && trace->code->insns[at].control != CONTROL_BRANCH)
-		regs = registers_prepared(trace, at);
+	if (!is_described && at != NONE && ssa->code->insns[at].control != CONTROL_BRANCH)
+		regs = registers_prepared(ssa, at);
 	if (regs & only_in_c || !(regs & arch->ms_argument_regs))
 		return false;
 	if (regs & arch->ms_argument_regs & ~registers_in_c(arch, signature->prototype))
@@ -99,12 +99,12 @@ static bool shows_ms_abi(const struct trace *trace, u32 at, const struct signatu
 	return is_described && (regs & arch->ms_argument_regs) == arch->ms_argument_regs;
 }
 
-const struct signature *convention_check(const struct trace *trace, u32 at,
+const struct signature *convention_check(const struct ssa *ssa, u32 at,
 					 const struct signature *signature,
 					 struct signature *corrected)
 {
-	if (!signature->follows_abi || !trace->code->arch->ms_argument_regs ||
-	    !shows_ms_abi(trace, at, signature))
+	if (!signature->follows_abi || !ssa->code->arch->ms_argument_regs ||
+	    !shows_ms_abi(ssa, at, signature))
 		return signature;
 	*corrected = *signature;
 	corrected->follows_abi = false;

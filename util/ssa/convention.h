@@ -8,6 +8,6 @@
  * @signature, or its copy in @corrected that does not follow the ABI if there is evidence against
  * that. @at is the call, or NONE for the function's own signature.
  */
-const struct signature *convention_check(const struct trace *trace, u32 at,
+const struct signature *convention_check(const struct ssa *ssa, u32 at,
 					 const struct signature *signature,
 					 struct signature *corrected);

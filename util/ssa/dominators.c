@@ -13,7 +13,7 @@ static u32 common_dominator(const struct cfg *cfg, u32 a, u32 b)
 	return a;
 }
 
-static bool update_dominator(struct cfg *cfg, struct block *block)
+static bool update_dominator(struct cfg *cfg, struct basic_block *block)
 {
 	u32 before = block->dominator, found = NONE;
 
@@ -36,14 +36,14 @@ static void number_tree(struct cfg *cfg)
 	/* First @tree_end counts a subtree's blocks. A dominator comes before all that it
 	 * dominates. */
 	for (u32 i = cfg->order_count; i--;) {
-		struct block *block = &cfg->blocks[cfg->order[i]];
+		struct basic_block *block = &cfg->blocks[cfg->order[i]];
 
 		block->tree_end++;
 		if (!block->is_root)
 			cfg->blocks[block->dominator].tree_end += block->tree_end;
 	}
 	for (u32 i = 0; i < cfg->order_count; i++) {
-		struct block *block = &cfg->blocks[cfg->order[i]];
+		struct basic_block *block = &cfg->blocks[cfg->order[i]];
 		u32 *next = block->is_root ? &next_root : &next_child[block->dominator];
 
 		block->tree_enter = *next;
@@ -52,7 +52,7 @@ static void number_tree(struct cfg *cfg)
 	}
 }
 
-static void push_predecessors(GArray *pending, const struct block *block)
+static void push_predecessors(GArray *pending, const struct basic_block *block)
 {
 	g_array_append_vals(pending, block->predecessors, block->predecessor_count);
 }
@@ -60,7 +60,7 @@ static void push_predecessors(GArray *pending, const struct block *block)
 /* Claim for the loop at @head the blocks that no inner loop has. @outer links loop to loop. */
 static void find_loop(struct cfg *cfg, u32 head, u32 *outer, GArray *pending)
 {
-	struct block *head_block = &cfg->blocks[head];
+	struct basic_block *head_block = &cfg->blocks[head];
 
 	push_predecessors(pending, head_block);
 	while (pending->len) {
@@ -95,7 +95,7 @@ static void find_loops(struct cfg *cfg)
 	}
 	for (u32 i = 0; i < cfg->order_count; i++) {
 		u32 index = cfg->order[i];
-		struct block *block = &cfg->blocks[index];
+		struct basic_block *block = &cfg->blocks[index];
 
 		if (block->loop == index)
 			block->loop_depth =
@@ -114,7 +114,7 @@ void cfg_find_structure(struct cfg *cfg)
 	for (bool changed = true; changed;) {
 		changed = false;
 		for (u32 i = 0; i < cfg->order_count; i++) {
-			struct block *block = &cfg->blocks[cfg->order[i]];
+			struct basic_block *block = &cfg->blocks[cfg->order[i]];
 
 			if (!block->is_root)
 				changed |= update_dominator(cfg, block);

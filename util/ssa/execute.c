@@ -16,7 +16,7 @@ static void write_place(struct execution *execution, u32 place, struct value val
 	if (place < REG_TEMP || place >= REG_COUNT) {
 		if (value_equal(execution->state[place], value))
 			return;
-		g_array_append_val(execution->trace->writes, write);
+		g_array_append_val(execution->ssa->writes, write);
 	}
 	execution->state[place] = value;
 }
@@ -26,7 +26,7 @@ static struct value read_register(struct execution *execution, u8 reg)
 	if (reg == REG_NONE)
 		return value_of(NODE_ZERO);
 	if (execution->state[reg].node == NODE_UNTRACKED)
-		return graph_opaque(&execution->trace->graph, 0);
+		return graph_opaque(&execution->ssa->graph, 0);
 	return execution->state[reg];
 }
 
@@ -35,24 +35,24 @@ static struct value segment_base(u8 segment)
 	return value_of(NODE_THREAD + segment - SEGMENT_THREAD);
 }
 
-static struct value gather_offset(struct trace *trace)
+static struct value gather_offset(struct ssa *ssa)
 {
 	struct value offset = value_of(NODE_UNTRACKED);
 
-	if (trace->lanes)
-		offset = lanes_gather_offset(trace->lanes, trace->graph.at);
-	return offset.node == NODE_UNTRACKED ? graph_opaque(&trace->graph, sizeof(u32)) : offset;
+	if (ssa->lanes)
+		offset = lanes_gather_offset(ssa->lanes, ssa->graph.at);
+	return offset.node == NODE_UNTRACKED ? graph_opaque(&ssa->graph, sizeof(u32)) : offset;
 }
 
 static struct value operand_address(struct execution *execution, const struct mem_operand *operand)
 {
-	struct graph *graph = &execution->trace->graph;
+	struct graph *graph = &execution->ssa->graph;
 	struct value index = read_register(execution, operand->index), address;
 
 	if (operand->extend != EXTEND_NONE)
 		index = graph_narrow(graph, index, sizeof(u32), operand->extend == EXTEND_S32);
 	if (operand->is_gather)
-		index = gather_offset(execution->trace);
+		index = gather_offset(execution->ssa);
 	if (operand->is_address)
 		address = graph_address(graph, operand->disp);
 	else
@@ -66,10 +66,10 @@ static struct value operand_address(struct execution *execution, const struct me
 static void note_transfer(struct execution *execution, struct value address, struct value value,
 			  bool is_store)
 {
-	struct trace *trace = execution->trace;
-	struct transfer transfer = { address, value, trace->graph.at, is_store };
+	struct ssa *ssa = execution->ssa;
+	struct transfer transfer = { address, value, ssa->graph.at, is_store };
 
-	g_array_append_val(trace->transfers, transfer);
+	g_array_append_val(ssa->transfers, transfer);
 }
 
 static void note_escape(struct execution *execution, struct value value)
@@ -83,7 +83,7 @@ static void note_escape(struct execution *execution, struct value value)
 static struct value load(struct execution *execution, const struct op *op, struct value address,
 			 const struct mem_operand *operand)
 {
-	struct trace *trace = execution->trace;
+	struct ssa *ssa = execution->ssa;
 	struct value value = value_of(NODE_UNTRACKED);
 	bool is_word = op->width == WORD;
 	u32 place = NONE;
@@ -91,18 +91,18 @@ static struct value load(struct execution *execution, const struct op *op, struc
 	if (is_word && address.node == NODE_FRAME) {
 		s64 offset = address.offset;
 
-		place = trace_slot_place(trace, offset);
+		place = ssa_slot_place(ssa, offset);
 		if (place != NONE)
 			value = execution->state[place];
 		else if (!operand->is_stack)
 			g_array_append_val(execution->new_slots, offset);
 	} else if (is_word) {
-		value = linkage_load(&trace->graph, address);
+		value = linkage_load(&ssa->graph, address);
 	}
 	if (value.node == NODE_UNTRACKED) {
 		if (op->width > WORD)
 			return value;
-		value = graph_add(&trace->graph,
+		value = graph_add(&ssa->graph,
 				  (struct node){ address, .kind = NODE_LOAD, .width = op->width,
 						 .is_signed = op->is_signed });
 		if (place != NONE)
@@ -116,7 +116,7 @@ static struct value load(struct execution *execution, const struct op *op, struc
 static void store(struct execution *execution, const struct op *op, struct value address,
 		  const struct mem_operand *operand)
 {
-	struct trace *trace = execution->trace;
+	struct ssa *ssa = execution->ssa;
 	struct value value = value_of(NODE_UNTRACKED);
 	s64 width = op->width ?: operand->width ?: WORD;
 
@@ -124,16 +124,16 @@ static void store(struct execution *execution, const struct op *op, struct value
 		value = execution->state[op->a];
 		note_transfer(execution, address, value, true);
 		/* A spill lets no one else have the address. */
-		if (address.node != NODE_FRAME || trace_is_escaped(trace, address.offset))
+		if (address.node != NODE_FRAME || ssa_is_escaped(ssa, address.offset))
 			note_escape(execution, value);
 	}
 	if (address.node != NODE_FRAME)
 		return;
 	if (operand->is_repeated)
 		width = INT32_MAX;
-	for (u32 slot = offsets_below(trace->slots, address.offset - WORD + 1);
-	     slot < trace->slots->len; slot++) {
-		s64 offset = g_array_index(trace->slots, s64, slot);
+	for (u32 slot = offsets_below(ssa->slots, address.offset - WORD + 1);
+	     slot < ssa->slots->len; slot++) {
+		s64 offset = g_array_index(ssa->slots, s64, slot);
 
 		if (offset >= address.offset + width)
 			break;
@@ -188,7 +188,7 @@ static struct value combine(struct graph *graph, const struct op *op, struct val
 
 static struct value compute(struct execution *execution, const struct op *op)
 {
-	struct graph *graph = &execution->trace->graph;
+	struct graph *graph = &execution->ssa->graph;
 
 	if (op->kind == OP_CLOBBER)
 		return op->dst >= REG_VECTOR && op->dst < REG_TEMP
@@ -221,12 +221,11 @@ static void execute_op(struct execution *execution, const struct insn *insn, con
 
 	switch (op->kind) {
 	case OP_LOAD:
-		address = graph_plus(&execution->trace->graph, address, op->imm);
+		address = graph_plus(&execution->ssa->graph, address, op->imm);
 		write_place(execution, op->dst, load(execution, op, address, operand));
 		break;
 	case OP_STORE:
-		store(execution, op, graph_plus(&execution->trace->graph, address, op->imm),
-		      operand);
+		store(execution, op, graph_plus(&execution->ssa->graph, address, op->imm), operand);
 		break;
 	case OP_COMPARE:
 		if (op->a != REG_NONE && op->b == REG_NONE && !op->imm && op->width == WORD)
@@ -243,16 +242,16 @@ static void execute_op(struct execution *execution, const struct insn *insn, con
  */
 static void execute_call(struct execution *execution, const struct call *call, struct step *step)
 {
-	struct trace *trace = execution->trace;
-	const struct arch *arch = trace->code->arch;
-	struct value result = linkage_result(&trace->graph, call, step);
+	struct ssa *ssa = execution->ssa;
+	const struct arch *arch = ssa->code->arch;
+	struct value result = linkage_result(&ssa->graph, call, step);
 
-	for (u64 regs = call->arguments & low_bits(TRACE_ARGUMENT_REGS); regs; regs &= regs - 1)
+	for (u64 regs = call->arguments & low_bits(SSA_ARGUMENT_REGS); regs; regs &= regs - 1)
 		note_escape(execution, execution->state[__builtin_ctzll(regs)]);
-	for (u32 slot = 0; (call->changes_frame || trace->escapes->len) && slot < trace->slots->len;
+	for (u32 slot = 0; (call->changes_frame || ssa->escapes->len) && slot < ssa->slots->len;
 	     slot++) {
 		if (call->changes_frame ||
-		    trace_is_escaped(trace, g_array_index(trace->slots, s64, slot)))
+		    ssa_is_escaped(ssa, g_array_index(ssa->slots, s64, slot)))
 			write_place(execution, REG_COUNT + slot, value_of(NODE_UNTRACKED));
 	}
 	if (result.node != NODE_UNTRACKED) {
@@ -263,7 +262,7 @@ static void execute_call(struct execution *execution, const struct call *call, s
 		u8 reg = __builtin_ctzll(regs);
 
 		write_place(execution, reg,
-			    reg < REG_VECTOR ? graph_opaque(&trace->graph, 0)
+			    reg < REG_VECTOR ? graph_opaque(&ssa->graph, 0)
 					     : value_of(NODE_UNTRACKED));
 	}
 }
@@ -271,35 +270,35 @@ static void execute_call(struct execution *execution, const struct call *call, s
 /* The operations know only a vector's low word, and of that only copies. */
 static void execute_extract(struct execution *execution, u32 index)
 {
-	struct trace *trace = execution->trace;
-	u8 reg = trace->lanes->steps[index].extracted_to;
-	const struct node *known = &trace->graph.nodes[execution->state[reg].node];
+	struct ssa *ssa = execution->ssa;
+	u8 reg = ssa->lanes->steps[index].extracted_to;
+	const struct node *known = &ssa->graph.nodes[execution->state[reg].node];
 
 	if (known->kind == NODE_LOAD && known->at != index)
 		return;
 
-	struct value value = lanes_extracted(trace->lanes, index);
+	struct value value = lanes_extracted(ssa->lanes, index);
 
-	if (value.node == NODE_UNTRACKED || trace->graph.nodes[value.node].kind == NODE_OPAQUE)
+	if (value.node == NODE_UNTRACKED || ssa->graph.nodes[value.node].kind == NODE_OPAQUE)
 		return;
 	/* The instruction has one result, so this takes the place of what it wrote. */
-	if (trace->writes->len > trace->steps[index].first_write &&
-	    g_array_index(trace->writes, struct write, trace->writes->len - 1).place == reg)
-		g_array_set_size(trace->writes, trace->writes->len - 1);
+	if (ssa->writes->len > ssa->steps[index].first_write &&
+	    g_array_index(ssa->writes, struct write, ssa->writes->len - 1).place == reg)
+		g_array_set_size(ssa->writes, ssa->writes->len - 1);
 	execution->state[reg] = value_of(NODE_UNTRACKED);
 	write_place(execution, reg, value);
 }
 
-void trace_execute(struct execution *execution, u32 index)
+void ssa_execute(struct execution *execution, u32 index)
 {
-	struct trace *trace = execution->trace;
-	const struct code *code = trace->code;
+	struct ssa *ssa = execution->ssa;
+	const struct code *code = ssa->code;
 	const struct insn *insn = &code->insns[index];
-	struct step *step = &trace->steps[index];
+	struct step *step = &ssa->steps[index];
 
-	trace->graph.at = index;
-	step->first_write = trace->writes->len;
-	step->first_transfer = trace->transfers->len;
+	ssa->graph.at = index;
+	step->first_write = ssa->writes->len;
+	step->first_transfer = ssa->transfers->len;
 	if (insn->mem_count) {
 		step->base = read_register(execution, insn->mem[0].base);
 		step->index = read_register(execution, insn->mem[0].index);
@@ -310,20 +309,19 @@ void trace_execute(struct execution *execution, u32 index)
 		execution->zero_tested = value_of(NODE_UNTRACKED);
 	for (u8 i = 0; i < insn->op_count; i++)
 		execute_op(execution, insn, &insn->ops[i], step);
-	if (trace->lanes && trace->lanes->steps[index].extracted)
+	if (ssa->lanes && ssa->lanes->steps[index].extracted)
 		execute_extract(execution, index);
 	step->zero_tested = execution->zero_tested;
 
 	if (code->calls[index] || insn->control == CONTROL_RETURN) {
 		if (!step->registers)
-			step->registers = code_new_array(code, struct value, TRACE_ARGUMENT_REGS);
-		memcpy(step->registers, execution->state,
-		       TRACE_ARGUMENT_REGS * sizeof(struct value));
+			step->registers = code_new_array(code, struct value, SSA_ARGUMENT_REGS);
+		memcpy(step->registers, execution->state, SSA_ARGUMENT_REGS * sizeof(struct value));
 		if (insn->target_reg != REG_NONE)
 			step->target = read_register(execution, insn->target_reg);
 	}
 	if (insn->control == CONTROL_CALL)
 		execute_call(execution, code->calls[index], step);
-	step->write_end = trace->writes->len;
-	step->transfer_end = trace->transfers->len;
+	step->write_end = ssa->writes->len;
+	step->transfer_end = ssa->transfers->len;
 }

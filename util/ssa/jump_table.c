@@ -49,32 +49,32 @@ static bool evaluate(const struct graph *graph, struct value value, const struct
 	return true;
 }
 
-static bool table_address(const struct trace *trace, const struct node *load, u64 *address)
+static bool table_address(const struct ssa *ssa, const struct node *load, u64 *address)
 {
-	const struct step *step = &trace->steps[load->at];
-	const struct mem_operand *operand = &trace->code->insns[load->at].mem[0];
+	const struct step *step = &ssa->steps[load->at];
+	const struct mem_operand *operand = &ssa->code->insns[load->at].mem[0];
 
 	if (operand->index == REG_NONE)
 		return false;
-	if (!graph_number(&trace->graph, step->base, address) &&
-	    (operand->scale > 1 || !graph_number(&trace->graph, step->index, address)))
+	if (!graph_number(&ssa->graph, step->base, address) &&
+	    (operand->scale > 1 || !graph_number(&ssa->graph, step->index, address)))
 		return false;
 	*address += operand->disp;
 	return true;
 }
 
 /* The number of entries, from the range check just before the table is read, or 0. */
-static u64 checked_bound(const struct trace *trace, u32 at)
+static u64 checked_bound(const struct ssa *ssa, u32 at)
 {
-	const struct block *block = &trace->cfg->blocks[trace->cfg->block_of[at]];
+	const struct basic_block *block = &ssa->cfg->blocks[ssa->cfg->block_of[at]];
 
 	if (block->predecessor_count != 1)
 		return 0;
-	block = &trace->cfg->blocks[block->predecessors[0]];
-	u8 condition = block->end ? trace->code->insns[block->end - 1].condition : COND_OTHER;
+	block = &ssa->cfg->blocks[block->predecessors[0]];
+	u8 condition = block->end ? ssa->code->insns[block->end - 1].condition : COND_OTHER;
 
 	for (u32 i = block->end; condition >= COND_ABOVE && i-- > block->first;) {
-		const struct insn *insn = &trace->code->insns[i];
+		const struct insn *insn = &ssa->code->insns[i];
 
 		for (const struct op *op = insn->ops; op < insn->ops + insn->op_count; op++) {
 			if (op->kind == OP_COMPARE && op->b == REG_NONE)
@@ -113,20 +113,20 @@ static int compare_indexes(const void *left, const void *right)
 
 /* Without a bound, the table ends where the next starts, or at the first entry that is no target.
  */
-static void read_targets(const struct trace *trace, struct value target, const struct node *load,
+static void read_targets(const struct ssa *ssa, struct value target, const struct node *load,
 			 u64 limit, struct jump_table *table)
 {
-	u64 bound = checked_bound(trace, load->at), entry, address;
+	u64 bound = checked_bound(ssa, load->at), entry, address;
 	GArray *targets = table->targets;
 	u32 kept = 0;
 
 	for (u64 i = 0; i < MIN(bound ?: (limit - table->address) / load->width, MAX_ENTRIES);
 	     i++) {
-		if (!read_entry(trace->code->image, table->address + i * load->width, load->width,
+		if (!read_entry(ssa->code->image, table->address + i * load->width, load->width,
 				&entry) ||
-		    !evaluate(&trace->graph, target, load, entry, 0, &address))
+		    !evaluate(&ssa->graph, target, load, entry, 0, &address))
 			break;
-		u32 index = code_index_at(trace->code, address);
+		u32 index = code_index_at(ssa->code, address);
 
 		if (index != NONE)
 			g_array_append_val(targets, index);
@@ -172,27 +172,27 @@ static int compare_jumps(const void *left, const void *right)
 }
 
 /* Where the compiler has merged several jumps into one, any of its inputs shows the table. */
-static void find_jump(const struct trace *trace, u32 at, GArray *found)
+static void find_jump(const struct ssa *ssa, u32 at, GArray *found)
 {
-	struct found_jump jump = { .at = at, .target = trace->steps[at].target };
-	const struct node *node = &trace->graph.nodes[jump.target.node];
+	struct found_jump jump = { .at = at, .target = ssa->steps[at].target };
+	const struct node *node = &ssa->graph.nodes[jump.target.node];
 	u32 input_at;
 
-	for (u32 i = 0; i <= trace_input_count(trace, node); i++) {
+	for (u32 i = 0; i <= ssa_input_count(ssa, node); i++) {
 		if (i)
-			jump.target = trace_input(trace, node, i - 1, &input_at);
-		jump.load = find_load(&trace->graph, jump.target, 0);
-		if (jump.load && table_address(trace, jump.load, &jump.table)) {
+			jump.target = ssa_input(ssa, node, i - 1, &input_at);
+		jump.load = find_load(&ssa->graph, jump.target, 0);
+		if (jump.load && table_address(ssa, jump.load, &jump.table)) {
 			g_array_append_val(found, jump);
 			return;
 		}
 	}
 }
 
-bool trace_find_jump_tables(const struct trace *trace, GArray *tables)
+bool ssa_find_jump_tables(const struct ssa *ssa, GArray *tables)
 {
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_jump));
-	const struct code *code = trace->code;
+	const struct code *code = ssa->code;
 	bool *is_known = code_new_array(code, bool, code->count);
 	u32 known_count = tables->len;
 
@@ -204,7 +204,7 @@ bool trace_find_jump_tables(const struct trace *trace, GArray *tables)
 	}
 	for (u32 at = 0; at < code->count; at++) {
 		if (is_indirect_jump(&code->insns[at]) && !is_known[at])
-			find_jump(trace, at, found);
+			find_jump(ssa, at, found);
 	}
 	g_array_sort(found, compare_jumps);
 
@@ -217,7 +217,7 @@ bool trace_find_jump_tables(const struct trace *trace, GArray *tables)
 
 		for (; end < found->len && jumps[end].table == table.address; end++)
 			g_array_append_val(table.jumps, jumps[end].at);
-		read_targets(trace, jumps[first].target, jumps[first].load,
+		read_targets(ssa, jumps[first].target, jumps[first].load,
 			     end < found->len ? jumps[end].table : UINT64_MAX, &table);
 		if (table.targets->len)
 			g_array_append_val(tables, table);

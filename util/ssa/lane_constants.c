@@ -22,7 +22,7 @@ static void set_constant(const struct lanes *lanes, struct vector_node *node, u3
 			 u64 number)
 {
 	if (!node->constant)
-		node->constant = code_new_array(lanes->trace->code, u8, LANE_MAX_BYTES);
+		node->constant = code_new_array(lanes->ssa->code, u8, LANE_MAX_BYTES);
 	for (u32 i = 0; i < width && start + i < LANE_MAX_BYTES; i++) {
 		node->constant[start + i] = number >> 8 * i;
 		node->known |= BIT(start + i);
@@ -31,15 +31,15 @@ static void set_constant(const struct lanes *lanes, struct vector_node *node, u3
 
 static void read_memory(const struct lanes *lanes, struct vector_node *node)
 {
-	const struct trace *trace = lanes->trace;
-	struct value value = trace->steps[node->at].addresses[0];
+	const struct ssa *ssa = lanes->ssa;
+	struct value value = ssa->steps[node->at].addresses[0];
 	u64 address;
 	size_t size;
 
-	if (value.node != NODE_IMAGE || !graph_number(&trace->graph, value, &address))
+	if (value.node != NODE_IMAGE || !graph_number(&ssa->graph, value, &address))
 		return;
-	const struct section *section = image_section_at(trace->code->image, address);
-	const u8 *bytes = image_bytes(trace->code->image, address, &size);
+	const struct section *section = image_section_at(ssa->code->image, address);
+	const u8 *bytes = image_bytes(ssa->code->image, address, &size);
 
 	if (!section || section->is_writable || !bytes)
 		return;
@@ -49,10 +49,10 @@ static void read_memory(const struct lanes *lanes, struct vector_node *node)
 
 static void read_scalar(const struct lanes *lanes, struct vector_node *node)
 {
-	struct value value = trace_register_before(lanes->trace, node->at, node->place);
+	struct value value = ssa_register_before(lanes->ssa, node->at, node->place);
 	u64 number;
 
-	if (value.node != NODE_IMAGE && graph_number(&lanes->trace->graph, value, &number))
+	if (value.node != NODE_IMAGE && graph_number(&lanes->ssa->graph, value, &number))
 		set_constant(lanes, node, 0, sizeof(number), number);
 }
 

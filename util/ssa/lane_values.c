@@ -65,7 +65,7 @@ static bool constants(struct graph *graph, const struct vector_node *node,
 static struct value load(struct evaluation *evaluation, u32 at, struct value offset, u8 width)
 {
 	struct graph *graph = evaluation->graph;
-	struct value address = evaluation->lanes->trace->steps[at].addresses[0];
+	struct value address = evaluation->lanes->ssa->steps[at].addresses[0];
 	u32 user = graph->at;
 
 	/* What is loaded is typed by what holds at the load, which may be far from the use. */
@@ -272,8 +272,8 @@ static bool steps_from(const struct vector_node *join, const struct vector_node 
 static struct value evaluate_join(struct evaluation *evaluation, const struct vector_node *node,
 				  struct selection selection)
 {
-	const struct cfg *cfg = evaluation->lanes->trace->cfg;
-	const struct block *block = &cfg->blocks[node->at];
+	const struct cfg *cfg = evaluation->lanes->ssa->cfg;
+	const struct basic_block *block = &cfg->blocks[node->at];
 	struct graph *graph = evaluation->graph;
 	struct value value = nothing;
 	u64 stride = 0;
@@ -301,9 +301,9 @@ static struct value evaluate_afresh(struct evaluation *evaluation, const struct 
 	case VECTOR_MEMORY:
 		return evaluate_memory(evaluation, node, selection);
 	case VECTOR_SCALAR:
-		return selection.starts == 1 ? trace_register_before(evaluation->lanes->trace,
-								     node->at, node->place)
-					     : nothing;
+		return selection.starts == 1
+			       ? ssa_register_before(evaluation->lanes->ssa, node->at, node->place)
+			       : nothing;
 	case VECTOR_JOIN:
 		return evaluate_join(evaluation, node, selection);
 	default:
@@ -334,7 +334,7 @@ static struct value evaluate(struct evaluation *evaluation, struct vector_node *
 
 struct value lanes_gather_offset(struct lanes *lanes, u32 at)
 {
-	struct evaluation evaluation = { lanes, &lanes->trace->graph, MAX_VISITS };
+	struct evaluation evaluation = { lanes, &lanes->ssa->graph, MAX_VISITS };
 	const struct vector_node *gather = lanes->steps[at].gather;
 
 	if (!gather)
@@ -354,7 +354,7 @@ struct value lanes_gather_offset(struct lanes *lanes, u32 at)
 
 struct value lanes_extracted(struct lanes *lanes, u32 at)
 {
-	struct evaluation evaluation = { lanes, &lanes->trace->graph, MAX_VISITS };
+	struct evaluation evaluation = { lanes, &lanes->ssa->graph, MAX_VISITS };
 	struct vector_node *node = lanes->steps[at].extracted;
 
 	if (!node || node->op->kind != LANE_MOVE || node->op->size > sizeof(u64))

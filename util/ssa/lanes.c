@@ -23,7 +23,7 @@ struct spill {
 struct builder {
 	struct lanes *lanes;
 	const struct code *code;
-	const struct trace *trace;
+	const struct ssa *ssa;
 	GPtrArray *nodes, *joins;
 	struct vector_node *unknown;
 	struct spill spills[MAX_SPILLS];
@@ -82,13 +82,13 @@ static void check_spill(struct spill *spill, const struct graph *graph, struct v
 /* A spill is a slot that gets a whole vector, and that only this function's plain loads read. */
 static void find_spills(struct builder *builder)
 {
-	const struct trace *trace = builder->trace;
+	const struct ssa *ssa = builder->ssa;
 	const struct code *code = builder->code;
 	u32 kept = 0;
 
 	for (u32 at = 0; at < code->count && builder->spill_count < MAX_SPILLS; at++) {
 		const struct insn *insn = &code->insns[at];
-		struct value address = trace->steps[at].addresses[0];
+		struct value address = ssa->steps[at].addresses[0];
 
 		if (is_vector_access(insn) && insn->mem->direction == MEM_STORE &&
 		    address.node == NODE_FRAME && insn->mem->width &&
@@ -97,17 +97,17 @@ static void find_spills(struct builder *builder)
 				(struct spill){ address.offset, insn->mem->width };
 	}
 	if (builder->spill_count)
-		trace_find_strides(builder->lanes->trace);
+		ssa_find_strides(builder->lanes->ssa);
 	for (u32 i = 0; i < builder->spill_count; i++) {
 		struct spill spill = builder->spills[i];
 
 		for (u32 at = 0; at < code->count; at++) {
 			for (u8 j = 0; j < code->insns[at].mem_count; j++)
-				check_spill(&spill, &trace->graph, trace->steps[at].addresses[j],
+				check_spill(&spill, &ssa->graph, ssa->steps[at].addresses[j],
 					    &code->insns[at].mem[j]);
 		}
 		if (spill.is_loaded && !spill.is_object &&
-		    !trace_is_escaped(trace, spill.offset + spill.width - 1))
+		    !ssa_is_escaped(ssa, spill.offset + spill.width - 1))
 			builder->spills[kept++] = spill;
 	}
 	builder->spill_count = kept;
@@ -116,7 +116,7 @@ static void find_spills(struct builder *builder)
 static struct spill *spill_at(struct builder *builder, u32 at)
 {
 	const struct insn *insn = &builder->code->insns[at];
-	struct value address = builder->trace->steps[at].addresses[0];
+	struct value address = builder->ssa->steps[at].addresses[0];
 
 	return insn->mem_count && address.node == NODE_FRAME
 		       ? spill_overlapping(builder, address.offset, insn->mem->width)
@@ -157,7 +157,7 @@ static void write_place(struct builder *builder, u32 place, struct vector_node *
 /* What is in @place at the end of @block, or so far if that is the present one. */
 static struct vector_node *read_place(struct builder *builder, u32 block, u32 place)
 {
-	const struct block *from = &builder->trace->cfg->blocks[block];
+	const struct basic_block *from = &builder->ssa->cfg->blocks[block];
 	size_t index = place_index(builder, block, place);
 
 	if (builder->outs[index])
@@ -183,7 +183,7 @@ static struct vector_node *reload(struct builder *builder, u32 at, const struct 
 	struct vector_node *slot = read_place(builder, builder->block, spill_place(builder, spill));
 
 	lane_resize(lane_emit(&move, LANE_MOVE, REG_NONE, width, width, REG_NONE),
-		    builder->trace->steps[at].addresses[0].offset - spill->offset, 0, width, false);
+		    builder->ssa->steps[at].addresses[0].offset - spill->offset, 0, width, false);
 
 	struct vector_node *node = add_result(builder, at, move.ops);
 
@@ -196,7 +196,7 @@ static void store_spill(struct builder *builder, u32 at, const struct spill *spi
 			struct vector_node *node)
 {
 	struct lane_insn move = { 0 };
-	u32 start = builder->trace->steps[at].addresses[0].offset - spill->offset;
+	u32 start = builder->ssa->steps[at].addresses[0].offset - spill->offset;
 	struct lane_op *op =
 		lane_emit(&move, LANE_MOVE, REG_NONE, spill->width, 1, REG_NONE, REG_NONE);
 	struct vector_node *old = read_place(builder, builder->block, spill_place(builder, spill));
@@ -359,8 +359,7 @@ static void add_instruction(struct builder *builder, u32 at)
 		add_scalar_access(builder, at, spill_at(builder, at));
 	/* The second may be a switch whose table was not found. */
 	if (insn->flags & INSN_UNDECODED ||
-	    (is_indirect_jump(insn) &&
-	     !builder->trace->cfg->blocks[builder->block].successor_count))
+	    (is_indirect_jump(insn) && !builder->ssa->cfg->blocks[builder->block].successor_count))
 		use_registers(builder, UINT64_MAX);
 	if (code->calls[at]) {
 		use_arguments(builder, code->calls[at]);
@@ -397,7 +396,7 @@ static void link_joins(struct builder *builder)
 
 	for (u32 i = 0; i < joins->len; i++) {
 		struct vector_node *join = joins->pdata[i];
-		const struct block *block = &builder->trace->cfg->blocks[join->at];
+		const struct basic_block *block = &builder->ssa->cfg->blocks[join->at];
 
 		for (u32 j = 0; j < join->input_count; j++)
 			join->inputs[j] =
@@ -426,18 +425,18 @@ static struct type *own_prototype(const struct code *code)
 		       : NULL;
 }
 
-struct lanes *lanes_find(struct trace *trace)
+struct lanes *lanes_find(struct ssa *ssa)
 {
-	const struct code *code = trace->code;
-	const struct cfg *cfg = trace->cfg;
+	const struct code *code = ssa->code;
+	const struct cfg *cfg = ssa->cfg;
 
 	if (!has_vector_code(code))
 		return NULL;
 
 	struct lanes *lanes = arena_new(code->arena, struct lanes);
-	struct builder builder = { lanes, code, trace };
+	struct builder builder = { lanes, code, ssa };
 
-	lanes->trace = trace;
+	lanes->ssa = ssa;
 	find_spills(&builder);
 	builder.place_count = FIRST_SPILL - REG_VECTOR + builder.spill_count;
 

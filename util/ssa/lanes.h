@@ -34,7 +34,7 @@ struct vector_node {
 	bool is_computed; /* on its way to being used, more happens to it than being copied */
 	bool is_pending;
 
-	/* The last answer of lane_values.c, which holds for one pass of the trace. */
+	/* The last answer of lane_values.c, which holds for one pass of ssa_run(). */
 	struct {
 		struct value value;
 		u64 starts;
@@ -54,7 +54,7 @@ struct lane_step {
 };
 
 struct lanes {
-	struct trace *trace;
+	struct ssa *ssa;
 	struct lane_step *steps;    /* for each instruction */
 	struct vector_node **nodes; /* each after its inputs, apart from joins */
 	u32 count;
@@ -63,7 +63,7 @@ struct lanes {
 };
 
 /* lanes.c: NULL if the function has no vector code, or too much. It lives in the code's arena. */
-struct lanes *lanes_find(struct trace *trace);
+struct lanes *lanes_find(struct ssa *ssa);
 
 static inline struct vector_node *vector_input(const struct vector_node *node, u32 index)
 {

@@ -88,7 +88,7 @@ struct value linkage_load(struct graph *graph, struct value address)
 struct value linkage_result(struct graph *graph, const struct call *call, const struct step *step)
 {
 	/* The argument of __tls_get_addr() or of a descriptor's function is a GOT entry. */
-	for (u8 reg = 0; !graph->code->is_kernel && reg < TRACE_ARGUMENT_REGS; reg++) {
+	for (u8 reg = 0; !graph->code->is_kernel && reg < SSA_ARGUMENT_REGS; reg++) {
 		struct value entry = step->registers[reg];
 		const struct node *target = &graph->nodes[step->target.node];
 		const char *name = call->callee ? call->callee->name : target->symbol;

@@ -5,33 +5,33 @@
  */
 #include "util/ssa/saves.h"
 
-static bool is_callers(const struct trace *trace, struct value value)
+static bool is_callers(const struct ssa *ssa, struct value value)
 {
-	const struct arch *arch = trace->code->arch;
+	const struct arch *arch = ssa->code->arch;
 
-	if (trace->graph.nodes[value.node].kind != NODE_OPAQUE)
+	if (ssa->graph.nodes[value.node].kind != NODE_OPAQUE)
 		return false;
 	for (int reg = 0; reg < REG_VECTOR; reg++) {
-		if (value_equal(value, trace->entry[reg]))
+		if (value_equal(value, ssa->entry[reg]))
 			return !(arch->argument_regs & BIT(reg));
 	}
 	return false;
 }
 
-void saves_find(struct saves *saves, const struct trace *trace)
+void saves_find(struct saves *saves, const struct ssa *ssa)
 {
-	struct value return_address = trace->entry[trace->code->arch->stack_pointer];
+	struct value return_address = ssa->entry[ssa->code->arch->stack_pointer];
 
 	saves->count = 0;
 	/* The stack pointer starts below the CFA only where a call pushes its return address. */
 	if (return_address.node == NODE_FRAME && return_address.offset < 0)
 		saves->offsets[saves->count++] = return_address.offset;
-	for (u32 i = 0; i < trace->transfers->len && saves->count < G_N_ELEMENTS(saves->offsets);
+	for (u32 i = 0; i < ssa->transfers->len && saves->count < G_N_ELEMENTS(saves->offsets);
 	     i++) {
-		const struct transfer *save = &g_array_index(trace->transfers, struct transfer, i);
+		const struct transfer *save = &g_array_index(ssa->transfers, struct transfer, i);
 
 		if (save->is_store && save->address.node == NODE_FRAME &&
-		    is_callers(trace, save->value) && !saves_hold(saves, save->address.offset))
+		    is_callers(ssa, save->value) && !saves_hold(saves, save->address.offset))
 			saves->offsets[saves->count++] = save->address.offset;
 	}
 }

@@ -10,6 +10,6 @@ struct saves {
 	u32 count;
 };
 
-void saves_find(struct saves *saves, const struct trace *trace);
+void saves_find(struct saves *saves, const struct ssa *ssa);
 /* Whether the return address or a register of the caller is kept at @offset. */
 bool saves_hold(const struct saves *saves, s64 offset);

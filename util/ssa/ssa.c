@@ -22,9 +22,9 @@ struct pass {
 	bool everything_changes;
 };
 
-void trace_init(struct trace *trace)
+void ssa_init(struct ssa *ssa)
 {
-	*trace = (struct trace){
+	*ssa = (struct ssa){
 		.writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
 		.transfers = g_array_new(FALSE, FALSE, sizeof(struct transfer)),
 		.slots = g_array_new(FALSE, FALSE, sizeof(s64)),
@@ -32,14 +32,14 @@ void trace_init(struct trace *trace)
 	};
 }
 
-void trace_deinit(struct trace *trace)
+void ssa_deinit(struct ssa *ssa)
 {
-	g_array_unref(trace->writes);
-	g_array_unref(trace->transfers);
-	g_array_unref(trace->slots);
-	g_array_unref(trace->escapes);
-	g_free(trace->graph.nodes);
-	g_free(trace->ins);
+	g_array_unref(ssa->writes);
+	g_array_unref(ssa->transfers);
+	g_array_unref(ssa->slots);
+	g_array_unref(ssa->escapes);
+	g_free(ssa->graph.nodes);
+	g_free(ssa->ins);
 }
 
 u32 offsets_below(const GArray *offsets, s64 offset)
@@ -57,76 +57,76 @@ u32 offsets_below(const GArray *offsets, s64 offset)
 	return low;
 }
 
-u32 trace_slot_place(const struct trace *trace, s64 offset)
+u32 ssa_slot_place(const struct ssa *ssa, s64 offset)
 {
-	u32 slot = offsets_below(trace->slots, offset);
+	u32 slot = offsets_below(ssa->slots, offset);
 
-	if (slot == trace->slots->len || g_array_index(trace->slots, s64, slot) != offset)
+	if (slot == ssa->slots->len || g_array_index(ssa->slots, s64, slot) != offset)
 		return NONE;
 	return REG_COUNT + slot;
 }
 
-bool trace_is_escaped(const struct trace *trace, s64 offset)
+bool ssa_is_escaped(const struct ssa *ssa, s64 offset)
 {
-	u32 count = offsets_below(trace->escapes, offset + 1);
+	u32 count = offsets_below(ssa->escapes, offset + 1);
 
-	return count && offset - g_array_index(trace->escapes, s64, count - 1) < ESCAPE_REACH;
+	return count && offset - g_array_index(ssa->escapes, s64, count - 1) < ESCAPE_REACH;
 }
 
-struct value trace_register_before(const struct trace *trace, u32 at, u8 reg)
+struct value ssa_register_before(const struct ssa *ssa, u32 at, u8 reg)
 {
-	u32 block = trace->cfg->block_of[at];
-	u32 first = trace->steps[trace->cfg->blocks[block].first].first_write;
+	u32 block = ssa->cfg->block_of[at];
+	u32 first = ssa->steps[ssa->cfg->blocks[block].first].first_write;
 
-	for (u32 i = trace->steps[at].first_write; i-- > first;) {
-		const struct write *write = &g_array_index(trace->writes, struct write, i);
+	for (u32 i = ssa->steps[at].first_write; i-- > first;) {
+		const struct write *write = &g_array_index(ssa->writes, struct write, i);
 
 		if (write->place == reg)
 			return write->value;
 	}
-	return trace_in(trace, block)[reg];
+	return ssa_in(ssa, block)[reg];
 }
 
-u32 trace_input_count(const struct trace *trace, const struct node *node)
+u32 ssa_input_count(const struct ssa *ssa, const struct node *node)
 {
 	if (node->kind != NODE_PHI)
 		return node->kind == NODE_SELECT ? 2 : 0;
-	const struct block *block = &trace->cfg->blocks[node->at];
+	const struct basic_block *block = &ssa->cfg->blocks[node->at];
 
 	return block->predecessor_count + block->is_root;
 }
 
 /* Whether @value has just been found to be zero, on the edge from block @from to @to. */
-static bool is_zero_on_edge(const struct trace *trace, const struct block *from,
-			    const struct block *to, struct value value)
+static bool is_zero_on_edge(const struct ssa *ssa, const struct basic_block *from,
+			    const struct basic_block *to, struct value value)
 {
 	if (from->first == from->end)
 		return false;
-	const struct insn *branch = &trace->code->insns[from->end - 1];
+	const struct insn *branch = &ssa->code->insns[from->end - 1];
 	u8 condition = from->end == to->first ? COND_NOT_EQUAL : COND_EQUAL;
 
 	return branch->control == CONTROL_BRANCH && branch->condition == condition &&
-	       value_equal(trace->steps[from->end - 1].zero_tested, value);
+	       value_equal(ssa->steps[from->end - 1].zero_tested, value);
 }
 
-struct value trace_input(const struct trace *trace, const struct node *node, u32 index, u32 *at)
+struct value ssa_input(const struct ssa *ssa, const struct node *node, u32 index, u32 *at)
 {
 	*at = node->at;
 	if (node->kind == NODE_SELECT)
 		return index ? node->b : node->a;
 
-	const struct block *block = &trace->cfg->blocks[node->at];
+	const struct basic_block *block = &ssa->cfg->blocks[node->at];
 
 	*at = block->first;
 	if (index == block->predecessor_count)
 		return node->a;
 
-	const struct block *from = &trace->cfg->blocks[block->predecessors[index]];
-	struct value value = trace_out(trace, block->predecessors[index])[node->number];
+	const struct basic_block *from = &ssa->cfg->blocks[block->predecessors[index]];
+	struct value value = ssa_out(ssa, block->predecessors[index])[node->number];
 
 	if (from->end)
 		*at = from->end - 1;
-	return is_zero_on_edge(trace, from, block, value) ? value_of(NODE_ZERO) : value;
+	return is_zero_on_edge(ssa, from, block, value) ? value_of(NODE_ZERO) : value;
 }
 
 static bool is_vector_or_temporary(u32 place)
@@ -134,27 +134,27 @@ static bool is_vector_or_temporary(u32 place)
 	return place >= REG_VECTOR && place < REG_COUNT;
 }
 
-static void enter_root(struct trace *trace, const struct block *block, struct value *state)
+static void enter_root(struct ssa *ssa, const struct basic_block *block, struct value *state)
 {
-	const struct arch *arch = trace->code->arch;
-	bool is_entry = block->first == trace->code->entry;
+	const struct arch *arch = ssa->code->arch;
+	bool is_entry = block->first == ssa->code->entry;
 
-	trace->graph.at = block->first;
-	for (u32 place = 0; place < trace->place_count; place++)
+	ssa->graph.at = block->first;
+	for (u32 place = 0; place < ssa->place_count; place++)
 		state[place] = is_vector_or_temporary(place) || (!is_entry && place >= REG_COUNT)
 				       ? value_of(NODE_UNTRACKED)
-				       : graph_opaque(&trace->graph, 0);
+				       : graph_opaque(&ssa->graph, 0);
 	if (!is_entry)
 		return;
 	state[arch->stack_pointer] = (struct value){ -arch->entry_stack_bytes, NODE_FRAME };
-	memcpy(trace->entry, state, trace->place_count * sizeof(*state));
+	memcpy(ssa->entry, state, ssa->place_count * sizeof(*state));
 }
 
 /* Where the stack pointer has been lost, as after a call that never returns, the CFI still has it.
  */
-static void recover_frame(struct trace *trace, const struct block *block, struct value *state)
+static void recover_frame(struct ssa *ssa, const struct basic_block *block, struct value *state)
 {
-	const struct code *code = trace->code;
+	const struct code *code = ssa->code;
 	u64 number;
 	s64 offset;
 
@@ -170,29 +170,29 @@ static void recover_frame(struct trace *trace, const struct block *block, struct
 
 static void enter_block(struct pass *pass, u32 index, struct value *state)
 {
-	struct trace *trace = pass->execution.trace;
-	const struct block *block = &trace->cfg->blocks[index];
+	struct ssa *ssa = pass->execution.ssa;
+	const struct basic_block *block = &ssa->cfg->blocks[index];
 	bool differs[REG_COUNT + MAX_SLOTS], has_state = block->is_root,
 					     is_join = block->has_back_edge;
 
 	if (block->is_root)
-		enter_root(trace, block, state);
+		enter_root(ssa, block, state);
 	if (block->has_back_edge)
-		memcpy(differs, pass->changes[index], trace->place_count);
+		memcpy(differs, pass->changes[index], ssa->place_count);
 	else if (block->predecessor_count > 1)
-		memset(differs, false, trace->place_count);
+		memset(differs, false, ssa->place_count);
 	for (u32 i = 0; i < block->predecessor_count; i++) {
-		const struct value *out = trace_out(trace, block->predecessors[i]);
+		const struct value *out = ssa_out(ssa, block->predecessors[i]);
 
-		if (trace->cfg->blocks[block->predecessors[i]].order >= block->order)
+		if (ssa->cfg->blocks[block->predecessors[i]].order >= block->order)
 			continue;
 		if (!has_state) {
-			memcpy(state, out, trace->place_count * sizeof(*state));
+			memcpy(state, out, ssa->place_count * sizeof(*state));
 			has_state = true;
 			continue;
 		}
 		is_join = true;
-		for (u32 place = 0; place < trace->place_count; place++) {
+		for (u32 place = 0; place < ssa->place_count; place++) {
 			if (value_equal(state[place], out[place]))
 				continue;
 			differs[place] = true;
@@ -200,61 +200,61 @@ static void enter_block(struct pass *pass, u32 index, struct value *state)
 				state[place] = out[place];
 		}
 	}
-	trace->graph.at = index;
-	for (u32 place = 0; is_join && place < trace->place_count; place++) {
+	ssa->graph.at = index;
+	for (u32 place = 0; is_join && place < ssa->place_count; place++) {
 		if (!differs[place] && !(block->has_back_edge && pass->everything_changes))
 			continue;
 		if (state[place].node == NODE_UNTRACKED || is_vector_or_temporary(place))
 			state[place] = value_of(NODE_UNTRACKED);
 		else
-			state[place] = graph_add(&trace->graph, (struct node){ .a = state[place],
-									       .number = place,
-									       .kind = NODE_PHI });
+			state[place] = graph_add(&ssa->graph, (struct node){ .a = state[place],
+									     .number = place,
+									     .kind = NODE_PHI });
 	}
-	trace->graph.at = block->first;
+	ssa->graph.at = block->first;
 	if (block->is_landing_pad)
-		state[trace->code->arch->exception_reg] = graph_opaque(&trace->graph, 0);
-	recover_frame(trace, block, state);
+		state[ssa->code->arch->exception_reg] = graph_opaque(&ssa->graph, 0);
+	recover_frame(ssa, block, state);
 }
 
 static void run_pass(struct pass *pass)
 {
-	struct trace *trace = pass->execution.trace;
-	const struct cfg *cfg = trace->cfg;
+	struct ssa *ssa = pass->execution.ssa;
+	const struct cfg *cfg = ssa->cfg;
 
-	graph_reset(&trace->graph, trace->code);
-	if (trace->lanes)
-		trace->lanes->pass++;
-	g_array_set_size(trace->writes, 0);
-	g_array_set_size(trace->transfers, 0);
+	graph_reset(&ssa->graph, ssa->code);
+	if (ssa->lanes)
+		ssa->lanes->pass++;
+	g_array_set_size(ssa->writes, 0);
+	g_array_set_size(ssa->transfers, 0);
 	for (u32 i = 0; i < cfg->order_count; i++) {
 		u32 index = cfg->order[i];
 
-		enter_block(pass, index, trace_in(trace, index));
-		pass->execution.state = memcpy(trace_out(trace, index), trace_in(trace, index),
-					       trace->place_count * sizeof(struct value));
+		enter_block(pass, index, ssa_in(ssa, index));
+		pass->execution.state = memcpy(ssa_out(ssa, index), ssa_in(ssa, index),
+					       ssa->place_count * sizeof(struct value));
 		pass->execution.zero_tested = value_of(NODE_UNTRACKED);
 		for (u32 at = cfg->blocks[index].first; at < cfg->blocks[index].end; at++)
-			trace_execute(&pass->execution, at);
+			ssa_execute(&pass->execution, at);
 	}
 }
 
 static bool find_loop_changes(struct pass *pass)
 {
-	const struct trace *trace = pass->execution.trace;
-	const struct cfg *cfg = trace->cfg;
+	const struct ssa *ssa = pass->execution.ssa;
+	const struct cfg *cfg = ssa->cfg;
 	bool found = false;
 
 	for (u32 index = 0; index < cfg->block_count; index++) {
-		const struct block *block = &cfg->blocks[index];
-		const struct value *in = trace_in(trace, index);
+		const struct basic_block *block = &cfg->blocks[index];
+		const struct value *in = ssa_in(ssa, index);
 
 		for (u32 i = 0; block->has_back_edge && i < block->predecessor_count; i++) {
-			const struct value *out = trace_out(trace, block->predecessors[i]);
+			const struct value *out = ssa_out(ssa, block->predecessors[i]);
 
 			if (cfg->blocks[block->predecessors[i]].order < block->order)
 				continue;
-			for (u32 place = 0; place < trace->place_count; place++) {
+			for (u32 place = 0; place < ssa->place_count; place++) {
 				if (value_equal(in[place], out[place]) ||
 				    pass->changes[index][place] || in[place].node == NODE_UNTRACKED)
 					continue;
@@ -284,23 +284,23 @@ static bool merge_offsets(GArray *offsets, GArray *found, u32 limit)
 /* Make room for the present slots. What loops do to slots is forgotten, since they have moved. */
 static void size_states(struct pass *pass)
 {
-	struct trace *trace = pass->execution.trace;
-	const struct code *code = trace->code;
+	struct ssa *ssa = pass->execution.ssa;
+	const struct code *code = ssa->code;
 
-	trace->place_count = REG_COUNT + trace->slots->len;
-	size_t values = (size_t)trace->cfg->block_count * trace->place_count;
+	ssa->place_count = REG_COUNT + ssa->slots->len;
+	size_t values = (size_t)ssa->cfg->block_count * ssa->place_count;
 
-	if (values > trace->state_capacity) {
-		g_free(trace->ins);
-		trace->ins = g_new(struct value, 2 * values);
-		trace->state_capacity = values;
+	if (values > ssa->state_capacity) {
+		g_free(ssa->ins);
+		ssa->ins = g_new(struct value, 2 * values);
+		ssa->state_capacity = values;
 	}
-	trace->outs = trace->ins + values;
-	trace->entry = code_new_array(code, struct value, trace->place_count);
-	for (u32 i = 0; i < trace->cfg->block_count; i++) {
-		if (!trace->cfg->blocks[i].has_back_edge)
+	ssa->outs = ssa->ins + values;
+	ssa->entry = code_new_array(code, struct value, ssa->place_count);
+	for (u32 i = 0; i < ssa->cfg->block_count; i++) {
+		if (!ssa->cfg->blocks[i].has_back_edge)
 			continue;
-		bool *changes = code_new_array(code, bool, trace->place_count);
+		bool *changes = code_new_array(code, bool, ssa->place_count);
 
 		pass->changes[i] =
 			pass->changes[i] ? memcpy(changes, pass->changes[i], REG_COUNT) : changes;
@@ -309,7 +309,7 @@ static void size_states(struct pass *pass)
 
 static void run_passes(struct pass *pass, u32 max_places)
 {
-	struct trace *trace = pass->execution.trace;
+	struct ssa *ssa = pass->execution.ssa;
 
 	for (int count = 1;; count++) {
 		pass->everything_changes |= count > MAX_HOPEFUL_PASSES;
@@ -318,40 +318,40 @@ static void run_passes(struct pass *pass, u32 max_places)
 			break;
 		bool loops_grew = find_loop_changes(pass);
 		bool escapes_grew =
-			merge_offsets(trace->escapes, pass->execution.new_escapes, 8 * MAX_SLOTS);
+			merge_offsets(ssa->escapes, pass->execution.new_escapes, 8 * MAX_SLOTS);
 
-		if (merge_offsets(trace->slots, pass->execution.new_slots, max_places - REG_COUNT))
+		if (merge_offsets(ssa->slots, pass->execution.new_slots, max_places - REG_COUNT))
 			size_states(pass);
-		else if (!loops_grew && !(escapes_grew && trace->slots->len))
+		else if (!loops_grew && !(escapes_grew && ssa->slots->len))
 			break;
 	}
 }
 
-bool trace_run(struct trace *trace, const struct cfg *cfg)
+bool ssa_run(struct ssa *ssa, const struct cfg *cfg)
 {
 	const struct code *code = cfg->code;
 	g_autoptr(GArray) new_slots = g_array_new(FALSE, FALSE, sizeof(s64));
 	g_autoptr(GArray) new_escapes = g_array_new(FALSE, FALSE, sizeof(s64));
 	struct pass pass = {
-		.execution = { trace, .new_slots = new_slots, .new_escapes = new_escapes },
+		.execution = { ssa, .new_slots = new_slots, .new_escapes = new_escapes },
 		.changes = code_new_array(code, bool *, cfg->block_count),
 	};
 	u64 max_places = MIN(MAX_STATE_VALUES / cfg->block_count, REG_COUNT + MAX_SLOTS);
 
 	if (max_places < REG_COUNT)
 		return false;
-	trace->code = code;
-	trace->cfg = cfg;
-	trace->steps = code_new_array(code, struct step, code->count);
-	g_array_set_size(trace->slots, 0);
-	g_array_set_size(trace->escapes, 0);
+	ssa->code = code;
+	ssa->cfg = cfg;
+	ssa->steps = code_new_array(code, struct step, code->count);
+	g_array_set_size(ssa->slots, 0);
+	g_array_set_size(ssa->escapes, 0);
 	size_states(&pass);
-	trace->lanes = NULL;
+	ssa->lanes = NULL;
 	run_passes(&pass, max_places);
 	/* The vectors' constants and spills are found by their addresses, so they come second. */
-	if (trace->graph.count < VALUE_MAX_NODES)
-		trace->lanes = lanes_find(trace);
-	if (trace->lanes && trace->lanes->feeds_scalars)
+	if (ssa->graph.count < VALUE_MAX_NODES)
+		ssa->lanes = lanes_find(ssa);
+	if (ssa->lanes && ssa->lanes->feeds_scalars)
 		run_passes(&pass, max_places);
-	return trace->graph.count < VALUE_MAX_NODES;
+	return ssa->graph.count < VALUE_MAX_NODES;
 }

@@ -52,19 +52,19 @@ static struct form sum_form(const struct graph *graph, const struct node *node, 
 }
 
 /* With @is_hopeful, the inputs that come round a loop are left out. False if the roots differ. */
-static bool join_form(const struct trace *trace, u32 index, bool is_hopeful, struct form *joined)
+static bool join_form(const struct ssa *ssa, u32 index, bool is_hopeful, struct form *joined)
 {
-	const struct node *node = &trace->graph.nodes[index];
-	u32 count = trace_input_count(trace, node), at;
+	const struct node *node = &ssa->graph.nodes[index];
+	u32 count = ssa_input_count(ssa, node), at;
 	bool is_first = true;
 
 	for (int late = 0; late <= !is_hopeful; late++) {
 		for (u32 i = 0; i < count; i++) {
-			struct value input = trace_input(trace, node, i, &at);
+			struct value input = ssa_input(ssa, node, i, &at);
 
 			if ((input.node >= index) != late)
 				continue;
-			struct form form = form_of(&trace->graph, input);
+			struct form form = form_of(&ssa->graph, input);
 
 			if (is_first)
 				*joined = form;
@@ -98,17 +98,17 @@ enum change {
 	ROOT_LOST = 2,
 };
 
-static int sweep(struct trace *trace, bool is_hopeful)
+static int sweep(struct ssa *ssa, bool is_hopeful)
 {
 	int changes = 0;
 
-	for (u32 i = 0; i < trace->graph.count; i++) {
-		struct node *node = &trace->graph.nodes[i];
+	for (u32 i = 0; i < ssa->graph.count; i++) {
+		struct node *node = &ssa->graph.nodes[i];
 		struct form form = { i };
 
 		if (node->kind != NODE_PHI && node->kind != NODE_SELECT) {
-			form = plain_form(&trace->graph, i);
-		} else if (!node->is_own_root && !join_form(trace, i, is_hopeful, &form)) {
+			form = plain_form(&ssa->graph, i);
+		} else if (!node->is_own_root && !join_form(ssa, i, is_hopeful, &form)) {
 			form = (struct form){ i };
 			/* What was worked out from the old root stays whole until the next round.
 			 */
@@ -128,18 +128,18 @@ static int sweep(struct trace *trace, bool is_hopeful)
 	return changes;
 }
 
-void trace_find_strides(struct trace *trace)
+void ssa_find_strides(struct ssa *ssa)
 {
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		int changes = STRIDE_CHANGED;
 
-		sweep(trace, true);
+		sweep(ssa, true);
 		for (int i = 0; i < MAX_ROUNDS && changes == STRIDE_CHANGED; i++)
-			changes = sweep(trace, false);
+			changes = sweep(ssa, false);
 		if (!changes)
 			return;
 	}
-	for (u32 i = 0; i < trace->graph.count; i++)
-		trace->graph.nodes[i].is_own_root = true;
-	sweep(trace, true);
+	for (u32 i = 0; i < ssa->graph.count; i++)
+		ssa->graph.nodes[i].is_own_root = true;
+	sweep(ssa, true);
 }

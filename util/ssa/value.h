@@ -48,7 +48,7 @@ struct node {
 	u8 kind, width;
 	bool is_signed;
 
-	/* Set by trace_find_strides(): it is @root + @first + some multiple of @stride. */
+	/* Set by ssa_find_strides(): it is @root + @first + some multiple of @stride. */
 	bool is_own_root;
 	u32 root;
 	s64 first;
