@@ -3,8 +3,8 @@
 #include "tools/reader.h"
 #include "tools/sharing_options.h"
 #include "util/base/log.h"
+#include "util/report/hottest_records.h"
 #include "util/session/kept_builds.h"
-#include "util/session/type_search.h"
 #include "util/view/advice_views.h"
 
 struct advise_arguments {
@@ -62,23 +62,25 @@ static bool print_code(const struct advice *advice, const struct table *table, G
 static bool advise(const struct reader *reader, const struct advise_arguments *arguments,
 		   const struct sharing_options *options, GError **error)
 {
-	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+	g_autoptr(session_t) session = session_open(&reader->session, error);
 	enum audience audience = format_audience(reader->format);
-	g_autoptr(GPtrArray) types = arguments->name ? g_ptr_array_new() : NULL;
 
 	if (!session)
 		return false;
-	if (types)
-		g_ptr_array_add(types, type_search_hottest(session, arguments->name, error));
-	if (types && !types->pdata[0])
-		return false;
-	g_autoptr(advisor_t) advisor = advisor_create(session, types, options, error);
+	g_autoptr(sharing_finder_t) finder = sharing_finder_subscribe(session, options);
+	g_autoptr(meetings_t) meetings = meetings_subscribe(session, arguments->name, options);
 
-	if (!advisor)
+	if (!session_read(session, error))
 		return false;
+	struct type *type =
+		arguments->name ? hottest_record_named(session, arguments->name, error) : NULL;
+
+	if (arguments->name && !type)
+		return false;
+	g_autoptr(advisor_t) advisor = advisor_create(sharing_so_far(finder), meetings);
 	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(advice_t) advice = types ? advice_create(advisor, types->pdata[0]) : NULL;
-	g_autoptr(GPtrArray) ranking = types ? NULL : advisor_rank(advisor);
+	g_autoptr(advice_t) advice = type ? advice_create(advisor, type) : NULL;
+	g_autoptr(GPtrArray) ranking = type ? NULL : advisor_rank(advisor);
 	g_autoptr(table_t) table =
 		advice ? view_advice(advice, audience) : view_advice_ranking(ranking, audience);
 

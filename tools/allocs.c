@@ -54,9 +54,12 @@ static bool print_allocs(const struct reader *reader, const struct allocs_argume
 		.order = arguments->order,
 		.max_rows = MAX(arguments->top, 0),
 	};
-	g_autoptr(session_t) session = session_open(&reader->session, HIT_ORIGIN, error);
+	g_autoptr(session_t) session = session_open(&reader->session, error);
 
 	if (!session)
+		return false;
+	session_keep(session, HIT_ORIGIN);
+	if (!session_read(session, error))
 		return false;
 	if (arguments->top == NOT_GIVEN && reader->format == FORMAT_TEXT && isatty(STDOUT_FILENO))
 		options.max_rows = arguments->leaks ? TERMINAL_STACKS : TERMINAL_SITES;

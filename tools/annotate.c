@@ -117,9 +117,9 @@ static int compare_layouts(const void *left, const void *right)
 	return (first < second) - (first > second);
 }
 
-static bool add_layouts(struct annotation *annotation, GPtrArray *types, GError **error)
+static void add_layouts(struct annotation *annotation, GPtrArray *types,
+			const struct instances *instances)
 {
-	g_autoptr(instances_t) instances = instances_create(annotation->session, types, error);
 	g_autoptr(GPtrArray) layouts =
 		g_ptr_array_new_with_free_func((GDestroyNotify)layout_destroy);
 	struct layout_options options = {
@@ -128,8 +128,6 @@ static bool add_layouts(struct annotation *annotation, GPtrArray *types, GError 
 		.instances = instances,
 	};
 
-	if (!instances)
-		return false;
 	for (guint i = 0; i < types->len; i++)
 		g_ptr_array_add(layouts, layout_create(annotation->session, types->pdata[i],
 						       annotation->metric));
@@ -141,7 +139,6 @@ static bool add_layouts(struct annotation *annotation, GPtrArray *types, GError 
 		if (!i || layout->root->touched)
 			g_ptr_array_add(annotation->tables, view_layout(layout, &options));
 	}
-	return true;
 }
 
 static void add_listings(struct annotation *annotation, GPtrArray *functions)
@@ -172,7 +169,8 @@ static GPtrArray *find_subjects(const struct annotation *annotation, GError **er
 	return annotation->type_name ? named_types(annotation, error) : hottest_types(annotation);
 }
 
-static bool browse(const struct annotation *annotation, GPtrArray *subjects, GError **error)
+static bool browse(const struct annotation *annotation, struct analyses *analyses,
+		   GPtrArray *subjects, GError **error)
 {
 	struct tui_options options = {
 		.metric = annotation->metric,
@@ -181,15 +179,24 @@ static bool browse(const struct annotation *annotation, GPtrArray *subjects, GEr
 		.types_are_namesakes = annotation->type_name && subjects->len > 1,
 	};
 
-	return tui_run(annotation->session, &options, error);
+	return tui_run(analyses, &options, error);
 }
 
 static bool annotate(struct annotation *annotation, GError **error)
 {
-	g_autoptr(session_t) session = session_open(&annotation->reader.session, 0, error);
+	g_autoptr(session_t) session = session_open(&annotation->reader.session, error);
 	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_destroy);
 
 	if (!session)
+		return false;
+	g_autoptr(analyses_t) analyses =
+		annotation->reader.is_interactive ? analyses_subscribe(session, true) : NULL;
+	g_autoptr(instances_t) instances =
+		annotation->wants_types && !analyses
+			? instances_subscribe(session, annotation->type_name)
+			: NULL;
+
+	if (!session_read(session, error))
 		return false;
 	annotation->session = session;
 	annotation->tables = tables;
@@ -203,12 +210,12 @@ static bool annotate(struct annotation *annotation, GError **error)
 
 	if (!subjects)
 		return false;
-	if (annotation->reader.is_interactive && subjects->len)
-		return browse(annotation, subjects, error);
+	if (analyses && subjects->len)
+		return browse(annotation, analyses, subjects, error);
 	if (!annotation->wants_types)
 		add_listings(annotation, subjects);
-	else if (!add_layouts(annotation, subjects, error))
-		return false;
+	else
+		add_layouts(annotation, subjects, instances);
 	g_autoptr(summary_t) summary = summary_create(session);
 	g_autoptr(table_t) outer = table_create();
 

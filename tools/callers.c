@@ -65,14 +65,14 @@ static bool print_callers(const struct reader *reader, const struct callers_argu
 					   arguments->max_stack };
 	struct histogram_order order = { .is_reversed = arguments->reverse,
 					 .percent_limit = arguments->percent_limit };
-	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+	g_autoptr(session_t) session = session_open(&reader->session, error);
+	g_autoptr(call_graph_t) graph = session ? call_graph_subscribe(session, NULL) : NULL;
 
-	if (!session || !histogram_order_by(&order, &(struct sort_keys){ 0 }, &session->metrics,
-					    arguments->order, error))
+	if (!session || !session_read(session, error) ||
+	    !histogram_order_by(&order, &(struct sort_keys){ 0 }, &session->metrics,
+				arguments->order, error))
 		return false;
-	g_autoptr(call_graph_t) graph = call_graph_create(session, NULL, error);
-	g_autoptr(callers_t) callers =
-		graph ? callers_of_name(graph, reader->arguments[0], error) : NULL;
+	g_autoptr(callers_t) callers = callers_of_name(graph, reader->arguments[0], error);
 
 	if (!callers)
 		return false;

@@ -69,7 +69,12 @@ static struct session *open_side(const struct reader *reader,
 		options.symfs = arguments->before_symfs ?: options.symfs;
 		options.vmlinux = arguments->before_vmlinux ?: options.vmlinux;
 	}
-	return session_open(&options, sort_keys_fields(keys), error);
+	g_autoptr(session_t) session = session_open(&options, error);
+
+	if (!session)
+		return NULL;
+	session_keep(session, sort_keys_fields(keys));
+	return session_read(session, error) ? g_steal_pointer(&session) : NULL;
 }
 
 static bool print_diff(const struct reader *reader, const struct diff_arguments *arguments,

@@ -6,7 +6,6 @@
 #include "tools/max_stack.h"
 #include "tools/reader.h"
 #include "util/base/log.h"
-#include "util/heap/heap.h"
 #include "util/tui/tui.h"
 #include "util/view/callers_view.h"
 #include "util/view/export.h"
@@ -123,16 +122,24 @@ static bool print_page(const struct reader *reader, const struct report_argument
 		       GError **error)
 {
 	struct histogram_order order = { .percent_limit = fmax(arguments->percent_limit, 0) };
-	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
+	g_autoptr(session_t) session = session_open(&reader->session, error);
 
-	order.metric = session ? metrics_find(&session->metrics, arguments->order, error) : NULL;
+	if (!session)
+		return false;
+	g_autoptr(analyses_t) analyses = analyses_subscribe(session, false);
+
+	session_keep(session, HTML_FIELDS);
+	if (!session_read(session, error))
+		return false;
+	order.metric = metrics_find(&session->metrics, arguments->order, error);
 	if (!order.metric)
 		return false;
 	if (order.metric->kind == METRIC_MEAN)
 		return error_usage(error,
 				   "a mean cannot be shared out as heat; use --order latency");
 	log_notices(reader, session);
-	return html_write(stdout, session, &order, error);
+	analyses_update(analyses);
+	return html_write(stdout, analyses, &order, error);
 }
 
 /* The member is the leaf of every stack, so only the other keys are put at its root. */
@@ -167,18 +174,19 @@ static bool print_export(const struct reader *reader, const struct report_argume
 
 	if (!parse_roots(&roots, arguments->sort, error))
 		return false;
-	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
-	const struct metric *metric =
-		session ? metrics_find(&session->metrics, arguments->order, error) : NULL;
+	g_autoptr(session_t) session = session_open(&reader->session, error);
 
-	if (!metric)
+	if (!session)
 		return false;
 	g_autoptr(histogram_t) groups = histogram_create(session, &roots);
-	g_autoptr(call_graph_t) graph =
-		call_graph_create(session, is_folded ? groups : NULL, error);
+	g_autoptr(call_graph_t) graph = call_graph_subscribe(session, is_folded ? groups : NULL);
+	const struct metric *metric =
+		session_read(session, error)
+			? metrics_find(&session->metrics, arguments->order, error)
+			: NULL;
 	g_autoptr(table_t) notes = table_create();
 
-	if (!graph)
+	if (!metric)
 		return false;
 	log_notices(reader, session);
 	view_add_call_notes(notes, graph);
@@ -206,103 +214,149 @@ static void print_table(const struct reader *reader, struct histogram *histogram
 	output_table(stdout, reader->format, table);
 }
 
-static bool print_chains(const struct reader *reader, const struct report_arguments *arguments,
-			 struct session *session, struct report_options options,
-			 const struct histogram_order *order, GError **error)
-{
-	g_autoptr(histogram_t) histogram = histogram_create(session, &options.keys);
-	g_autoptr(call_graph_t) graph = call_graph_create(session, histogram, error);
-
-	if (!graph)
-		return false;
-	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph, order->metric);
-	struct report_chains chains = { trees, arguments->max_stack,
-					isnan(arguments->percent_limit) ? CHAIN_PERCENT_LIMIT : 0 };
-
-	call_trees_sort(trees, &(struct histogram_order){ order->metric });
-	options.chains = &chains;
-	options.max_rows = MIN(options.max_rows, TERMINAL_CHAIN_ROWS);
-	histogram = report_nest(histogram, &options);
-	print_table(reader, histogram, &options, order, graph);
-	return true;
-}
-
-static bool samples_carry(const struct session *session, u64 fields)
-{
-	for (u32 i = 0; i < session->input_count; i++) {
-		const struct profile_info *info = profile_info(session->inputs[i].profile);
-
-		for (u32 event = 0; event < info->event_count; event++) {
-			if (info->events[event].fields & fields)
-				return true;
-		}
-	}
-	return false;
-}
-
 static void warn_of_empty_keys(const struct session *session, const struct sort_keys *keys)
 {
 	unsigned int fields = sort_keys_fields(keys);
 
-	if ((fields & HIT_ORIGIN) && !session_has_allocations(session))
+	if ((fields & HIT_ORIGIN) && !(session->gives & GIVES_ALLOCATIONS))
 		log_warning("the key 'alloc' needs a recording made with --allocs");
-	if ((fields & HIT_DATA_SOURCE) && !samples_carry(session, PERF_SAMPLE_DATA_SRC))
+	if ((fields & HIT_DATA_SOURCE) && !(session->gives & GIVES_DATA_SOURCES))
 		log_warning(
 			"the keys 'mem', 'snoop', 'tlb', 'region', 'locked' and 'blocked' need samples of PEBS, IBS or SPE");
-	if ((fields & HIT_CPU) && !samples_carry(session, PERF_SAMPLE_CPU))
+	if ((fields & HIT_CPU) && !(session->gives & GIVES_CPUS))
 		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
+}
+
+/* A table of rows, as the command line asks for it. */
+struct request {
+	const struct reader *reader;
+	const struct report_arguments *arguments;
+	struct session *session;
+	struct report_options options;
+	struct histogram_order order;
+};
+
+static bool read_samples(struct request *request, GError **error)
+{
+	const struct sort_keys *keys = &request->options.keys;
+
+	if (!session_read(request->session, error) ||
+	    !histogram_order_by(&request->order, keys, &request->session->metrics,
+				request->arguments->order, error))
+		return false;
+	warn_of_empty_keys(request->session, keys);
+	return true;
+}
+
+static bool print_chains(struct request *request, GError **error)
+{
+	const struct report_arguments *arguments = request->arguments;
+	struct report_options *options = &request->options;
+	g_autoptr(histogram_t) histogram = histogram_create(request->session, &options->keys);
+	g_autoptr(call_graph_t) graph = call_graph_subscribe(request->session, histogram);
+
+	if (!read_samples(request, error))
+		return false;
+	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph, request->order.metric);
+	struct report_chains chains = { trees, arguments->max_stack,
+					isnan(arguments->percent_limit) ? CHAIN_PERCENT_LIMIT : 0 };
+
+	call_trees_sort(trees, &(struct histogram_order){ request->order.metric });
+	options->chains = &chains;
+	options->max_rows = MIN(options->max_rows, TERMINAL_CHAIN_ROWS);
+	histogram = report_nest(histogram, options);
+	print_table(request->reader, histogram, options, &request->order, graph);
+	options->chains = NULL;
+	return true;
+}
+
+static bool print_rows(struct request *request, GError **error)
+{
+	struct session *session = request->session;
+	struct sort_keys keys = report_finest_keys(&request->options);
+	unsigned int fields = sort_keys_fields(&keys);
+	g_autoptr(histogram_t) histogram = NULL;
+
+	/* Kept by site, addresses would take memory that grows with the samples. */
+	if (fields & (HIT_DATA_LINE | HIT_GLOBAL))
+		histogram = histogram_subscribe(session, &keys);
+	else
+		session_keep(session, fields);
+	if (!read_samples(request, error))
+		return false;
+	if (request->arguments->call_graph)
+		log_note("CSV and JSON have no call chains; see 'callers' and --format folded");
+	histogram =
+		report_nest(histogram ?: histogram_of_session(session, &keys), &request->options);
+	print_table(request->reader, histogram, &request->options, &request->order, NULL);
+	return true;
+}
+
+static bool is_foreign(const struct session *session)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		if (!session->inputs[i].is_foreign)
+			return false;
+	}
+	return true;
+}
+
+static bool browse(struct request *request, GError **error)
+{
+	const struct report_arguments *arguments = request->arguments;
+	struct session *session = request->session;
+	g_autoptr(analyses_t) analyses = analyses_subscribe(session, true);
+
+	session_keep(session, sort_keys_fields(&request->options.keys));
+	if (!read_samples(request, error))
+		return false;
+	g_autoptr(summary_t) summary = summary_create(session);
+	struct tui_options browsing = { request->order.metric, request->options, request->order };
+
+	if (!summary->samples) {
+		g_autoptr(histogram_t) histogram = report_histogram(session, &request->options);
+
+		print_table(request->reader, histogram, &request->options, &request->order, NULL);
+		return true;
+	}
+	if (!arguments->sort && !arguments->hierarchy && !request->order.key &&
+	    !request->order.is_by_name && !is_foreign(session))
+		browsing.report.keys.count = 0;
+	return tui_run(analyses, &browsing, error);
 }
 
 static bool print_report(const struct reader *reader, const struct report_arguments *arguments,
 			 GError **error)
 {
 	bool has_limit = !isnan(arguments->percent_limit);
-	struct report_options options = {
-		.audience = format_audience(reader->format),
-		.is_hierarchy = arguments->hierarchy,
-		.shows_samples = arguments->samples || !g_strcmp0(arguments->order, "samples"),
+	struct request request = {
+		reader,
+		arguments,
+		.options.audience = format_audience(reader->format),
+		.options.is_hierarchy = arguments->hierarchy,
+		.options.shows_samples =
+			arguments->samples || !g_strcmp0(arguments->order, "samples"),
+		.order.is_reversed = arguments->reverse,
+		.order.percent_limit = has_limit ? arguments->percent_limit : 0,
 	};
-	struct histogram_order order = {
-		.is_reversed = arguments->reverse,
-		.percent_limit = has_limit ? arguments->percent_limit : 0,
-	};
+	struct sort_keys *keys = &request.options.keys;
 
 	if (!has_limit && reader->format == FORMAT_TEXT && isatty(STDOUT_FILENO))
-		options.max_rows = TERMINAL_ROWS;
-	if (!sort_keys_parse(&options.keys, arguments->sort ?: "type,member", error))
+		request.options.max_rows = TERMINAL_ROWS;
+	if (!sort_keys_parse(keys, arguments->sort ?: "type,member", error))
 		return false;
-	g_autoptr(session_t) session =
-		session_open(&reader->session, sort_keys_fields(&options.keys), error);
+	g_autoptr(session_t) session = request.session = session_open(&reader->session, error);
 
-	if (!session ||
-	    !histogram_order_by(&order, &options.keys, &session->metrics, arguments->order, error))
+	if (!session)
 		return false;
-	warn_of_empty_keys(session, &options.keys);
-	g_autoptr(summary_t) summary = summary_create(session);
-
 	/* With no type to show, where the samples fell is the next best answer. */
-	if (!arguments->sort && reader->format == FORMAT_TEXT && summary->samples &&
-	    summary->foreign == summary->samples) {
-		options.keys.count = 0;
-		sort_keys_parse(&options.keys, "dso,sym", NULL);
+	if (!arguments->sort && reader->format == FORMAT_TEXT && is_foreign(session)) {
+		keys->count = 0;
+		sort_keys_parse(keys, "dso,sym", NULL);
 	}
 	if (arguments->call_graph && reader->format == FORMAT_TEXT)
-		return print_chains(reader, arguments, session, options, &order, error);
-	if (arguments->call_graph)
-		log_note("CSV and JSON have no call chains; see 'callers' and --format folded");
-	if (reader->is_interactive && summary->samples) {
-		struct tui_options browsing = { order.metric, options, order };
-
-		if (!arguments->sort && !arguments->hierarchy && !order.key && !order.is_by_name &&
-		    summary->foreign < summary->samples)
-			browsing.report.keys.count = 0;
-		return tui_run(session, &browsing, error);
-	}
-	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
-
-	if (histogram)
-		print_table(reader, histogram, &options, &order, NULL);
-	return histogram;
+		return print_chains(&request, error);
+	return (reader->is_interactive ? browse : print_rows)(&request, error);
 }
 
 static bool print(const struct reader *reader, const struct report_arguments *arguments,

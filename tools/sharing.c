@@ -6,7 +6,7 @@
 #include "tools/reader.h"
 #include "tools/sharing_options.h"
 #include "util/base/log.h"
-#include "util/session/type_search.h"
+#include "util/report/hottest_records.h"
 #include "util/view/advice_views.h"
 
 #define MIN_LINE_SIZE 32
@@ -46,19 +46,22 @@ static double default_limit(const struct reader *reader, const struct sharing *s
 static bool print_sharing(const struct reader *reader, const struct sharing_options *options,
 			  const char *name, double percent_limit, GError **error)
 {
-	g_autoptr(session_t) session = session_open(&reader->session, 0, error);
-	struct type *type = session && name ? type_search_hottest(session, name, error) : NULL;
+	g_autoptr(session_t) session = session_open(&reader->session, error);
+	g_autoptr(sharing_finder_t) finder =
+		session ? sharing_finder_subscribe(session, options) : NULL;
 
-	if (!session || (name && !type))
+	if (!session || !session_read(session, error))
+		return false;
+	struct type *type = name ? hottest_record_named(session, name, error) : NULL;
+
+	if (name && !type)
 		return false;
 	g_autoptr(summary_t) summary = summary_create(session);
 
 	if (summary->samples && !summary->has_data_addresses)
 		return error_set(error, "%s", SHARING_NEEDS_ADDRESSES);
-	g_autoptr(sharing_t) sharing = sharing_create(session, options, error);
+	const struct sharing *sharing = sharing_so_far(finder);
 
-	if (!sharing)
-		return false;
 	if (isnan(percent_limit))
 		percent_limit = type ? 0 : default_limit(reader, sharing);
 	g_autoptr(table_t) table =

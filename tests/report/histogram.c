@@ -29,6 +29,7 @@ static int set_up(void **state)
 
 	metrics_init(metrics);
 	g_free(metrics_add_events(metrics, &info));
+	metrics_prepare(metrics);
 	metrics_event(metrics, 0)->total = (struct amounts){ .samples = 5, .weight = 100 };
 	metrics_finish(metrics);
 	sort_keys_parse(&keys, "pid,cpu", NULL);

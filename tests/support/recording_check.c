@@ -99,10 +99,12 @@ static void make_rows(char *path)
 	enum log_level level = log_set_level(LOG_LEVEL_ERROR);
 
 	sort_keys_parse(&keys, "type,sym,dso,comm,mem,snoop,tlb,page", &error);
-	g_autoptr(session_t) session = session_open(&options, 0, &error);
+	g_autoptr(session_t) session = session_open(&options, &error);
 
 	g_assert_no_error(error);
-	histogram_destroy(histogram_of_session(session, &keys, &error));
+	g_autoptr(histogram_t) histogram = histogram_subscribe(session, &keys);
+
+	session_read(session, &error);
 	g_assert_no_error(error);
 	log_set_level(level);
 }

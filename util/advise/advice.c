@@ -13,7 +13,7 @@
 
 struct advisor {
 	struct session *session;
-	struct sharing *sharing;
+	const struct sharing *sharing;
 	GHashTable *usages;
 	GPtrArray *sampled; /* the structs that samples are on */
 	GHashTable *seen;   /* the same, as a set */
@@ -28,30 +28,21 @@ static void note_type(const struct hit *hit, void *context)
 		g_ptr_array_add(advisor->sampled, type);
 }
 
-struct advisor *advisor_create(struct session *session, GPtrArray *types,
-			       const struct sharing_options *options, GError **error)
+struct advisor *advisor_create(const struct sharing *sharing, const struct meetings *meetings)
 {
-	g_autoptr(advisor_t) advisor = g_new0(struct advisor, 1);
+	struct advisor *advisor = g_new(struct advisor, 1);
 
-	advisor->session = session;
-	advisor->sampled = g_ptr_array_new();
-	advisor->seen = g_hash_table_new(NULL, NULL);
-	advisor->sharing = sharing_create(session, options, error);
-	if (!advisor->sharing)
-		return NULL;
-	advisor->usages = usages_create(session, types, &advisor->sharing->options, error);
-	if (!advisor->usages)
-		return NULL;
-	session_visit(session, 0, note_type, advisor, NULL);
-	return g_steal_pointer(&advisor);
+	*advisor = (struct advisor){ sharing->session, sharing, usages_create(meetings),
+				     g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
+	session_visit(advisor->session, note_type, advisor);
+	return advisor;
 }
 
 void advisor_destroy(struct advisor *advisor)
 {
 	if (!advisor)
 		return;
-	sharing_destroy(advisor->sharing);
-	g_clear_pointer(&advisor->usages, g_hash_table_unref);
+	g_hash_table_unref(advisor->usages);
 	g_ptr_array_unref(advisor->sampled);
 	g_hash_table_unref(advisor->seen);
 	g_free(advisor);

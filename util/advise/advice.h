@@ -2,7 +2,7 @@
 /* A better order for a struct's members, and what it would gain. */
 #pragma once
 
-#include "util/sharing/sharing.h"
+#include "util/advise/meetings.h"
 
 /* With fewer samples than this, a type gets no advice. */
 #define ADVICE_MIN_SAMPLES 30
@@ -72,9 +72,7 @@ struct advice {
 /* What the recording says of how types are used. It must not outlive the session. */
 struct advisor;
 
-/* This reads the inputs again. @types are interned; NULL means all. @options may be NULL. */
-struct advisor *advisor_create(struct session *session, GPtrArray *types,
-			       const struct sharing_options *options, GError **error);
+struct advisor *advisor_create(const struct sharing *sharing, const struct meetings *meetings);
 void advisor_destroy(struct advisor *advisor);
 DEFINE_AUTOPTR(advisor)
 

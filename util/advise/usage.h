@@ -50,12 +50,10 @@ struct usage {
 	bool has_several_threads;
 };
 
-/*
- * A new table from interned type to struct usage, for those of @types (NULL: all) that sampled code
- * uses. If the samples have addresses, this reads the inputs again.
- */
-GHashTable *usages_create(struct session *session, GPtrArray *types,
-			  const struct sharing_options *options, GError **error);
+struct meetings;
+
+/* A new table from interned type to struct usage, for the types that @meetings follows. */
+GHashTable *usages_create(const struct meetings *meetings);
 
 /* An empty one. */
 struct usage *usage_create(struct type *type);

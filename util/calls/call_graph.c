@@ -15,21 +15,14 @@ struct record {
 	struct target *target;
 	const struct histogram_row *group;
 	GBytes *calls; /* interned: pointers to struct code_point, innermost first */
-	u32 function;  /* with callgrind */
-	u32 event;
+	struct counted_function *function; /* if calls are counted */
+	u64 event;
 
 	struct amounts amounts;
+	u32 number; /* of @function; set by a visit */
 };
 
 #define RECORD_KEY_SIZE offsetof(struct record, amounts)
-
-struct builder {
-	struct call_graph *graph;
-	struct histogram *groups;
-	struct chain_reader *chains;
-	GHashTable *index;
-	GPtrArray *calls;
-};
 
 static guint record_hash(const void *key)
 {
@@ -37,7 +30,7 @@ static guint record_hash(const void *key)
 	u64 hash = hash_mix(record->event, (uintptr_t)record->site);
 
 	hash = hash_mix(hash_mix(hash, (uintptr_t)record->group), (uintptr_t)record->calls);
-	return hash_mix(hash_mix(hash, (uintptr_t)record->target), record->function);
+	return hash_mix(hash_mix(hash, (uintptr_t)record->target), (uintptr_t)record->function);
 }
 
 static gboolean record_equal(const void *left, const void *right)
@@ -45,23 +38,21 @@ static gboolean record_equal(const void *left, const void *right)
 	return !memcmp(left, right, RECORD_KEY_SIZE);
 }
 
-static GBytes *read_chain(struct builder *builder, const struct hit *hit)
+static GBytes *read_chain(struct call_graph *graph, const struct hit *hit)
 {
-	struct call_graph *graph = builder->graph;
-
-	g_ptr_array_set_size(builder->calls, 0);
+	g_ptr_array_set_size(graph->chain, 0);
 	graph->source = CALLS_SAMPLED;
 	graph->samples++;
 
 	const struct profile_info *info = profile_info(graph->session->inputs[hit->input].profile);
 	enum chain_state state = chain_reader_read(
-		builder->chains, hit, info->events[hit->sample->event].has_late_callchain,
-		builder->calls);
+		graph->chains, hit, info->events[hit->sample->event].has_late_callchain,
+		graph->chain);
 
 	graph->cut_samples += state == CHAIN_CUT;
 	graph->late_samples += state == CHAIN_TOO_LATE;
 	g_autoptr(GBytes) calls =
-		g_bytes_new(builder->calls->pdata, builder->calls->len * sizeof(void *));
+		g_bytes_new(graph->chain->pdata, graph->chain->len * sizeof(void *));
 	GBytes *known = g_hash_table_lookup(graph->stacks, calls);
 
 	if (!known)
@@ -71,64 +62,71 @@ static GBytes *read_chain(struct builder *builder, const struct hit *hit)
 
 static void add_hit(const struct hit *hit, void *context)
 {
-	struct builder *builder = context;
-	struct call_graph *graph = builder->graph;
+	struct call_graph *graph = context;
 	struct record key = { hit->site, hit->target, .event = hit->event };
 
-	if (builder->groups)
-		key.group = histogram_add(builder->groups, hit);
-	if (hit->cost)
+	if (graph->groups)
+		key.group = histogram_add(graph->groups, hit);
+	if (hit->place)
 		key.function = callgrind_calls_function(graph->counted, hit);
 	else if (hit->sample->callchain_length)
-		key.calls = read_chain(builder, hit);
-	struct record *record = g_hash_table_lookup(builder->index, &key);
+		key.calls = read_chain(graph, hit);
+	struct record *record = g_hash_table_lookup(graph->index, &key);
 
 	if (!record) {
 		record = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(builder->index, record);
+		g_hash_table_add(graph->index, record);
 		g_ptr_array_add(graph->records, record);
 	}
 	amounts_add(&record->amounts, &hit->amounts);
 }
 
-static bool add_hits(struct call_graph *graph, struct histogram *groups, GError **error)
+static void add_call(u32 input, const struct profile_call *call, void *context)
 {
-	g_autoptr(GHashTable) index = g_hash_table_new(record_hash, record_equal);
-	g_autoptr(GPtrArray) calls = g_ptr_array_new();
-	struct builder builder = { graph, groups, chain_reader_create(graph->points), index,
-				   calls };
-	bool ok = session_visit(graph->session, HIT_EACH_SAMPLE, add_hit, &builder, error);
+	struct call_graph *graph = context;
 
-	chain_reader_destroy(builder.chains);
-	return ok;
+	graph->source = CALLS_COUNTED;
+	callgrind_calls_add(graph->counted, input, call);
 }
 
-struct call_graph *call_graph_create(struct session *session, struct histogram *groups,
-				     GError **error)
+static void unweigh(void *context)
 {
-	g_autoptr(call_graph_t) graph = g_new(struct call_graph, 1);
+	struct call_graph *graph = context;
+
+	if (graph->groups)
+		histogram_unweigh(graph->groups);
+}
+
+struct call_graph *call_graph_subscribe(struct session *session, struct histogram *groups)
+{
+	struct call_graph *graph = g_new(struct call_graph, 1);
 
 	*graph = (struct call_graph){
 		.session = session,
+		.groups = groups,
 		.points = code_points_create(session),
 		.records = g_ptr_array_new_with_free_func(g_free),
+		.index = g_hash_table_new(record_hash, record_equal),
 		.stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 						(GDestroyNotify)g_bytes_unref, NULL),
+		.chain = g_ptr_array_new(),
 	};
-	if (profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND) {
-		graph->counted = callgrind_calls_read(session, graph->points, error);
-		if (!graph->counted)
-			return NULL;
-		if (graph->counted->call_count)
-			graph->source = CALLS_COUNTED;
-	}
-	return add_hits(graph, groups, error) ? g_steal_pointer(&graph) : NULL;
+	graph->chains = chain_reader_create(graph->points);
+	if (session->gives & GIVES_CALL_COUNTS)
+		graph->counted = callgrind_calls_create(session, graph->points);
+	session_subscribe(session,
+			  &(struct consumer){ add_hit, add_call, unweigh, graph,
+					      groups ? sort_keys_fields(&groups->keys) : 0 });
+	return graph;
 }
 
 void call_graph_destroy(struct call_graph *graph)
 {
 	if (!graph)
 		return;
+	chain_reader_destroy(graph->chains);
+	g_ptr_array_unref(graph->chain);
+	g_hash_table_unref(graph->index);
 	g_ptr_array_unref(graph->records);
 	g_hash_table_unref(graph->stacks);
 	callgrind_calls_destroy(graph->counted);
@@ -198,8 +196,8 @@ static int compare_by_function(const void *left, const void *right)
 {
 	const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
 
-	if (a->function != b->function)
-		return a->function < b->function ? -1 : 1;
+	if (a->number != b->number)
+		return a->number < b->number ? -1 : 1;
 	return (a->event > b->event) - (a->event < b->event);
 }
 
@@ -218,7 +216,7 @@ static guint deal_records(struct visit *visit, guint count, const u64 *totals)
 	while (taken < count && !compare_by_function(records, &records[taken]) &&
 	       amount < deal.grain && records[taken]->amounts.samples <= deal.grain - amount)
 		amount += records[taken++]->amounts.samples;
-	call_flow_deal(visit->graph->counted->flow, records[0]->function, amount, &deal);
+	call_flow_deal(visit->graph->counted->flow, records[0]->number, amount, &deal);
 	return taken;
 }
 
@@ -242,11 +240,14 @@ void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visi
 	bool deals = graph->counted && !visitor->wants_only_names;
 
 	for (guint i = 0; i < graph->records->len; i++) {
-		struct hit hit = hit_of(graph->records->pdata[i]);
+		struct record *record = graph->records->pdata[i];
+		struct hit hit = hit_of(record);
 
+		if (record->function)
+			record->number = callgrind_calls_number(graph->counted, record->function);
 		if (visitor->wants && !visitor->wants(&hit, context))
 			continue;
-		g_ptr_array_add(wanted, graph->records->pdata[i]);
+		g_ptr_array_add(wanted, record);
 		totals[hit.event] += hit.amounts.samples;
 	}
 	if (deals) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A session's hits with their call stacks, inlined frames included. Making it reads the inputs
- * again; it then answers from memory that grows with the distinct stacks. Without recorded calls, a
- * stack is just what the sampled instruction was inlined into.
+ * A session's hits with their call stacks, inlined frames included, in memory that grows with the
+ * distinct stacks. Without recorded calls, a stack is just what the sampled instruction was inlined
+ * into.
  */
 #pragma once
 
@@ -24,14 +24,17 @@ struct call_graph {
 	/* The rest is private. */
 	struct code_points *points;
 	struct callgrind_calls *counted;
-	GPtrArray *records;
-	GHashTable *stacks;
+	struct histogram *groups;
+	struct chain_reader *chains;
+	GPtrArray *records, *chain;
+	GHashTable *index, *stacks;
 };
 
-/* If @groups is not NULL, every hit is added to it, and visits say which of its rows a hit is in.
+/*
+ * It fills as the session is read. If @groups is not NULL, every hit is added to that too, and
+ * visits say which of its rows a hit is in.
  */
-struct call_graph *call_graph_create(struct session *session, struct histogram *groups,
-				     GError **error);
+struct call_graph *call_graph_subscribe(struct session *session, struct histogram *groups);
 void call_graph_destroy(struct call_graph *graph);
 DEFINE_AUTOPTR(call_graph)
 

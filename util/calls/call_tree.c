@@ -28,9 +28,7 @@ struct call_trees *call_trees_create(struct session *session)
 					   &(struct sort_keys){ 2, { &parent_key, &place_key } }),
 		.branches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.path = g_array_new(FALSE, FALSE, sizeof(u32)),
-		.max_stack = profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND
-				     ? MAX_DEALT_STACK
-				     : UINT32_MAX,
+		.max_stack = session->gives & GIVES_CALL_COUNTS ? MAX_DEALT_STACK : UINT32_MAX,
 	};
 	return trees;
 }

@@ -3,46 +3,60 @@
 
 #include "util/base/hash.h"
 
+#define NO_NUMBER UINT32_MAX
+
 /*
  * The name tells the outermost run of a recursive function, "f", from the deeper ones, "f'2". The
  * symbol tells static functions of one name apart.
  */
-struct function_key {
+struct counted_function {
 	const char *object, *name;
 	const struct symbol *symbol;
 	u32 input, tid;
+	u32 number;
 };
 
 static guint key_hash(const void *data)
 {
-	const struct function_key *key = data;
+	const struct counted_function *key = data;
 
 	return hash_mix(hash_mix(key->tid, (uintptr_t)key->name), (uintptr_t)key->symbol);
 }
 
 static gboolean key_equal(const void *left, const void *right)
 {
-	return !memcmp(left, right, sizeof(struct function_key));
+	return !memcmp(left, right, offsetof(struct counted_function, number));
 }
 
-static u32 number_of(struct callgrind_calls *calls, u32 input, u32 tid, struct image *image,
-		     const struct code_place *place)
+static struct counted_function *function_at(struct callgrind_calls *calls, u32 input, u32 tid,
+					    struct image *image, const struct code_place *place)
 {
-	struct function_key key = { place->object, place->function,
-				    image ? image_symbol_at(image, place->address) : NULL, input,
-				    tid };
-	void *number;
+	struct counted_function key = { place->object,
+					place->function,
+					image ? image_symbol_at(image, place->address) : NULL,
+					input,
+					tid,
+					NO_NUMBER };
+	struct counted_function *function = g_hash_table_lookup(calls->functions, &key);
 
-	if (!g_hash_table_lookup_extended(calls->numbers, &key, NULL, &number)) {
-		number = GUINT_TO_POINTER(g_hash_table_size(calls->numbers));
-		g_hash_table_insert(calls->numbers, g_memdup2(&key, sizeof(key)), number);
+	if (!function) {
+		function = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(calls->functions, function);
 	}
-	return GPOINTER_TO_UINT(number);
+	return function;
 }
 
-u32 callgrind_calls_function(struct callgrind_calls *calls, const struct hit *hit)
+struct counted_function *callgrind_calls_function(struct callgrind_calls *calls,
+						  const struct hit *hit)
 {
-	return number_of(calls, hit->input, hit->tid, hit->site->image, &hit->cost->place);
+	return function_at(calls, hit->input, hit->tid, hit->site->image, hit->place);
+}
+
+u32 callgrind_calls_number(struct callgrind_calls *calls, struct counted_function *function)
+{
+	if (function->number == NO_NUMBER)
+		function->number = calls->numbered++;
+	return function->number;
 }
 
 static struct image *image_of(struct session *session, const struct code_place *place)
@@ -51,15 +65,16 @@ static struct image *image_of(struct session *session, const struct code_place *
 			     : NULL;
 }
 
-static void on_call(void *context, const struct profile_call *call)
+void callgrind_calls_add(struct callgrind_calls *calls, u32 index, const struct profile_call *call)
 {
-	struct callgrind_calls *calls = context;
 	struct session *session = calls->session;
-	const struct input *input = &session->inputs[calls->input];
+	const struct input *input = &session->inputs[index];
 	struct image *from = image_of(session, &call->site), *to = image_of(session, &call->callee);
 	g_autofree u64 *costs = g_new0(u64, session->metrics.events->len);
-	u32 caller = number_of(calls, calls->input, call->tid, from, &call->site);
-	u32 callee = number_of(calls, calls->input, call->tid, to, &call->callee);
+	u32 caller = callgrind_calls_number(
+		calls, function_at(calls, index, call->tid, from, &call->site));
+	u32 callee = callgrind_calls_number(
+		calls, function_at(calls, index, call->tid, to, &call->callee));
 	const char *name =
 		call->site.function ? session_callgrind_name(session, call->site.function) : NULL;
 
@@ -67,26 +82,19 @@ static void on_call(void *context, const struct profile_call *call)
 		costs[input->events[i]] += call->inclusive[i];
 	call_flow_add(calls->flow, caller, callee,
 		      code_point_at(calls->points, from, call->site.address, name), costs);
-	calls->call_count++;
 }
 
-struct callgrind_calls *callgrind_calls_read(struct session *session, struct code_points *points,
-					     GError **error)
+struct callgrind_calls *callgrind_calls_create(struct session *session, struct code_points *points)
 {
-	g_autoptr(callgrind_calls_t) calls = g_new(struct callgrind_calls, 1);
+	struct callgrind_calls *calls = g_new(struct callgrind_calls, 1);
 
 	*calls = (struct callgrind_calls){
 		.session = session,
 		.points = points,
 		.flow = call_flow_create(session->metrics.events->len),
-		.numbers = g_hash_table_new_full(key_hash, key_equal, g_free, NULL),
+		.functions = g_hash_table_new_full(key_hash, key_equal, g_free, NULL),
 	};
-	for (; calls->input < session->input_count; calls->input++) {
-		if (!profile_read(session->inputs[calls->input].profile,
-				  &(struct profile_visitor){ .call = on_call }, calls, error))
-			return NULL;
-	}
-	return g_steal_pointer(&calls);
+	return calls;
 }
 
 void callgrind_calls_destroy(struct callgrind_calls *calls)
@@ -94,6 +102,6 @@ void callgrind_calls_destroy(struct callgrind_calls *calls)
 	if (!calls)
 		return;
 	call_flow_destroy(calls->flow);
-	g_hash_table_unref(calls->numbers);
+	g_hash_table_unref(calls->functions);
 	g_free(calls);
 }

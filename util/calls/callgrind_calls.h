@@ -9,15 +9,17 @@ struct callgrind_calls {
 	struct session *session;
 	struct code_points *points;
 	struct call_flow *flow; /* its sites are struct code_point, its events the session's */
-	GHashTable *numbers;
-	u32 input; /* the one being read */
-	u64 call_count;
+	GHashTable *functions;
+	u32 numbered;
 };
 
-struct callgrind_calls *callgrind_calls_read(struct session *session, struct code_points *points,
-					     GError **error);
+struct callgrind_calls *callgrind_calls_create(struct session *session, struct code_points *points);
 void callgrind_calls_destroy(struct callgrind_calls *calls);
-DEFINE_AUTOPTR(callgrind_calls)
 
-/* The number of the function that @hit, which needs its cost, was spent in. */
-u32 callgrind_calls_function(struct callgrind_calls *calls, const struct hit *hit);
+void callgrind_calls_add(struct callgrind_calls *calls, u32 input, const struct profile_call *call);
+
+/* The function that @hit, which needs its place, was spent in. */
+struct counted_function *callgrind_calls_function(struct callgrind_calls *calls,
+						  const struct hit *hit);
+/* Its number in the flow. One that is in no call gets its number only now. */
+u32 callgrind_calls_number(struct callgrind_calls *calls, struct counted_function *function);

@@ -5,8 +5,6 @@
  */
 #include "util/flow/skid_samples.h"
 
-/* With fewer samples at the join, a way that has none may have run all the same. */
-#define MIN_SAMPLES 8
 /* A way with less than this share of the join's samples is taken not to have run. */
 #define RARE 64
 /* A jump or a branch draws at most about this many times the samples of the code before it. */
@@ -118,8 +116,7 @@ enum skid skid_by_samples(const struct function *function, const struct instruct
 	enum skid skid = landed->skid;
 
 	*stalled = landed->stalled;
-	if (!landed->way_count || landings[landed - function->instructions] < MIN_SAMPLES ||
-	    blame_loop_entry(function, landed, landings, &skid, stalled))
+	if (blame_loop_entry(function, landed, landings, &skid, stalled))
 		return skid;
 	if (skid == SKID_TO_INSTRUCTION && accesses(function, *stalled) &&
 	    is_access_in_doubt(function, landed, landings))

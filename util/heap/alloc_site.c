@@ -3,6 +3,8 @@
 
 #include "util/base/hash.h"
 
+static const char unknown_site[] = "[unknown]";
+
 /* What becomes of the result at one return address. */
 struct call {
 	struct code_address frame;
@@ -59,12 +61,12 @@ static gboolean site_equal(const void *left, const void *right)
 	return a->name == b->name && a->type == b->type;
 }
 
-struct alloc_catalog *alloc_catalog_create(struct session *session)
+struct alloc_catalog *alloc_catalog_create(const struct alloc_resolver *resolver)
 {
 	struct alloc_catalog *catalog = g_new(struct alloc_catalog, 1);
 
 	*catalog = (struct alloc_catalog){
-		.session = session,
+		.resolver = *resolver,
 		.stacks = g_hash_table_new_full(stack_hash, stack_equal, stack_destroy, NULL),
 		.sites = g_hash_table_new_full(site_hash, site_equal, g_free, NULL),
 		.calls = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL),
@@ -82,61 +84,7 @@ void alloc_catalog_destroy(struct alloc_catalog *catalog)
 	g_free(catalog);
 }
 
-static void reset_stack(void *key, void *value, void *context)
-{
-	GArray *trails = ((struct alloc_stack *)key)->trails;
-
-	for (guint i = 0; i < trails->len; i++) {
-		struct alloc_trail *trail = &g_array_index(trails, struct alloc_trail, i);
-
-		trail->counts = (struct alloc_counts){};
-		*trail->site = (struct alloc_site){ trail->site->name, trail->site->type,
-						    trail->site->image };
-	}
-}
-
-void alloc_catalog_reset(struct alloc_catalog *catalog)
-{
-	g_hash_table_foreach(catalog->stacks, reset_stack, NULL);
-	catalog->totals = (struct alloc_totals){};
-}
-
-/*
- * The outermost line is the function's own, and not that of an inline allocator. But a lambda is
- * inlined into a library's template, as std::thread's is, whose line says nothing.
- */
-static const struct source_line *own_line(const struct source_frame *frames, size_t count)
-{
-	for (size_t i = count; i-- && frames[i].line.path;) {
-		if (!g_str_has_prefix(frames[i].line.path, "/usr/") ||
-		    !strstr(frames[i].line.path, "/include/c++/"))
-			return &frames[i].line;
-	}
-	return count && frames[count - 1].line.path ? &frames[count - 1].line : NULL;
-}
-
-const char *alloc_frame_name(struct session *session, struct code_address frame)
-{
-	u64 inside_call = frame.address - 1;
-	const struct symbol *symbol =
-		frame.image ? image_symbol_at(frame.image, inside_call) : NULL;
-	const char *function = session_symbol_at(session, frame.image, inside_call);
-	size_t count;
-
-	if (!symbol)
-		return session_printf(session, "%s %s%s%#" PRIx64, function,
-				      frame.image ? image_name(frame.image) : "",
-				      frame.image ? "+" : "", frame.address);
-	const struct source_frame *inlined =
-		source_frames_at(session->sources, frame.image, inside_call, &count);
-	const struct source_line *line = own_line(inlined, count);
-
-	if (line)
-		return session_printf(session, "%s %s", function, session_line_name(session, line));
-	return session_printf(session, "%s +%#" PRIx64, function, frame.address - symbol->address);
-}
-
-static void examine_call(struct session *session, struct call *call)
+static void examine_call(const struct alloc_resolver *resolver, struct call *call)
 {
 	struct image *image = call->frame.image;
 	u64 address = call->frame.address;
@@ -149,7 +97,7 @@ static void examine_call(struct session *session, struct call *call)
 		return;
 	}
 	const struct function *function =
-		engine_function(session->resolver.engine, image, address - 1, &reason);
+		engine_function(resolver->engine, image, address - 1, &reason);
 	const struct instruction *instruction =
 		function ? function_instruction_before(function, address) : NULL;
 
@@ -159,7 +107,7 @@ static void examine_call(struct session *session, struct call *call)
 
 	call->is_passed_on = instruction->returns_result;
 	if (type && type_element(type)->size)
-		call->type = type_table_intern(session->resolver.types, type_element(type));
+		call->type = type_table_intern(resolver->types, type_element(type));
 }
 
 static struct call *find_call(struct alloc_catalog *catalog, struct code_address frame)
@@ -172,7 +120,7 @@ static struct call *find_call(struct alloc_catalog *catalog, struct code_address
 	call->frame = frame;
 	g_hash_table_add(catalog->calls, call);
 	if (frame.image)
-		examine_call(catalog->session, call);
+		examine_call(&catalog->resolver, call);
 	return call;
 }
 
@@ -180,9 +128,8 @@ static struct alloc_site *find_site(struct alloc_catalog *catalog, struct call *
 				    struct type *type)
 {
 	if (call && !call->name)
-		call->name = alloc_frame_name(catalog->session, call->frame);
-	struct alloc_site key = { call ? call->name : session_intern(catalog->session, "[unknown]"),
-				  type };
+		call->name = catalog->resolver.name_frame(catalog->resolver.context, call->frame);
+	struct alloc_site key = { call ? call->name : unknown_site, type };
 	struct alloc_site *site = g_hash_table_lookup(catalog->sites, &key);
 
 	if (!site) {

@@ -2,7 +2,17 @@
 /* Where objects come from: stacks, the sites in them, and the types that they allocate. */
 #pragma once
 
-#include "util/session/session.h"
+#include "util/flow/engine.h"
+#include "util/types/type_table.h"
+
+/* What the heap needs to know of the code. */
+struct alloc_resolver {
+	struct engine *engine;
+	struct type_table *types;
+	/* The site's name for a return address. Equal names are equal pointers. */
+	const char *(*name_frame)(void *context, struct code_address frame);
+	void *context;
+};
 
 /* The line that asked for objects of one type, past any wrappers of the allocator. */
 struct alloc_site {
@@ -10,7 +20,6 @@ struct alloc_site {
 	struct type *type;   /* interned; NULL if it is not known */
 	struct image *image; /* or NULL */
 
-	/* The rest is counted anew by each replay. */
 	u64 held_bytes, peak_bytes;
 	bool has_odd_sizes; /* some are no multiple of the type's, so none is taken for an array */
 	bool has_unseen_frees; /* an address of its was handed out again with no free between */
@@ -39,9 +48,9 @@ struct alloc_stack {
 	struct code_address frames[]; /* return addresses, innermost first; an image may be NULL */
 };
 
-/* What replays have found, in all of a session's inputs. */
+/* What has been allocated, in all the inputs. */
 struct alloc_catalog {
-	struct session *session;
+	struct alloc_resolver resolver;
 	GHashTable *stacks, *sites; /* sets */
 	GHashTable *calls;	    /* a cache of what is known of each return address */
 	/* What hits have as their origin if it is no recorded allocation. */
@@ -55,10 +64,8 @@ struct alloc_catalog {
 	} totals;
 };
 
-struct alloc_catalog *alloc_catalog_create(struct session *session);
+struct alloc_catalog *alloc_catalog_create(const struct alloc_resolver *resolver);
 void alloc_catalog_destroy(struct alloc_catalog *catalog);
-/* Zero the counts, for another replay. */
-void alloc_catalog_reset(struct alloc_catalog *catalog);
 
 /* The stack with these frames. If it is new, their functions are analysed now. */
 struct alloc_stack *alloc_catalog_stack(struct alloc_catalog *catalog, bool in_kernel,
@@ -70,6 +77,3 @@ struct alloc_trail *alloc_stack_trail(const struct alloc_stack *stack, u64 size)
 /* The trail's counts, with all that the whole recording puts in doubt moved from live to unsure. */
 struct alloc_counts alloc_trail_counts(const struct alloc_catalog *catalog,
 				       const struct alloc_trail *trail);
-
-/* The function of a frame, and its line or offset: "main walk.c:30". Interned. */
-const char *alloc_frame_name(struct session *session, struct code_address frame);

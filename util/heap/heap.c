@@ -12,7 +12,8 @@
 
 struct heap {
 	struct alloc_catalog *catalog;
-	const struct filter *filter;
+	heap_filter *admits;
+	void *context;
 	const struct profile_info *info;
 	struct machine *machine;
 	struct kmem_format *formats; /* for each event */
@@ -28,29 +29,6 @@ struct heap {
 	u64 user_doubt, kernel_doubt;
 	u64 located_losses;
 };
-
-static bool is_heap_event(const struct profile_event *event)
-{
-	return event_has_alloc_batches(event) || event_kmem_kind(event);
-}
-
-bool profile_has_allocations(const struct profile_info *info)
-{
-	for (u32 i = 0; i < info->event_count; i++) {
-		if (is_heap_event(&info->events[i]))
-			return true;
-	}
-	return false;
-}
-
-bool session_has_allocations(const struct session *session)
-{
-	for (u32 i = 0; i < session->input_count; i++) {
-		if (profile_has_allocations(profile_info(session->inputs[i].profile)))
-			return true;
-	}
-	return false;
-}
 
 static void *resolve_stack(struct heap *heap, const struct alloc_event *event, const u64 *frames,
 			   u32 depth)
@@ -132,16 +110,6 @@ static void settle(void *context, const struct live_objects *objects, enum proce
 	live_objects_foreach(objects, end == PROCESS_EXECS ? sweep_away : count_leftover, heap);
 }
 
-static bool passes_filters(const struct heap *heap, const struct alloc_event *event)
-{
-	const struct filter *filter = heap->filter;
-	const char *comm =
-		filter->comms ? machine_comm(heap->machine, event->pid, event->tid) : NULL;
-
-	return filter_accepts_moment(filter, event->cpu, event->time) &&
-	       filter_accepts_thread(filter, event->pid, event->tid, comm);
-}
-
 static void count(struct heap *heap, const struct live_object *object)
 {
 	struct alloc_totals *totals = &heap->catalog->totals;
@@ -180,7 +148,8 @@ static void add_object(struct heap *heap, struct live_objects *objects,
 		.address = event->address,
 		.size = event->size,
 		.is_single = event->is_single,
-		.is_counted = passes_filters(heap, event),
+		.is_counted = heap->admits(heap->context, event->pid, event->tid, event->cpu,
+					   event->time),
 		.time = event->time,
 		.trail = alloc_stack_trail(event->stack, event->size),
 	};
@@ -271,7 +240,7 @@ static void choose_hidden_events(struct heap *heap)
 		has_others |=
 			events[i].kind != EVENT_TRACEPOINT && events[i].kind != EVENT_SIDE_BAND;
 	for (u32 i = 0; i < heap->info->event_count; i++)
-		heap->is_hidden[i] = has_others ? is_heap_event(&events[i])
+		heap->is_hidden[i] = has_others ? event_tells_of_allocations(&events[i])
 						: event_has_alloc_batches(&events[i]);
 }
 
@@ -297,18 +266,19 @@ static void begin_replay(struct heap *heap, const struct profile *profile)
 	}
 }
 
-struct heap *heap_create(struct session *session, const struct profile *profile,
-			 struct machine *machine, bool replays)
+struct heap *heap_create(struct alloc_catalog *catalog, const struct profile *profile,
+			 struct machine *machine, heap_filter *admits, void *context)
 {
 	struct heap *heap = g_new0(struct heap, 1);
 
-	heap->catalog = session->allocs;
-	heap->filter = &session->filter;
+	heap->catalog = catalog;
+	heap->admits = admits;
+	heap->context = context;
 	heap->info = profile_info(profile);
 	heap->machine = machine;
 	heap->is_hidden = g_new(bool, heap->info->event_count);
 	choose_hidden_events(heap);
-	if (replays && profile_has_allocations(heap->info))
+	if (machine && (heap->info->gives & GIVES_ALLOCATIONS))
 		begin_replay(heap, profile);
 	return heap;
 }
@@ -340,17 +310,24 @@ void heap_finish(struct heap *heap)
 	g_free(heap);
 }
 
-bool heap_take_sample(struct heap *heap, const struct profile_sample *sample)
+bool heap_replays(const struct heap *heap)
 {
-	bool is_hidden = heap->is_hidden[sample->event];
+	return heap->merge;
+}
 
+bool heap_hides(const struct heap *heap, u32 event)
+{
+	return heap->is_hidden[event];
+}
+
+void heap_take_sample(struct heap *heap, const struct profile_sample *sample)
+{
 	if (!catch_up(heap, sample->time))
-		return is_hidden;
+		return;
 	if (heap->formats[sample->event].kind)
 		kmem_deliver(&heap->formats[sample->event], sample, &visitor, heap);
-	else if (is_hidden)
+	else if (heap->is_hidden[sample->event])
 		alloc_merge_add(heap->merge, sample);
-	return is_hidden;
 }
 
 void heap_mmap(struct heap *heap, const struct profile_mmap *map)

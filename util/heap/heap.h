@@ -1,28 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * One input's allocations, replayed in time order beside its samples: which objects are live at
- * each moment, in each process and in the kernel. The counts go into the session's catalog.
+ * each moment, in each process and in the kernel. The counts go into a catalog.
  */
 #pragma once
 
 #include "util/heap/alloc_site.h"
+#include "util/image/address_space.h"
+#include "util/profile/profile.h"
 
 struct heap;
 
-/* Whether any event of the recording is one of allocations. */
-bool profile_has_allocations(const struct profile_info *info);
-bool session_has_allocations(const struct session *session);
+/* Whether an allocation by this thread at this moment is to be counted. */
+typedef bool heap_filter(void *context, u32 pid, u32 tid, u32 cpu, u64 time);
 
-/* Unless it @replays, the heap stays empty, and only tells its events from the others. */
-struct heap *heap_create(struct session *session, const struct profile *profile,
-			 struct machine *machine, bool replays);
+/* Without a @machine it does not replay: it stays empty, and only tells its events from others. */
+struct heap *heap_create(struct alloc_catalog *catalog, const struct profile *profile,
+			 struct machine *machine, heap_filter *admits, void *context);
 /* Count what is still live, and free the heap. */
 void heap_finish(struct heap *heap);
 
-/* Call these before the machine learns of the record. Each first catches up with its time. */
+bool heap_replays(const struct heap *heap);
+/* Whether the samples of @event only tell of allocations, and so are charged to nothing. */
+bool heap_hides(const struct heap *heap, u32 event);
 
-/* True if @sample only tells of allocations, and so is not to be charged to anything. */
-bool heap_take_sample(struct heap *heap, const struct profile_sample *sample);
+/* Call these before the machine learns of the record. Each first catches up with its time. */
+void heap_take_sample(struct heap *heap, const struct profile_sample *sample);
 void heap_mmap(struct heap *heap, const struct profile_mmap *map);
 void heap_comm(struct heap *heap, const struct profile_comm *comm);
 void heap_fork(struct heap *heap, const struct profile_task *task);

@@ -63,3 +63,8 @@ void kmem_deliver(const struct kmem_format *format, const struct profile_sample 
 		  const struct alloc_visitor *visitor, void *context);
 /* Whether the recording has every free that the kernel traces, and not just those of some tasks. */
 bool kmem_has_all_frees(const struct profile_info *info);
+
+static inline bool event_tells_of_allocations(const struct profile_event *event)
+{
+	return event_has_alloc_batches(event) || event_kmem_kind(event);
+}

@@ -157,5 +157,6 @@ static void callgrind_close(struct profile *profile)
 	g_string_chunk_free(profile->state);
 }
 
-const struct format_reader callgrind_reader = { PROFILE_CALLGRIND, callgrind_recognises,
-						callgrind_open, callgrind_read, callgrind_close };
+const struct format_reader callgrind_reader = { GIVES_EXACT_COUNTS | GIVES_CALL_COUNTS,
+						callgrind_recognises, callgrind_open,
+						callgrind_read, callgrind_close };

@@ -148,8 +148,6 @@ bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_
 
 struct sample_layout perf_sample_layout(u64 sample_type);
 void perf_sample_time(const struct perf_file *file, const void *record, u64 *time);
-/* False if the sample has none, or if later samples cannot be understood without this one. */
-bool perf_lone_sample_ip(const struct perf_file *file, const void *record, u64 *ip);
 /* For the first pass. It also sets the event's @saw_memory_op. */
 bool perf_check_sample(struct perf_file *file, const void *record, u64 *time);
 bool perf_parse_sample(const struct perf_file *file, const struct perf_event_header *record,

@@ -66,8 +66,7 @@ static void count_sample(struct profile_info *info, const struct profile_sample 
 
 static void emit(struct pass *pass, const struct profile_sample *sample)
 {
-	if (!pass->visitor->wants_ip)
-		count_sample(pass->info, sample);
+	count_sample(pass->info, sample);
 	if (pass->visitor->sample)
 		pass->visitor->sample(pass->context, sample);
 }
@@ -105,7 +104,7 @@ static void deliver_sample(struct pass *pass, const struct perf_event_header *re
 		deferred_chains_join(pass->file->deferred, &sample.public);
 	if (pass->file->sources[sample.public.event].keeps_only_memory_ops &&
 	    !data_source_op(sample.public.data_source))
-		pass->info->counts.not_memory += !pass->visitor->wants_ip;
+		pass->info->counts.not_memory++;
 	else if (sample.counters.at)
 		emit_group(pass, &sample);
 	else
@@ -169,12 +168,10 @@ static void deliver(void *context, const struct perf_event_header *record)
 static bool get_time(void *context, const struct perf_event_header *record, u64 *time)
 {
 	const struct pass *pass = context;
-	u64 ip;
 
 	if (record->type == PERF_RECORD_SAMPLE) {
 		perf_sample_time(pass->file, record, time);
-		return !pass->visitor->wants_ip || !perf_lone_sample_ip(pass->file, record, &ip) ||
-		       pass->visitor->wants_ip(pass->context, ip);
+		return true;
 	}
 	if (!perf_is_ordered_type(record->type))
 		return record->type == SPE_SAMPLE_RECORD && pass->threads &&
@@ -211,15 +208,13 @@ static bool perf_read(struct profile *profile, const struct profile_visitor *vis
 	struct pass pass = { file, &profile->info, visitor, context, counters };
 	u64 late;
 
-	if (!visitor->wants_ip)
-		reset_counts(&profile->info, file);
+	reset_counts(&profile->info, file);
 	if (spe_trace_is_present(file->spe))
 		pass.threads = spe_threads_create();
 	bool ok = time_order_run(file->order, &client, &pass, &late, error);
 
 	g_clear_pointer(&pass.threads, spe_threads_destroy);
-	if (!visitor->wants_ip)
-		finish_counts(&profile->info, file, late);
+	finish_counts(&profile->info, file, late);
 	if (late && !profile->was_read)
 		log_warning("%s: %" PRIu64 " records are too far out of time order to be sorted in "
 			    "%d MiB; their samples may be matched to the wrong mapping",
@@ -277,8 +272,8 @@ static void perf_close(struct profile *profile)
 	g_free(file);
 }
 
-const struct format_reader perf_reader = { PROFILE_PERF, perf_recognises, perf_open, perf_read,
-					   perf_close };
+const struct format_reader perf_reader = { GIVES_TIME | GIVES_BUILD_IDS, perf_recognises, perf_open,
+					   perf_read, perf_close };
 
 struct tep_event *profile_tracepoint_format(const struct profile *profile, u32 event)
 {

@@ -86,18 +86,6 @@ void perf_sample_time(const struct perf_file *file, const void *record, u64 *tim
 		take_time(file, event, record, time);
 }
 
-bool perf_lone_sample_ip(const struct perf_file *file, const void *record, u64 *ip)
-{
-	int event = sample_event(file, record);
-
-	if (event < 0 || !file->sources[event].layout.ip ||
-	    (file->profile->info.events[event].attr.sample_type &
-	     (PERF_SAMPLE_READ | PERF_SAMPLE_RAW)))
-		return false;
-	*ip = word_at(record, file->sources[event].layout.ip);
-	return true;
-}
-
 /* A record is under 64 KiB, so a larger count overruns it without overflowing. */
 static const void *take_words(struct cursor *body, u64 count, size_t words_each)
 {

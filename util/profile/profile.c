@@ -3,6 +3,7 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/profile/alloc_events.h"
 #include "util/profile/reader.h"
 
 #define MAX_DAMAGE_WARNINGS 5
@@ -106,6 +107,18 @@ static bool add_named_inputs(struct profile *profile, const char *path, GError *
 	return add_thread_files(profile, path, error);
 }
 
+static unsigned int abilities_of(const struct profile_event *event)
+{
+	u64 addresses = PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR;
+
+	return (event->fields & addresses || event->kind == EVENT_WATCHPOINT ? GIVES_ADDRESSES
+									     : 0) |
+	       (event->fields & PERF_SAMPLE_DATA_SRC ? GIVES_DATA_SOURCES : 0) |
+	       (event->fields & PERF_SAMPLE_CPU ? GIVES_CPUS : 0) |
+	       (event->fields & PERF_SAMPLE_CALLCHAIN ? GIVES_CALL_CHAINS : 0) |
+	       (event_tells_of_allocations(event) ? GIVES_ALLOCATIONS : 0);
+}
+
 static bool start_reader(struct profile *profile, GError **error)
 {
 	if (!profile_input_size(profile))
@@ -118,8 +131,12 @@ static bool start_reader(struct profile *profile, GError **error)
 	profile->reader = reader_for(head);
 	if (!profile->reader)
 		return refuse_foreign(first->name, head, error);
-	profile->info.format = profile->reader->format;
-	return profile->reader->open(profile, error);
+	if (!profile->reader->open(profile, error))
+		return false;
+	profile->info.gives = profile->reader->gives;
+	for (u32 i = 0; i < profile->info.event_count; i++)
+		profile->info.gives |= abilities_of(&profile->info.events[i]);
+	return true;
 }
 
 struct profile *profile_open(const char *path, GError **error)

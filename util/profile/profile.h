@@ -14,9 +14,17 @@
 /* For a pid, tid or cpu that was not recorded. It is also the pid of the kernel's mappings. */
 #define PROFILE_NO_ID UINT32_MAX
 
-enum profile_format {
-	PROFILE_PERF,
-	PROFILE_CALLGRIND,
+/* What a source can give. Nothing above the readers asks which format it is. */
+enum source_ability {
+	GIVES_TIME = 1 << 0,	  /* samples in order, each from one thread at one moment */
+	GIVES_ADDRESSES = 1 << 1, /* of data, or the registers to work them out from */
+	GIVES_DATA_SOURCES = 1 << 2,
+	GIVES_CPUS = 1 << 3,
+	GIVES_CALL_CHAINS = 1 << 4,
+	GIVES_CALL_COUNTS = 1 << 5,
+	GIVES_EXACT_COUNTS = 1 << 6, /* costs, and no samples */
+	GIVES_ALLOCATIONS = 1 << 7,
+	GIVES_BUILD_IDS = 1 << 8, /* it has a place for them, at least */
 };
 
 enum cpu_mode {
@@ -165,11 +173,6 @@ struct profile_visitor {
 	/* Callgrind gives a comm for each thread, then these two, and nothing else. */
 	void (*cost)(void *context, const struct profile_cost *cost);
 	void (*call)(void *context, const struct profile_call *call);
-	/*
-	 * With this, samples at other addresses may be left out before they are put in order, which
-	 * is most of the work. Those with a raw payload always come. The counts stay as they were.
-	 */
-	bool (*wants_ip)(void *context, u64 ip);
 };
 
 #define PROFILE_RECORD_TYPES 128
@@ -191,9 +194,9 @@ struct profile_counts {
 
 /* All but the counts is known once the profile is open. Strings that were not recorded are NULL. */
 struct profile_info {
-	enum profile_format format;
-	char *name; /* for messages: the path, or "standard input" */
-	char *arch; /* as uname prints it; callgrind does not say */
+	unsigned int gives; /* enum source_ability */
+	char *name;	    /* for messages: the path, or "standard input" */
+	char *arch;	    /* as uname prints it; callgrind does not say */
 	char *kernel_release, *host, *cpu_description;
 	char *command_line;    /* the recorder's; with callgrind, the program's */
 	GHashTable *build_ids; /* path to struct build_id; the kernel is "[kernel.kallsyms]" */

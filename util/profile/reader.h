@@ -15,7 +15,7 @@ struct profile {
 };
 
 struct format_reader {
-	enum profile_format format;
+	unsigned int gives; /* enum source_ability: what does not depend on the events */
 	/* Whether a file that starts with these bytes is of this format. */
 	bool (*recognises)(struct cursor head);
 	/* Go through the inputs once, fill in the info and warn of damage. */

@@ -118,15 +118,14 @@ struct alloc_list *alloc_list_create(struct session *session, struct type *type,
 
 	list->sites = g_ptr_array_new_with_free_func(g_free);
 	list->leaks = g_ptr_array_new_with_free_func(g_free);
-	if (!session_has_allocations(session)) {
+	if (!(session->gives & GIVES_ALLOCATIONS)) {
 		error_set(
 			error,
 			"%s has no allocations; record them with --allocs, and -a for the kernel's",
 			profile_info(session->inputs[0].profile)->name);
 		return NULL;
 	}
-	if (!session_visit(session, HIT_ORIGIN, add_hit, &survey, error))
-		return NULL;
+	session_visit(session, add_hit, &survey);
 	g_hash_table_foreach(session->allocs->stacks, add_stack, &survey);
 	g_hash_table_foreach(by_site, add_site, list);
 	if (type_name && !list->sites->len) {

@@ -2,7 +2,7 @@
 /* The session's allocations summed by site and by stack, with the samples on their objects. */
 #pragma once
 
-#include "util/heap/alloc_site.h"
+#include "util/session/session.h"
 
 struct alloc_entry {
 	const struct alloc_site *site;

@@ -162,7 +162,7 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 			info_of(diff->sessions[BEFORE])->name, weight_unit_name(units[BEFORE]),
 			info_of(diff->sessions[AFTER])->name, weight_unit_name(units[AFTER]));
 	diff->is_of_weight = metrics[BEFORE]->counter == COUNTER_WEIGHT;
-	diff->is_exact = info_of(diff->sessions[BEFORE])->format == PROFILE_CALLGRIND;
+	diff->is_exact = diff->sessions[BEFORE]->gives & GIVES_EXACT_COUNTS;
 	diff->unit = units[BEFORE] == WEIGHT_NANOSECONDS ? UNIT_NANOSECONDS
 		     : units[BEFORE] <= WEIGHT_CYCLES	 ? UNIT_CYCLES
 							 : UNIT_EVENTS;
@@ -229,9 +229,7 @@ struct diff *diff_create(struct session *before, struct session *after,
 		struct matcher matcher = { diff, rows, side, event ? event->counter : samples,
 					   event ? event->counter + 1 : counter };
 
-		if (!session_visit(diff->sessions[side], sort_keys_fields(keys), add_hit, &matcher,
-				   error))
-			return NULL;
+		session_visit(diff->sessions[side], add_hit, &matcher);
 	}
 	group_rows(diff);
 	return g_steal_pointer(&diff);

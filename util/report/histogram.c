@@ -68,14 +68,34 @@ static void add_hit(const struct hit *hit, void *context)
 	histogram_add(context, hit);
 }
 
-struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys,
-				       GError **error)
+struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys)
 {
-	g_autoptr(histogram_t) histogram = histogram_create(session, keys);
+	struct histogram *histogram = histogram_create(session, keys);
 
-	if (!session_visit(session, sort_keys_fields(keys), add_hit, histogram, error))
-		return NULL;
-	return g_steal_pointer(&histogram);
+	session_visit(session, add_hit, histogram);
+	return histogram;
+}
+
+void histogram_unweigh(void *context)
+{
+	struct histogram *histogram = context;
+
+	counters_unweigh(histogram->totals);
+	for (guint i = 0; i < histogram->rows->len; i++) {
+		struct histogram_row *row = histogram->rows->pdata[i];
+
+		counters_unweigh(row->counters);
+		row->hottest_weight = 0;
+	}
+}
+
+struct histogram *histogram_subscribe(struct session *session, const struct sort_keys *keys)
+{
+	struct histogram *histogram = histogram_create(session, keys);
+
+	session_subscribe(session, &(struct consumer){ add_hit, .unweigh = histogram_unweigh,
+						       histogram, sort_keys_fields(keys) });
+	return histogram;
 }
 
 struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit)

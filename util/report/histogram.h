@@ -33,9 +33,12 @@ struct histogram *histogram_create(struct session *session, const struct sort_ke
 void histogram_destroy(struct histogram *histogram);
 DEFINE_AUTOPTR(histogram)
 
-/* A new histogram of all the session's hits. */
-struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys,
-				       GError **error);
+/* A new histogram of all the session's hits, which has kept the fields of @keys. */
+struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys);
+/* One that is filled as the session is read, for keys with too many values to keep by site. */
+struct histogram *histogram_subscribe(struct session *session, const struct sort_keys *keys);
+/* See struct consumer. */
+void histogram_unweigh(void *histogram);
 
 /* The row that the keys choose for @hit; it is made if it is new. */
 struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit);

@@ -346,7 +346,7 @@ struct layout *layout_create(struct session *session, struct type *type,
 	*layout->root = (struct layout_node){ .record = type, .size = type->size };
 	layout_expand(layout, layout->root);
 	layout->hole_bytes = count_hole_bytes(layout->root);
-	session_visit(session, 0, add_hit, &builder, NULL);
+	session_visit(session, add_hit, &builder);
 	histogram_sort(layout->containers, &order);
 	sort_users(layout->root, &order);
 	return layout;

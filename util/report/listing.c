@@ -77,7 +77,7 @@ struct listing *listing_create(struct session *session, const struct function *f
 			entry->line = (struct source_line){ 0 };
 	}
 	function->arch->decoder_destroy(decoder);
-	session_visit(session, 0, add_hit, listing, NULL);
+	session_visit(session, add_hit, listing);
 	return listing;
 }
 
@@ -151,7 +151,7 @@ GPtrArray *listing_find_functions(struct session *session, const char *name, GEr
 
 	sort_keys_parse(&keys, "sym", NULL);
 	keys.at[keys.count++] = &by_function;
-	g_autoptr(histogram_t) functions = histogram_of_session(session, &keys, NULL);
+	g_autoptr(histogram_t) functions = histogram_of_session(session, &keys);
 
 	histogram_sort(functions, &(struct histogram_order){
 					  .metric = metrics_find(&session->metrics, NULL, NULL) });

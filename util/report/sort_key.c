@@ -78,15 +78,7 @@ static struct key_value key_typecln(struct session *session, const struct hit *h
 /* The global that the data address lies in says more than the pointer that led there. */
 static struct key_value key_variable(struct session *session, const struct hit *hit)
 {
-	struct image_place place;
-	const struct symbol *symbol = NULL;
-
-	if (hit->data_address && hit->target->access->via != VIA_GLOBAL &&
-	    machine_find_data(hit->machine, hit->pid, hit->data_address, &place))
-		symbol = image_symbol_at(place.image, place.address);
-	if (symbol && symbol->kind == SYMBOL_OBJECT)
-		return text(session_symbol_at(session, place.image, place.address));
-	return text(session_variable(session, hit->target));
+	return text(hit->global ?: session_variable(session, hit->target));
 }
 
 static struct key_value key_op(struct session *session, const struct hit *hit)
@@ -205,7 +197,7 @@ static const struct sort_key all_keys[] = {
 	{ "offset", KEY_NUMBER, 0, key_offset },
 	{ "typeoff", KEY_TYPE, 0, key_typeoff },
 	{ "typecln", KEY_TYPE, 0, key_typecln },
-	{ "variable", KEY_TEXT, HIT_EACH_SAMPLE, key_variable },
+	{ "variable", KEY_TEXT, HIT_GLOBAL, key_variable },
 	{ "op", KEY_TEXT, 0, key_op },
 	{ "via", KEY_TEXT, 0, key_via },
 	{ "reason", KEY_TEXT, 0, key_reason },
@@ -224,8 +216,8 @@ static const struct sort_key all_keys[] = {
 	{ "region", KEY_TEXT, HIT_DATA_SOURCE, key_region },
 	{ "locked", KEY_TEXT, HIT_DATA_SOURCE, key_locked },
 	{ "blocked", KEY_TEXT, HIT_DATA_SOURCE, key_blocked },
-	{ "dcacheline", KEY_ADDRESS, HIT_EACH_SAMPLE, key_dcacheline },
-	{ "page", KEY_ADDRESS, HIT_EACH_SAMPLE, key_page },
+	{ "dcacheline", KEY_ADDRESS, HIT_DATA_LINE, key_dcacheline },
+	{ "page", KEY_ADDRESS, HIT_DATA_LINE, key_page },
 	{ "alloc", KEY_TEXT, HIT_ORIGIN, key_alloc },
 };
 

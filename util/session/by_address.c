@@ -130,6 +130,8 @@ static void retarget(struct session *session, struct hit *hit, const struct acce
 		known = g_memdup2(&key, sizeof(key));
 		known->target = resolver_target(&session->resolver, &known->access);
 		g_hash_table_add(session->address_targets, known);
+		session_note_type(session, known->target.type);
+		session_match_types(session);
 	}
 	hit->target = &known->target;
 }
@@ -297,4 +299,17 @@ void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit
 	if (heap_find(heap, hit->pid, hit->data_address, &place) &&
 	    (!place.is_doubtful || (place.site->type && place.site->type == hit->target->type)))
 		hit->origin = place.site;
+}
+
+void hit_find_global(struct session *session, struct hit *hit)
+{
+	struct image_place place;
+	const struct symbol *symbol = NULL;
+
+	if (hit->data_address && hit->target->access->via != VIA_GLOBAL &&
+	    machine_find_data(hit->machine, hit->pid, hit->data_address, &place))
+		symbol = image_symbol_at(place.image, place.address);
+	hit->global = symbol && symbol->kind == SYMBOL_OBJECT
+			      ? session_symbol_at(session, place.image, place.address)
+			      : NULL;
 }

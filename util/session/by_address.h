@@ -4,6 +4,7 @@
 #pragma once
 
 #include "util/heap/heap.h"
+#include "util/session/session.h"
 
 /* Whether its samples' data addresses may give the site a type, or a watchpoint's a better one. */
 bool site_needs_addresses(const struct site *site);
@@ -22,3 +23,4 @@ void hit_type_by_address(struct session *session, struct heap *heap, struct hit 
 void hit_type_by_watchpoint(struct session *session, struct heap *heap, struct hit *hit,
 			    u64 length);
 void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit);
+void hit_find_global(struct session *session, struct hit *hit);

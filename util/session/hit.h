@@ -14,13 +14,9 @@ enum hit_field {
 	HIT_THREAD = 1 << 1, /* @pid, @tid, @comm */
 	HIT_CPU = 1 << 2,
 	HIT_DATA_SOURCE = 1 << 3,
-	/*
-	 * Everything, for one sample at a time, in each input's time order. It reads the inputs
-	 * again, so use it only for what is marked so below.
-	 */
-	HIT_EACH_SAMPLE = 1 << 4,
-	/* @origin. It costs a replay of the allocations, so HIT_EACH_SAMPLE does not imply it. */
+	HIT_DATA_LINE = 1 << 4, /* @data_address, at least to its cache line */
 	HIT_ORIGIN = 1 << 5,
+	HIT_GLOBAL = 1 << 6,
 };
 
 struct hit {
@@ -29,22 +25,38 @@ struct hit {
 	u64 bias;	       /* the run-time address of the code minus the image's */
 	u64 data_source;
 	const struct alloc_site *origin; /* where the object at the data address was allocated */
+	const char *global;		 /* the interned name of the variable there, or NULL */
 	const char *comm;		 /* equal names are equal pointers */
 	u32 pid, tid, cpu;		 /* or PROFILE_NO_ID */
 	u32 event;			 /* index into metrics.events */
 
 	struct amounts amounts;
 
-	/* Only with HIT_EACH_SAMPLE. */
-	u64 data_address;	  /* 0: not known */
+	u64 data_address; /* 0: not known */
+
+	/* The rest is only for a consumer, which gets one sample at a time. */
 	bool is_address_inferred; /* from the code and the registers, not reported by hardware */
 	u32 input;		  /* which of the files */
-	/* For its time, callchain and raw data. NULL with callgrind. */
+	/* One of these is NULL: a source gives samples, or else exact counts for places in the
+	 * code. */
 	const struct profile_sample *sample;
-	const struct profile_cost *cost; /* with callgrind, else NULL */
-	struct machine *machine;	 /* the mappings at that moment */
+	const struct code_place *place;
+	struct machine
+		*machine; /* the mappings at that moment, if the source has addresses or chains */
 };
 
 typedef void hit_visitor(const struct hit *hit, void *context);
-/* Whether a visitor wants the hits of @site. It is asked again for each, until it says no. */
-typedef bool site_chooser(struct site *site, void *context);
+
+/*
+ * What wants more of each sample than a session keeps. It gets the hits that pass the filters, in
+ * each input's time order, and must be able to give its result between any two.
+ */
+struct consumer {
+	hit_visitor *hit;
+	/* The rest may be NULL. */
+	void (*call)(u32 input, const struct profile_call *call, void *context);
+	/* A better event has begun, so the hits so far weigh nothing: see counters_unweigh(). */
+	void (*unweigh)(void *context);
+	void *context;
+	unsigned int fields; /* enum hit_field */
+};

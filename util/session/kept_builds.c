@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/session/kept_builds.h"
 
+#include "util/session/rebuilt.h"
 #include <sys/stat.h>
 
 #include "util/base/log.h"
@@ -20,7 +21,7 @@ static char *note_path(const struct input *input, struct stat *file)
 {
 	const struct profile_info *info = profile_info(input->profile);
 
-	if (info->format != PROFILE_CALLGRIND || stat(info->name, file) || !S_ISREG(file->st_mode))
+	if ((info->gives & GIVES_BUILD_IDS) || stat(info->name, file) || !S_ISREG(file->st_mode))
 		return NULL;
 	return g_strdup_printf("%s/datatype-prof/callgrind/%" PRIu64 "-%" PRIu64 "-%" PRIu64,
 			       g_get_user_cache_dir(), (u64)file->st_ino, (u64)file->st_size,
@@ -94,8 +95,7 @@ void recall_builds(struct session *session)
 				continue;
 			image_set_expect_build_id(session->images, path, false, &id);
 			/* With no recording to doubt it for, it counts as identified. */
-			g_hash_table_insert(session->unidentified,
-					    (char *)session_intern(session, path), NULL);
+			build_check_add_unidentified(session->builds, path, NULL);
 		}
 	}
 }

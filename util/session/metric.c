@@ -55,7 +55,7 @@ static enum memory_op op_of(const struct profile_event *event)
 /* Callgrind's events overlap: a miss is also a read, and a read is also an instruction. */
 static bool is_counted(const struct profile_info *info, u32 index)
 {
-	if (info->format != PROFILE_CALLGRIND || counts_accesses(&info->events[index]))
+	if (!(info->gives & GIVES_EXACT_COUNTS) || counts_accesses(&info->events[index]))
 		return true;
 	for (u32 i = 0; index == 0 && i < info->event_count; i++) {
 		if (counts_accesses(&info->events[i]))
@@ -123,15 +123,41 @@ static u64 common_divisor(u64 a, u64 b)
 	return a;
 }
 
-void metrics_count(struct metrics *metrics, const struct hit *hit)
+/* Rows are made before it is known which events have samples, so there is room for all of them. */
+void metrics_prepare(struct metrics *metrics)
 {
-	struct sampled_event *event = metrics_event(metrics, hit->event);
-	u64 weight = hit->cost ? 1 : hit->amounts.weight;
+	u32 count = 0;
+	bool has_simulated = false;
 
-	amounts_add(&event->total, &hit->amounts);
-	event->timed_samples += hit->amounts.latency > 0;
-	if (hit->data_source)
-		event->sampled_ops |= data_source_op(hit->data_source);
+	for (u32 i = 0; i < metrics->events->len; i++) {
+		count += metrics_event(metrics, i)->kind != EVENT_SIDE_BAND;
+		has_simulated |= metrics_event(metrics, i)->kind == EVENT_SIMULATED;
+	}
+	metrics->next_counter = COUNTER_COMMON;
+	metrics->counter_count =
+		COUNTER_COMMON +
+		(count > 1 || has_simulated ? 2 * MIN(count, MAX_EVENT_COLUMNS) : 0);
+}
+
+static void give_counters(struct metrics *metrics, struct sampled_event *event)
+{
+	if (event->counter || metrics->next_counter == metrics->counter_count)
+		return;
+	event->counter = metrics->next_counter;
+	metrics->next_counter += 2;
+}
+
+void metrics_count(struct metrics *metrics, u32 index, const struct amounts *amounts,
+		   u64 data_source)
+{
+	struct sampled_event *event = metrics_event(metrics, index);
+	u64 weight = event->kind == EVENT_SIMULATED ? 1 : amounts->weight;
+
+	give_counters(metrics, event);
+	amounts_add(&event->total, amounts);
+	event->timed_samples += amounts->latency > 0;
+	if (data_source)
+		event->sampled_ops |= data_source_op(data_source);
 	if (event->grain != weight && event->grain != 1)
 		event->grain = common_divisor(weight, event->grain);
 }
@@ -168,8 +194,9 @@ static int compare_precedence(const void *left, const void *right)
 }
 
 /* The choice does not depend on the numbers of samples, so two runs of one command agree on it. */
-static void choose_weighed_events(struct metrics *metrics)
+bool metrics_weigh(struct metrics *metrics)
 {
+	const struct sampled_event *former = metrics->lead;
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
 	g_autoptr(GPtrArray) weighed = g_ptr_array_new();
 
@@ -180,6 +207,7 @@ static void choose_weighed_events(struct metrics *metrics)
 			g_ptr_array_add(candidates, event);
 	}
 	g_ptr_array_sort(candidates, compare_precedence);
+	metrics->grain = 0;
 	metrics->lead = candidates->len ? candidates->pdata[0] : NULL;
 	for (guint i = 0; i < candidates->len; i++) {
 		struct sampled_event *event = candidates->pdata[i];
@@ -194,6 +222,7 @@ static void choose_weighed_events(struct metrics *metrics)
 		}
 	}
 	metrics->grain = metrics->grain ?: 1;
+	return former && !former->is_weighed;
 }
 
 static void add_metric(struct metrics *metrics, char *name, enum metric_kind kind, u32 counter,
@@ -206,8 +235,7 @@ static void add_metric(struct metrics *metrics, char *name, enum metric_kind kin
 
 static void add_event_metrics(struct metrics *metrics, struct sampled_event *event)
 {
-	event->counter = metrics->counter_count;
-	metrics->counter_count += 2;
+	event->has_columns = true;
 	add_metric(metrics, g_strdup(event->name), METRIC_COUNT, event->counter, event);
 	if (event->kind != EVENT_SIMULATED)
 		add_metric(metrics, g_strconcat(event->name, "_percent", NULL), METRIC_PERCENT,
@@ -219,14 +247,14 @@ void metrics_finish(struct metrics *metrics)
 	u32 sampled = 0;
 	u64 timed_samples = 0;
 
-	choose_weighed_events(metrics);
+	metrics_weigh(metrics);
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		struct sampled_event *event = metrics_event(metrics, i);
 
 		sampled += event->total.samples > 0;
 		timed_samples += event->timed_samples;
 	}
-	metrics->counter_count = COUNTER_COMMON;
+	g_array_set_size(metrics->list, 0);
 	add_metric(metrics, g_strdup("samples"), METRIC_COUNT, COUNTER_SAMPLES, NULL);
 	add_metric(metrics, g_strdup("percent"), METRIC_PERCENT, COUNTER_WEIGHT, NULL);
 	if (timed_samples) {
@@ -236,14 +264,15 @@ void metrics_finish(struct metrics *metrics)
 	if (sampled > MAX_EVENT_COLUMNS)
 		log_warning("of %u events, only the first %d have columns", sampled,
 			    MAX_EVENT_COLUMNS);
-	for (u32 i = 0, columns = 0; i < metrics->events->len && columns < MAX_EVENT_COLUMNS; i++) {
+	for (u32 i = 0; i < metrics->events->len; i++) {
 		struct sampled_event *event = metrics_event(metrics, i);
 
-		if (event->kind == EVENT_SIMULATED || (event->total.samples && sampled > 1)) {
+		if (event->kind == EVENT_SIMULATED)
+			give_counters(metrics, event);
+		if (event->counter && (event->kind == EVENT_SIMULATED || sampled > 1))
 			add_event_metrics(metrics, event);
-			columns++;
-		}
 	}
+	g_free(metrics->totals);
 	metrics->totals = counters_create(metrics);
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		struct hit all = { .event = i, .amounts = metrics_event(metrics, i)->total };
@@ -331,6 +360,11 @@ void counters_add(const struct metrics *metrics, u64 *counters, const u64 *more)
 {
 	for (u32 i = 0; i < metrics->counter_count; i++)
 		counters[i] += more[i];
+}
+
+void counters_unweigh(u64 *counters)
+{
+	counters[COUNTER_WEIGHED_SAMPLES] = counters[COUNTER_PERIOD] = counters[COUNTER_WEIGHT] = 0;
 }
 
 u64 hit_amount(const struct metrics *metrics, const struct hit *hit, u32 counter)

@@ -30,9 +30,10 @@ struct sampled_event {
 	GPtrArray *inputs;		   /* the struct profile_info of those that have it */
 	/* It adds to `samples`. Of callgrind's events, only reads and writes do. */
 	bool is_counted;
-	bool is_weighed; /* it adds to `percent`; set by metrics_finish() */
-	u8 op;		 /* enum memory_op, if all that it counts are loads or all are stores */
-	u32 counter;	 /* of its samples; its weight's is the next. 0 if it has none */
+	bool is_weighed; /* it adds to `percent`; set by metrics_weigh() */
+	bool has_columns;
+	u8 op;	     /* enum memory_op, if all that it counts are loads or all are stores */
+	u32 counter; /* of its samples; its weight's is the next. 0 if it has none */
 
 	/* Of all its samples, before any filter. */
 	struct amounts total;
@@ -62,9 +63,9 @@ enum {
 
 struct metrics {
 	GArray *events; /* struct sampled_event */
+	u32 counter_count, next_counter;
 	/* These are set by metrics_finish(). */
 	GArray *list; /* struct metric, in the order of their columns */
-	u32 counter_count;
 	/* The counters that shares are of: those of all samples, unless the session says otherwise.
 	 */
 	u64 *totals;
@@ -81,9 +82,14 @@ void metrics_deinit(struct metrics *metrics);
 
 /* Add the events of an input, which must outlive @metrics. Gives a new array of their indexes. */
 u32 *metrics_add_events(struct metrics *metrics, const struct profile_info *info);
-/* Add a sample, or a cost of callgrind, to the totals of its event. */
-void metrics_count(struct metrics *metrics, const struct hit *hit);
-/* Choose the counters and the metrics, once the events have their totals. */
+/* Fix the number of counters, once all the events are known. */
+void metrics_prepare(struct metrics *metrics);
+/* Add a sample, or an exact count, to the totals of event @index. */
+void metrics_count(struct metrics *metrics, u32 index, const struct amounts *amounts,
+		   u64 data_source);
+/* Choose the events of `percent` among those with samples. True if the former ones are out. */
+bool metrics_weigh(struct metrics *metrics);
+/* Choose the metrics and total them, by the samples so far. Earlier struct metric are then gone. */
 void metrics_finish(struct metrics *metrics);
 
 static inline struct sampled_event *metrics_event(const struct metrics *metrics, u32 index)
@@ -115,6 +121,8 @@ const struct metric *metrics_find(const struct metrics *metrics, const char *nam
 u64 *counters_create(const struct metrics *metrics);
 void counters_add_hit(const struct metrics *metrics, u64 *counters, const struct hit *hit);
 void counters_add(const struct metrics *metrics, u64 *counters, const u64 *more);
+/* Take back what was added to the counters of `percent`. */
+void counters_unweigh(u64 *counters);
 
 /* What @hit adds to one counter. */
 u64 hit_amount(const struct metrics *metrics, const struct hit *hit, u32 counter);

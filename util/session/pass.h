@@ -1,24 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One pass over a session's inputs, which turns their events into hits. See session_visit(). */
+/*
+ * The one pass over an input. Events are pushed in, and come out to the session's consumers as
+ * hits, in the same order and a little later.
+ */
 #pragma once
 
 #include "util/session/session.h"
 
-struct pass_options {
-	/*
-	 * The first pass makes the sites and the events' totals. Its hits are not resolved yet:
-	 * they have no target's access, no inferred address and no sample.
-	 */
-	bool is_first;
-	bool needs_comm, needs_origin;
-	site_chooser *wants_site; /* or NULL for all; not for the first pass */
-	hit_visitor *visit;	  /* gets what passes the filters on threads, CPUs and time */
-	void *context;
-};
+struct pass;
 
-bool pass_run(struct session *session, const struct pass_options *options, GError **error);
+/* Give it the events of an input, with the pass as their context. */
+extern const struct profile_visitor pass_visitor;
 
-/* A new, empty set for session.sites. */
-GHashTable *site_set_create(void);
-/* The session's site that is like @key, made now if it is new. */
-struct site *site_find(struct session *session, const struct site *key);
+struct pass *pass_create(struct session *session, u32 input);
+/* Call pass_flush() first, or what is held is dropped. */
+void pass_destroy(struct pass *pass);
+
+/*
+ * Deliver all that is held. More may be pushed afterwards, unless this @is_last of the session:
+ * then a binary that nothing has proven so far is refused.
+ */
+void pass_flush(struct pass *pass, bool is_last);

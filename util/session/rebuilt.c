@@ -26,11 +26,54 @@ struct agreement {
 	bool is_refused;
 };
 
+struct build_check {
+	struct session *session;
+	bool has_symfs;
+	GHashTable *unidentified; /* a binary's path -> the struct profile_info that names it */
+	GArray *agreements;	  /* by image_index() */
+	bool has_new_misfits;
+};
+
+struct build_check *build_check_create(struct session *session, bool has_symfs)
+{
+	struct build_check *check = g_new(struct build_check, 1);
+
+	*check = (struct build_check){ session, has_symfs,
+				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				       g_array_new(FALSE, TRUE, sizeof(struct agreement)) };
+	return check;
+}
+
+void build_check_destroy(struct build_check *check)
+{
+	g_hash_table_unref(check->unidentified);
+	g_array_unref(check->agreements);
+	g_free(check);
+}
+
+void build_check_add_unidentified(struct build_check *check, const char *path,
+				  const struct profile_info *recording)
+{
+	if (path && path[0] != '[' && !g_hash_table_contains(check->unidentified, path))
+		g_hash_table_insert(check->unidentified, g_strdup(path), (void *)recording);
+}
+
+static struct agreement *agreement_of(struct build_check *check, struct image *image)
+{
+	g_array_set_size(check->agreements, image_set_count(check->session->images));
+	return &g_array_index(check->agreements, struct agreement, image_index(image));
+}
+
+static bool is_counted(const struct profile_info *recording)
+{
+	return recording->gives & GIVES_EXACT_COUNTS;
+}
+
 static bool is_another_build(const struct agreement *fit)
 {
 	if (!fit->recording)
 		return false;
-	if (fit->recording->format == PROFILE_CALLGRIND)
+	if (is_counted(fit->recording))
 		return fit->misfits * SITES_PER_MISFIT > fit->sites;
 	return fit->misfits >= MIN_SAMPLED_MISFITS &&
 	       fit->misfits * SAMPLED_SITES_PER_MISFIT > fit->sites;
@@ -51,10 +94,8 @@ static void warn_of_doubt(const struct agreement *fit, const char *binary, bool 
 	if (is_another_build(fit))
 		log_warning("%s is not the build that %s, so it gives no types; %s again, or put "
 			    "that build under --symfs",
-			    binary,
-			    recording->format == PROFILE_CALLGRIND ? "callgrind ran"
-								   : "was recorded",
-			    recording->format == PROFILE_CALLGRIND ? "run callgrind" : "record");
+			    binary, is_counted(recording) ? "callgrind ran" : "was recorded",
+			    is_counted(recording) ? "run callgrind" : "record");
 	else if (!has_symfs && is_newer(binary, recording->name))
 		log_warning("%s is newer than %s; if it was rebuilt, its members may be wrong",
 			    binary, recording->name);
@@ -64,17 +105,21 @@ static void warn_of_doubt(const struct agreement *fit, const char *binary, bool 
 			    binary, recording->host);
 }
 
+static bool contradicts_kernel(const struct agreement *fit)
+{
+	return fit->misfits >= MIN_SAMPLED_MISFITS &&
+	       fit->misfits * KERNEL_SITES_PER_MISFIT > fit->sites;
+}
+
 /* A rebuilt kernel keeps its release, and often its size, since its parts are aligned. */
 static bool judge_kernel_file(struct image *image, const struct agreement *fit)
 {
-	bool is_contradicted = fit->misfits >= MIN_SAMPLED_MISFITS &&
-			       fit->misfits * KERNEL_SITES_PER_MISFIT > fit->sites;
 	const struct arch *arch = arch_for_machine(image_machine(image));
 	/* Where all instructions are of one length, they start at the same places in any build. */
 	bool is_borne_out =
 		fit->sites - fit->misfits >= SITES_FOR_PROOF && arch && !arch->instruction_size;
 
-	if (is_contradicted) {
+	if (contradicts_kernel(fit)) {
 		log_warning(
 			"%s is not the build that was recorded, so it gives no symbols or types: "
 			"%" PRIu64 " of %" PRIu64 " sampled addresses are not at its "
@@ -99,7 +144,7 @@ static bool judge_kernel_file(struct image *image, const struct agreement *fit)
 	return true;
 }
 
-static void count_site(struct session *session, const struct site *site, struct agreement *fit)
+static void count_site(struct build_check *check, const struct site *site, struct agreement *fit)
 {
 	if (image_kind(site->image) != IMAGE_USER) {
 		fit->is_kernel_in_doubt = image_proof(site->image) != PROOF_BUILD_ID;
@@ -116,60 +161,86 @@ static void count_site(struct session *session, const struct site *site, struct 
 	if (!site->function)
 		return;
 	if (!fit->sites++)
-		fit->recording =
-			g_hash_table_lookup(session->unidentified, image_path(site->image));
+		fit->recording = g_hash_table_lookup(check->unidentified, image_path(site->image));
 	if (fit->recording)
 		fit->misfits += !function_instruction_at(site->function, site->sampled);
 }
 
-/* Modules are found beside their kernel's file, so they are no more to be trusted than it. */
-static void refuse_kernel_files(struct image_set *images, struct agreement *fits)
+void build_check_add_site(struct build_check *check, const struct site *site)
 {
+	if (!site->image)
+		return;
+	struct agreement *fit = agreement_of(check, site->image);
+	u64 before = fit->misfits;
+
+	count_site(check, site, fit);
+	check->has_new_misfits |= fit->misfits != before;
+}
+
+void build_check_apply(struct build_check *check, struct site *site)
+{
+	if (!site->image || !agreement_of(check, site->image)->is_refused)
+		return;
+	if (image_kind(site->image) != IMAGE_USER) {
+		site->function = NULL;
+		site->symbol = NULL;
+	} else if (!site->function) {
+		return;
+	}
+	if (site->landing != LANDING_NO_DATA)
+		site_refuse(site, &check->session->resolver, REASON_WRONG_BUILD);
+}
+
+/* Before the end, only enough misfits decide anything. */
+static bool must_refuse(struct build_check *check, struct image *image, bool is_last)
+{
+	const struct agreement *fit = agreement_of(check, image);
+
+	if (fit->recording &&
+	    (is_last || (fit->misfits >= MIN_SAMPLED_MISFITS && is_another_build(fit)))) {
+		warn_of_doubt(fit, image_path(image), check->has_symfs);
+		return is_another_build(fit);
+	}
+	return fit->is_kernel_in_doubt && (is_last || contradicts_kernel(fit)) &&
+	       !judge_kernel_file(image, fit);
+}
+
+/* Modules are found beside their kernel's file, so they are no more to be trusted than it. */
+static void refuse_kernel_files(struct build_check *check)
+{
+	struct image_set *images = check->session->images;
+
 	for (size_t i = 0; i < image_set_count(images); i++) {
 		struct image *image = image_set_at(images, i), *kernel = image_kernel(image);
+		bool is_kernel_refused = kernel && agreement_of(check, kernel)->is_refused;
+		struct agreement *fit = agreement_of(check, image);
 
-		if (!fits[i].is_kernel_in_doubt)
+		if (!fit->is_kernel_in_doubt)
 			continue;
-		fits[i].is_refused |= kernel && fits[image_index(kernel)].is_refused;
-		if (fits[i].is_refused)
+		fit->is_refused |= is_kernel_refused;
+		if (fit->is_refused)
 			image_refuse(image);
 	}
 }
 
-void refuse_rebuilt_images(struct session *session, bool has_symfs)
+void build_check_judge(struct build_check *check, bool is_last)
 {
-	size_t image_count = image_set_count(session->images);
-	g_autofree struct agreement *fits = g_new0(struct agreement, image_count);
+	struct session *session = check->session;
+	bool has_refused = false;
 
-	for (guint i = 0; i < session->site_list->len; i++) {
-		const struct site *site = session->site_list->pdata[i];
-
-		if (site->image && !site->is_excluded)
-			count_site(session, site, &fits[image_index(site->image)]);
-	}
-	for (size_t i = 0; i < image_count; i++) {
+	if (!is_last && !check->has_new_misfits)
+		return;
+	check->has_new_misfits = false;
+	for (size_t i = 0; i < image_set_count(session->images); i++) {
 		struct image *image = image_set_at(session->images, i);
 
-		if (fits[i].recording) {
-			warn_of_doubt(&fits[i], image_path(image), has_symfs);
-			fits[i].is_refused = is_another_build(&fits[i]);
-		} else if (fits[i].is_kernel_in_doubt) {
-			fits[i].is_refused = !judge_kernel_file(image, &fits[i]);
-		}
+		if (!agreement_of(check, image)->is_refused && must_refuse(check, image, is_last))
+			agreement_of(check, image)->is_refused = true;
+		has_refused |= agreement_of(check, image)->is_refused;
 	}
-	refuse_kernel_files(session->images, fits);
-	for (guint i = 0; i < session->site_list->len; i++) {
-		struct site *site = session->site_list->pdata[i];
-
-		if (!site->image || !fits[image_index(site->image)].is_refused)
-			continue;
-		if (image_kind(site->image) != IMAGE_USER) {
-			site->function = NULL;
-			site->symbol = NULL;
-		} else if (!site->function) {
-			continue;
-		}
-		if (site->landing != LANDING_NO_DATA)
-			site_refuse(site, &session->resolver, REASON_WRONG_BUILD);
-	}
+	if (!has_refused)
+		return;
+	refuse_kernel_files(check);
+	for (guint i = 0; i < session->resolved_sites; i++)
+		build_check_apply(check, session->site_list->pdata[i]);
 }

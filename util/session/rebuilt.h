@@ -1,15 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Callgrind records no build ids, and often nor does perf in a pipe. A binary that is not the one
- * that ran must then be told in other ways.
+ * Some recordings have no build ids: callgrind's, and often perf's in a pipe. A binary that is not
+ * the one that ran must then be told by where the samples fall in it.
  */
 #pragma once
 
 #include "util/session/session.h"
 
+struct build_check *build_check_create(struct session *session, bool has_symfs);
+void build_check_destroy(struct build_check *check);
+
+/* @recording names the binary at @path, which may be NULL, without a build id. */
+void build_check_add_unidentified(struct build_check *check, const char *path,
+				  const struct profile_info *recording);
+/* Count a located site for or against its image. */
+void build_check_add_site(struct build_check *check, const struct site *site);
+
 /*
- * Of the binaries in session.unidentified, refuse the resolved sites of each whose instructions are
- * not where the samples are, and warn of any other that is in doubt. A kernel without a build id
- * is also refused if nothing shows it to be the right one.
+ * Refuse each binary that the sites so far contradict. If this @is_last, also warn of any that is
+ * in doubt, and refuse a kernel that nothing shows to be the right one.
  */
-void refuse_rebuilt_images(struct session *session, bool has_symfs);
+void build_check_judge(struct build_check *check, bool is_last);
+/* Take back the answer of a resolved site if its image has been refused. */
+void build_check_apply(struct build_check *check, struct site *site);

@@ -2,16 +2,14 @@
 #include "util/session/session.h"
 
 #include "util/base/error.h"
-#include "util/image/demangle.h"
 #include "util/kernel/kernel.h"
 #include "util/session/by_address.h"
 #include "util/session/kept_builds.h"
 #include "util/session/pass.h"
 #include "util/session/rebuilt.h"
+#include "util/session/sites.h"
 #include "util/session/tally.h"
 #include "util/session/type_search.h"
-
-#define UNKNOWN_NAME "[unknown]"
 
 const char *const *session_input_paths(const struct session_options *options)
 {
@@ -37,122 +35,193 @@ static bool open_inputs(struct session *session, const char *const *paths, GErro
 		};
 		const struct profile_info *first = profile_info(session->inputs[0].profile);
 
-		if (info->format != first->format)
+		if ((info->gives ^ first->gives) & GIVES_EXACT_COUNTS)
 			return error_usage(
 				error,
 				"cannot merge %s with %s: samples and callgrind's counts do not add up",
 				info->name, first->name);
+		session->gives |= info->gives;
 	}
 	return true;
 }
 
-static void keep_hit(const struct hit *hit, void *context)
+static const char *name_frame(void *session, struct code_address frame)
 {
-	tallies_add(context, hit);
+	return session_frame_name(session, frame);
 }
 
-static bool depends_on_addresses(struct site *site, void *context)
+struct session *session_open(const struct session_options *options, GError **error)
 {
-	return site->depends_on_addresses;
+	struct image_options image_options = { options->symfs, options->vmlinux };
+	g_autoptr(session_t) session = g_new0(struct session, 1);
+
+	session->is_relative = options->is_relative;
+	session->sites = site_set_create();
+	session->site_list = g_ptr_array_new_with_free_func(g_free);
+	session->symbols = g_hash_table_new(NULL, NULL);
+	session->builds = build_check_create(session, options->symfs);
+	session->address_targets = address_targets_create();
+	session->tallies = tallies_create(0);
+	session->consumers = g_array_new(FALSE, FALSE, sizeof(struct consumer));
+	session->strings = g_string_chunk_new(1 << 16);
+	session->sources = source_map_create();
+	metrics_init(&session->metrics);
+	resolver_init(&session->resolver, options->jobs, options->no_skid);
+	session->allocs = alloc_catalog_create(&(struct alloc_resolver){
+		session->resolver.engine, session->resolver.types, name_frame, session });
+	if (!filter_init(&session->filter, &options->filter, error) ||
+	    !open_inputs(session, session_input_paths(options), error))
+		return NULL;
+	session->images = image_set_create(&image_options, error);
+	if (!session->images)
+		return NULL;
+	if (session->filter.data_types) {
+		session->only_types = g_hash_table_new(NULL, NULL);
+		session->sampled_types = sampled_types_create(session);
+	}
+	metrics_prepare(&session->metrics);
+	recall_builds(session);
+	return g_steal_pointer(&session);
 }
 
-/* After the first time, only the sites that need it are counted again. */
-static bool count_samples(struct session *session, bool is_first, GError **error)
+void session_destroy(struct session *session)
 {
-	bool is_whole = is_first || (session->kept & HIT_ORIGIN);
-
-	if (is_whole) {
-		g_clear_pointer(&session->tallies, tallies_destroy);
-		session->tallies = tallies_create(session->kept);
-	} else {
-		tallies_clear_sites(session->tallies, depends_on_addresses, NULL);
+	if (!session)
+		return;
+	g_clear_pointer(&session->only_types, g_hash_table_unref);
+	g_clear_pointer(&session->sampled_types, sampled_types_destroy);
+	g_array_unref(session->consumers);
+	tallies_destroy(session->tallies);
+	g_hash_table_unref(session->address_targets);
+	alloc_catalog_destroy(session->allocs);
+	g_hash_table_unref(session->sites);
+	g_hash_table_unref(session->symbols);
+	g_ptr_array_unref(session->site_list);
+	build_check_destroy(session->builds);
+	g_string_chunk_free(session->strings);
+	filter_deinit(&session->filter);
+	metrics_deinit(&session->metrics);
+	resolver_deinit(&session->resolver);
+	source_map_destroy(session->sources);
+	image_set_destroy(session->images);
+	for (u32 i = 0; i < session->input_count; i++) {
+		profile_destroy(session->inputs[i].profile);
+		g_free(session->inputs[i].events);
 	}
-	struct pass_options options = {
-		.is_first = is_first,
-		.wants_site = is_whole ? NULL : depends_on_addresses,
-		.needs_comm = session->kept & HIT_THREAD,
-		.needs_origin = session->kept & HIT_ORIGIN,
-		.visit = keep_hit,
-		.context = session->tallies,
-	};
-
-	return pass_run(session, &options, error);
+	g_free(session->inputs);
+	g_free(session);
 }
 
-static bool accepts_site(struct session *session, struct site *site)
+static void need(struct session *session, unsigned int fields)
 {
-	const struct filter *filter = &session->filter;
-
-	if (filter->dsos && !filter_accepts_name(filter->dsos, site_dso(site)) &&
-	    !(site->image && filter_accepts_name(filter->dsos, image_path(site->image))))
-		return false;
-	for (char **name = filter->symbols; name && *name; name++) {
-		if (session_symbol_is(session, site, *name))
-			return true;
-	}
-	return !filter->symbols;
+	session->needs |= fields;
+	session->needs_addresses = session->needs & (HIT_DATA_LINE | HIT_ORIGIN | HIT_GLOBAL);
 }
 
-static void prepare_sites(struct session *session)
+void session_keep(struct session *session, unsigned int fields)
 {
-	g_autofree struct code_address *addresses =
-		g_new(struct code_address, session->site_list->len);
-	size_t count = 0;
+	session->kept |= fields;
+	need(session, fields);
+	tallies_destroy(session->tallies);
+	session->tallies = tallies_create(session->kept);
+}
 
-	for (guint i = 0; i < session->site_list->len; i++) {
-		struct site *site = session->site_list->pdata[i];
+void session_subscribe(struct session *session, const struct consumer *consumer)
+{
+	g_array_append_vals(session->consumers, consumer, 1);
+	need(session, consumer->fields);
+}
 
-		site->address = site->sampled;
-		site->is_excluded = !accepts_site(session, site);
-		if (site->image && !site->is_excluded && site->landing < LANDING_NO_DATA)
-			addresses[count++] = (struct code_address){ site->image, site->sampled };
-	}
-	engine_prepare(session->resolver.engine, addresses, count);
-	for (guint i = 0; i < session->site_list->len; i++) {
-		const struct site *site = session->site_list->pdata[i];
+static const struct consumer *consumer_at(const struct session *session, guint index)
+{
+	return &g_array_index(session->consumers, struct consumer, index);
+}
 
-		if (!site->is_excluded)
-			site_note_landings(site, &session->resolver);
+static bool accepts_target(const struct session *session, const struct target *target)
+{
+	if (!session->only_types)
+		return true;
+	if (target->type)
+		return g_hash_table_contains(session->only_types, target->type);
+	return filter_accepts_name(session->filter.data_types, target_type_name(target));
+}
+
+/* An event of only loads or only stores may be of the instruction's other access. */
+static bool admit(struct session *session, struct hit *hit)
+{
+	u8 op = metrics_event(&session->metrics, hit->event)->op;
+
+	if (op)
+		hit->target = site_second_target(hit->site, &session->resolver, op) ?: hit->target;
+	return accepts_target(session, hit->target);
+}
+
+void session_push(struct session *session, struct hit *hit)
+{
+	tallies_add(session->tallies, hit);
+	if (!session->consumers->len || !admit(session, hit))
+		return;
+	for (guint i = 0; i < session->consumers->len; i++)
+		consumer_at(session, i)->hit(hit, consumer_at(session, i)->context);
+}
+
+void session_push_call(struct session *session, u32 input, const struct profile_call *call)
+{
+	for (guint i = 0; i < session->consumers->len; i++) {
+		if (consumer_at(session, i)->call)
+			consumer_at(session, i)
+				->call(input, call, consumer_at(session, i)->context);
 	}
 }
 
-static bool resolve_sites(struct session *session, bool has_symfs, GError **error)
+void session_weigh(struct session *session)
 {
-	bool needs_each_sample = session->kept & HIT_ORIGIN;
-
-	prepare_sites(session);
-	for (guint i = 0; i < session->site_list->len; i++) {
-		struct site *site = session->site_list->pdata[i];
-
-		if (!site->is_excluded)
-			site_resolve(site, &session->resolver);
+	if (!metrics_weigh(&session->metrics))
+		return;
+	for (guint i = 0; i < session->consumers->len; i++) {
+		if (consumer_at(session, i)->unweigh)
+			consumer_at(session, i)->unweigh(consumer_at(session, i)->context);
 	}
-	refuse_rebuilt_images(session, has_symfs);
-	for (guint i = 0; i < session->site_list->len; i++) {
-		struct site *site = session->site_list->pdata[i];
-
-		if (site->is_excluded)
-			continue;
-		site->depends_on_addresses =
-			site_checks_addresses(site) || site_needs_addresses(site);
-		needs_each_sample |= site->depends_on_addresses;
-		if (!session->address_targets && site_needs_addresses(site))
-			session->address_targets = address_targets_create();
-	}
-	return !needs_each_sample || count_samples(session, false, error);
 }
 
+/* An outcome, such as "(unknown)", is matched by its name. */
+static bool names_a_type(const char *name)
+{
+	return *name != '(';
+}
+
+void session_note_type(struct session *session, struct type *type)
+{
+	if (session->sampled_types && type)
+		session->has_new_types |= sampled_types_add(session->sampled_types, type);
+}
+
+void session_match_types(struct session *session)
+{
+	if (!session->has_new_types)
+		return;
+	session->has_new_types = false;
+	g_hash_table_remove_all(session->only_types);
+	for (char **name = session->filter.data_types; *name; name++) {
+		g_autoptr(GPtrArray) types = sampled_types_named(session->sampled_types, *name);
+
+		for (guint i = 0; i < types->len; i++)
+			g_hash_table_add(session->only_types, types->pdata[i]);
+	}
+}
+
+/* Unlike the match during the pass, this also looks in the images, and tells of a wrong name. */
 static bool choose_types(struct session *session, GError **error)
 {
-	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) chosen = g_steal_pointer(&session->only_types);
 
-	if (!session->filter.data_types)
+	if (!chosen)
 		return true;
+	g_hash_table_remove_all(chosen);
 	for (char **name = session->filter.data_types; *name; name++) {
-		/* An outcome, such as "(unknown)", is matched by its name. */
-		if (**name == '(')
-			continue;
-		g_autoptr(GPtrArray) types = type_search(session, *name, error);
+		g_autoptr(GPtrArray) types = names_a_type(*name)
+						     ? type_search(session, *name, error)
+						     : g_ptr_array_new();
 
 		if (!types)
 			return false;
@@ -170,141 +239,71 @@ static void add_to_totals(const struct hit *hit, void *context)
 	counters_add_hit(metrics, metrics->totals, hit);
 }
 
-static void total_what_passes(struct session *session)
+bool session_settle(struct session *session, GError **error)
 {
 	struct metrics *metrics = &session->metrics;
 
-	memset(metrics->totals, 0, metrics->counter_count * sizeof(*metrics->totals));
-	session_visit(session, 0, add_to_totals, metrics, NULL);
-}
-
-struct session *session_open(const struct session_options *options, unsigned int keep,
-			     GError **error)
-{
-	struct image_options image_options = { options->symfs, options->vmlinux };
-	g_autoptr(session_t) session = g_new0(struct session, 1);
-
-	session->kept = keep & HIT_EACH_SAMPLE ? 0 : keep;
-	session->sites = site_set_create();
-	session->site_list = g_ptr_array_new_with_free_func(g_free);
-	session->unidentified = g_hash_table_new(g_str_hash, g_str_equal);
-	session->strings = g_string_chunk_new(1 << 16);
-	session->sources = source_map_create();
-	session->allocs = alloc_catalog_create(session);
-	metrics_init(&session->metrics);
-	resolver_init(&session->resolver, options->jobs, options->no_skid);
-	if (!filter_init(&session->filter, &options->filter, error) ||
-	    !open_inputs(session, session_input_paths(options), error))
-		return NULL;
-	session->images = image_set_create(&image_options, error);
-	if (!session->images)
-		return NULL;
-	recall_builds(session);
-	if (!count_samples(session, true, error) ||
-	    !image_set_check_vmlinux(session->images, error))
-		return NULL;
-	metrics_finish(&session->metrics);
-	if (!resolve_sites(session, options->symfs, error) || !choose_types(session, error))
-		return NULL;
-	if (options->is_relative)
-		total_what_passes(session);
-	return g_steal_pointer(&session);
-}
-
-void session_destroy(struct session *session)
-{
-	if (!session)
-		return;
-	g_clear_pointer(&session->only_types, g_hash_table_unref);
-	g_clear_pointer(&session->tallies, tallies_destroy);
-	g_clear_pointer(&session->address_targets, g_hash_table_unref);
-	alloc_catalog_destroy(session->allocs);
-	g_hash_table_unref(session->sites);
-	g_ptr_array_unref(session->site_list);
-	g_hash_table_unref(session->unidentified);
-	g_string_chunk_free(session->strings);
-	filter_deinit(&session->filter);
-	metrics_deinit(&session->metrics);
-	resolver_deinit(&session->resolver);
-	source_map_destroy(session->sources);
-	image_set_destroy(session->images);
-	for (u32 i = 0; i < session->input_count; i++) {
-		profile_destroy(session->inputs[i].profile);
-		g_free(session->inputs[i].events);
+	metrics_finish(metrics);
+	if (!choose_types(session, error))
+		return false;
+	if (session->is_relative) {
+		memset(metrics->totals, 0, metrics->counter_count * sizeof(*metrics->totals));
+		session_visit(session, add_to_totals, metrics);
 	}
-	g_free(session->inputs);
-	g_free(session);
+	return true;
+}
+
+/* A filter on a share of the time needs the input's duration, which only its end can tell. */
+static bool find_duration(struct session *session, struct profile *profile, GError **error)
+{
+	const struct profile_counts *counts = &profile_info(profile)->counts;
+
+	if (!session->filter.time_shares)
+		return true;
+	if (!profile_read(profile, &(struct profile_visitor){ 0 }, NULL, error))
+		return false;
+	filter_set_duration(&session->filter, counts->first_time, counts->last_time);
+	return true;
+}
+
+bool session_read(struct session *session, GError **error)
+{
+	bool ok = true;
+
+	for (u32 i = 0; ok && i < session->input_count; i++) {
+		struct profile *profile = session->inputs[i].profile;
+		struct pass *pass = pass_create(session, i);
+		bool is_last = i + 1 == session->input_count;
+
+		ok = find_duration(session, profile, error) &&
+		     profile_read(profile, &pass_visitor, pass, error) &&
+		     (!is_last || image_set_check_vmlinux(session->images, error));
+		if (ok)
+			pass_flush(pass, is_last);
+		pass_destroy(pass);
+	}
+	return ok && session_settle(session, error);
 }
 
 struct visit {
 	struct session *session;
 	hit_visitor *visit;
 	void *context;
-	site_chooser *wants_site;
 };
 
-static bool accepts_target(const struct session *session, const struct target *target)
-{
-	if (!session->only_types)
-		return true;
-	if (target->type)
-		return g_hash_table_contains(session->only_types, target->type);
-	return filter_accepts_name(session->filter.data_types, target_type_name(target));
-}
-
-static void visit_if_accepted(const struct hit *hit, void *context)
+static void visit_if_admitted(const struct hit *tallied, void *context)
 {
 	const struct visit *visit = context;
-	struct session *session = visit->session;
-	u8 op = metrics_event(&session->metrics, hit->event)->op;
-	struct target *second = op ? site_second_target(hit->site, &session->resolver, op) : NULL;
-	struct hit changed;
+	struct hit hit = *tallied;
 
-	if (second) {
-		changed = *hit;
-		changed.target = second;
-		hit = &changed;
-	}
-	if (!hit->site->is_excluded && accepts_target(session, hit->target))
-		visit->visit(hit, visit->context);
+	if (admit(visit->session, &hit))
+		visit->visit(&hit, visit->context);
 }
 
-bool session_visit(struct session *session, unsigned int fields, hit_visitor *visit, void *context,
-		   GError **error)
+void session_visit(struct session *session, hit_visitor *visit, void *context)
 {
-	struct visit filtered = { session, visit, context };
-	struct pass_options options = {
-		.needs_comm = true,
-		.needs_origin = fields & HIT_ORIGIN,
-		.visit = visit_if_accepted,
-		.context = &filtered,
-	};
-
-	if (fields & ~session->kept)
-		return pass_run(session, &options, error);
-	tallies_visit(session->tallies, visit_if_accepted, &filtered);
-	return true;
-}
-
-static bool ask_chooser(struct site *site, void *context)
-{
-	const struct visit *visit = context;
-
-	return visit->wants_site(site, visit->context);
-}
-
-bool session_visit_sites(struct session *session, site_chooser *wants_site, hit_visitor *visit,
-			 void *context, GError **error)
-{
-	struct visit filtered = { session, visit, context, wants_site };
-	struct pass_options options = {
-		.needs_comm = true,
-		.wants_site = ask_chooser,
-		.visit = visit_if_accepted,
-		.context = &filtered,
-	};
-
-	return pass_run(session, &options, error);
+	tallies_visit(session->tallies, visit_if_admitted,
+		      &(struct visit){ session, visit, context });
 }
 
 struct site *session_site_at(struct session *session, struct image *image, u64 address)
@@ -312,125 +311,9 @@ struct site *session_site_at(struct session *session, struct image *image, u64 a
 	struct site *site =
 		site_find(session, &(struct site){ .image = image, .sampled = address });
 
-	if (!site->target.access)
+	if (!site->target.access) {
+		site_locate(site, &session->resolver);
 		site_resolve(site, &session->resolver);
+	}
 	return site;
-}
-
-const char *session_intern(struct session *session, const char *text)
-{
-	return g_string_chunk_insert_const(session->strings, text);
-}
-
-/* Intern @text and free it. */
-static const char *adopt(struct session *session, char *text)
-{
-	const char *interned = session_intern(session, text);
-
-	g_free(text);
-	return interned;
-}
-
-const char *session_printf(struct session *session, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = g_strdup_vprintf(format, arguments);
-
-	va_end(arguments);
-	return adopt(session, text);
-}
-
-const char *session_symbol_at(struct session *session, struct image *image, u64 address)
-{
-	const struct symbol *symbol = image ? image_symbol_at(image, address) : NULL;
-
-	if (!symbol)
-		return session_intern(session, UNKNOWN_NAME);
-	g_autofree char *name = demangle(symbol->name, false);
-
-	return symbol->kind == SYMBOL_PLT ? session_printf(session, "%s@plt", name)
-					  : session_intern(session, name);
-}
-
-const char *session_symbol(struct session *session, struct site *site)
-{
-	if (!site->symbol)
-		site->symbol = session_symbol_at(session, site->image, site->address);
-	return site->symbol;
-}
-
-const char *session_callgrind_name(struct session *session, const char *name)
-{
-	const char *mark = strrchr(name, '\'');
-
-	if (!mark || !g_ascii_string_to_unsigned(mark + 1, 10, 2, G_MAXUINT, NULL, NULL))
-		return session_intern(session, name);
-	return adopt(session, g_strndup(name, mark - name));
-}
-
-bool function_name_is(const char *function, const char *name)
-{
-	/* strchr() finds the end of the string too. */
-	return g_str_has_prefix(function, name) && strchr(".<", function[strlen(name)]);
-}
-
-bool session_symbol_is(struct session *session, struct site *site, const char *name)
-{
-	if (function_name_is(session_symbol(session, site), name))
-		return true;
-	const struct symbol *symbol =
-		site->image ? image_symbol_at(site->image, site->address) : NULL;
-	g_autofree char *with_parameters =
-		symbol && strchr(name, '(') ? demangle(symbol->name, true) : NULL;
-
-	return symbol && g_str_equal(with_parameters ?: symbol->name, name);
-}
-
-const char *session_line_name(struct session *session, const struct source_line *line)
-{
-	if (!line->path)
-		return session_intern(session, "");
-	const char *slash = strrchr(line->path, '/');
-
-	return session_printf(session, "%s:%u", slash ? slash + 1 : line->path, line->number);
-}
-
-const char *session_source_line(struct session *session, struct site *site)
-{
-	struct source_line line;
-
-	if (site->line)
-		return site->line;
-	if (!site->image || !source_line_at(session->sources, site->image, site->address, &line))
-		line = (struct source_line){ 0 };
-	site->line = session_line_name(session, &line);
-	return site->line;
-}
-
-const char *session_member(struct session *session, struct target *target)
-{
-	if (!target->member)
-		target->member = target->type
-					 ? adopt(session, span_member_name(&target->access->span))
-					 : session_intern(session, "");
-	return target->member;
-}
-
-const char *session_variable(struct session *session, struct target *target)
-{
-	if (!target->variable)
-		target->variable = adopt(session, access_variable_name(target->access));
-	return target->variable;
-}
-
-const char *target_type_name(const struct target *target)
-{
-	return target->type ? type_name(target->type) : outcome_name(target->access->outcome);
-}
-
-const char *site_dso(const struct site *site)
-{
-	return site->image ? image_name(site->image) : UNKNOWN_NAME;
 }

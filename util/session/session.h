@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * One or more recordings, read and resolved. Opening a session counts the samples by distinct
- * instruction and analyses the functions that have any. After that, session_visit() answers from
- * memory unless it is asked for more than was kept. For one thread at a time.
+ * One or more recordings, read once. Open a session, say what is to be kept of each sample,
+ * subscribe whatever needs more than that, and read it. The samples are then summed in memory, for
+ * any number of visits. For one thread at a time.
  */
 #pragma once
 
 #include "util/base/cleanup.h"
+#include "util/heap/alloc_site.h"
 #include "util/image/source.h"
 #include "util/session/filter.h"
 #include "util/session/metric.h"
@@ -33,39 +34,60 @@ struct input {
 struct session {
 	struct input *inputs;
 	u32 input_count;
+	unsigned int gives; /* enum source_ability, of any input */
 	struct image_set *images;
 	struct source_map *sources;
 	struct resolver resolver; /* the engine and the type table */
 	struct metrics metrics;
 	struct filter filter;
-	GHashTable *sites;	 /* the set of struct site */
-	GPtrArray *site_list;	 /* the same, in the order of their first samples */
-	struct tallies *tallies; /* the hits that are kept in memory */
-	unsigned int kept;	 /* enum hit_field: what they tell apart */
-	GHashTable *only_types;	 /* the set that --data-type names, or NULL */
-	/* The paths of binaries that came without a build id, to the recording's profile_info. */
-	GHashTable *unidentified;
+	bool is_relative;
 	struct alloc_catalog *allocs;
-	/* The set of targets that only a data address gave; NULL if no site could have any. */
-	GHashTable *address_targets;
 	GStringChunk *strings;
+
+	GHashTable *sites;		     /* the set of struct site */
+	GPtrArray *site_list;		     /* the same, in the order of their first samples */
+	guint located_sites, resolved_sites; /* how far down that list each step has come */
+	GHashTable *symbols;		     /* the set of those that have a site */
+	size_t new_functions;		     /* of those, how many wait to be analysed */
+	struct build_check *builds;
+	GHashTable *address_targets; /* the set of targets that only a data address gave */
+	struct sampled_types *sampled_types;
+	bool has_new_types;
+	GHashTable *only_types; /* the set that --data-type names, or NULL */
+
+	struct tallies *tallies; /* the hits that are kept in memory */
+	GArray *consumers;	 /* struct consumer */
+	unsigned int kept;	 /* enum hit_field: what the tallies tell apart */
+	unsigned int needs;	 /* the same, with what the consumers read */
+	bool needs_addresses;	 /* so each hit's is worked out, where it can be */
 };
 
-/* @keep is the enum hit_field that later visits will ask for. */
-struct session *session_open(const struct session_options *options, unsigned int keep,
-			     GError **error);
+/* This reads no samples yet. */
+struct session *session_open(const struct session_options *options, GError **error);
 void session_destroy(struct session *session);
 DEFINE_AUTOPTR(session)
 
-/*
- * Give @visit every hit that passes the filters, with at least @fields (enum hit_field) filled.
- * This cannot fail if they were all kept and HIT_EACH_SAMPLE is not among them.
- */
-bool session_visit(struct session *session, unsigned int fields, hit_visitor *visit, void *context,
-		   GError **error);
-/* The same for HIT_EACH_SAMPLE, but only of some sites. The fewer they are, the quicker it is. */
-bool session_visit_sites(struct session *session, site_chooser *wants_site, hit_visitor *visit,
-			 void *context, GError **error);
+/* Before reading: have visits tell @fields (enum hit_field) apart too. */
+void session_keep(struct session *session, unsigned int fields);
+/* Before reading: have each hit pushed to @consumer, which is copied. */
+void session_subscribe(struct session *session, const struct consumer *consumer);
+/* Push every input through a pass (pass.h), and settle. */
+bool session_read(struct session *session, GError **error);
+/* Bring the metrics and the filter on types up to date. Fails if that names an unknown type. */
+bool session_settle(struct session *session, GError **error);
+
+/* Give @visit the sums of the hits that pass the filters, with the fields that were kept. */
+void session_visit(struct session *session, hit_visitor *visit, void *context);
+
+/* These are for the pass. */
+void session_push(struct session *session, struct hit *hit);
+void session_push_call(struct session *session, u32 input, const struct profile_call *call);
+/* Choose the events of `percent`, by the samples so far. */
+void session_weigh(struct session *session);
+/* @type, which may be NULL, is that of a new target. */
+void session_note_type(struct session *session, struct type *type);
+/* Let the filter on types take those that were noted into account. */
+void session_match_types(struct session *session);
 
 /* The site of exact samples at @address, resolved now if it is new. @image may be NULL. */
 struct site *session_site_at(struct session *session, struct image *image, u64 address);
@@ -90,6 +112,8 @@ const char *session_callgrind_name(struct session *session, const char *name);
 /* "walk.c:5", or "". */
 const char *session_line_name(struct session *session, const struct source_line *line);
 const char *session_source_line(struct session *session, struct site *site);
+/* The function of a return address, and its line or offset: "main walk.c:30". */
+const char *session_frame_name(struct session *session, struct code_address frame);
 /* The member's path, or "". */
 const char *session_member(struct session *session, struct target *target);
 /* The variable that is or points to the object, or "". */

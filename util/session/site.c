@@ -16,7 +16,8 @@ void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid)
 		.engine = engine_create(jobs),
 		.types = type_table_create(),
 		.no_skid = no_skid,
-		.landings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.skidded =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.rejected.access = &resolver->failures[REASON_ADDRESS_MISMATCH],
 		.stack.access = &resolver->outcomes[OUTCOME_STACK],
 		.untyped.access = &resolver->failures[REASON_UNTYPED_POINTER],
@@ -29,7 +30,7 @@ void resolver_init(struct resolver *resolver, unsigned int jobs, bool no_skid)
 
 void resolver_deinit(struct resolver *resolver)
 {
-	g_clear_pointer(&resolver->landings, g_hash_table_destroy);
+	g_clear_pointer(&resolver->skidded, g_hash_table_destroy);
 	g_clear_pointer(&resolver->types, type_table_destroy);
 	g_clear_pointer(&resolver->engine, engine_destroy);
 }
@@ -85,35 +86,53 @@ void site_refuse(struct site *site, struct resolver *resolver, enum reason reaso
 	site->target = (struct target){ .access = &resolver->failures[reason] };
 }
 
-void site_note_landings(const struct site *site, struct resolver *resolver)
+void site_locate(struct site *site, struct resolver *resolver)
 {
-	enum reason reason;
-	const struct function *function =
-		site->landing == LANDING_SKIDDED
-			? engine_function(resolver->engine, site->image, site->sampled, &reason)
-			: NULL;
-	const struct instruction *landed =
-		function && function->ways ? function_instruction_at(function, site->sampled)
-					   : NULL;
+	enum reason reason = REASON_NO_MAPPING;
 
-	if (!landed)
+	if (site->landing == LANDING_FOREIGN)
+		reason = REASON_ARCHITECTURE;
+	else if (site->image && site->landing != LANDING_NO_DATA)
+		site->function =
+			engine_function(resolver->engine, site->image, site->sampled, &reason);
+	site->no_function = reason;
+	if (site->landing != LANDING_SKIDDED || !site->function || !site->function->ways)
 		return;
-	u32 *landings = g_hash_table_lookup(resolver->landings, function);
+	GPtrArray *sites = g_hash_table_lookup(resolver->skidded, site->function);
 
-	if (!landings) {
-		landings = g_new0(u32, function->count);
-		g_hash_table_insert(resolver->landings, (void *)function, landings);
+	if (!sites) {
+		sites = g_ptr_array_new();
+		g_hash_table_insert(resolver->skidded, (void *)site->function, sites);
 	}
-	landings[landed - function->instructions] += site->sample_count;
+	g_ptr_array_add(sites, site);
+}
+
+static enum skid judge_skid(const struct site *site, struct resolver *resolver,
+			    const struct instruction *landed, u32 *stalled)
+{
+	const struct function *function = site->function;
+	const GPtrArray *sites = g_hash_table_lookup(resolver->skidded, function);
+
+	*stalled = landed->stalled;
+	if (!sites || !landed->way_count || site->sample_count < SKID_MIN_SAMPLES)
+		return landed->skid;
+	g_autofree u32 *landings = g_new0(u32, function->count);
+
+	for (guint i = 0; i < sites->len; i++) {
+		const struct site *other = sites->pdata[i];
+		const struct instruction *at = function_instruction_at(function, other->sampled);
+
+		if (at)
+			landings[at - function->instructions] += other->sample_count;
+	}
+	return skid_by_samples(function, landed, landings, stalled);
 }
 
 static void charge_stalled(struct site *site, struct resolver *resolver,
 			   const struct instruction *landed)
 {
-	const u32 *landings = g_hash_table_lookup(resolver->landings, site->function);
-	u32 stalled = landed->stalled;
-	enum skid skid = landings ? skid_by_samples(site->function, landed, landings, &stalled)
-				  : landed->skid;
+	u32 stalled;
+	enum skid skid = judge_skid(site, resolver, landed, &stalled);
 
 	/* What piles up where interrupts come back on is no member's, even with --no-skid. */
 	if (skid == SKID_INTERRUPTS_OFF)
@@ -203,20 +222,12 @@ static bool lacks_reported_access(const struct site *site)
 
 void site_resolve(struct site *site, struct resolver *resolver)
 {
-	enum reason reason = REASON_NO_MAPPING;
-
-	site->address = site->sampled;
 	if (site->landing == LANDING_NO_DATA) {
 		charge_outcome(site, resolver, OUTCOME_NO_ACCESS);
 		return;
 	}
-	if (site->landing == LANDING_FOREIGN)
-		reason = REASON_ARCHITECTURE;
-	else if (site->image)
-		site->function =
-			engine_function(resolver->engine, site->image, site->sampled, &reason);
 	if (!site->function) {
-		site_refuse(site, resolver, reason);
+		site_refuse(site, resolver, site->no_function);
 		return;
 	}
 	const struct instruction *landed = function_instruction_at(site->function, site->sampled);

@@ -45,11 +45,9 @@ struct site {
 	bool is_excluded : 1;	/* by --dsos or --symbols, and so never analysed */
 	/* Its samples' data addresses may give them other targets. The session sets it. */
 	bool depends_on_addresses : 1;
-	bool is_wanted : 1; /* by the pass in progress; see wanted_sites.h */
-	/* The low bits of its first sample's run-time address, and those that differ in others. */
-	u16 ip_bits, varying_ip_bits;
 
-	/* The rest is set by site_resolve(). */
+	/* The rest is set by site_locate() and site_resolve(). */
+	u8 no_function;			 /* enum reason: why @function is NULL */
 	u64 address;			 /* of the instruction charged, else @sampled */
 	const struct function *function; /* or NULL */
 	/* NULL if the blame falls on no one instruction, as at a join of several paths. */
@@ -65,7 +63,7 @@ struct resolver {
 	struct engine *engine;
 	struct type_table *types;
 	bool no_skid;
-	GHashTable *landings; /* struct function -> its imprecise samples, for each instruction */
+	GHashTable *skidded; /* struct function -> its sites of imprecise samples, if it has ways */
 	/* The answers that belong to no instruction. */
 	struct access outcomes[OUTCOME_COUNT], failures[REASON_COUNT];
 	struct target rejected;
@@ -80,8 +78,8 @@ struct target resolver_target(struct resolver *resolver, const struct access *ac
 enum landing landing_of_sample(const struct profile_event *event,
 			       const struct profile_sample *sample);
 
-/* Note the site's samples, which bear on the sites around it. Do so for all before resolving. */
-void site_note_landings(const struct site *site, struct resolver *resolver);
+/* Find the site's function. Its samples then bear on the other sites there. */
+void site_locate(struct site *site, struct resolver *resolver);
 /* Choose the instruction to charge. */
 void site_resolve(struct site *site, struct resolver *resolver);
 /* Charge a site to nothing, for this reason. */

@@ -64,7 +64,7 @@ struct summary *summary_create(struct session *session)
 	struct summary *summary = g_new0(struct summary, 1);
 	struct survey survey = { session, summary, images };
 
-	session_visit(session, 0, survey_hit, &survey, NULL);
+	session_visit(session, survey_hit, &survey);
 	for (u32 i = 0; i < session->input_count; i++) {
 		const struct profile_counts *counts =
 			&profile_info(session->inputs[i].profile)->counts;

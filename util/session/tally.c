@@ -9,9 +9,9 @@ struct tally {
 
 	struct target *target;
 	u32 event, pid, tid, cpu;
-	u64 bias, data_source;
+	u64 bias, data_source, line;
 	const struct alloc_site *origin;
-	const char *comm;
+	const char *comm, *global;
 	struct site *site;
 };
 
@@ -28,7 +28,8 @@ static guint tally_hash(const void *key)
 	u64 hash = hash_mix((uintptr_t)tally->site, (u64)tally->tid << 32 | tally->cpu);
 
 	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
-	hash = hash_mix(hash, (uintptr_t)tally->origin);
+	hash = hash_mix(hash_mix(hash, (uintptr_t)tally->origin),
+			(uintptr_t)tally->global + tally->line);
 	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
 }
 
@@ -39,7 +40,7 @@ static gboolean tally_equal(const void *left, const void *right)
 	return a->site == b->site && a->target == b->target && a->bias == b->bias &&
 	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
 	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
-	       a->origin == b->origin;
+	       a->origin == b->origin && a->global == b->global && a->line == b->line;
 }
 
 static void tally_free(void *data)
@@ -69,6 +70,12 @@ void tallies_destroy(struct tallies *tallies)
 	g_free(tallies);
 }
 
+/* The last byte of the line, since 0 is no address. */
+static u64 line_of(const struct hit *hit)
+{
+	return hit->data_address ? hit->data_address | (CACHE_LINE_SIZE - 1) : 0;
+}
+
 static struct tally key_of(const struct hit *hit, unsigned int fields)
 {
 	struct tally key = { .site = hit->site, .target = hit->target, .event = hit->event };
@@ -81,6 +88,10 @@ static struct tally key_of(const struct hit *hit, unsigned int fields)
 		key.data_source = hit->data_source;
 	if (fields & HIT_ORIGIN)
 		key.origin = hit->origin;
+	if (fields & HIT_GLOBAL)
+		key.global = hit->global;
+	if (fields & HIT_DATA_LINE)
+		key.line = line_of(hit);
 	if (fields & HIT_THREAD) {
 		key.pid = hit->pid;
 		key.tid = hit->tid;
@@ -97,6 +108,8 @@ static bool fits(const struct tally *tally, const struct hit *hit, unsigned int 
 	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
 	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
 	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
+	       (!(fields & HIT_GLOBAL) || tally->global == hit->global) &&
+	       (!(fields & HIT_DATA_LINE) || tally->line == line_of(hit)) &&
 	       (!(fields & HIT_THREAD) ||
 		(tally->tid == hit->tid && tally->pid == hit->pid && tally->comm == hit->comm));
 }
@@ -123,16 +136,6 @@ void tallies_add(struct tallies *tallies, const struct hit *hit)
 	amounts_add(&tally->amounts, &hit->amounts);
 }
 
-void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void *context)
-{
-	for (guint i = 0; i < tallies->list->len; i++) {
-		struct tally *tally = tallies->list->pdata[i];
-
-		if (is_chosen(tally->site, context))
-			tally->amounts = (struct amounts){ 0 };
-	}
-}
-
 void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context)
 {
 	for (guint i = 0; i < tallies->list->len; i++) {
@@ -143,6 +146,8 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.bias = tally->bias,
 			.data_source = tally->data_source,
 			.origin = tally->origin,
+			.global = tally->global,
+			.data_address = tally->line,
 			.comm = tally->comm,
 			.pid = tally->pid,
 			.tid = tally->tid,
@@ -151,7 +156,6 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.amounts = tally->amounts,
 		};
 
-		if (hit.amounts.samples)
-			visit(&hit, context);
+		visit(&hit, context);
 	}
 }

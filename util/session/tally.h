@@ -12,7 +12,5 @@ struct tallies *tallies_create(unsigned int fields);
 void tallies_destroy(struct tallies *tallies);
 
 void tallies_add(struct tallies *tallies, const struct hit *hit);
-/* Take back all the hits of the sites that @is_chosen accepts. */
-void tallies_clear_sites(struct tallies *tallies, site_chooser *is_chosen, void *context);
 /* In the order of their first samples. */
 void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context);

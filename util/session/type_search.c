@@ -2,11 +2,9 @@
 #include "util/session/type_search.h"
 
 #include "util/base/error.h"
-#include "util/base/log.h"
-#include "util/report/layout.h"
 #include "util/session/summary.h"
 
-struct search {
+struct sampled_types {
 	struct session *session;
 	GHashTable *seen;  /* targets' types and the types embedded in them */
 	GPtrArray *types;  /* the same, interned and in order */
@@ -20,7 +18,7 @@ struct type *type_record_within(struct type *type)
 	return type_is_record(element) ? element : NULL;
 }
 
-static void add_type(struct search *search, struct type *type)
+static void add_type(struct sampled_types *search, struct type *type)
 {
 	size_t count = 0;
 
@@ -38,12 +36,37 @@ static void add_type(struct search *search, struct type *type)
 	}
 }
 
+struct sampled_types *sampled_types_create(struct session *session)
+{
+	struct sampled_types *search = g_new(struct sampled_types, 1);
+
+	*search = (struct sampled_types){ session, g_hash_table_new(NULL, NULL), g_ptr_array_new(),
+					  g_ptr_array_new() };
+	return search;
+}
+
+void sampled_types_destroy(struct sampled_types *search)
+{
+	g_hash_table_unref(search->seen);
+	g_ptr_array_unref(search->types);
+	g_ptr_array_unref(search->images);
+	g_free(search);
+}
+
+bool sampled_types_add(struct sampled_types *search, struct type *type)
+{
+	if (g_hash_table_contains(search->seen, type))
+		return false;
+	add_type(search, type);
+	return true;
+}
+
 static void note_hit(const struct hit *hit, void *context)
 {
-	struct search *search = context;
+	struct sampled_types *search = context;
 
-	if (hit->target->type && !g_hash_table_contains(search->seen, hit->target->type))
-		add_type(search, hit->target->type);
+	if (hit->target->type)
+		sampled_types_add(search, hit->target->type);
 	if (hit->site->function && g_hash_table_add(search->seen, hit->site->image))
 		g_ptr_array_add(search->images, hit->site->image);
 }
@@ -80,24 +103,37 @@ static bool has_template_name(struct type *type, const char *name)
 	return starts_template(type->name, name) || starts_template(type_name(type), name);
 }
 
-static void match_sampled(const struct search *search, const char *name, GPtrArray *found)
-{
-	static bool (*const matchers[])(struct type *, const char *) = {
-		has_exact_name,
-		has_other_name,
-		has_template_name,
-	};
+static bool (*const matchers[])(struct type *, const char *) = {
+	has_exact_name,
+	has_other_name,
+	has_template_name,
+};
 
+bool type_answers_to(struct type *type, const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(matchers); i++) {
+		if (matchers[i](type, type_name_without_keyword(name)))
+			return true;
+	}
+	return false;
+}
+
+GPtrArray *sampled_types_named(const struct sampled_types *search, const char *name)
+{
+	GPtrArray *found = g_ptr_array_new();
+
+	name = type_name_without_keyword(name);
 	for (size_t i = 0; i < G_N_ELEMENTS(matchers) && !found->len; i++) {
 		for (guint j = 0; j < search->types->len; j++) {
 			if (matchers[i](search->types->pdata[j], name))
 				g_ptr_array_add(found, search->types->pdata[j]);
 		}
 	}
+	return found;
 }
 
 /* This reads every unit, so it is the last resort. */
-static void match_in_images(const struct search *search, const char *name, GPtrArray *found)
+static void match_in_images(const struct sampled_types *search, const char *name, GPtrArray *found)
 {
 	struct resolver *resolver = &search->session->resolver;
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
@@ -112,7 +148,7 @@ static void match_in_images(const struct search *search, const char *name, GPtrA
 	}
 }
 
-static void report_missing(const struct search *search, const char *name, GError **error)
+static void report_missing(const struct sampled_types *search, const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
@@ -133,46 +169,18 @@ static void report_missing(const struct search *search, const char *name, GError
 static GPtrArray *search_types(struct session *session, const char *name, bool only_sampled,
 			       GError **error)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) types = g_ptr_array_new();
-	g_autoptr(GPtrArray) images = g_ptr_array_new();
-	g_autoptr(GPtrArray) found = g_ptr_array_new();
-	struct search search = { session, seen, types, images };
+	g_autoptr(sampled_types_t) search = sampled_types_create(session);
+
+	session_visit(session, note_hit, search);
+	g_autoptr(GPtrArray) found = sampled_types_named(search, name);
 
 	name = type_name_without_keyword(name);
-	session_visit(session, 0, note_hit, &search, NULL);
-	match_sampled(&search, name, found);
 	if (!found->len && !only_sampled)
-		match_in_images(&search, name, found);
+		match_in_images(search, name, found);
 	if (found->len || only_sampled)
 		return g_steal_pointer(&found);
-	report_missing(&search, name, error);
+	report_missing(search, name, error);
 	return NULL;
-}
-
-struct type *type_search_hottest(struct session *session, const char *name, GError **error)
-{
-	g_autoptr(GPtrArray) types = type_search(session, name, error);
-	const struct metric *metric = metrics_at(&session->metrics, METRIC_INDEX_PERCENT);
-	struct type *hottest = NULL;
-	u64 most = 0, count = 0;
-
-	for (guint i = 0; types && i < types->len; i++) {
-		if (!type_is_record(types->pdata[i]))
-			continue;
-		g_autoptr(layout_t) layout = layout_create(session, types->pdata[i], metric);
-
-		if (!count++ || layout->containers->totals[metric->counter] > most) {
-			hottest = layout->type;
-			most = layout->containers->totals[metric->counter];
-		}
-	}
-	if (types && !count)
-		error_set(error, "'%s' is no struct or union", name);
-	if (count > 1)
-		log_note("%" PRIu64 " types answer to '%s'; taking the hottest, %s", count, name,
-			 type_name(hottest));
-	return hottest;
 }
 
 GPtrArray *type_search(struct session *session, const char *name, GError **error)

@@ -10,11 +10,21 @@
  * all, the error suggests near names.
  */
 GPtrArray *type_search(struct session *session, const char *name, GError **error);
-/* The one of those with the most samples, which is a struct or union. A note tells of others. */
-struct type *type_search_hottest(struct session *session, const char *name, GError **error);
 
 /* Only those preferred types, which is quick. The array may be empty. */
 GPtrArray *type_search_sampled(struct session *session, const char *name);
+
+/* Whether @name could mean @type, were there no better match. */
+bool type_answers_to(struct type *type, const char *name);
+
+/* A growing set of types, with those that are embedded in them. */
+struct sampled_types *sampled_types_create(struct session *session);
+void sampled_types_destroy(struct sampled_types *types);
+DEFINE_AUTOPTR(sampled_types)
+/* False if it was there. */
+bool sampled_types_add(struct sampled_types *types, struct type *type);
+/* A new array of those that match @name best. */
+GPtrArray *sampled_types_named(const struct sampled_types *types, const char *name);
 
 /* The struct or union that @type is or is an array of, completed; or NULL. */
 struct type *type_record_within(struct type *type);

@@ -2,7 +2,7 @@
 #include "util/sharing/instances.h"
 
 #include "util/base/hash.h"
-#include "util/session/summary.h"
+#include "util/session/type_search.h"
 
 struct population {
 	GHashTable *objects; /* a set of hashes of the process and the address */
@@ -17,7 +17,7 @@ struct enclosure {
 
 struct instances {
 	struct session *session;
-	GPtrArray *wanted;
+	const char *name;
 	GHashTable *populations; /* by interned type */
 	GHashTable *enclosures;	 /* by target: an array of struct enclosure */
 };
@@ -36,7 +36,7 @@ static void add_enclosure(struct instances *instances, GArray *enclosures, struc
 	struct type *type = type_table_intern(instances->session->resolver.types, record);
 	struct enclosure enclosure = { g_hash_table_lookup(instances->populations, type), offset };
 
-	if (instances->wanted && !g_ptr_array_find(instances->wanted, type, NULL))
+	if (instances->name && !type_answers_to(type, instances->name))
 		return;
 	if (!enclosure.population) {
 		enclosure.population = g_new0(struct population, 1);
@@ -79,21 +79,6 @@ static GArray *enclosures_of(struct instances *instances, struct target *target)
 	return enclosures;
 }
 
-static bool may_add_objects(struct site *site, void *context)
-{
-	if (!site->target.type || span_is_choice(&site->target.access->span))
-		return site->depends_on_addresses;
-	GArray *enclosures = enclosures_of(context, &site->target);
-
-	for (guint i = 0; i < enclosures->len; i++) {
-		struct enclosure *enclosure = &g_array_index(enclosures, struct enclosure, i);
-
-		if (!instance_count_is_full(&enclosure->population->count))
-			return true;
-	}
-	return false;
-}
-
 static void count_object(struct population *population, u64 owner, u64 start)
 {
 	if (instance_count_is_full(&population->count))
@@ -125,29 +110,28 @@ static void add_hit(const struct hit *hit, void *context)
 	}
 }
 
-struct instances *instances_create(struct session *session, GPtrArray *types, GError **error)
+struct instances *instances_subscribe(struct session *session, const char *name)
 {
-	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(GHashTable) enclosures =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	g_autoptr(instances_t) instances = g_new(struct instances, 1);
+	struct instances *instances = g_new(struct instances, 1);
 
 	*instances = (struct instances){
 		.session = session,
-		.wanted = types,
+		.name = name,
 		.populations = g_hash_table_new_full(NULL, NULL, NULL, population_destroy),
-		.enclosures = enclosures,
+		.enclosures =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 	};
-	if (summary->has_data_addresses &&
-	    !session_visit_sites(session, may_add_objects, add_hit, instances, error))
-		return NULL;
-	return g_steal_pointer(&instances);
+	if (session->gives & GIVES_ADDRESSES)
+		session_subscribe(session, &(struct consumer){ add_hit, .context = instances,
+							       .fields = HIT_DATA_LINE });
+	return instances;
 }
 
 void instances_destroy(struct instances *instances)
 {
 	if (!instances)
 		return;
+	g_hash_table_unref(instances->enclosures);
 	g_hash_table_unref(instances->populations);
 	g_free(instances);
 }

@@ -21,8 +21,8 @@ static inline bool instance_count_is_full(const struct instance_count *count)
 
 struct instances;
 
-/* Read the inputs again, if they have addresses. @types are interned; NULL means all types. */
-struct instances *instances_create(struct session *session, GPtrArray *types, GError **error);
+/* Count as the session is read: the types that answer to @name, or all if it is NULL. */
+struct instances *instances_subscribe(struct session *session, const char *name);
 void instances_destroy(struct instances *instances);
 DEFINE_AUTOPTR(instances)
 

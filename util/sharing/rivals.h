@@ -26,7 +26,7 @@ struct rivals *rivals_create(void);
 void rivals_destroy(struct rivals *rivals);
 DEFINE_AUTOPTR(rivals)
 
-/* Give this every hit of HIT_EACH_SAMPLE. False if @hit does not say which data it used. */
+/* Give this every hit that a consumer gets. False if @hit does not say which data it used. */
 bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sighting *sighting);
 /* Whether the hits so far, with an address or not, are of more than one thread. */
 bool rivals_saw_several_threads(const struct rivals *rivals);

@@ -21,14 +21,14 @@ struct link {
 
 	struct sharing_pair *pair;
 	bool is_swapped; /* the sampled one is the pair's second side */
-	u32 users[2];	 /* indexes in their sides */
+	struct sharing_user *users[2];
 };
 
-struct finder {
+struct sharing_finder {
 	struct sharing *sharing;
 	struct rivals *rivals;
 	GHashTable *links;
-	GHashTable *pairs;	/* the set of those in sharing.pairs */
+	GHashTable *pairs;	/* the set of all that have met, whether or not they fight */
 	GHashTable *co_writers; /* the set of targets that wrote what another thread had written */
 	struct sighting first;
 };
@@ -90,7 +90,7 @@ static void pair_destroy(void *data)
 	struct sharing_pair *pair = data;
 
 	for (int i = 0; i < 2; i++) {
-		g_array_unref(pair->sides[i].users);
+		g_ptr_array_unref(pair->sides[i].users);
 		g_hash_table_unref(pair->sides[i].threads);
 	}
 	g_free(pair->counters);
@@ -135,7 +135,7 @@ static bool name_as_part(struct session *session, struct sharing_side *side,
 	return true;
 }
 
-static struct sharing_pair *find_pair(struct finder *finder, const struct sharing_pair *key)
+static struct sharing_pair *find_pair(struct sharing_finder *finder, const struct sharing_pair *key)
 {
 	struct sharing_pair *pair = g_hash_table_lookup(finder->pairs, key);
 
@@ -144,24 +144,23 @@ static struct sharing_pair *find_pair(struct finder *finder, const struct sharin
 	pair = g_memdup2(key, sizeof(*key));
 	pair->counters = counters_create(&finder->sharing->session->metrics);
 	for (int i = 0; i < 2; i++) {
-		pair->sides[i].users = g_array_new(FALSE, FALSE, sizeof(struct sharing_user));
+		pair->sides[i].users = g_ptr_array_new_with_free_func(g_free);
 		pair->sides[i].threads = g_hash_table_new(NULL, NULL);
 	}
 	g_hash_table_add(finder->pairs, pair);
-	g_ptr_array_add(finder->sharing->pairs, pair);
 	return pair;
 }
 
-static u32 find_user(struct sharing_side *side, const struct sighting *sighting)
+static struct sharing_user *find_user(struct sharing_side *side, const struct sighting *sighting)
 {
 	struct sharing_user user = { sighting->site, sighting->target };
 
 	for (u32 i = 0; i < side->users->len; i++) {
-		if (g_array_index(side->users, struct sharing_user, i).target == user.target)
-			return i;
+		if (sharing_user_at(side, i)->target == user.target)
+			return side->users->pdata[i];
 	}
-	g_array_append_val(side->users, user);
-	return side->users->len - 1;
+	g_ptr_array_add(side->users, g_memdup2(&user, sizeof(user)));
+	return side->users->pdata[side->users->len - 1];
 }
 
 static bool overlap(u64 a, u64 a_size, u64 b, u64 b_size)
@@ -214,7 +213,7 @@ static enum sharing_scope scope_of(struct session *session, const struct sightin
 	return scope;
 }
 
-static struct link *find_link(struct finder *finder, const struct sighting *both[2])
+static struct link *find_link(struct sharing_finder *finder, const struct sighting *both[2])
 {
 	struct session *session = finder->sharing->session;
 	bool is_true = overlap(both[0]->address, both[0]->width, both[1]->address, both[1]->width);
@@ -257,7 +256,8 @@ static struct link *find_link(struct finder *finder, const struct sighting *both
 	return link;
 }
 
-static void charge(struct finder *finder, const struct hit *hit, const struct sighting *both[2])
+static void charge(struct sharing_finder *finder, const struct hit *hit,
+		   const struct sighting *both[2])
 {
 	const struct link *link = find_link(finder, both);
 	struct sharing_pair *pair = link->pair;
@@ -274,7 +274,7 @@ static void charge(struct finder *finder, const struct hit *hit, const struct si
 		bool is_by_cpu = pair->in_kernel && both[i]->cpu != PROFILE_NO_ID;
 
 		*(both[i]->writes ? &side->writes : &side->reads) = true;
-		g_array_index(side->users, struct sharing_user, link->users[i]).meetings++;
+		link->users[i]->meetings++;
 		g_hash_table_add(side->threads,
 				 GUINT_TO_POINTER(is_by_cpu ? both[i]->cpu : both[i]->tid));
 	}
@@ -301,7 +301,7 @@ static bool is_uncontended(const struct hit *hit)
 
 static void add_hit(const struct hit *hit, void *context)
 {
-	struct finder *finder = context;
+	struct sharing_finder *finder = context;
 	struct sharing *sharing = finder->sharing;
 	bool is_hitm = data_source_is_contended(hit->data_source);
 	struct sighting sighting;
@@ -332,7 +332,7 @@ static void add_hit(const struct hit *hit, void *context)
 
 static int compare_users(const void *left, const void *right)
 {
-	const struct sharing_user *a = left, *b = right;
+	const struct sharing_user *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return (a->meetings < b->meetings) - (a->meetings > b->meetings);
 }
@@ -350,13 +350,13 @@ static int compare_pairs(const void *left, const void *right)
 	return (first < second) - (first > second) ?: compare_identities(a, b);
 }
 
-static bool is_written_together(const struct finder *finder, const struct sharing_pair *pair)
+static bool is_written_together(const struct sharing_finder *finder,
+				const struct sharing_pair *pair)
 {
 	bool has_co_writer = false;
 
 	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
-		const struct target *target =
-			g_array_index(side->users, struct sharing_user, 0).target;
+		const struct target *target = sharing_user_at(side, 0)->target;
 		/* Whoever reads a word of a lock writes another. */
 		bool is_lock = target->type && type_is_lock(target->type);
 
@@ -367,70 +367,101 @@ static bool is_written_together(const struct finder *finder, const struct sharin
 	return has_co_writer && !pair->is_true && pair->scope == SHARING_OBJECT;
 }
 
-static void finish(const struct finder *finder)
+const struct sharing *sharing_so_far(struct sharing_finder *finder)
 {
 	struct sharing *sharing = finder->sharing;
 	struct histogram_order order = { metrics_at(&sharing->session->metrics,
 						    METRIC_INDEX_PERCENT) };
+	struct sharing_pair *pair;
+	GHashTableIter pairs;
 
-	for (guint i = sharing->pairs->len; i--;) {
-		struct sharing_pair *pair = sharing->pairs->pdata[i];
-
-		g_array_sort(pair->sides[0].users, compare_users);
-		g_array_sort(pair->sides[1].users, compare_users);
-		pair->is_together = is_written_together(finder, pair);
+	g_ptr_array_set_size(sharing->pairs, 0);
+	g_hash_table_iter_init(&pairs, finder->pairs);
+	while (g_hash_table_iter_next(&pairs, (void **)&pair, NULL)) {
 		if (!pair->hitm && !turns_make_fight(&pair->turns))
-			g_ptr_array_remove_index_fast(sharing->pairs, i);
+			continue;
+		g_ptr_array_sort(pair->sides[0].users, compare_users);
+		g_ptr_array_sort(pair->sides[1].users, compare_users);
+		pair->is_together = is_written_together(finder, pair);
+		g_ptr_array_add(sharing->pairs, pair);
 	}
 	g_ptr_array_sort(sharing->pairs, compare_pairs);
 	histogram_sort(sharing->unpaired, &order);
 	histogram_sort(sharing->unaddressed, &order);
+	sharing->has_several_threads |= rivals_saw_several_threads(finder->rivals);
+	return sharing;
 }
 
-struct sharing *sharing_create(struct session *session, const struct sharing_options *options,
-			       GError **error)
+static void unweigh(void *context)
 {
-	g_autoptr(GHashTable) links = g_hash_table_new_full(link_hash, link_equal, g_free, NULL);
-	g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, pair_equal);
-	g_autoptr(sharing_t) sharing = g_new0(struct sharing, 1);
-	g_autoptr(rivals_t) rivals = rivals_create();
-	g_autoptr(GHashTable) co_writers = g_hash_table_new(NULL, NULL);
-	struct finder finder = { sharing, rivals, links, pairs, co_writers };
+	struct sharing_finder *finder = context;
+	struct sharing_pair *pair;
+	GHashTableIter pairs;
+
+	g_hash_table_iter_init(&pairs, finder->pairs);
+	while (g_hash_table_iter_next(&pairs, (void **)&pair, NULL))
+		counters_unweigh(pair->counters);
+	histogram_unweigh(finder->sharing->unpaired);
+	histogram_unweigh(finder->sharing->unaddressed);
+}
+
+struct sharing_options sharing_options_settled(const struct sharing_options *options)
+{
+	struct sharing_options settled = options ? *options : (struct sharing_options){ 0 };
+
+	settled.line_size = settled.line_size ?: CACHE_LINE_SIZE;
+	settled.window = settled.window ?: (u64)SHARING_WINDOW_MS * NANOSECONDS_PER_MS;
+	return settled;
+}
+
+struct sharing_finder *sharing_finder_subscribe(struct session *session,
+						const struct sharing_options *options)
+{
+	struct sharing_finder *finder = g_new(struct sharing_finder, 1);
+	struct sharing *sharing = g_new(struct sharing, 1);
 	struct sort_keys keys = { 0 };
 
 	sort_keys_parse(&keys, "type,member", NULL);
-	sharing->session = session;
-	sharing->pairs = g_ptr_array_new_with_free_func(pair_destroy);
-	sharing->unpaired = histogram_create(session, &keys);
-	sharing->unaddressed = histogram_create(session, &keys);
-	if (options)
-		sharing->options = *options;
-	sharing->options.line_size = sharing->options.line_size ?: CACHE_LINE_SIZE;
-	sharing->options.window =
-		sharing->options.window ?: (u64)SHARING_WINDOW_MS * NANOSECONDS_PER_MS;
-	if (profile_info(session->inputs[0].profile)->format != PROFILE_CALLGRIND &&
-	    !session_visit(session, HIT_EACH_SAMPLE, add_hit, &finder, error))
-		return NULL;
-	sharing->has_several_threads |= rivals_saw_several_threads(rivals);
-	finish(&finder);
-	return g_steal_pointer(&sharing);
+	*sharing = (struct sharing){
+		.session = session,
+		.options = sharing_options_settled(options),
+		.pairs = g_ptr_array_new(),
+		.unpaired = histogram_create(session, &keys),
+		.unaddressed = histogram_create(session, &keys),
+	};
+	*finder = (struct sharing_finder){
+		.sharing = sharing,
+		.rivals = rivals_create(),
+		.links = g_hash_table_new_full(link_hash, link_equal, g_free, NULL),
+		.pairs = g_hash_table_new_full(pair_hash, pair_equal, pair_destroy, NULL),
+		.co_writers = g_hash_table_new(NULL, NULL),
+	};
+	if (session->gives & GIVES_TIME)
+		session_subscribe(session, &(struct consumer){ add_hit, .unweigh = unweigh, finder,
+							       HIT_DATA_LINE });
+	return finder;
 }
 
-void sharing_destroy(struct sharing *sharing)
+void sharing_finder_destroy(struct sharing_finder *finder)
 {
-	if (!sharing)
+	if (!finder)
 		return;
-	g_ptr_array_unref(sharing->pairs);
-	histogram_destroy(sharing->unpaired);
-	histogram_destroy(sharing->unaddressed);
-	g_free(sharing);
+	g_ptr_array_unref(finder->sharing->pairs);
+	histogram_destroy(finder->sharing->unpaired);
+	histogram_destroy(finder->sharing->unaddressed);
+	g_free(finder->sharing);
+	rivals_destroy(finder->rivals);
+	g_hash_table_unref(finder->links);
+	g_hash_table_unref(finder->pairs);
+	g_hash_table_unref(finder->co_writers);
+	g_free(finder);
 }
 
 static bool side_is_in(const struct sharing_side *side, struct type *type)
 {
 	if (!side->type || side->type == type)
 		return side->type;
-	const struct target *target = g_array_index(side->users, struct sharing_user, 0).target;
+	const struct target *target = sharing_user_at(side, 0)->target;
 
 	if (!target->type)
 		return false;

@@ -38,9 +38,14 @@ struct sharing_side {
 	const char *type_text, *member;
 	const char *variable; /* "" for a struct or union */
 	bool reads, writes;
-	GArray *users;	     /* struct sharing_user, busiest first; never empty */
+	GPtrArray *users;    /* struct sharing_user, busiest first; never empty */
 	GHashTable *threads; /* the set of thread ids; in the kernel, of CPUs */
 };
+
+static inline struct sharing_user *sharing_user_at(const struct sharing_side *side, u32 index)
+{
+	return side->users->pdata[index];
+}
 
 struct sharing_pair {
 	struct sharing_side sides[2];
@@ -58,7 +63,7 @@ struct sharing_pair {
 struct sharing {
 	struct session *session;
 	struct sharing_options options; /* with the defaults filled in */
-	GPtrArray *pairs;		/* struct sharing_pair, costliest first */
+	GPtrArray *pairs;		/* struct sharing_pair: those that fight, costliest first */
 	/* HITM samples whose writer was not sampled, by type and member, hottest first. */
 	struct histogram *unpaired;
 	struct histogram *unaddressed; /* likewise, the typed samples without an address */
@@ -68,11 +73,17 @@ struct sharing {
 	bool has_several_threads;
 };
 
-/* This reads the inputs again. @options may be NULL. */
-struct sharing *sharing_create(struct session *session, const struct sharing_options *options,
-			       GError **error);
-void sharing_destroy(struct sharing *sharing);
-DEFINE_AUTOPTR(sharing)
+/* What follows the samples as a session is read. @options may be NULL. */
+struct sharing_finder *sharing_finder_subscribe(struct session *session,
+						const struct sharing_options *options);
+void sharing_finder_destroy(struct sharing_finder *finder);
+DEFINE_AUTOPTR(sharing_finder)
+
+/* What has been found so far. It lasts until the next call, or the finder's end. */
+const struct sharing *sharing_so_far(struct sharing_finder *finder);
+
+/* @options, which may be NULL, with the defaults filled in. */
+struct sharing_options sharing_options_settled(const struct sharing_options *options);
 
 /*
  * A new sentence on the member of @type (NULL: of any) with the most samples that lack an address,

@@ -26,15 +26,9 @@ static struct table *build(struct screen *base, GError **error)
 	struct advice_screen *screen = (struct advice_screen *)base;
 	struct browser *browser = base->browser;
 
-	if (!browser->advisor)
-		browser->advisor = advisor_create(browser->session, NULL, NULL, error);
-	if (!browser->advisor)
-		return NULL;
-	if (!base->type) {
-		browser->ranking = browser->ranking ?: advisor_rank(browser->advisor);
+	if (!base->type)
 		return view_advice_ranking(browser->ranking, FOR_PEOPLE);
-	}
-	screen->advice = screen->advice ?: advice_create(browser->advisor, base->type);
+	screen->advice = screen->advice ?: advice_create(browser->analyses->advisor, base->type);
 	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
 
 	if (screen->advice->code)

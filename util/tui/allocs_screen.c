@@ -32,7 +32,7 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 		for (u32 i = 0, depth = leads_to(stack, site) ? stack->depth : 0; i < depth; i++) {
 			struct code_address frame = stack->frames[i];
 
-			if (alloc_frame_name(session, frame) == site->name)
+			if (session_frame_name(session, frame) == site->name)
 				return code_screen_at_address(screen->browser, frame.image,
 							      frame.address - 1, error);
 		}

@@ -33,7 +33,7 @@ static bool take_terminal(struct frame *frame, GError **error)
 
 	if (!terminal)
 		return false;
-	/* Reading the inputs again repeats their warnings, which would land on the screen. */
+	/* A warning, as of a source file that a screen opens, would land on the screen. */
 	enum log_level level = log_set_level(LOG_LEVEL_ERROR);
 	bool ok = run_loop(frame, error);
 
@@ -84,24 +84,20 @@ static bool browse(struct browser *browser, const struct tui_options *options, G
 	return ok;
 }
 
-bool tui_run(struct session *session, const struct tui_options *options, GError **error)
+bool tui_run(struct analyses *analyses, const struct tui_options *options, GError **error)
 {
+	struct session *session = analyses->session;
 	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(instances_t) instances = instances_create(session, NULL, error);
 	g_autoptr(GPtrArray) namesakes = sorted_namesakes(session, options);
 	g_autoptr(GHashTable) listings =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)listing_destroy);
-	struct browser browser = { session,   options->metric, summary,
-				   instances, namesakes,       .listings = listings };
+	struct browser browser = { session,  options->metric, summary,
+				   analyses, namesakes,	      .listings = listings };
 
-	if (!instances)
-		return false;
+	analyses_update(analyses);
 	warm_up(&browser);
 	bool ok = browse(&browser, options, error);
 
-	call_graph_destroy(browser.graph);
-	sharing_destroy(browser.sharing);
-	g_clear_pointer(&browser.ranking, g_ptr_array_unref);
-	advisor_destroy(browser.advisor);
+	g_ptr_array_unref(browser.ranking);
 	return ok;
 }

@@ -19,14 +19,11 @@ static struct table *build(struct screen *base, GError **error)
 	struct histogram_order order = { .metric = browser->metric,
 					 .percent_limit = LEAST_PERCENT };
 
-	if (!browser->graph)
-		browser->graph = call_graph_create(browser->session, NULL, error);
-	if (!browser->graph)
-		return NULL;
 	if (!screen->callers)
 		screen->callers =
-			base->type ? callers_of_type(browser->graph, base->type, screen->name)
-				   : callers_of_function(browser->graph, screen->name);
+			base->type ? callers_of_type(browser->analyses->graph, base->type,
+						     screen->name)
+				   : callers_of_function(browser->analyses->graph, screen->name);
 	struct table *table = view_callers(screen->callers, &(struct callers_options){ 0 }, &order);
 
 	/* After the legend, it speaks of options of the command line. */
@@ -35,7 +32,7 @@ static struct table *build(struct screen *base, GError **error)
 			cell_printf(table, STYLE_DIM, "rows with a share below %g%% are left out",
 				    LEAST_PERCENT);
 	table_add_head(table, cell_text(table, STYLE_HEADING, screen->callers->name));
-	view_add_call_notes(table, browser->graph);
+	view_add_call_notes(table, browser->analyses->graph);
 	return table;
 }
 

@@ -204,7 +204,7 @@ static struct table *build(struct screen *base, GError **error)
 	struct browser *browser = base->browser;
 	struct layout_options options = {
 		.folds_cold = browser->hides_cold,
-		.instances = browser->instances,
+		.instances = browser->analyses->instances,
 		.is_open = is_open,
 		.context = screen,
 	};

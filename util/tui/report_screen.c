@@ -81,9 +81,7 @@ static struct table *build(struct screen *screen, GError **error)
 	struct report_options options = report->options;
 
 	if (!report->histogram)
-		report->histogram = report_histogram(browser->session, &options, error);
-	if (!report->histogram)
-		return NULL;
+		report->histogram = report_histogram(browser->session, &options);
 	report->order.metric = browser->metric;
 	options.shows_samples |= browser->metric->counter == COUNTER_SAMPLES;
 	struct table *table = view_report(report->histogram, &options, &report->order);
@@ -91,7 +89,7 @@ static struct table *build(struct screen *screen, GError **error)
 	if (report->nests_members) {
 		options.keys = member_options(report).keys;
 		if (!report->members)
-			report->members = report_histogram(browser->session, &options, NULL);
+			report->members = report_histogram(browser->session, &options);
 		g_autoptr(table_t) members = view_report(report->members, &options, &report->order);
 
 		nest_members(table, members);
@@ -172,8 +170,7 @@ static void add_if_in_row(const struct hit *hit, void *context)
 	histogram_add(breakdown->users, hit);
 }
 
-static struct screen *open_users(struct screen *screen, const struct histogram_row *row,
-				 GError **error)
+static struct screen *open_users(struct screen *screen, const struct histogram_row *row)
 {
 	struct session *session = screen->browser->session;
 	struct breakdown breakdown = { keys_of((struct report_screen *)screen, row), row };
@@ -184,9 +181,7 @@ static struct screen *open_users(struct screen *screen, const struct histogram_r
 	g_autoptr(histogram_t) users = breakdown.users = histogram_create(session, &keys);
 	struct cell title = cell_of_key(screen->list.table, breakdown.keys.at[0], &row->values[0]);
 
-	if (!session_visit(session, sort_keys_fields(&breakdown.keys), add_if_in_row, &breakdown,
-			   error))
-		return NULL;
+	session_visit(session, add_if_in_row, &breakdown);
 	return users_screen_create(screen->browser, cell_format(title, FOR_PEOPLE, buffer), NULL,
 				   g_steal_pointer(&users), true);
 }
@@ -211,7 +206,7 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 		return code_screen_at(screen->browser, item->hottest, error);
 	if (type)
 		return layout_screen_create(screen->browser, type, member);
-	return open_users(screen, item, error);
+	return open_users(screen, item);
 }
 
 /* The types are the rows at the top level here. */

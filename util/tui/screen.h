@@ -6,6 +6,7 @@
 #include "util/base/error.h"
 #include "util/calls/call_graph.h"
 #include "util/tui/list.h"
+#include "util/view/analyses.h"
 #include "util/view/views.h"
 
 /* What all screens share. */
@@ -13,17 +14,13 @@ struct browser {
 	struct session *session;
 	const struct metric *metric;
 	struct summary *summary;
-	struct instances *instances;
+	const struct analyses *analyses;
 	GPtrArray *named_types; /* those to step through; NULL for all, hottest first */
 	bool hides_cold;	/* members and instructions without samples */
 	int map_size;		/* enum map_size */
 	GHashTable *listings;	/* by function: see browser_listing() */
 	guint read_messages;	/* how many of log_history() the user has had on the screen */
 
-	/* These read the inputs again, so they may be NULL until a screen needs them. */
-	struct call_graph *graph;
-	struct sharing *sharing;
-	struct advisor *advisor;
 	GPtrArray *ranking; /* from the advisor */
 };
 

@@ -7,11 +7,7 @@
 
 static struct table *build(struct screen *screen, GError **error)
 {
-	struct browser *browser = screen->browser;
-
-	if (!browser->sharing)
-		browser->sharing = sharing_create(browser->session, NULL, error);
-	return browser->sharing ? view_sharing(browser->sharing, screen->type, FOR_PEOPLE) : NULL;
+	return view_sharing(screen->browser->analyses->sharing, screen->type, FOR_PEOPLE);
 }
 
 /* A pair has several rows. */
@@ -35,10 +31,10 @@ static const struct sharing_user *user_of(struct screen *screen, const struct ro
 		side |= above->cells[MEMBER_COLUMN].kind != CELL_EMPTY;
 		place += !side;
 	}
-	const GArray *users = pair->sides[side].users;
+	const GPtrArray *users = pair->sides[side].users;
 
 	for (guint i = 0; i < users->len; i++) {
-		const struct sharing_user *user = &g_array_index(users, struct sharing_user, i);
+		const struct sharing_user *user = users->pdata[i];
 		const char *name = session_symbol(screen->browser->session, user->site);
 
 		if (g_ptr_array_find(functions, name, NULL))
@@ -47,7 +43,7 @@ static const struct sharing_user *user_of(struct screen *screen, const struct ro
 			return user;
 		g_ptr_array_add(functions, (char *)name);
 	}
-	return &g_array_index(users, struct sharing_user, 0);
+	return users->pdata[0];
 }
 
 static struct screen *enter(struct screen *screen, const struct row *row, GError **error)

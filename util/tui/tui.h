@@ -2,6 +2,7 @@
 /* Browsing a session on a terminal. */
 #pragma once
 
+#include "util/view/analyses.h"
 #include "util/view/views.h"
 
 struct tui_options {
@@ -16,5 +17,5 @@ struct tui_options {
 
 /* Whether standard output is a terminal that we can draw on, with a keyboard. */
 bool tui_is_possible(GError **error);
-/* Returns when the user quits. */
-bool tui_run(struct session *session, const struct tui_options *options, GError **error);
+/* The session has been read, and @analyses has callers. Returns when the user quits. */
+bool tui_run(struct analyses *analyses, const struct tui_options *options, GError **error);

@@ -3,8 +3,6 @@
 
 #include "util/base/progress.h"
 
-/* Past this, reading the inputs for screens that may never be opened delays the first too much. */
-#define MAX_EAGER_SAMPLES 500000
 /* A function with more instructions takes a noticeable time to disassemble. */
 #define LONG_FUNCTION 5000
 
@@ -31,20 +29,10 @@ static void ignore_stack(const struct hit *hit, const struct histogram_row *grou
 {
 }
 
-/* What fails here is tried again by its screen, which can say why. */
 void warm_up(struct browser *browser)
 {
-	struct session *session = browser->session;
-
 	read_lines(browser);
-	if (session->metrics.samples > MAX_EAGER_SAMPLES)
-		return;
-	browser->graph = call_graph_create(session, NULL, NULL);
-	if (browser->graph)
-		call_graph_visit(browser->graph, &(struct stack_visitor){ .visit = ignore_stack },
-				 NULL);
-	browser->sharing = sharing_create(session, NULL, NULL);
-	browser->advisor = advisor_create(session, NULL, NULL, NULL);
-	if (browser->advisor)
-		browser->ranking = advisor_rank(browser->advisor);
+	call_graph_visit(browser->analyses->graph, &(struct stack_visitor){ .visit = ignore_stack },
+			 NULL);
+	browser->ranking = advisor_rank(browser->analyses->advisor);
 }

@@ -200,7 +200,7 @@ static GPtrArray *name_frames(struct session *session, const struct alloc_stack 
 						session, "%s %s", function,
 						session_line_name(session, &inlined[j].line)));
 		}
-		g_ptr_array_add(names, (char *)alloc_frame_name(session, frame));
+		g_ptr_array_add(names, (char *)session_frame_name(session, frame));
 	}
 	return names;
 }

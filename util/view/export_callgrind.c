@@ -213,7 +213,7 @@ static void write_header(struct exporter *exporter)
 	      exporter->out);
 	write_text(exporter->out, "cmd: ", info->command_line ?: info->name);
 	fputs("positions: line\n", exporter->out);
-	if (info->format != PROFILE_CALLGRIND) {
+	if (!(info->gives & GIVES_EXACT_COUNTS)) {
 		/* Viewers show the first event, so that must be in proportion to the weight. */
 		if (!metrics->has_equal_samples)
 			add_column(exporter, names, "weight", metrics_weight_name(metrics),

@@ -24,14 +24,13 @@ EMBED(html_script, CONTENT("elements.js") CONTENT("heat_map.js") CONTENT("type_p
 static char *plain_report(struct session *session, const struct metric *metric, GError **error)
 {
 	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(table_t) table = html_overview(session, metric, "type,member", error);
+	g_autoptr(table_t) table = html_overview(session, metric, "type,member");
 	g_autofree char *text = NULL;
 	size_t size;
-	FILE *stream = table ? open_memstream(&text, &size) : NULL;
+	FILE *stream = open_memstream(&text, &size);
 
 	if (!stream) {
-		if (table)
-			error_set(error, "there is no memory for the page");
+		error_set(error, "there is no memory for the page");
 		return NULL;
 	}
 	view_add_summary(table, session, summary);
@@ -40,11 +39,11 @@ static char *plain_report(struct session *session, const struct metric *metric, 
 	return g_markup_escape_text(text, -1);
 }
 
-bool html_write(FILE *out, struct session *session, const struct histogram_order *order,
+bool html_write(FILE *out, const struct analyses *analyses, const struct histogram_order *order,
 		GError **error)
 {
-	json_auto_t *report = html_report(session, order, DATA_LIMIT, error);
-	g_autofree char *plain = report ? plain_report(session, order->metric, error) : NULL;
+	json_auto_t *report = html_report(analyses, order, DATA_LIMIT);
+	g_autofree char *plain = plain_report(analyses->session, order->metric, error);
 
 	if (!plain)
 		return false;

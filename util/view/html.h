@@ -4,8 +4,11 @@
 
 #include <stdio.h>
 
-#include "util/report/histogram.h"
+#include "util/view/analyses.h"
+
+/* What the session must keep for the page. */
+#define HTML_FIELDS HIT_THREAD
 
 /* The order's metric gives the heat, and types below its limit are left out. */
-bool html_write(FILE *out, struct session *session, const struct histogram_order *order,
+bool html_write(FILE *out, const struct analyses *analyses, const struct histogram_order *order,
 		GError **error);

@@ -2,6 +2,7 @@
 /* What the page's script is given. Every string in it is printable text, never markup. */
 #pragma once
 
+#include "util/view/analyses.h"
 #include "util/view/views.h"
 
 /*
@@ -20,12 +21,11 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 json_t *html_users(const GPtrArray *rows, const struct metric *metric, double whole);
 
 /* The first rows of the report by @keys. The rows' items must not be used. */
-struct table *html_overview(struct session *session, const struct metric *metric, const char *keys,
-			    GError **error);
+struct table *html_overview(struct session *session, const struct metric *metric, const char *keys);
 
 /* All of it. Details are left out, the coldest types' first, once it nears @size_limit as text. */
-json_t *html_report(struct session *session, const struct histogram_order *order, size_t size_limit,
-		    GError **error);
+json_t *html_report(const struct analyses *analyses, const struct histogram_order *order,
+		    size_t size_limit);
 
 /* @data as text that can stand inside a script element. The caller frees it. */
 char *html_dump(const json_t *data);

@@ -10,7 +10,7 @@ struct report {
 	struct session *session;
 	const struct histogram_order *order;
 	struct instances *instances;
-	struct sharing *sharing;
+	const struct sharing *sharing;
 	struct advisor *advisor;
 	size_t room; /* the bytes that may still be added */
 };
@@ -93,7 +93,7 @@ static struct histogram *count_by(struct session *session, const char *names)
 	struct sort_keys keys = { 0 };
 
 	sort_keys_parse(&keys, names, NULL);
-	return histogram_of_session(session, &keys, NULL);
+	return histogram_of_session(session, &keys);
 }
 
 static json_t *html_types(struct report *report)
@@ -128,28 +128,22 @@ static json_t *html_types(struct report *report)
 	return list;
 }
 
-struct table *html_overview(struct session *session, const struct metric *metric, const char *keys,
-			    GError **error)
+struct table *html_overview(struct session *session, const struct metric *metric, const char *keys)
 {
 	struct report_options options = { .audience = FOR_PEOPLE,
 					  .shows_samples = true,
 					  .max_rows = OVERVIEW_ROWS };
 
 	sort_keys_parse(&options.keys, keys, NULL);
-	g_autoptr(histogram_t) histogram = report_histogram(session, &options, error);
+	g_autoptr(histogram_t) histogram = report_histogram(session, &options);
 
-	return histogram ? view_report(histogram, &options, &(struct histogram_order){ metric })
-			 : NULL;
+	return view_report(histogram, &options, &(struct histogram_order){ metric });
 }
 
-static bool add_overview(struct report *report, json_t *tables, const char *title, const char *keys,
-			 GError **error)
+static void add_overview(struct report *report, json_t *tables, const char *title, const char *keys)
 {
-	struct table *table = html_overview(report->session, report->order->metric, keys, error);
-
-	if (table)
-		set_if_room(report, tables, title, convert(table));
-	return table;
+	set_if_room(report, tables, title,
+		    convert(html_overview(report->session, report->order->metric, keys)));
 }
 
 /* Whoever is sent the page has not seen standard error. The summary's notices went there too. */
@@ -193,20 +187,20 @@ static json_t *html_summary(struct session *session, const struct metric *metric
 			 json_object_get(table->properties, "outcomes"), "inputs", inputs);
 }
 
-json_t *html_report(struct session *session, const struct histogram_order *order, size_t size_limit,
-		    GError **error)
+json_t *html_report(const struct analyses *analyses, const struct histogram_order *order,
+		    size_t size_limit)
 {
-	g_autoptr(instances_t) instances = instances_create(session, NULL, error);
-	g_autoptr(sharing_t) sharing = instances ? sharing_create(session, NULL, error) : NULL;
-	g_autoptr(advisor_t) advisor = sharing ? advisor_create(session, NULL, NULL, error) : NULL;
-	struct report report = { session, order, instances, sharing, advisor, size_limit };
+	struct session *session = analyses->session;
+	const struct sharing *sharing = analyses->sharing;
+	struct report report = { session,	    order,     analyses->instances, sharing,
+				 analyses->advisor, size_limit };
 	json_auto_t *tables = json_object();
 
-	if (!advisor || !add_overview(&report, tables, "Members", "type,member", error) ||
-	    !add_overview(&report, tables, "Functions", "sym,dso", error) ||
-	    !add_overview(&report, tables, "Threads", "comm", error))
-		return NULL;
-	g_autoptr(GPtrArray) ranking = advisor_rank(advisor);
+	add_overview(&report, tables, "Members", "type,member");
+	add_overview(&report, tables, "Functions", "sym,dso");
+	add_overview(&report, tables, "Threads", "comm");
+
+	g_autoptr(GPtrArray) ranking = advisor_rank(report.advisor);
 
 	set_if_room(&report, tables, "Sharing", convert(view_sharing(sharing, NULL, FOR_PEOPLE)));
 	set_if_room(&report, tables, "Advice", convert(view_advice_ranking(ranking, FOR_PEOPLE)));

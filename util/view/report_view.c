@@ -38,16 +38,20 @@ static bool wants_functions(const struct report_options *options)
 	return is_about_data(options) && !options->chains;
 }
 
-struct histogram *report_histogram(struct session *session, const struct report_options *options,
-				   GError **error)
+struct sort_keys report_finest_keys(const struct report_options *options)
 {
 	struct sort_keys keys = options->keys;
 
 	if (wants_functions(options))
 		sort_keys_parse(&keys, "sym", NULL);
-	struct histogram *histogram = histogram_of_session(session, &keys, error);
+	return keys;
+}
 
-	return histogram ? report_nest(histogram, options) : NULL;
+struct histogram *report_histogram(struct session *session, const struct report_options *options)
+{
+	struct sort_keys keys = report_finest_keys(options);
+
+	return report_nest(histogram_of_session(session, &keys), options);
 }
 
 struct histogram *report_nest(struct histogram *finest, const struct report_options *options)

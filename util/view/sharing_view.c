@@ -59,7 +59,7 @@ static void add_side_for_people(struct table *table, struct session *session,
 	row->cells[8] = cell_of_threads(table, side, pair->in_kernel ? "CPU" : "thread",
 					MAX_LISTED_THREADS);
 	for (guint i = 0; i < side->users->len && listed->len < MAX_LISTED_USERS; i++) {
-		struct site *site = g_array_index(side->users, struct sharing_user, i).site;
+		struct site *site = sharing_user_at(side, i)->site;
 		const char *symbol = session_symbol(session, site);
 
 		if (g_ptr_array_find(listed, symbol, NULL))
@@ -119,7 +119,7 @@ static void add_pair_for_programs(struct table *table, const struct sharing *sha
 	*cell++ = cell_integer(CELL_ADDRESS, pair->line);
 	*cell++ = cell_text(table, STYLE_PLAIN, pair->sides[1].type_text);
 	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
-		struct site *site = g_array_index(side->users, struct sharing_user, 0).site;
+		struct site *site = sharing_user_at(side, 0)->site;
 
 		*cell++ = cell_text(table, STYLE_PLAIN, side->variable);
 		*cell++ = cell_text(table, STYLE_PLAIN, side_op(side));

@@ -45,7 +45,7 @@ static void add_sample_line(struct table *table, struct session *session,
 
 	if (summary->samples != total)
 		g_string_printf(line, "%s of ", COUNT_TEXT(summary->samples));
-	if (profile_info(session->inputs[0].profile)->format == PROFILE_CALLGRIND)
+	if (session->gives & GIVES_EXACT_COUNTS)
 		g_string_append_printf(line, "%s events counted by callgrind (%s)",
 				       COUNT_TEXT(total), events);
 	else
@@ -215,7 +215,7 @@ static json_t *json_of_events(const struct metrics *metrics)
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		const struct sampled_event *event = metrics_event(metrics, i);
 
-		if (!event->total.samples && !event->counter)
+		if (!event->total.samples && !event->has_columns)
 			continue;
 		json_array_append_new(events, json_pack("{so so sI sI sI ss sb}", "name",
 							json_printable(event->name), "description",

@@ -26,9 +26,10 @@ struct report_options {
 	u32 max_rows; /* 0: all that reach the limit */
 };
 
-/* Count what view_report() needs, which for people includes each row's hottest functions. */
-struct histogram *report_histogram(struct session *session, const struct report_options *options,
-				   GError **error);
+/* The keys that view_report() needs, which for people include each row's hottest functions. */
+struct sort_keys report_finest_keys(const struct report_options *options);
+/* Count by those, from what the session has kept. */
+struct histogram *report_histogram(struct session *session, const struct report_options *options);
 /* The last step of that: sum @finest into the levels that are shown. The result owns it. */
 struct histogram *report_nest(struct histogram *finest, const struct report_options *options);
 /* Sorts @histogram. Items are struct histogram_row. */
