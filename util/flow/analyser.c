@@ -2,6 +2,7 @@
 #include "util/flow/analyser.h"
 
 #include "util/flow/coroutine.h"
+#include "util/flow/explain.h"
 #include "util/flow/resolve.h"
 
 /* A switch inside a case may show only once the outer table is known. */
@@ -115,7 +116,7 @@ static bool is_too_large(const struct function_info *info)
 	return size > CODE_MAX_BYTES;
 }
 
-static bool ssa_code(struct ssa *ssa, struct cfg *cfg, const struct code *code)
+static bool build_ssa(struct ssa *ssa, struct cfg *cfg, const struct code *code)
 {
 	g_autoptr(GArray) tables = jump_tables_new();
 	int round = 0;
@@ -162,7 +163,7 @@ static void analyse(struct analyser *analyser, GArray *saved_pointers, inference
 	};
 
 	code_decode(&code, analyser->insns);
-	if (code.entry != NONE && ssa_code(&analyser->ssa, &cfg, &code)) {
+	if (code.entry != NONE && build_ssa(&analyser->ssa, &cfg, &code)) {
 		if (!code.debug || !symbol ||
 		    !code.debug->ops->signature(code.debug, symbol, 0, &signature))
 			signature.prototype = NULL;
@@ -186,6 +187,17 @@ static void make_function(struct inference *inference, const struct signature *s
 	*(struct function **)context = function;
 }
 
+static void make_explanation(struct inference *inference, const struct signature *signature,
+			     void *context)
+{
+	struct function *function;
+
+	inference->explanation = explanation_create(inference->code->count);
+	make_function(inference, signature, &function);
+	function_destroy(function);
+	*(struct explanation **)context = inference->explanation;
+}
+
 struct coroutine {
 	const struct symbol *body;
 	GArray *saved_pointers;
@@ -198,13 +210,12 @@ static void read_ramp(struct inference *inference, const struct signature *signa
 	coroutine_read_ramp(inference, coroutine->body, coroutine->saved_pointers);
 }
 
-struct function *analyser_run(struct analyser *analyser)
+static void analyse_selected(struct analyser *analyser, inference_user *use, void *context)
 {
 	struct image *image = analyser->image;
 	const struct symbol *symbol = image_symbol_at(image, analyser->info.entry);
 	const struct symbol *ramp = symbol ? coroutine_ramp(image, symbol) : NULL;
 	g_autoptr(GArray) saved_pointers = NULL;
-	struct function *function = NULL;
 
 	if (ramp) {
 		saved_pointers = g_array_new(FALSE, FALSE, sizeof(struct saved_pointer));
@@ -212,6 +223,21 @@ struct function *analyser_run(struct analyser *analyser)
 		analyse(analyser, NULL, read_ramp, &(struct coroutine){ symbol, saved_pointers });
 		analyser_select(analyser, image, symbol);
 	}
-	analyse(analyser, saved_pointers, make_function, &function);
+	analyse(analyser, saved_pointers, use, context);
+}
+
+struct function *analyser_run(struct analyser *analyser)
+{
+	struct function *function = NULL;
+
+	analyse_selected(analyser, make_function, &function);
 	return function;
+}
+
+struct explanation *analyser_explain(struct analyser *analyser)
+{
+	struct explanation *explanation = NULL;
+
+	analyse_selected(analyser, make_explanation, &explanation);
+	return explanation;
 }

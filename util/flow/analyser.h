@@ -2,6 +2,7 @@
 /* One thread's analysis of function after function, with the debug info that it has open. */
 #pragma once
 
+#include "util/flow/explanation.h"
 #include "util/flow/function.h"
 #include "util/types/debug_info.h"
 
@@ -18,3 +19,5 @@ struct debug_info *analyser_debug_info(struct analyser *analyser, struct image *
 u64 analyser_select(struct analyser *analyser, struct image *image, const struct symbol *symbol);
 /* Analyse the function last selected. NULL if it is too large. */
 struct function *analyser_run(struct analyser *analyser);
+/* The same, but give the reasons instead of the answers. */
+struct explanation *analyser_explain(struct analyser *analyser);

@@ -112,16 +112,17 @@ void claim_own_signature(struct inference *inference, const struct signature *de
 	struct signature corrected;
 	const struct signature *signature =
 		convention_check(inference->ssa, NONE, declared, &corrected);
-	struct passing passing = { inference, inference->ssa->entry,
-				   source_at(code->entry, STRENGTH_DEFINITION, VIA_PARAMETER),
-				   true };
+	struct passing passing = {
+		inference, inference->ssa->entry,
+		source_at(code->entry, ORIGIN_PARAMETER, STRENGTH_DEFINITION, VIA_PARAMETER), true
+	};
 
 	claim_arguments(&passing, signature);
 	/* An altered copy may return nothing at all. */
 	for (u32 at = 0; at < code->count && (signature->follows_abi || signature->is_exported);
 	     at++) {
 		passing.registers = inference->ssa->steps[at].registers;
-		passing.source = source_at(at, STRENGTH_USE, VIA_LATER_USE);
+		passing.source = source_at(at, ORIGIN_RETURN, STRENGTH_USE, VIA_LATER_USE);
 		if (code->insns[at].control == CONTROL_RETURN && passing.registers)
 			claim_result(&passing, signature);
 	}
@@ -145,7 +146,7 @@ void claim_call(struct inference *inference, u32 at, const struct signature *sig
 	struct value results[SSA_ARGUMENT_REGS] = { 0 };
 	struct signature corrected;
 	struct passing passing = { inference, inference->ssa->steps[at].registers,
-				   source_at(at, STRENGTH_USE, VIA_LATER_USE) };
+				   source_at(at, ORIGIN_ARGUMENT, STRENGTH_USE, VIA_LATER_USE) };
 
 	if (!passing.registers)
 		return;
@@ -157,6 +158,6 @@ void claim_call(struct inference *inference, u32 at, const struct signature *sig
 	     regs &= regs - 1)
 		results[__builtin_ctzll(regs)] = call_result(inference, at, __builtin_ctzll(regs));
 	passing.registers = results;
-	passing.source = source_at(at, STRENGTH_DEFINITION, VIA_RETURN);
+	passing.source = source_at(at, ORIGIN_RESULT, STRENGTH_DEFINITION, VIA_RETURN);
 	claim_result(&passing, signature);
 }

@@ -48,11 +48,25 @@ static int fit_bonus(const struct candidate *candidate)
 	return BONUS_PART;
 }
 
-static int score_access(const struct candidate *candidate)
+static void reject(struct candidate *candidate, enum standing why)
 {
-	int bonus = candidate->placement == PLACED_INSIDE ? fit_bonus(candidate) : SCORE_REJECTED;
+	candidate->score = SCORE_REJECTED;
+	candidate->rejection = why;
+}
 
-	return bonus == SCORE_REJECTED ? bonus : candidate->rank + bonus;
+static void score_access(struct candidate *candidate, bool is_kernel)
+{
+	int bonus;
+
+	candidate->rejection = 0;
+	if (candidate->placement != PLACED_INSIDE)
+		reject(candidate, STANDING_OUTSIDE);
+	else if (is_kernel && candidate_overruns(candidate))
+		reject(candidate, STANDING_OVERRUN);
+	else if ((bonus = fit_bonus(candidate)) == SCORE_REJECTED)
+		reject(candidate, STANDING_MISFIT);
+	else
+		candidate->score = candidate->rank + bonus;
 }
 
 static bool holds(const struct candidate *outer, const struct candidate *inner)
@@ -83,14 +97,19 @@ static bool agree(const struct candidate *a, const struct candidate *b)
 		a->pointer.offset == b->pointer.offset);
 }
 
+static bool are_two_variables_here(const struct candidate *a, const struct candidate *b)
+{
+	return a->rank >= RANK_OUTER_VARIABLE && a->source.variable != NONE &&
+	       b->source.variable != NONE && !a->distance && !b->distance &&
+	       a->source.variable != b->source.variable;
+}
+
 /* Between equals that disagree: positive if @a is to be believed, and 0 if nothing tells. */
 static int break_tie(const struct candidates *candidates, const struct candidate *a,
 		     const struct candidate *b)
 {
 	/* A cast is declared after what it casts, and an inlined call comes after its caller's. */
-	if (a->rank >= RANK_OUTER_VARIABLE && a->source.variable != NONE &&
-	    b->source.variable != NONE && !a->distance && !b->distance &&
-	    a->source.variable != b->source.variable)
+	if (are_two_variables_here(a, b))
 		return a->source.variable > b->source.variable ? 1 : -1;
 	/* The frame is reused, so the claim made nearest is about what is there now. */
 	if (candidates->is_in_frame || a->rank >= RANK_EARLIER)
@@ -98,7 +117,8 @@ static int break_tie(const struct candidates *candidates, const struct candidate
 	return 0;
 }
 
-static struct candidate *take_best(struct candidates *candidates, bool *is_tied)
+/* The candidate with the top score, or NULL if there is none or equals disagree. */
+static struct candidate *take_best(struct candidates *candidates)
 {
 	struct candidate *best = NULL;
 
@@ -108,11 +128,25 @@ static struct candidate *take_best(struct candidates *candidates, bool *is_tied)
 		     (other->score == best->score && break_tie(candidates, other, best) > 0)))
 			best = other;
 	}
-	*is_tied = false;
-	for_each_candidate(other, candidates)
-		*is_tied |= best && other != best && other->score == best->score &&
-			    !break_tie(candidates, other, best) && !agree(other, best);
-	return *is_tied ? NULL : best;
+	if (!best) {
+		candidates->decision =
+			candidates->count ? DECISION_ALL_REJECTED : DECISION_NO_CLAIM;
+		return NULL;
+	}
+	candidates->decision = DECISION_BEST_SCORE;
+	for_each_candidate(other, candidates) {
+		if (other == best || other->score != best->score)
+			continue;
+		if (break_tie(candidates, other, best)) {
+			candidates->decision = are_two_variables_here(other, best)
+						       ? DECISION_LAST_VARIABLE
+						       : DECISION_NEAREST;
+		} else if (!agree(other, best)) {
+			candidates->decision = DECISION_TIED;
+			return NULL;
+		}
+	}
+	return best;
 }
 
 /* A buffer such as skb->cb yields to a struct that the code lays over it. */
@@ -129,7 +163,7 @@ static void drop_cast_buffers(struct candidates *candidates)
 			    !agree(cast, buffer) &&
 			    (!cast->match.is_in_buffer ||
 			     cast->match.buffer_offset < buffer->match.buffer_offset))
-				buffer->score = SCORE_REJECTED;
+				reject(buffer, STANDING_CAST_BUFFER);
 		}
 	}
 }
@@ -202,6 +236,20 @@ static bool is_loose_hint(const struct candidate *best)
 	       best->match.fit == FIT_SEVERAL && best->span.width <= sizeof(u64);
 }
 
+/* Whether the top score is not enough. If so, @candidates->decision says why. */
+static bool is_doubted(struct candidates *candidates, const struct candidate *best)
+{
+	if (is_contradicted(candidates, best))
+		candidates->decision = DECISION_CONTRADICTED;
+	else if (is_recast(candidates, best))
+		candidates->decision = DECISION_RECAST;
+	else if (is_loose_hint(best))
+		candidates->decision = DECISION_LOOSE_HINT;
+	else
+		return false;
+	return true;
+}
+
 /* An outer type counts as proven only by a claim that holds on every path to here. */
 static struct candidate *widen(struct candidates *candidates, struct candidate *best)
 {
@@ -217,8 +265,10 @@ static struct candidate *widen(struct candidates *candidates, struct candidate *
 		if (!type_same(other->span.type, widest->span.type) && holds(other, widest))
 			widest = other;
 	}
-	if (widest != best)
+	if (widest != best) {
 		candidates->inner = best->span.type;
+		candidates->decision = DECISION_WIDENED;
+	}
 	return widest;
 }
 
@@ -250,12 +300,16 @@ static struct candidate *look_outside(struct candidates *candidates, struct infe
 	if (largest->placement == PLACED_NEIGHBOUR && largest->rank > RANK_HINT &&
 	    fit_bonus(largest) >= (largest->pointer.stride ? BONUS_PART : BONUS_SEVERAL) &&
 	    candidate_has_neighbours(largest, candidates, inference))
-		return largest;
-	if (needs_footprints(inference))
-		return candidate_find_by_footprint(largest, inference, candidates->value, width)
-			       ? largest
-			       : NULL;
-	return candidate_find_container(largest, inference, candidates->at, width) ? largest : NULL;
+		candidates->decision = DECISION_NEIGHBOUR;
+	else if (needs_footprints(inference) &&
+		 candidate_find_by_footprint(largest, inference, candidates->value, width))
+		candidates->decision = DECISION_FOOTPRINT;
+	else if (!needs_footprints(inference) &&
+		 candidate_find_container(largest, inference, candidates->at, width))
+		candidates->decision = DECISION_CONTAINER;
+	else
+		return NULL;
+	return largest;
 }
 
 /* The bytes belong to no known object, but a variable with their value gives their own type. */
@@ -269,29 +323,32 @@ static struct candidate *choose_copy(struct candidates *candidates, struct infer
 	if (!source || width != sizeof(u64))
 		return NULL;
 	candidates->count = 0;
+	candidates->decision = DECISION_COPY;
 	candidates_add(candidates, pointer, source, RANK_EARLIER, 0);
 	candidate_place(candidates->items, width);
 	return candidates->items;
+}
+
+void candidates_score(struct candidates *candidates, struct inference *inference,
+		      struct value address, u32 at, u32 width)
+{
+	candidates_gather(candidates, inference, address, at);
+	for_each_candidate(candidate, candidates) {
+		candidate_place(candidate, width);
+		score_access(candidate, inference->code->is_kernel);
+	}
+	drop_cast_buffers(candidates);
 }
 
 static struct candidate *choose_one_place(struct candidates *candidates,
 					  struct inference *inference, struct value address, u32 at,
 					  u32 width)
 {
-	candidates_gather(candidates, inference, address, at);
-	for_each_candidate(candidate, candidates) {
-		candidate_place(candidate, width);
-		candidate->score = inference->code->is_kernel && candidate_overruns(candidate)
-					   ? SCORE_REJECTED
-					   : score_access(candidate);
-	}
-	drop_cast_buffers(candidates);
+	candidates_score(candidates, inference, address, at, width);
 
-	bool is_tied;
-	struct candidate *best = take_best(candidates, &is_tied);
+	struct candidate *best = take_best(candidates);
 
-	if (is_tied || (best && (is_contradicted(candidates, best) || is_recast(candidates, best) ||
-				 is_loose_hint(best)))) {
+	if (best ? is_doubted(candidates, best) : candidates->decision == DECISION_TIED) {
 		bool is_downcast = true;
 
 		for_each_candidate(other, candidates)
@@ -312,9 +369,13 @@ static struct candidate *choose_one_place(struct candidates *candidates,
 
 	/* A pointer to a scalar may be one to a member, and the access to another member. */
 	candidates->reason = REASON_NONE;
-	return look_outside(candidates, inference, width)
-		       ?: candidates->reason == REASON_OUTSIDE_TYPE ? NULL
-								    : best;
+
+	struct candidate *record = look_outside(candidates, inference, width);
+
+	if (record || candidates->reason != REASON_OUTSIDE_TYPE)
+		return record ?: best;
+	candidates->decision = DECISION_SCALAR_OR_MEMBER;
+	return NULL;
 }
 
 /* The answer for the first of @places with the others added, if they are all in one record. */
@@ -375,6 +436,7 @@ const struct candidate *choose_access(struct candidates *candidates, struct infe
 						best->span.type->language != LANGUAGE_RUST))))
 		return best;
 	*candidates = other;
+	candidates->decision = DECISION_ALTERNATIVES;
 	return &candidates->items[either - other.items];
 }
 
@@ -401,8 +463,8 @@ const struct candidate *choose_pointer(struct candidates *candidates, struct inf
 			candidate->score += BONUS_BEFORE;
 	}
 	drop_cast_buffers(candidates);
-	bool is_tied;
-	struct candidate *best = take_best(candidates, &is_tied);
+
+	struct candidate *best = take_best(candidates);
 
 	return best && best->placement == PLACED_INSIDE ? widen(candidates, best) : best;
 }

@@ -4,20 +4,6 @@
 
 #include "util/flow/claim.h"
 
-/* How far a claim can be trusted at one instruction. */
-enum rank {
-	RANK_NONE,
-	RANK_HINT,
-	RANK_ELSEWHERE, /* made on another path through the function */
-	RANK_LATER,	/* made on some path from here */
-	RANK_EARLIER,	/* made on every path to here */
-	RANK_DEFINITION,
-	RANK_OUTER_VARIABLE, /* of a function that this code is inlined into */
-	RANK_OUTER_LOCATED,  /* and the debug info places it there at this very instruction */
-	RANK_OWN_VARIABLE,
-	RANK_OWN_LOCATED,
-};
-
 /* How an address lies in a claim's type. */
 enum placement {
 	PLACED_OUTSIDE,
@@ -31,6 +17,7 @@ struct candidate {
 	u32 distance; /* in instructions from its source */
 	u8 rank;
 	u8 placement;
+	u8 rejection; /* 0, or the enum standing that says why it has no score */
 	int score;
 	struct type_span span; /* unless it is placed outside */
 	struct span_match match;
@@ -44,6 +31,7 @@ struct candidates {
 	struct value value;
 	u32 at;
 	enum reason reason; /* if nothing is chosen */
+	enum decision decision;
 	bool is_in_frame;
 	s64 frame_offset;
 	struct type *inner; /* what the chosen type was widened from */
@@ -64,7 +52,10 @@ void candidates_add(struct candidates *candidates, struct pointer pointer,
 void candidates_add_global(struct candidates *candidates, struct inference *inference, u32 index,
 			   s64 offset, u64 stride, bool is_percpu);
 
-/* candidates.c: the type of the @width bytes at @address, or NULL and @candidates->reason. */
+/* candidates.c: gather the claims on the @width bytes at @address, and score or reject each. */
+void candidates_score(struct candidates *candidates, struct inference *inference,
+		      struct value address, u32 at, u32 width);
+/* The type of the @width bytes at @address, or NULL and @candidates->reason. */
 const struct candidate *choose_access(struct candidates *candidates, struct inference *inference,
 				      struct value address, u32 at, u32 width);
 /* The type that @value points to or near, whatever is done with it; or NULL. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "util/flow/access.h"
+#include "util/flow/explanation.h"
 #include "util/ssa/ssa.h"
 
 enum strength {
@@ -21,8 +22,9 @@ struct claim_source {
 	u32 variable; /* of STRENGTH_VARIABLE */
 	u8 strength;  /* enum strength */
 	u8 via;	      /* enum evidence */
-	bool is_lifelong;
-	bool is_copy;		      /* the variable only has the same value as the word there */
+	u8 origin;    /* enum origin */
+	bool is_lifelong : 1;
+	bool is_copy : 1;	      /* the variable only has the same value as the word there */
 	u64 piece_offset, piece_size; /* if only these bytes of an object are there */
 	/* These three are as in struct access. */
 	const char *name;
@@ -74,8 +76,9 @@ struct inference {
 	struct claim **buckets; /* see claim_bucket() */
 	u32 bucket_mask;
 	bool has_new_claims;
-	GHashTable *globals;	 /* struct symbol -> struct global; made on demand */
-	GArray *mentioned_types; /* see container.c; made on demand */
+	GHashTable *globals;		 /* struct symbol -> struct global; made on demand */
+	GArray *mentioned_types;	 /* see container.c; made on demand */
+	struct explanation *explanation; /* see explain.h */
 };
 
 /* The image, the frame and a thread's block hold many objects, so claims on them go by place. */
@@ -106,9 +109,10 @@ void claim_object(struct inference *inference, struct value value, struct type *
 const struct claim_source *claim_copy_at(const struct inference *inference, struct value address,
 					 u32 at, struct type **type);
 
-static inline struct claim_source source_at(u32 at, enum strength strength, enum evidence via)
+static inline struct claim_source source_at(u32 at, enum origin origin, enum strength strength,
+					    enum evidence via)
 {
-	return (struct claim_source){ at, at, NONE, strength, via };
+	return (struct claim_source){ at, at, NONE, strength, via, origin };
 }
 
 /* variables.c: the claims of the debug info's variables. */

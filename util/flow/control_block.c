@@ -251,8 +251,11 @@ void resolve_control_blocks(struct inference *inference, struct function *functi
 	for (u32 i = 0; i < uses->len; i++) {
 		const struct use *use = &g_array_index(uses, struct use, i);
 
-		if (judge(use, overlay) == VERDICT_MEMBER &&
-		    !has_rival(inference, use, overlay, buffer_size))
-			name_member(use, overlay);
+		if (judge(use, overlay) != VERDICT_MEMBER ||
+		    has_rival(inference, use, overlay, buffer_size))
+			continue;
+		name_member(use, overlay);
+		if (inference->explanation)
+			inference->explanation->accesses[use->at].decision = DECISION_CONTROL_BLOCK;
 	}
 }

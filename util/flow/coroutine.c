@@ -93,7 +93,8 @@ void coroutine_claim_saved(struct inference *inference)
 		const struct saved_pointer *known = !load->is_store && load->address.node == frame
 							    ? saved_at(saved, load->address.offset)
 							    : NULL;
-		struct claim_source source = source_at(load->at, STRENGTH_DEFINITION, VIA_VARIABLE);
+		struct claim_source source =
+			source_at(load->at, ORIGIN_COROUTINE, STRENGTH_DEFINITION, VIA_VARIABLE);
 
 		if (!known || !known->pointee)
 			continue;

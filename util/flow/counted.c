@@ -148,5 +148,6 @@ const struct candidate *choose_counted_access(struct candidates *candidates,
 	if (!counted || (chosen && !type_same(chosen->span.type, counted->span.type)))
 		return chosen;
 	*candidates = exact;
+	candidates->decision = DECISION_COUNTED;
 	return &candidates->items[counted - exact.items];
 }

@@ -30,7 +30,7 @@ struct claim_source source_of_transfer(const struct candidate *holder, u32 at,
 				       enum strength strength)
 {
 	const struct leaf *leaf = &holder->match.leaves[0];
-	struct claim_source source = source_at(at, strength, holder->source.via);
+	struct claim_source source = source_at(at, ORIGIN_LOAD, strength, holder->source.via);
 
 	if (leaf->member) {
 		source.via = VIA_MEMBER;
@@ -78,6 +78,7 @@ static bool derive_from_copy(struct inference *inference, const struct node *nod
 
 	if (source) {
 		add_pointee(result, type_pointee(type));
+		result->source.origin = ORIGIN_LOCATION;
 		result->source.via = VIA_VARIABLE;
 		result->source.name = source->name;
 	}
@@ -257,6 +258,9 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 	if (result->source.strength != STRENGTH_HINT)
 		result->source.strength = strength;
 	result->source.variable = NONE;
+	result->source.origin = ORIGIN_JOIN;
+	result->source.from = result->source.to =
+		node->kind == NODE_PHI ? inference->cfg->blocks[node->at].first : node->at;
 }
 
 static bool store_result(struct inference *inference, struct facts *facts,
@@ -286,14 +290,16 @@ static bool store_result(struct inference *inference, struct facts *facts,
 bool derive_node(struct inference *inference, u32 index)
 {
 	const struct node *node = &inference->graph->nodes[index];
-	struct derivation result = { .source =
-					     source_at(node->at, STRENGTH_DEFINITION, VIA_MEMBER) };
+	struct derivation result = { .source = source_at(node->at, ORIGIN_LOAD, STRENGTH_DEFINITION,
+							 VIA_MEMBER) };
 
 	if (node->kind == NODE_LOAD && node->width == sizeof(u64)) {
 		derive_load(inference, node, &result);
 	} else if (node->kind == NODE_PHI || node->kind == NODE_SELECT) {
 		derive_join(inference, index, &result);
 	} else if (node->kind == NODE_SUM && node->number == 1) {
+		result.source.origin =
+			inference->code->is_kernel ? ORIGIN_KERNEL : ORIGIN_VIRTUAL_BASE;
 		derive_virtual_base(inference, node->a, node->b, &result);
 		derive_virtual_base(inference, node->b, node->a, &result);
 		if (inference->code->is_kernel)

@@ -148,6 +148,8 @@ static void run_task(struct work *work, struct analyser *analyser, struct task *
 
 	if (!work->visit) {
 		task->function = analyser_run(analyser);
+		if (task->function)
+			task->function->symbol = task->symbol;
 		return;
 	}
 	/* A cold part, or a label inside a function, is visited with its entry. */
@@ -242,6 +244,12 @@ const struct function *engine_function(struct engine *engine, struct image *imag
 
 	*reason = function ? REASON_NONE : REASON_TOO_LARGE;
 	return function;
+}
+
+struct explanation *engine_explain(struct engine *engine, const struct function *function)
+{
+	analyser_select(engine->analysers[0], function->image, function->symbol);
+	return analyser_explain(engine->analysers[0]);
 }
 
 void engine_sweep(struct engine *engine, struct image *image,

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/flow/explanation.h"
 #include "util/flow/function.h"
 
 struct engine;
@@ -28,6 +29,9 @@ void engine_prepare(struct engine *engine, const struct code_address *addresses,
  */
 const struct function *engine_function(struct engine *engine, struct image *image, u64 address,
 				       enum reason *reason);
+
+/* Analyse again a function that the engine gave, and say why. The caller destroys the result. */
+struct explanation *engine_explain(struct engine *engine, const struct function *function);
 
 /* Analyse every function of @image and keep none. @visit is called under a lock, in any order. */
 void engine_sweep(struct engine *engine, struct image *image,

@@ -52,6 +52,8 @@ struct function {
 	struct image *image;
 	const struct arch *arch;
 	u64 entry;
+	const struct symbol *
+		symbol; /* by which it was asked for, which may be its cold part; NULL in a sweep */
 	struct instruction *instructions; /* by address, cold parts included */
 	u32 count;
 	struct access *accesses; /* what the instructions point into */

@@ -39,7 +39,8 @@ static const struct global *global_of(struct inference *inference, const struct 
 static void add(struct candidates *candidates, const struct global *global, u64 address, u64 stride,
 		enum evidence via)
 {
-	struct claim_source source = source_at(candidates->at, STRENGTH_DEFINITION, via);
+	struct claim_source source =
+		source_at(candidates->at, ORIGIN_GLOBAL, STRENGTH_DEFINITION, via);
 	struct pointer pointer = { type_strip(global->type), address - global->address, stride,
 				   true };
 

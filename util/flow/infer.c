@@ -100,12 +100,13 @@ static void claim_transfer(struct inference *inference, const struct transfer *t
 	if (member && member->is_vptr)
 		return;
 	if (holder->source.via == VIA_FRAME && !member) {
+		source.origin = transfer->is_store ? ORIGIN_STORE : ORIGIN_LOAD;
 		source.strength = STRENGTH_VARIABLE;
 		source.variable = holder->source.variable;
 		source.to = MIN(transfer->at + 1, inference->code->count - 1);
 		source.strength = source.variable == NONE ? STRENGTH_USE : source.strength;
 	} else if (transfer->is_store) {
-		source = source_at(transfer->at, STRENGTH_USE, VIA_LATER_USE);
+		source = source_at(transfer->at, ORIGIN_STORE, STRENGTH_USE, VIA_LATER_USE);
 	}
 	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, source);
 }
@@ -158,7 +159,8 @@ static void hint(struct inference *inference, struct value value, struct pointer
 
 	if (value.node >= NODE_FIXED_COUNT && node->root != NODE_ZERO &&
 	    (pointer.offset != value.offset || !has_record(&inference->facts[value.node])))
-		claim_add(inference, value, pointer, source_at(at, STRENGTH_HINT, VIA_LATER_USE));
+		claim_add(inference, value, pointer,
+			  source_at(at, ORIGIN_LATER_VALUE, STRENGTH_HINT, VIA_LATER_USE));
 }
 
 /* What a node is claimed to point to, its operands probably point to as well. */

@@ -25,8 +25,9 @@ void kernel_claim_bases(struct inference *inference)
 		      !code->arch->is_page_array(node->number & -MAX_FOLDED_OFFSET))))
 			continue;
 		struct type *type = find_struct(code, is_current ? "task_struct" : "page");
-		struct claim_source source = source_at(code->entry, STRENGTH_DEFINITION,
-						       is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
+		struct claim_source source =
+			source_at(code->entry, ORIGIN_KERNEL, STRENGTH_DEFINITION,
+				  is_current ? VIA_CURRENT : VIA_PAGE_ARRAY);
 
 		source.name = is_current ? "current" : NULL;
 		if (type)

@@ -2,6 +2,7 @@
 #include "util/flow/resolve.h"
 
 #include "util/flow/counted.h"
+#include "util/flow/explain.h"
 #include "util/flow/folding.h"
 #include "util/flow/kernel.h"
 #include "util/flow/wide_access.h"
@@ -155,16 +156,25 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index,
 	const struct candidate *chosen =
 		choose_counted_access(&candidates, inference, address, at, width);
 
-	if (chosen && is_refuted(inference, at, chosen))
+	if (chosen && is_refuted(inference, at, chosen)) {
 		access->reason = REASON_CONFLICT;
-	else if (chosen && folding_leaves_in_doubt(inference, address))
+		candidates.decision = DECISION_REFUTED;
+	} else if (chosen && folding_leaves_in_doubt(inference, address)) {
 		access->reason = REASON_FOLDED;
-	else if (chosen)
+		candidates.decision = DECISION_FOLDED;
+	} else if (chosen) {
 		describe_typed(inference, at, &candidates, chosen, access);
-	else if (is_stack_operation(inference, at, address, &slots->saves))
+	} else if (is_stack_operation(inference, at, address, &slots->saves)) {
 		access->outcome = OUTCOME_STACK;
-	else
+	} else {
 		access->reason = reason_without_types(inference->code) ?: candidates.reason;
+	}
+
+	bool is_typed = access->outcome == OUTCOME_TYPED;
+
+	/* A second operand replaces the first one's answer only if it has a type. */
+	if (inference->explanation && (!index || is_typed))
+		explain_access(inference, &candidates, is_typed ? chosen : NULL, width);
 }
 
 static struct type *result_type(struct inference *inference, u32 at)

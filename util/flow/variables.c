@@ -36,6 +36,7 @@ static void claim_location(struct inference *inference, const struct location *l
 		location->variable,
 		STRENGTH_VARIABLE,
 		variable->is_parameter && !variable->scope ? VIA_PARAMETER : VIA_VARIABLE,
+		ORIGIN_LOCATION,
 		location->is_lifelong,
 		.name = variable->name,
 	};
