@@ -10,6 +10,7 @@ PACKAGE_LISTS = build \
 	$(call lists_for,dist deb,dist) \
 	$(call lists_for,lint lint-% format,lint) \
 	$(call lists_for,accuracy,accuracy) \
+	$(call lists_for,accuracy-heat,test) \
 	$(call lists_for,bench,bench) \
 	$(call lists_for,fuzz fuzz-%,fuzz) \
 	$(call lists_for,fuzz fuzz-% test-programs test-vm,test) \
