@@ -2,13 +2,22 @@
 #include "util/flow/boot_patches.h"
 #include "util/kernel/kernel.h"
 
-/* A paravirt call reads its target from memory only in the file. */
+/*
+ * A call through pv_ops does not count: it reads its target in the file, but boot makes it direct.
+ */
 static bool accesses_data(const struct insn *insn)
 {
 	return insn->mem_count && !insn->mem[0].is_stack && insn->control == CONTROL_NEXT;
 }
 
-/* A distribution's x86 kernel has a call through pv_ops where it will have sti or popf. */
+/*
+ * In an x86 kernel with paravirtualisation, this is a call through pv_ops in the file, and sti once
+ * the kernel has booted on real hardware:
+ *
+ *	local_irq_enable();
+ *
+ * The function that the slot starts out with shows which operation it is.
+ */
 static bool calls_unmasking(const struct code *code, const struct insn *insn)
 {
 	const struct mem_operand *slot = insn->mem;
@@ -41,7 +50,11 @@ static struct replacement read_replacement(const struct code *code, const struct
 	for (size_t at = 0; at < size; at += insn.length) {
 		code->arch->lower(code->decoder, bytes + at, size - at, patch->target + at, &insn);
 		replacement.unmasks |= insn.flags & INSN_INTERRUPTS_ON;
-		/* What is left of the place is filled with no-ops, and one of them is the next. */
+		/*
+		 * sti takes effect one instruction late. If the patch is shorter than its place,
+		 * that instruction is a no-op that fills the rest. If not, it is the one after the
+		 * place.
+		 */
 		replacement.unmasks_after_next = insn.flags & INSN_INTERRUPTS_LATE &&
 						 patch->start + at + insn.length == patch->end;
 		replacement.accesses |= accesses_data(&insn);
@@ -50,6 +63,13 @@ static struct replacement read_replacement(const struct code *code, const struct
 	return replacement;
 }
 
+/*
+ * The recording does not say which alternative the CPU got, so an instruction has the traits of
+ * all. In copy_to_user(), this is an access in the file, but a call on a CPU without fast string
+ * copies:
+ *
+ *	ALTERNATIVE("rep movsb", "call rep_movs_alternative", ALT_NOT(X86_FEATURE_FSRM))
+ */
 static void add_patch(const struct code *code, const struct hidden_edge *patch, u8 *traits)
 {
 	struct replacement replacement = read_replacement(code, patch);

@@ -17,6 +17,10 @@ static struct value register_value(const struct passing *passing, u8 reg)
 	return reg < SSA_ARGUMENT_REGS ? passing->registers[reg] : value_of(NODE_UNTRACKED);
 }
 
+/*
+ * Claim the argument or result that the ABI puts at @place. Only the function's own arguments are
+ * claimed on the stack: a callee's are at an offset from the stack pointer, and not from this CFA.
+ */
 static void claim_place(struct passing *passing, const struct abi_place *place, struct type *type)
 {
 	struct inference *inference = passing->inference;
@@ -38,7 +42,14 @@ static void claim_place(struct passing *passing, const struct abi_place *place, 
 	}
 }
 
-/* Rust has no fixed convention, but returns anything large through a pointer, as C does. */
+/*
+ * Rust has no fixed convention, but like C it returns a value of more than two words through a
+ * pointer in the first argument:
+ *
+ *	fn make() -> [u64; 4]
+ *
+ * That is not believed if the debug info has a parameter in the same register.
+ */
 static void claim_rust_result(struct passing *passing, const struct signature *signature)
 {
 	const struct arch *arch = passing->inference->code->arch;
@@ -63,6 +74,10 @@ static void claim_arguments(struct passing *passing, const struct signature *sig
 	struct abi_place place;
 	size_t count;
 
+	/*
+	 * Under another convention, or in a copy such as walk.isra.0 whose parameters were dropped
+	 * or split, only the registers that the callee's debug info names are known.
+	 */
 	if (!signature->follows_abi) {
 		if (signature->prototype->language == LANGUAGE_RUST)
 			claim_rust_result(passing, signature);
@@ -95,6 +110,9 @@ static void claim_result(struct passing *passing, const struct signature *signat
 	struct abi_cursor cursor;
 	struct abi_place place;
 
+	/*
+	 * Of the other conventions, a few return a pointer where C does; none is trusted further.
+	 */
 	if (signature->convention == CONVENTION_GO || signature->convention == CONVENTION_UNKNOWN ||
 	    (!signature->follows_abi && type_strip(type)->kind != TYPE_POINTER))
 		return;
@@ -118,7 +136,14 @@ void claim_own_signature(struct inference *inference, const struct signature *de
 	};
 
 	claim_arguments(&passing, signature);
-	/* An altered copy may return nothing at all. */
+	/*
+	 * What a function returns has its result's type, which is often all that types a fresh
+	 * allocation:
+	 *
+	 *	struct point *make(void) { void *p = malloc(24); ((long *)p)[1] = 0; return p; }
+	 *
+	 * But a local copy that the optimiser has altered may no longer return anything.
+	 */
 	for (u32 at = 0; at < code->count && (signature->follows_abi || signature->is_exported);
 	     at++) {
 		passing.registers = inference->ssa->steps[at].registers;

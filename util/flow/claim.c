@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/claim.h"
 
-/* In one list, which bounds the time. The first are the strongest: definitions and variables. */
+/*
+ * The most in one list, which bounds the time. Prototypes and variables claim first, so are kept.
+ */
 #define MAX_CLAIMS 256
 #define MIN_STRETCH 64
 
@@ -38,6 +40,9 @@ static struct claim *find_claim(struct inference *inference, u32 node,
 	return *list = claim;
 }
 
+/*
+ * Extend one of the last few sources if @source only continues it, as a location's next range does.
+ */
 static bool merge_source(struct claim *claim, const struct claim_source *source)
 {
 	for (u32 i = claim->source_count; i-- && claim->source_count - i < 8;) {
@@ -64,7 +69,10 @@ void claim_add(struct inference *inference, struct value value, struct pointer p
 		facts->is_void_pointer = true;
 		return;
 	}
-	/* These nodes stand for many objects, so a claim must keep to its own bytes. */
+	/*
+	 * The frame, the image and a thread's block hold many objects, so passing &local to a
+	 * function that takes a struct point * says nothing of the bytes after that point.
+	 */
 	pointer.is_object |= value.node < NODE_PAGE_ARRAY && value.node != NODE_CURRENT;
 	pointer.offset -= value.offset;
 
@@ -112,6 +120,15 @@ void claim_object(struct inference *inference, struct value value, struct type *
 		  source);
 }
 
+/*
+ * The debug info may place a variable in the very word that it was read from, as "p is at 16(%rdi)"
+ * for:
+ *
+ *	struct point *p = owner->data;
+ *
+ * That range often starts only after the load, so it counts anywhere in the basic block where it
+ * starts.
+ */
 const struct claim_source *claim_copy_at(const struct inference *inference, struct value address,
 					 u32 at, struct type **type)
 {

@@ -16,6 +16,7 @@ struct search {
 	bool has_found, is_ambiguous;
 };
 
+/* Note the struct that @type points to, if it is one. */
 static void mention(GArray *mentions, struct type *type, u32 scope, bool is_located)
 {
 	struct mention entry = { type ? type_pointee(type) : NULL, scope, is_located };
@@ -24,6 +25,15 @@ static void mention(GArray *mentions, struct type *type, u32 scope, bool is_loca
 		g_array_append_val(mentions, entry);
 }
 
+/*
+ * The structs that the function's local variables and inlined calls point to. The result of a cast
+ * seldom has a location, since it is only another pointer plus a constant, but its type is still
+ * listed:
+ *
+ *	struct job *job = container_of(link, struct job, queue);
+ *
+ * A parameter makes its own claim, so it is left out, except in the kernel if it has no location.
+ */
 const GArray *mentioned_types(struct inference *inference)
 {
 	const struct function_info *info = inference->code->info;
@@ -63,10 +73,16 @@ static bool try_container(struct search *search, struct type *outer, u64 positio
 	if (trial.pointer.offset < 0 || (u64)trial.pointer.offset >= outer->size)
 		return false;
 	candidate_place(&trial, search->width);
-	/* Flags are tested a byte at a time. */
+	/*
+	 * The access must start at a member, except that `flags & BIT(9)` reads one byte inside it.
+	 */
 	if (trial.placement != PLACED_INSIDE ||
 	    trial.match.fit < (search->width == 1 ? FIT_PART : FIT_SEVERAL))
 		return true;
+	/*
+	 * Two structs that fit are no rivals if one holds the other there. The inner one is the
+	 * answer.
+	 */
 	if (!search->has_found ||
 	    type_embeds(found->type, found->offset, trial.span.type, trial.span.offset))
 		search->found = trial;
@@ -140,7 +156,9 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 				 MAX_STEPS };
 	struct debug_info *debug = inference->code->debug;
 
-	/* An index in steps of the whole type means an array of it. */
+	/*
+	 * An access inside the type needs no container, and steps of its size mean an array of it.
+	 */
 	if (!search.inner_type->size ||
 	    (candidate->pointer.offset >= 0 &&
 	     (u64)candidate->pointer.offset < search.inner_type->size) ||
@@ -149,12 +167,20 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 	search_mentions(&search, inference, at, false);
 	bool is_mentioned = search.has_found;
 
-	/* Outside the kernel the inner type is mostly a header, which one function casts many ways.
+	/*
+	 * In the kernel, a struct that the function mentions is enough. Elsewhere the inner type is
+	 * mostly a header, which a macro may cast to any struct of the unit, so those are rivals
+	 * too:
+	 *
+	 *	#define STRING_LENGTH(header) (((struct string *)(header))->length)
 	 */
 	if ((!is_mentioned || !inference->code->is_kernel) &&
 	    debug->ops->is_of_this_unit(debug, search.inner_type))
 		search_unit(&search, debug, search.inner_type, 0);
-	/* A variable with a place would likely have made a claim, so it is no more than a rival. */
+	/*
+	 * A variable with a location would have made a claim if it were this pointer. So its struct
+	 * cannot be the first to be found, but it can make another ambiguous.
+	 */
 	if (search.has_found)
 		search_mentions(&search, inference, at, true);
 	if (!search.has_found || search.is_ambiguous ||

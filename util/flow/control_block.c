@@ -32,7 +32,10 @@ enum verdict {
 	VERDICT_MEMBER,
 };
 
-/* By the kernel's custom: tcp_skb_cb, napi_gro_cb, netlink_skb_parms, sock_exterr_skb. */
+/*
+ * The kernel names these structs by custom: tcp_skb_cb, napi_gro_cb, netlink_skb_parms and
+ * sock_exterr_skb. No other is tried, since some small struct would always fit by chance.
+ */
 static bool is_overlay_tag(const char *tag)
 {
 	return g_str_has_suffix(tag, "_cb") || g_str_has_suffix(tag, "_skb") ||
@@ -90,7 +93,10 @@ static enum verdict judge(const struct use *use, struct overlay overlay)
 		return VERDICT_REFUTED;
 	if (match.fit == FIT_EXACT || (match.has_bit_field && use->bits))
 		return VERDICT_MEMBER;
-	/* Flags are set a byte at a time, and only the bytes that matter are loaded. */
+	/*
+	 * These neither name a member nor speak against the struct: memset() and memcpy() work in
+	 * words, `flags |= 1` stores one byte of a member, and `(u8)seq` loads one.
+	 */
 	if (match.fit == FIT_SEVERAL || span.width >= sizeof(u64) ||
 	    (match.fit == FIT_PART &&
 	     (use->bits || match.has_bit_field || use->access->operand.direction == MEM_LOAD)))
@@ -98,7 +104,7 @@ static enum verdict judge(const struct use *use, struct overlay overlay)
 	return VERDICT_REFUTED;
 }
 
-/* The worst verdict if any use refutes @overlay, and else the best. */
+/* VERDICT_REFUTED if any use refutes @overlay, and else the best verdict of any use. */
 static enum verdict judge_all(const GArray *uses, struct overlay overlay)
 {
 	enum verdict best = VERDICT_OPEN;
@@ -140,7 +146,11 @@ static struct overlay find_overlay(struct debug_info *debug, const GArray *uses,
 
 		if (!overlay.type->size || overlay.type->size > buffer_size)
 			continue;
-		/* One that must outlast another layer's is put at the end, as skb_gso_cb is. */
+		/*
+		 * A struct that must outlast another layer's is put at the buffer's end:
+		 *
+		 *	#define SKB_GSO_CB(skb) ((struct skb_gso_cb *)((skb)->cb + 32))
+		 */
 		if (judge_all(uses, overlay) == VERDICT_REFUTED)
 			overlay.start = buffer_size - overlay.type->size;
 		if (judge_all(uses, overlay) != VERDICT_REFUTED)
@@ -159,7 +169,12 @@ static struct overlay find_overlay(struct debug_info *debug, const GArray *uses,
 	return (struct overlay){ 0 };
 }
 
-/* A layer may also cast in an inline function, whose result is a struct of any name. */
+/*
+ * A layer may also cast in an inline function, whose result is a struct of any name. If that has a
+ * member for the access too, nothing tells which is meant:
+ *
+ *	static inline struct tx_info *tx_info(struct sk_buff *skb) { return (void *)skb->cb; }
+ */
 static bool has_rival(struct inference *inference, const struct use *use, struct overlay overlay,
 		      u64 buffer_size)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * clang splits a coroutine into a ramp, which allocates a frame and saves the arguments in it, and
- *a body, which is given that frame at each resumption:
+ * a body, which is given that frame at each resumption:
  *
  *	Task watch(Order *order) { for (;;) co_yield order->quantity; }
  *
@@ -32,6 +32,7 @@ static struct saved_pointer *saved_at(GArray *saved, s64 offset)
 	return NULL;
 }
 
+/* Note what the pointers that are stored in @frame point to. Stores that disagree leave no type. */
 static void note_stores(struct inference *inference, u32 frame, GArray *saved)
 {
 	const GArray *transfers = inference->ssa->transfers;
@@ -62,7 +63,10 @@ static void note_stores(struct inference *inference, u32 frame, GArray *saved)
 	}
 }
 
-/* A frame starts with the address of its body. */
+/*
+ * The first word of a frame is the address of its body, so that store shows which value the frame
+ * is.
+ */
 void coroutine_read_ramp(struct inference *inference, const struct symbol *body, GArray *saved)
 {
 	const GArray *transfers = inference->ssa->transfers;

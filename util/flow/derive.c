@@ -45,7 +45,7 @@ struct claim_source source_of_transfer(const struct candidate *holder, u32 at,
 	return source;
 }
 
-/* The class whose vtable pointer this is: the outermost that starts with it. */
+/* The class whose vtable this pointer leads to: the outermost that starts with it. */
 static struct type *vtable_owner(const struct candidate *holder)
 {
 	g_autoptr(GArray) paths = span_members(&holder->span);
@@ -56,6 +56,12 @@ static struct type *vtable_owner(const struct candidate *holder)
 	return step->record;
 }
 
+/*
+ * A word that is loaded from a vtable points to the method in that slot, whose prototype then types
+ * the call's arguments and result:
+ *
+ *	return shape->bounds()->width;
+ */
 static void derive_method(const struct candidates *candidates, struct derivation *result)
 {
 	for (u32 i = 0; i < candidates->count && !result->count; i++) {
@@ -69,7 +75,12 @@ static void derive_method(const struct candidates *candidates, struct derivation
 	}
 }
 
-/* The debug info may say that a pointer variable has the value that is at this address. */
+/*
+ * The debug info may place a pointer variable in the word that is loaded. That types what a void *,
+ * a union or an unknown object leaves open:
+ *
+ *	struct point *p = event->data;
+ */
 static bool derive_from_copy(struct inference *inference, const struct node *node,
 			     struct derivation *result)
 {
@@ -85,6 +96,13 @@ static bool derive_from_copy(struct inference *inference, const struct node *nod
 	return result->count;
 }
 
+/*
+ * A loaded word has the type of the member that it is loaded from, as in `owner->home->z`. From a
+ * union it may have that of any arm. So it is only hinted to be a pointer unless all arms of that
+ * size are pointers to one type (floating-point arms aside):
+ *
+ *	union value { struct string *string; struct table *table; long number; };
+ */
 static void derive_load(struct inference *inference, const struct node *node,
 			struct derivation *result)
 {
@@ -143,7 +161,12 @@ static struct type *find_virtual_base(struct type *type, s64 vtable_offset)
 	}
 }
 
-/* An object's address plus a word from below its vtable is the address of a virtual base. */
+/*
+ * In the Itanium C++ ABI, the distance to a virtual base is a word below the vtable. So an object's
+ * address plus that word, from its own vtable, is the address of the base:
+ *
+ *	struct File : virtual Stream { int state() { return Stream::flags; } };
+ */
 static void derive_virtual_base(struct inference *inference, struct value object,
 				struct value distance, struct derivation *result)
 {
@@ -159,7 +182,12 @@ static void derive_virtual_base(struct inference *inference, struct value object
 		result->pointers[result->count++] = (struct pointer){ base, -(s64)vptr->a.offset };
 }
 
-/* The outermost type that both addresses are at the same place in. */
+/*
+ * Pointers into different structs join as the outermost part that they have in common, at the same
+ * offset. Here that is a struct link:
+ *
+ *	link = urgent ? &job->queue : &timer->pending;
+ */
 static bool find_common_part(struct pointer *joined, const struct pointer *other)
 {
 	struct candidate a = { .pointer = *joined }, b = { .pointer = *other };
@@ -185,6 +213,12 @@ static bool find_common_part(struct pointer *joined, const struct pointer *other
 	return false;
 }
 
+/*
+ * Merge @other into @joined, or return false if nothing is true of both. Pointers to one type at
+ * different offsets join with a stride, if a loop or an array explains the distance:
+ *
+ *	p = odd ? points + 1 : points;
+ */
 static bool join(struct pointer *joined, const struct pointer *other, bool is_back_edge)
 {
 	u64 gap = joined->offset > other->offset ? joined->offset - other->offset
@@ -206,7 +240,11 @@ static bool join(struct pointer *joined, const struct pointer *other, bool is_ba
 			joined->type = type->is_declaration ? other->type : type;
 			return true;
 		}
-		/* Flags in the low bits of a pointer, which are masked off before it is used. */
+		/*
+		 * Flags in a pointer's low bits are masked off before it is used:
+		 *
+		 *	link = is_red ? (uintptr_t)node | 1 : (uintptr_t)node;
+		 */
 		if (gap < MIN_ALIGNMENT && !MIN(joined->offset, other->offset) &&
 		    type_is_record(type) && type_alignment(type) >= MIN_ALIGNMENT) {
 			joined->offset = 0;
@@ -217,6 +255,15 @@ static bool join(struct pointer *joined, const struct pointer *other, bool is_ba
 	       find_common_part(joined, other);
 }
 
+/*
+ * A phi or a select points to what all of its inputs point to. NULL agrees with anything:
+ *
+ *	p = n ? owner->home : NULL;
+ *
+ * The inputs from before a loop come first, so that the way round only adds a stride to them. An
+ * input without a type does not contradict the others, but weakens the claim from a definition to a
+ * use. An input that is only hinted at counts only while there is nothing better.
+ */
 static void derive_join(struct inference *inference, u32 index, struct derivation *result)
 {
 	const struct node *node = &inference->graph->nodes[index];

@@ -10,6 +10,7 @@
  */
 #include "util/flow/folding.h"
 
+/* Whether @node is a parameter, and no claim on it leads to a type that the functions differ in. */
 static bool is_undisputed_parameter(const struct inference *inference, u32 node)
 {
 	const GPtrArray *disputed = inference->code->info->disputed_types;
@@ -38,6 +39,7 @@ bool folding_leaves_in_doubt(const struct inference *inference, struct value add
 
 	if (folding == FOLDED_HARMLESSLY)
 		return false;
+	/* In a->b->c, every type follows from that of a. */
 	while (nodes[root].kind == NODE_LOAD && nodes[nodes[root].a.node].root < root)
 		root = nodes[nodes[root].a.node].root;
 	if (root == NODE_FRAME)

@@ -8,9 +8,16 @@
 
 #define MAX_STEPS 8192
 #define MAX_ACCESSES 48
-/* A name settles between a few structs. Among the hundreds around a list_head it is luck. */
+/*
+ * The function's name may pick among this many structs. Among the hundreds that hold a list_head, a
+ * match would be luck.
+ */
 #define MAX_RIVALS 16
 
+/*
+ * The footprint of a pointer is the offset and width of every access through it. This keeps the
+ * answer that it led to.
+ */
 struct footprint {
 	struct type *inner;
 	s64 start;	      /* of @inner, from the node */
@@ -71,14 +78,22 @@ static bool has_members_for_all(const struct search *search, struct container ou
 		struct span_match match;
 
 		span_match(&span, &match);
-		/* Flags are tested a byte at a time, and a buffer may be cast to anything. */
+		/*
+		 * Each access must start at a member, unless it tests a byte of flags or is in a
+		 * buffer.
+		 */
 		if (match.fit < (span.width == 1 || match.is_in_buffer ? FIT_PART : FIT_SEVERAL))
 			return false;
 	}
 	return true;
 }
 
-/* The kernel's functions and structs start with their subsystem: tcp_ack(), struct tcp_sock. */
+/*
+ * The kernel's functions and structs are named after their subsystem. If several structs fit, the
+ * one whose first word is in the function's name is taken: struct tcp_sock for
+ *
+ *	void tcp_enter_loss(struct sock *sk) { tcp_sk(sk)->snd_cwnd_cnt = 0; }
+ */
 static bool is_kindred(const struct search *search, const struct type *type)
 {
 	g_autofree char *prefix =
@@ -150,6 +165,13 @@ static const struct footprint *footprint_of(struct inference *inference, u32 nod
 	return footprint;
 }
 
+/*
+ * A struct that ends in an array of one counts as open-ended, since old code allocates more. In the
+ * kernel such an array is mostly a bitmap of one word, and what follows it belongs to a struct
+ * around:
+ *
+ *	typedef struct { unsigned long bits[1]; } nodemask_t;
+ */
 bool candidate_overruns(const struct candidate *candidate)
 {
 	const struct type_span *span = &candidate->span;

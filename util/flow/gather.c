@@ -21,6 +21,21 @@ struct reach {
 	u8 tag_mask, tag; /* the low bits that a mask has cleared, and what was added in them */
 };
 
+/*
+ * A use says less the less surely it runs together with the access at @at. For p->len, the calls
+ * below rank as earlier, later and elsewhere:
+ *
+ *	check(p);
+ *	if (rare) {
+ *		n = ((struct packet *)p)->len;
+ *		if (n)
+ *			send(p);
+ *	} else {
+ *		drop(p);
+ *	}
+ *
+ * Within one basic block the order does not matter, so every use there ranks as earlier.
+ */
 static enum rank rank_by_flow(const struct cfg *cfg, const struct claim_source *source, u32 at)
 {
 	const struct basic_block *here = &cfg->blocks[cfg->block_of[at]];
@@ -31,6 +46,19 @@ static enum rank rank_by_flow(const struct cfg *cfg, const struct claim_source *
 	return block_dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
 }
 
+/*
+ * A variable is the programmer's own word on a type, and the nearer its scope the better. Inside
+ * the inlined function, `link` outranks `job`, although both hold the same address:
+ *
+ *	static inline bool is_last(struct link *link) { return !link->next; }
+ *	bool done(struct job *job) { return is_last(&job->queue); }
+ *
+ * A value keeps its type where the debug info has no location for the variable, so that counts too,
+ * a rank lower. A slot of the frame does not keep its type, because variables share slots:
+ *
+ *	{ struct point p; use(&p); }
+ *	{ struct context c; use(&c); }
+ */
 static enum rank rank_variable(const struct inference *inference, const struct claim *claim,
 			       const struct claim_source *source, u32 at)
 {
@@ -40,14 +68,22 @@ static enum rank rank_variable(const struct inference *inference, const struct c
 	bool is_located = source->from <= at && at <= source->to;
 
 	if (source->via == VIA_FRAME) {
-		/* The store that evicts a variable from a slot is the last of its range. */
+		/*
+		 * A location's range includes the store that overwrites the slot, but that store
+		 * writes the slot's next occupant. A whole struct is exempt, since the store may be
+		 * to one of its members.
+		 */
 		if (!source->is_lifelong && at == source->to && code->insns[at].mem_count &&
 		    code->insns[at].mem->direction == MEM_STORE &&
 		    (source->piece_size || !type_is_record(type_element(claim->pointer.type))))
 			return RANK_NONE;
-		/* The store that puts one there comes just before it. */
+		/* Likewise the range starts only after the store that fills the slot. */
 		if (source->is_lifelong ? is_in_scope : is_located || at + 1 == source->from)
 			return RANK_OUTER_LOCATED;
+		/*
+		 * Compilers move the stores that fill a struct out of its scope, so it still counts
+		 * there, weakly. A spilled scalar or piece is at best a hint.
+		 */
 		return source->is_lifelong ||
 				       (type_is_record(claim->pointer.type) && !source->piece_size)
 			       ? RANK_ELSEWHERE
@@ -58,6 +94,7 @@ static enum rank rank_variable(const struct inference *inference, const struct c
 		return is_located ? RANK_OWN_LOCATED : RANK_OWN_VARIABLE;
 	if (is_located)
 		return is_in_scope ? RANK_OUTER_LOCATED : RANK_OUTER_VARIABLE;
+	/* The variable is an outer function's or out of scope, and is not there just now. */
 	return MIN(rank_by_flow(inference->cfg, source, at) + 2 * is_in_scope, RANK_OUTER_VARIABLE);
 }
 
@@ -122,6 +159,7 @@ static u32 first_source_near(const struct claim *claim, u32 at)
 		   claim->source_count - SOURCE_WINDOW);
 }
 
+/* An optimiser may split a struct, and keep only some of its members in this place. */
 static bool is_in_piece(const struct claim_source *source, s64 offset)
 {
 	return !source->piece_size || (u64)offset - source->piece_offset < source->piece_size;
@@ -134,6 +172,7 @@ static struct pointer moved(struct pointer pointer, struct reach reach)
 	return pointer;
 }
 
+/* With an index, the constant may be one element outside the array, as for table[i - 1]. */
 static bool is_near_object(const struct pointer *pointer)
 {
 	s64 slack = pointer->stride;
@@ -215,6 +254,10 @@ static void add_facts(struct gathering *gathering, u32 node, struct reach reach)
 	for (u32 i = 0; i < facts->derived_count; i++) {
 		static const u8 ranks[] = { RANK_HINT, RANK_EARLIER, RANK_DEFINITION };
 
+		/*
+		 * A word that is masked may have been a number, if it is only hinted to be a
+		 * pointer.
+		 */
 		if (survives_mask(&facts->derived[i], reach) &&
 		    (!reach.is_masked || facts->derived_source->strength != STRENGTH_HINT))
 			candidates_add(candidates, moved(facts->derived[i], reach),
@@ -251,6 +294,12 @@ static bool is_pointer(const struct inference *inference, u32 node)
 
 static void gather(struct gathering *gathering, u32 index, struct reach reach);
 
+/*
+ * Either side of `a + b` may be the pointer, so the claims on both are gathered, each with the
+ * other side as an index. The difference of two pointers is a number, and has neither's type:
+ *
+ *	copy[p - start] = *p;
+ */
 static void gather_sum(struct gathering *gathering, const struct node *sum, struct reach reach)
 {
 	const struct inference *inference = gathering->inference;
@@ -260,7 +309,7 @@ static void gather_sum(struct gathering *gathering, const struct node *sum, stru
 	if (sum->number == -1 && (a_root == b_root || is_pointer(inference, sum->b.node) ||
 				  is_pointer(inference, b_root)))
 		return;
-	/* The side that is added to an address in the image or the frame is only an index. */
+	/* What is added to a global or a local array is the index, whatever it is claimed to be. */
 	if (sum->number != 1 || (b_root != NODE_IMAGE && b_root != NODE_FRAME))
 		gather(gathering, sum->a.node, indexed(graph, reach, sum->b, sum->number));
 	if (sum->number == 1 && a_root != NODE_IMAGE && a_root != NODE_FRAME)
@@ -272,6 +321,7 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 	const struct node *node = &gathering->inference->graph->nodes[index];
 	struct candidates *candidates = gathering->candidates;
 
+	/* A value narrower than 64 bits is no pointer, and no object is 2^48 bytes long. */
 	if (--gathering->steps_left < 0 || node->width < sizeof(u64) ||
 	    (u64)reach.offset + BIT(48) > BIT(49) || reach.stride > BIT(48))
 		return;
@@ -294,6 +344,12 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 		gather_sum(gathering, node, reach);
 		break;
 	case NODE_MASK:
+		/*
+		 * A tag that is added and then masked off cancels out, so it is kept apart from the
+		 * offset until a claim's own offset is known:
+		 *
+		 *	head = (struct page *)(page->compound_head & ~1UL);
+		 */
 		reach.tag_mask = (node->number & -node->number) - 1;
 		reach.tag = node->a.offset & reach.tag_mask;
 		reach.offset += node->a.offset - reach.tag;
@@ -303,6 +359,7 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 		break;
 	case NODE_PHI:
 	case NODE_SELECT:
+		/* In `for (p = first; p < end; p++)`, p has the claims of first, with a stride. */
 		reach.offset = (u64)reach.offset + node->first;
 		reach.stride = gcd(reach.stride, node->stride);
 		if (node->root != index)

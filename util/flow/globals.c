@@ -2,9 +2,19 @@
 /* Global, thread-local and per-CPU variables, found by the final address of an access. */
 #include "util/flow/candidates.h"
 
-/* Below this, an offset from the per-CPU base with a register added is taken for a member's. */
+/*
+ * Where per-CPU variables start at address 0, `%gs:8(%rax)` may be an element of the array at 8, or
+ * a member of what a per-CPU pointer in rax points to:
+ *
+ *	this_cpu_inc(stats->packets);
+ *
+ * Below this offset it is taken for the latter.
+ */
 #define MIN_INDEXED_PERCPU 4096
 
+/*
+ * A module only declares the kernel's variables, so their types come from the kernel's debug info.
+ */
 static bool find_imported(const struct code *code, const struct symbol *import,
 			  struct global *global)
 {
@@ -55,7 +65,9 @@ static void add_at(struct candidates *candidates, struct inference *inference, u
 	const struct symbol *symbol = image_symbol_at(image, address);
 	const struct global *global = NULL;
 
-	/* With table[i - 1], the constant part of the address is just before the table. */
+	/*
+	 * With table[i - 1], the constant is in the last bytes of whatever lies before the table.
+	 */
 	if (stride > 1 && (!symbol || address + stride >= symbol->address + symbol->size))
 		symbol = image_symbol_at(image, address + stride) ?: symbol;
 	if (symbol && symbol->kind != SYMBOL_FUNCTION && symbol->kind != SYMBOL_PLT)
@@ -65,6 +77,10 @@ static void add_at(struct candidates *candidates, struct inference *inference, u
 		return;
 	}
 	const struct section *section = image_section_at(image, address);
+	/*
+	 * gcc names the table that it makes of a switch CSWTCH.n, and _ZT starts the names of
+	 * vtables and type_info. Read-only data without any symbol is a literal.
+	 */
 	bool is_compilers = symbol ? g_str_has_prefix(symbol->name, "CSWTCH.") ||
 					     g_str_has_prefix(symbol->name, "_ZT")
 				   : section && (!section->is_writable ||
@@ -105,6 +121,10 @@ void candidates_add_global(struct candidates *candidates, struct inference *infe
 			add_at(candidates, inference, offset, stride, VIA_PERCPU);
 		break;
 	case NODE_THREAD:
+		/*
+		 * An unscaled register beside the thread pointer may hold the variable's whole
+		 * offset.
+		 */
 		if (stride == 1 || !image_tls_block(code->image, &size, &alignment))
 			break;
 		offset -= code->arch->tls_block_offset(size, alignment);

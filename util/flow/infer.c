@@ -79,7 +79,17 @@ static bool has_record(const struct facts *facts)
 	return facts->derived_count && type_is_record(facts->derived->type);
 }
 
-/* A word that is stored in a typed place, or comes back out of a stack slot, has that type. */
+/*
+ * A word that is stored in a typed place, or comes back out of a variable's stack slot, has that
+ * type. Here the store types the access before it:
+ *
+ *	void *memory = malloc(24);
+ *	((struct point *)memory)->y = 1;
+ *	owner->home = memory;
+ *
+ * The place must be exactly one pointer, outside any union, and its own type must not rest on a
+ * hint or on another branch. A fresh load is left to derive.c.
+ */
 static void claim_transfer(struct inference *inference, const struct transfer *transfer)
 {
 	const struct node *node = &inference->graph->nodes[transfer->value.node];
@@ -111,6 +121,12 @@ static void claim_transfer(struct inference *inference, const struct transfer *t
 	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, source);
 }
 
+/*
+ * A call through a pointer has the prototype of the import or function whose address that is, or
+ * else of the pointer's own type:
+ *
+ *	return operations->find(key)->z;
+ */
 static void claim_indirect_call(struct inference *inference, u32 at)
 {
 	const struct code *code = inference->code;
@@ -153,6 +169,7 @@ static void claim_uses(struct inference *inference)
 	}
 }
 
+/* A value that is already claimed to point to a struct gets no hint of another at its start. */
 static void hint(struct inference *inference, struct value value, struct pointer pointer, u32 at)
 {
 	const struct node *node = &inference->graph->nodes[value.node];
@@ -163,7 +180,15 @@ static void hint(struct inference *inference, struct value value, struct pointer
 			  source_at(at, ORIGIN_LATER_VALUE, STRENGTH_HINT, VIA_LATER_USE));
 }
 
-/* What a node is claimed to point to, its operands probably point to as well. */
+/*
+ * What a value is claimed to point to, the values that it is made from probably point to as well.
+ * Only `p` has a type here, and the hints pass it to the results of both calls:
+ *
+ *	struct point *p = cached ? lookup() : allocate();
+ *
+ * A hint also passes back through an index in whole elements, and through the per-CPU base. It is
+ * the weakest of claims, since the code may have cast on the way.
+ */
 static void sweep_backwards(struct inference *inference)
 {
 	const struct graph *graph = inference->graph;

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/flow/kernel.h"
 
-/* clang adds a member's offset to the address of the array of pages. */
+/*
+ * For pfn_to_page(pfn)->mapping, clang adds the member's offset to the constant address of the
+ * array of pages. So much is taken off a constant before it is compared with that address.
+ */
 #define MAX_FOLDED_OFFSET 4096
 
 static struct type *find_struct(const struct code *code, const char *tag)
@@ -11,6 +14,13 @@ static struct type *find_struct(const struct code *code, const char *tag)
 	return type && type_size(type) ? type_complete(type) : NULL;
 }
 
+/*
+ * Neither of these leaves a variable, since one is inline assembly and the other arithmetic on a
+ * constant:
+ *
+ *	current->pid
+ *	(vmemmap + pfn)->flags
+ */
 void kernel_claim_bases(struct inference *inference)
 {
 	const struct code *code = inference->code;
@@ -36,11 +46,16 @@ void kernel_claim_bases(struct inference *inference)
 	}
 }
 
+/*
+ * A tail page holds the address of its head page plus one, in an unsigned long:
+ *
+ *	if (page->compound_head & 1)
+ *		page = (struct page *)(page->compound_head - 1);
+ */
 bool kernel_tagged_pointer(const struct candidate *holder, struct pointer *pointer)
 {
 	const struct span_match *match = &holder->match;
 
-	/* A tail page holds the address of its head page, plus one. */
 	for (u32 i = 0;
 	     holder->span.offset == sizeof(u64) && match->is_in_union && i < match->leaf_count;
 	     i++) {
@@ -85,7 +100,11 @@ bool kernel_is_canary(struct inference *inference, struct value address)
 	       !g_strcmp0(match.leaves[0].member->name, "stack_canary");
 }
 
-/* skb_shinfo(): the shared info lies at skb->head + skb->end. */
+/*
+ * The shared info lies after a packet's data, and only a macro's cast gives its type:
+ *
+ *	#define skb_shinfo(skb) ((struct skb_shared_info *)((skb)->head + (skb)->end))
+ */
 bool kernel_sum(struct inference *inference, const struct node *sum, struct pointer *pointer)
 {
 	bool is_swapped = inference->graph->nodes[sum->a.node].root == NODE_ZERO;

@@ -31,6 +31,7 @@ static struct surroundings surroundings_of(struct debug_info *debug, struct type
 	return found;
 }
 
+/* A struct that points to its own kind is a node of a list or a tree, and seldom in an array. */
 static bool links_to_itself(struct type *type)
 {
 	size_t count;
@@ -45,7 +46,13 @@ static bool links_to_itself(struct type *type)
 	return false;
 }
 
-/* Whether the code has some other struct in mind that would fit just after this one. */
+/*
+ * Whether another struct may lie just after this one. It is claimed to start there or further on,
+ * or it is in scope without a location and has a member of exactly these bytes:
+ *
+ *	struct body *body = (struct body *)(header + 1);
+ *	return body->length;
+ */
 static bool may_be_payload(const struct candidate *candidate, const struct candidates *candidates,
 			   struct inference *inference)
 {
@@ -75,7 +82,10 @@ static bool may_be_payload(const struct candidate *candidate, const struct candi
 	return false;
 }
 
-/* Whether the same pointer, moved by whole elements, is claimed to have the same type. */
+/*
+ * Whether the code shows an array: there is an index, or the same address has a claim on another
+ * element, as it has with `struct point *next = p + 1`.
+ */
 static bool is_stepped(const struct candidate *candidate, const struct candidates *candidates)
 {
 	for_each_candidate(other, candidates) {
@@ -101,8 +111,13 @@ bool candidate_has_neighbours(const struct candidate *candidate,
 		return false;
 	if (is_stepped(candidate, candidates))
 		return true;
-	/* The second is a list's node, which the code holds, and whose payload a variable points
-	 * to. */
+	/*
+	 * The second test finds an access before the struct through a register that points lower
+	 * than the struct does. That is a node, whose payload a variable points to:
+	 *
+	 *	struct item *item = (struct item *)(node + 1);
+	 *	node = node->next;
+	 */
 	if (type->size > MAX_NEIGHBOUR_SIZE ||
 	    (candidate->pointer.offset < candidates->value.offset && !is_after) ||
 	    links_to_itself(type))
@@ -111,7 +126,12 @@ bool candidate_has_neighbours(const struct candidate *candidate,
 	struct surroundings own = surroundings_of(debug, type, type);
 	struct type *first = type_strip(type_members(type, &count)->type);
 
-	/* Kernel code reaches a container from any member; other code mostly from the first. */
+	/*
+	 * If other structs hold the type, the access may be to one of those. The kernel's
+	 * container_of() starts from any member. Other code mostly casts from the first member, or
+	 * between structs that start with the same header, and an array of the type anywhere in the
+	 * unit outweighs that.
+	 */
 	if (inference->code->is_kernel && own.is_in_struct)
 		return false;
 	if (own.is_in_array)
@@ -119,7 +139,10 @@ bool candidate_has_neighbours(const struct candidate *candidate,
 	if (own.starts_larger ||
 	    (first->kind == TYPE_STRUCT && surroundings_of(debug, first, type).starts_larger))
 		return false;
-	/* Code that reads a payload reads its header too. */
+	/*
+	 * Code that reads a payload reads its header too. So p[1].x is believed only if nothing in
+	 * p[0] is accessed through the same value.
+	 */
 	return !is_after ||
 	       facts->lowest_access - candidates->value.offset + candidate->pointer.offset >=
 		       (s64)type->size;

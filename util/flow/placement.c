@@ -7,7 +7,15 @@ static s64 wrap(s64 offset, s64 size)
 	return (offset % size + size) % size;
 }
 
-/* The compiler folds a[i - 1] into the constant, which then falls just short of the array. */
+/*
+ * Whether steps of @stride from *@offset walk an array member of @type. Compilers fold a constant
+ * part of the index into the offset, which then falls one element short of the array, so that is
+ * tried too:
+ *
+ *	return stack->items[stack->depth - 1];
+ *
+ * With a stride of 1 the element's size is not known, so any array at *@offset itself will do.
+ */
 static bool find_array(struct type *type, s64 *offset, u64 stride)
 {
 	for (s64 at = *offset; at <= *offset + (s64)stride; at += stride) {
@@ -21,11 +29,19 @@ static bool find_array(struct type *type, s64 *offset, u64 stride)
 	return false;
 }
 
+/*
+ * Place @pointer in its type, whose arrays are stripped to @element, and reduce *@offset to one
+ * element. An index is explained either by an array of the whole type or by an array inside it:
+ *
+ *	particles[i].mass
+ *	table->buckets[i]
+ */
 static enum placement place(const struct pointer *pointer, struct type *element, s64 *offset)
 {
 	s64 size = element->size, stride = pointer->stride;
 	bool is_array = pointer->type->kind == TYPE_ARRAY;
 
+	/* A variable's extent is known, except that an array may be declared without a size. */
 	if (pointer->is_object && (is_array || !type_is_open_ended(element))) {
 		s64 total = is_array && !pointer->type->size ? (s64)TYPE_MAX_SIZE
 							     : (s64)type_size(pointer->type);
@@ -48,10 +64,17 @@ static enum placement place(const struct pointer *pointer, struct type *element,
 		return PLACED_INSIDE;
 	if (is_inside && (!stride || steps_whole))
 		return PLACED_INSIDE;
-	/* The step of an index that is summed from several parts is known only in part. */
+	/*
+	 * For grid->cells[y * width + x], the stride that was found may only divide the true one.
+	 */
 	if (is_inside && type_has_array_at(element, *offset, 0))
 		return PLACED_INSIDE;
-	/* An index in smaller steps than the struct's size leads to whatever follows it. */
+	/*
+	 * There is no next element after a single variable or a flexible array. Nor does an index
+	 * in other steps than the struct's size lead to one:
+	 *
+	 *	*(void **)((char *)pool + pool->next_offset) = NULL;
+	 */
 	if ((pointer->is_object && !is_array) || element->ends_in_empty_array ||
 	    (stride && !steps_whole))
 		return PLACED_OUTSIDE;

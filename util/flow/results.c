@@ -18,7 +18,13 @@ static const char *callee_name(const struct code *code, u32 at)
 	return code->calls[at] && code->calls[at]->callee ? code->calls[at]->callee->name : "";
 }
 
-/* Compilers know that these return their first argument, and go on with the result instead. */
+/*
+ * Compilers know that these return their first argument, and go on with the result in its place.
+ * The allocation then gets its type only from what memset() returns:
+ *
+ *	struct point *p = malloc(sizeof(*p));
+ *	memset(p, 1, sizeof(*p));
+ */
 static bool returns_argument(const struct code *code, u32 at)
 {
 	static const char *const names[] = { "memset", "memcpy",  "memmove",
@@ -47,6 +53,12 @@ static u32 call_of(const struct inference *inference, struct value value)
 	return node->at;
 }
 
+/*
+ * Mark the calls whose result reaches a return unchanged. The function is then a wrapper, and it is
+ * its caller that knows the type:
+ *
+ *	void *xmalloc(size_t size) { void *p = malloc(size); if (!p) abort(); return p; }
+ */
 static void mark_returned(struct search *search, struct value value)
 {
 	const struct inference *inference = search->inference;
@@ -70,7 +82,13 @@ static void mark_returned(struct search *search, struct value value)
 	}
 }
 
-/* posix_memalign() stores its result: go by the type of the place, or by how it is used from there.
+/*
+ * posix_memalign() stores its result. The type is that of the pointer that it is stored in or, if
+ * that is a void *, that of the next load from there:
+ *
+ *	void *memory;
+ *	posix_memalign(&memory, 64, sizeof(struct ring));
+ *	struct ring *ring = memory;
  */
 static struct type *stored_type(struct inference *inference, u32 at)
 {

@@ -16,7 +16,12 @@ struct suspects {
 	bool has_call, has_interrupts_on, has_patched;
 };
 
-/* A compare and its branch retire as one, so the compare stands for both. */
+/*
+ * A CPU may fuse a compare with its branch. They retire as one, so a sample after the branch was
+ * waiting for the compare's load:
+ *
+ *	if (node->key == key)
+ */
 static u32 unfused(const struct cfg *cfg, const struct function *function, u32 at)
 {
 	const struct insn *insns = cfg->code->insns;
@@ -44,7 +49,16 @@ static void add_suspect(struct suspects *suspects, u32 at)
 	}
 }
 
-/* At a loop's head the way round runs more often than the way in; so does a deeper loop's exit. */
+/*
+ * Any block that leads to a join may have run last. But a loop goes round more often than it is
+ * entered, so at its head only the ways round are suspects. Here that blames p->next, and not
+ * list->first:
+ *
+ *	for (p = list->first; p; p = p->next)
+ *		count++;
+ *
+ * skid_samples.c overturns this where the samples show that the loop seldom goes round.
+ */
 static void add_predecessors(struct suspects *suspects, const struct basic_block *block)
 {
 	const struct cfg *cfg = suspects->cfg;
@@ -53,7 +67,10 @@ static void add_predecessors(struct suspects *suspects, const struct basic_block
 	for (u32 i = 0; i < block->predecessor_count; i++) {
 		const struct basic_block *from = &cfg->blocks[block->predecessors[i]];
 
-		/* Samples that were held back outnumber those of any way round. */
+		/*
+		 * Samples that were held back while interrupts were off outnumber those of any way
+		 * round, so this counts even on the way into a loop.
+		 */
 		if (from->first != from->end)
 			suspects->has_interrupts_on |=
 				suspects->traits[from->end - 1] & BOOT_PATCH_UNMASKS;
@@ -82,7 +99,10 @@ static void find_suspects(struct suspects *suspects, u32 at)
 		add_predecessors(suspects, block);
 	}
 	suspects->has_patched |= suspects->traits[at] & BOOT_PATCH_REPEATS;
-	/* A repeated instruction is interrupted part of the way through. */
+	/*
+	 * The `rep movsb` of a memcpy() is interrupted part of the way through, and resumed. So its
+	 * samples land on it, and not after it.
+	 */
 	if (suspects->function->instructions[at].access->operand.is_repeated) {
 		suspects->count = suspects->accessing_count = 1;
 		suspects->accessing = at;
@@ -90,6 +110,17 @@ static void find_suspects(struct suspects *suspects, u32 at)
 	}
 }
 
+/*
+ * An access stalls for far longer than anything else. So if just one suspect is an access, it takes
+ * the blame, as p->bias does for a sample on the multiplication:
+ *
+ *	if (p)
+ *		x = p->bias;
+ *	return x * 3;
+ *
+ * If two are, or one is and another is a call, nothing tells which it was. After a call alone, it
+ * was the callee's return.
+ */
 static enum skid judge(const struct suspects *suspects, u32 *stalled)
 {
 	*stalled = suspects->accessing_count ? suspects->accessing : suspects->any;
@@ -105,6 +136,7 @@ static enum skid judge(const struct suspects *suspects, u32 *stalled)
 								 : SKID_NO_ACCESS;
 }
 
+/* The blocks that must have run if @join was reached from @from, back to where the ways forked. */
 static struct way_in describe_way(const struct cfg *cfg, const struct function *function,
 				  const struct basic_block *from, const struct basic_block *join)
 {
@@ -121,7 +153,10 @@ static struct way_in describe_way(const struct cfg *cfg, const struct function *
 	return way;
 }
 
-/* Keep the ways into a join where one of them ends in an access. */
+/*
+ * For skid_samples.c, keep the ways into a join if one of them ends in an access. A join that a
+ * jump table leads to is left out, since it is not known which jump was taken.
+ */
 static void keep_ways(const struct cfg *cfg, struct function *function,
 		      const struct basic_block *join, GArray *ways)
 {

@@ -74,9 +74,17 @@ static bool blame_loop_entry(const struct function *function, const struct instr
 	}
 	if (!is_loop || load_count != 1)
 		return false;
-	/* All the samples of a loop of one block may land on its head, however often it runs. */
+	/*
+	 * The way round has an access, which would draw samples if it ran, and it has next to none.
+	 * But all the samples of a loop of one block may land on its head, however often it runs,
+	 * so there the way in must also have more than the way round.
+	 */
 	bool seldom_goes_round = round.has_access && round.all * RARE < here &&
 				 (!is_one_block || entry.all > round.all);
+	/*
+	 * Or the cheap instructions show that the loop is entered at least half as often as it goes
+	 * round, and the head has more samples than the way round explains.
+	 */
 	bool is_entered_as_often = entry.cheap > 2 && 2 * entry.cheap >= round.cheap &&
 				   entry.all * MAX_STALL_RATIO >= here &&
 				   here > MAX_CHEAP_RATIO * round.cheap;
@@ -84,6 +92,7 @@ static bool blame_loop_entry(const struct function *function, const struct instr
 	if (!seldom_goes_round && !is_entered_as_often)
 		return false;
 	*stalled = load;
+	/* In the second case the way round still runs, so it is a rival if it can stall too. */
 	*skid = seldom_goes_round || !(is_one_block || round_stalls) ? SKID_TO_INSTRUCTION
 								     : SKID_AMBIGUOUS;
 	return true;

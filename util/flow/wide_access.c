@@ -20,9 +20,14 @@ static u64 used_near(const struct ssa *ssa, u32 at, struct value address, s64 *d
 }
 
 /*
- * gcc loads every byte of a run of elements, even where a whole load is then dropped. Such a load
- * is part of the cost of reading what the other loads through that pointer keep, so it is charged
- * to the same bytes. These start at *@start from its address.
+ * To read one member of a run of elements, gcc may load every byte of them, even where a whole load
+ * is then dropped:
+ *
+ *	for (i = 0; i < n; i++)
+ *		sum += orders[i].quantity;
+ *
+ * Such a load is part of the cost of what the other loads through that pointer keep, so it is
+ * charged to the same bytes. These start at *@start from its address.
  */
 static u64 used_by_group(const struct ssa *ssa, u32 at, struct value address, s64 *start)
 {
@@ -62,7 +67,10 @@ bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct 
 	address->offset += access->skipped;
 	if (~access->used && *width)
 		*width = MIN(*width, (u32)__builtin_ctzll(~access->used));
-	/* What a mask such as `flags & 1` leaves says nothing of the member's size. */
+	/*
+	 * `flags & 1` uses one byte of a larger member, so such a small width is not matched
+	 * against it.
+	 */
 	if (*width < sizeof(u32))
 		*width = 0;
 	return true;

@@ -57,6 +57,10 @@ enum landing landing_of_sample(const struct profile_event *event,
 	case EVENT_WATCHPOINT:
 		return LANDING_WATCHED;
 	case EVENT_PAGE_FAULT:
+		/*
+		 * A fault on the instruction's own bytes came from fetching it, and not from its
+		 * access.
+		 */
 		if (sample->data_address - sample->ip < MAX_INSTRUCTION_BYTES)
 			return LANDING_NO_DATA;
 		return LANDING_EXACT;
@@ -128,13 +132,25 @@ static enum skid judge_skid(const struct site *site, struct resolver *resolver,
 	return skid_by_samples(function, landed, landings, stalled);
 }
 
+/*
+ * A timer's sample lands after the instruction that it waited for. Here it lands on the addition,
+ * and is charged to the load:
+ *
+ *	total = order->quantity + fee;
+ *
+ * util/flow/skid.c has worked out that instruction from the flow graph, and at a join the
+ * function's other samples may correct it.
+ */
 static void charge_stalled(struct site *site, struct resolver *resolver,
 			   const struct instruction *landed)
 {
 	u32 stalled;
 	enum skid skid = judge_skid(site, resolver, landed, &stalled);
 
-	/* What piles up where interrupts come back on is no member's, even with --no-skid. */
+	/*
+	 * Every sample that fell due under spin_lock_irq() lands just after the unlock. That time
+	 * is no one member's, even with --no-skid.
+	 */
 	if (skid == SKID_INTERRUPTS_OFF)
 		charge_outcome(site, resolver, OUTCOME_INTERRUPTS_OFF);
 	else if (resolver->no_skid)
@@ -163,6 +179,10 @@ static const struct instruction *access_before(const struct site *site,
 	return NULL;
 }
 
+/*
+ * On x86 a watchpoint traps after the access, and on arm64 before it. A `rep movs` traps between
+ * two of its rounds, and so on itself.
+ */
 static void charge_watched(struct site *site, struct resolver *resolver,
 			   const struct instruction *landed)
 {
@@ -177,6 +197,10 @@ static void charge_watched(struct site *site, struct resolver *resolver,
 		charge_stalled(site, resolver, landed);
 }
 
+/*
+ * Precise hardware reports a fused compare and branch at the branch, although the load in `if
+ * (node->key == key)` is the compare's.
+ */
 static void charge_hardware(struct site *site, struct resolver *resolver,
 			    const struct instruction *landed)
 {

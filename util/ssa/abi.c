@@ -64,7 +64,11 @@ void abi_place_result(const struct arch *arch, struct type *prototype, struct ab
 	struct abi_value value;
 
 	describe_value(type_target(prototype), &value);
-	/* The classes that debug info only declares are those with a vtable or a constructor. */
+	/*
+	 * Compilers leave a class undefined in a unit only if it has a vtable or a constructor
+	 * elsewhere. So it is taken to be returned through a hidden pointer, as in `std::string
+	 * name(Item *item)`, which moves `item` to the next register.
+	 */
 	if (type_complete(type_strip(type_target(prototype)))->is_declaration)
 		value = (struct abi_value){ 8, 8, .is_aggregate = true, .is_nontrivial = true };
 	*cursor = (struct abi_cursor){ 0 };
@@ -85,6 +89,10 @@ bool abi_place_argument(const struct arch *arch, struct type *type, struct abi_c
 	return true;
 }
 
+/*
+ * The registers that a call may leave a result in. After a C function that returns void, gcc may go
+ * on using a pointer in rax, if it can see that the callee leaves that alone.
+ */
 u64 abi_result_registers(const struct arch *arch, struct type *prototype)
 {
 	struct type *result = type_strip(type_target(prototype));

@@ -84,6 +84,7 @@ static bool expand_node(const struct ssa *ssa, u32 index, int depth, struct alte
 		return set->node == NODE_ZERO && set->offsets[0] >= 0 &&
 		       set->offsets[set->count - 1] <= INT8_MAX;
 	case NODE_MASK:
+		/* `flags & 8` is 0 or 8. */
 		return __builtin_popcountll(node->number) == 1 && add_offset(set, NODE_ZERO, 0) &&
 		       add_offset(set, NODE_ZERO, node->number);
 	default:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/ssa/bits.h"
 
+/* How many instructions are followed from the load. */
 #define MAX_DISTANCE 16
 
 /* A register that holds part of the loaded word. */
@@ -31,7 +32,10 @@ static void consume(struct scan *scan, u8 reg)
 		scan->used = scan->copies[reg].live;
 }
 
-/* What @op leaves of the word in its result. */
+/*
+ * What @op leaves of the word in its result. Masks and shifts keep track of its bits; any other
+ * operation uses those that are left.
+ */
 static struct copy transform(struct scan *scan, const struct op *op)
 {
 	u8 source = op->a != REG_NONE && scan->copies[op->a].live ? op->a : op->b;
@@ -109,6 +113,15 @@ static void scan_from(struct scan *scan, const struct ssa *ssa, u32 load)
 	consume(scan, last);
 }
 
+/*
+ * Bit-fields share a word, so the address does not tell them apart. A load is for the bits that
+ * survive its shifts and masks, and a load that is stored back is for those that change on the way:
+ *
+ *	return conn->closing;	is (word >> 1) & 7
+ *	conn->ready = 1;	is word = word | 1
+ *
+ * A store gets the answer of the load that it writes back.
+ */
 u64 bits_used(const struct ssa *ssa, u32 at)
 {
 	const struct insn *insns = ssa->code->insns;

@@ -39,6 +39,11 @@ static void add_jump(struct builder *builder, u32 from, u64 target)
 	add_edge(builder->insn_edges, from, to);
 }
 
+/*
+ * Add an edge that no instruction shows: from a call in a `try` to its landing pad, from a no-op of
+ * static_branch_unlikely() to the code that it may be patched to jump to, or from get_user() to its
+ * fix-up. The trap of a WARN_ON() goes on to the next instruction.
+ */
 static void add_hidden_edge(struct builder *builder, const struct hidden_edge *edge)
 {
 	const struct code *code = builder->code;
@@ -94,6 +99,7 @@ static void mark_blocks(struct builder *builder)
 			builder->marks[g_array_index(table->jumps, u32, j)] |= HAS_TABLE;
 	}
 
+	/* No-ops after a jump only align what follows, and get a block of their own. */
 	bool in_padding = false;
 
 	for (u32 i = 0; i < code->count; i++) {
@@ -174,7 +180,10 @@ static void connect_blocks(struct builder *builder, bool *is_reached)
 	}
 }
 
-/* A jump whose table was not found may go to any block that nothing else reaches. */
+/*
+ * A jump whose table was not found, such as `goto *frame->resume`, may go to any block that nothing
+ * else reaches.
+ */
 static void connect_unknown_jumps(struct builder *builder, const bool *is_reached)
 {
 	struct cfg *cfg = builder->cfg;

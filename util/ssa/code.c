@@ -47,7 +47,10 @@ static void decode_range(struct code *code, struct code_range range, GArray *buf
 	image_hidden_edges(code->image, range.start, range.end, code->hidden_edges);
 }
 
-/* Compilers call these without declaring them. */
+/*
+ * The debug info often has no prototype for these. If one were taken to return, its values would
+ * flow into whatever block the compiler has put next, as after `assert(p)`.
+ */
 static bool is_known_not_to_return(const char *name)
 {
 	static const char *const names[] = {
@@ -88,7 +91,10 @@ void code_find_signature(const struct code *code, u32 index, const struct symbol
 		*signature = (struct signature){ 0 };
 }
 
-/* Turn a jump or call to one of the kernel's thunks into what it stands for. */
+/*
+ * Against speculation, the kernel compiles `return` as a jump to __x86_return_thunk, and
+ * `ops->read(file)` as a call to __x86_indirect_thunk_rax. Turn each into what it stands for.
+ */
 static void unwrap_thunk(struct insn *insn, struct special_symbol special)
 {
 	if (special.role == ROLE_RETURN_THUNK && insn->control == CONTROL_JUMP) {
@@ -100,7 +106,10 @@ static void unwrap_thunk(struct insn *insn, struct special_symbol special)
 	}
 }
 
-/* Go's runtime has helpers that the compiler calls with conventions of their own. */
+/*
+ * A call in Go may change every register. The write barrier, which the compiler calls for
+ * `node.next = other`, keeps all but a few.
+ */
 static void describe_go_effects(const struct arch *arch, struct call *call)
 {
 	const char *name = call->callee ? call->callee->name : "";
@@ -112,7 +121,9 @@ static void describe_go_effects(const struct arch *arch, struct call *call)
 	}
 	call->results = arch->all_regs;
 	call->arguments = arch->go_argument_regs;
-	/* A function keeps its arguments on the stack while that is grown, and then starts again.
+	/*
+	 * Results may come back on the stack. But morestack leaves the arguments that a function
+	 * has saved there, for it to start again with.
 	 */
 	call->changes_frame = !call->signature.returns_in_registers &&
 			      !g_str_has_prefix(name, "runtime.morestack");
@@ -130,7 +141,10 @@ static void describe_effects(const struct code *code, struct call *call)
 	} else if (convention == CONVENTION_UNKNOWN) {
 		call->results = call->arguments = arch->all_regs;
 	} else {
-		/* Debug info gives no result to a function in assembly, for example. */
+		/*
+		 * In other cases a prototype may lack its result, as that of a function in assembly
+		 * does.
+		 */
 		bool is_described = prototype && (convention == CONVENTION_C ||
 						  prototype->language == LANGUAGE_RUST);
 

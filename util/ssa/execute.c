@@ -4,9 +4,12 @@
 #include "util/ssa/linkage.h"
 
 #define WORD ((s64)sizeof(u64))
-/* An OR with less than this sets tag bits, or adds to an aligned address. */
+/*
+ * An OR with less than this is taken for an addition. It sets a tag, as `(uintptr_t)node | 1` does,
+ * or reaches a member of an object whose alignment the compiler knows.
+ */
 #define MAX_OR_AS_ADD 64
-/* With less than this, it may step an offset on by some elements. */
+/* With less than this, it may step an offset on by some elements; see combine(). */
 #define MAX_OR_AS_STEP 4096
 
 static void write_place(struct execution *execution, u32 place, struct value value)
@@ -123,7 +126,10 @@ static void store(struct execution *execution, const struct op *op, struct value
 	if (op->a != REG_NONE && width == WORD) {
 		value = execution->state[op->a];
 		note_transfer(execution, address, value, true);
-		/* A spill lets no one else have the address. */
+		/*
+		 * After `request->reply = &local`, any call may change `local`. Spilling that
+		 * address to a private slot gives it to no one.
+		 */
 		if (address.node != NODE_FRAME || ssa_is_escaped(ssa, address.offset))
 			note_escape(execution, value);
 	}
@@ -179,9 +185,13 @@ static struct value combine(struct graph *graph, const struct op *op, struct val
 					 right & -right);
 		return graph_opaque(graph, op->width);
 	default:
+		/* The sign bit alone is 0 or 1, as in child[key < 0]. */
 		if (right == 8U * op->width - 1 && !op->is_signed)
 			return graph_mask(graph, graph_opaque(graph, sizeof(u32)), 1);
-		/* What is left of a shifted number is an index at most. */
+		/*
+		 * As in buckets[hash >> 20], what a shift leaves is no pointer. A narrow value says
+		 * so.
+		 */
 		return graph_opaque(graph, MIN(op->width, sizeof(u32)));
 	}
 }
@@ -207,7 +217,7 @@ static struct value compute(struct execution *execution, const struct op *op)
 		a = combine(graph, op, a, op->b == REG_NONE ? graph_constant(graph, op->imm) : b);
 	else if (!value_equal(a, b))
 		a = graph_add(graph, (struct node){ a, b, .kind = NODE_SELECT });
-	/* A part of a register keeps the rest, which may be a pointer's. */
+	/* `and $0xf8, %al` keeps the upper bytes of rax, so the result may still be a pointer. */
 	if (op->width < sizeof(u32) && op->kind != OP_ADD)
 		return graph_opaque(graph, 0);
 	return graph_narrow(graph, a, op->width, op->is_signed);
@@ -267,7 +277,13 @@ static void execute_call(struct execution *execution, const struct call *call, s
 	}
 }
 
-/* The operations know only a vector's low word, and of that only copies. */
+/*
+ * An ordinary operation follows only copies of a vector's low word. The vectors' own graph knows
+ * the other lanes, such as the second pointer here if both are loaded at once:
+ *
+ *	struct slice copy = *slice;
+ *	return copy.context->calls;
+ */
 static void execute_extract(struct execution *execution, u32 index)
 {
 	struct ssa *ssa = execution->ssa;

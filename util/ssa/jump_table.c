@@ -63,7 +63,14 @@ static bool table_address(const struct ssa *ssa, const struct node *load, u64 *a
 	return true;
 }
 
-/* The number of entries, from the range check just before the table is read, or 0. */
+/*
+ * The number of entries, from the range check in the block before the table is read, or 0. For a
+ * switch with cases 0 to 5, that is:
+ *
+ *	if (which > 5)
+ *		goto otherwise;
+ *	goto *table[which];
+ */
 static u64 checked_bound(const struct ssa *ssa, u32 at)
 {
 	const struct basic_block *block = &ssa->cfg->blocks[ssa->cfg->block_of[at]];
@@ -111,7 +118,11 @@ static int compare_indexes(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-/* Without a bound, the table ends where the next starts, or at the first entry that is no target.
+/*
+ * A computed goto has no range check. Its table is taken to end at @limit, where the next one
+ * starts, or at the first entry that is no instruction of this function:
+ *
+ *	goto *handlers[*pc++];
  */
 static void read_targets(const struct ssa *ssa, struct value target, const struct node *load,
 			 u64 limit, struct jump_table *table)

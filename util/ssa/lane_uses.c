@@ -147,7 +147,13 @@ void lanes_spread_uses(struct lanes *lanes)
 	}
 }
 
-/* Whether a stored vector was put together by this function, and not just loaded or cleared. */
+/*
+ * Whether a stored vector was put together by this function, and not just loaded or cleared. Such a
+ * store is to each member in it, while `*to = *from` is a copy, which is named by its first member:
+ *
+ *	point->x = x;
+ *	point->y = y;
+ */
 static bool is_built(const struct vector_node *node)
 {
 	while (node && node->kind == VECTOR_RESULT && node->known != UINT64_MAX) {

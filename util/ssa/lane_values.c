@@ -268,7 +268,13 @@ static bool steps_from(const struct vector_node *join, const struct vector_node 
 	return node == join;
 }
 
-/* A vector that goes round a loop is known only if each turn adds a constant to it. */
+/*
+ * A vector that goes round a loop is known only if each turn adds a constant to it, as to the
+ * offsets { 0, 40, 80, 120 } with which a gather reads:
+ *
+ *	for (i = 0; i < n; i++)
+ *		sum += particles[i].mass;
+ */
 static struct value evaluate_join(struct evaluation *evaluation, const struct vector_node *node,
 				  struct selection selection)
 {

@@ -79,7 +79,15 @@ static void check_spill(struct spill *spill, const struct graph *graph, struct v
 		spill->is_object = true;
 }
 
-/* A spill is a slot that gets a whole vector, and that only this function's plain loads read. */
+/*
+ * A spill is a slot that gets a whole vector, and that only this function's plain loads read. Its
+ * bytes are followed like a register's. A local array that is indexed, or whose address is passed
+ * on, is an object, and a store to it uses every byte:
+ *
+ *	int sums[4];
+ *	memcpy(sums, &vector, sizeof(sums));
+ *	return sums[i];
+ */
 static void find_spills(struct builder *builder)
 {
 	const struct ssa *ssa = builder->ssa;
@@ -301,7 +309,10 @@ static void use_values(struct builder *builder, u64 regs, struct type *type)
 		use_registers(builder, regs);
 }
 
-/* What a shuffle leaves behind in xmm1 is no argument unless the callee takes one there. */
+/*
+ * A call uses only the vector registers that its prototype passes something in. For `report(double
+ * total)`, what a shuffle has left in xmm1 must not make its load count as used.
+ */
 static void use_arguments(struct builder *builder, const struct call *call)
 {
 	struct type *prototype = call->signature.prototype;
@@ -357,7 +368,10 @@ static void add_instruction(struct builder *builder, u32 at)
 	}
 	if (!lanes.count && spill_at(builder, at))
 		add_scalar_access(builder, at, spill_at(builder, at));
-	/* The second may be a switch whose table was not found. */
+	/*
+	 * Unknown code may use anything, and so may the targets of a jump whose table was not
+	 * found.
+	 */
 	if (insn->flags & INSN_UNDECODED ||
 	    (is_indirect_jump(insn) && !builder->ssa->cfg->blocks[builder->block].successor_count))
 		use_registers(builder, UINT64_MAX);

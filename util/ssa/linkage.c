@@ -63,6 +63,12 @@ struct value linkage_load(struct graph *graph, struct value address)
 {
 	struct image_word word;
 
+	/*
+	 * Words such as __per_cpu_offset[cpu] and vmemmap_base are plain numbers to the debug info.
+	 * Each kind gets a fixed node, so that what is added to it can be typed:
+	 *
+	 *	per_cpu(runqueues, cpu).nr_running
+	 */
 	if (graph->code->is_kernel) {
 		enum symbol_role role = role_at(graph, address);
 
@@ -85,9 +91,12 @@ struct value linkage_load(struct graph *graph, struct value address)
 	return graph_address(graph, word.value);
 }
 
+/*
+ * In a shared library, `thread_local int depth; return depth;` calls __tls_get_addr(), or the
+ * function in a TLS descriptor. Its argument is a GOT entry, whose relocation names the variable.
+ */
 struct value linkage_result(struct graph *graph, const struct call *call, const struct step *step)
 {
-	/* The argument of __tls_get_addr() or of a descriptor's function is a GOT entry. */
 	for (u8 reg = 0; !graph->code->is_kernel && reg < SSA_ARGUMENT_REGS; reg++) {
 		struct value entry = step->registers[reg];
 		const struct node *target = &graph->nodes[step->target.node];

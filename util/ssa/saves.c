@@ -5,6 +5,7 @@
  */
 #include "util/ssa/saves.h"
 
+/* Whether @value is what a register that passes no argument held at the entry. */
 static bool is_callers(const struct ssa *ssa, struct value value)
 {
 	const struct arch *arch = ssa->code->arch;

@@ -12,7 +12,10 @@
 #define MAX_HOPEFUL_PASSES 12
 #define MAX_SLOTS 512
 #define MAX_STATE_VALUES BIT(23)
-/* How far an object of unknown size is taken to reach. */
+/*
+ * After `fill(&local)` the callee may write the whole of `local`, whose size the code does not
+ * show. It is taken to reach this far up the frame.
+ */
 #define ESCAPE_REACH 512
 
 struct pass {
@@ -96,7 +99,12 @@ u32 ssa_input_count(const struct ssa *ssa, const struct node *node)
 	return block->predecessor_count + block->is_root;
 }
 
-/* Whether @value has just been found to be zero, on the edge from block @from to @to. */
+/*
+ * Whether @value has just been found to be zero, on the edge from block @from to @to. A compiler
+ * then uses that register as a NULL of any type, which must not bring its old type to the join:
+ *
+ *	struct point *p = owner ? owner->home : NULL;
+ */
 static bool is_zero_on_edge(const struct ssa *ssa, const struct basic_block *from,
 			    const struct basic_block *to, struct value value)
 {
@@ -134,6 +142,7 @@ static bool is_vector_or_temporary(u32 place)
 	return place >= REG_VECTOR && place < REG_COUNT;
 }
 
+/* The entry, or code that nothing is known to reach, starts with a new value in every register. */
 static void enter_root(struct ssa *ssa, const struct basic_block *block, struct value *state)
 {
 	const struct arch *arch = ssa->code->arch;
@@ -150,7 +159,10 @@ static void enter_root(struct ssa *ssa, const struct basic_block *block, struct 
 	memcpy(ssa->entry, state, ssa->place_count * sizeof(*state));
 }
 
-/* Where the stack pointer has been lost, as after a call that never returns, the CFI still has it.
+/*
+ * The stack pointer's distance from the CFA is lost after alloca(), or where a call that was not
+ * known never to return seems to fall into other code. The call frame information still says which
+ * register leads to the CFA.
  */
 static void recover_frame(struct ssa *ssa, const struct basic_block *block, struct value *state)
 {

@@ -32,6 +32,10 @@ static struct form as_number(struct form form)
 	return form.root == NODE_ZERO ? form : (struct form){ NODE_ZERO, form.first, 1 };
 }
 
+/*
+ * A pointer plus a number has the pointer's root. A sum of two values that may each be the pointer,
+ * as in `base + offset` with both loaded from memory, is its own root.
+ */
 static struct form sum_form(const struct graph *graph, const struct node *node, u32 index)
 {
 	struct form a = form_of(graph, node->a), b = form_of(graph, node->b);
@@ -41,7 +45,7 @@ static struct form sum_form(const struct graph *graph, const struct node *node, 
 			return (struct form){ index };
 		return (struct form){ b.root, (u64)a.first + b.first, gcd(a.stride, b.stride) };
 	}
-	/* This may be the difference of two pointers. */
+	/* So is `end - start`, which may be a number or a pointer. */
 	if (node->number == -1 && a.root != NODE_ZERO && b.root != NODE_ZERO)
 		return (struct form){ index };
 	b = as_number(b);
@@ -51,7 +55,14 @@ static struct form sum_form(const struct graph *graph, const struct node *node, 
 			      gcd(a.stride, b.stride * magnitude(node->number)) };
 }
 
-/* With @is_hopeful, the inputs that come round a loop are left out. False if the roots differ. */
+/*
+ * The form that holds for every input of a phi or a select, or false if their roots differ. Here p
+ * is `first` plus a multiple of sizeof(*p), while q = q->next would be its own root:
+ *
+ *	for (p = first; p < end; p++)
+ *
+ * With @is_hopeful, the inputs that come round a loop are left out, to get a first guess.
+ */
 static bool join_form(const struct ssa *ssa, u32 index, bool is_hopeful, struct form *joined)
 {
 	const struct node *node = &ssa->graph.nodes[index];
@@ -86,6 +97,7 @@ static struct form plain_form(const struct graph *graph, u32 index)
 		return sum_form(graph, node, index);
 	if (node->kind == NODE_NARROW)
 		return as_number(form_of(graph, node->a));
+	/* `hash & 0xff0` is a number, and a multiple of the mask's lowest bit. */
 	if (node->kind == NODE_MASK && !mask_keeps_pointer(node->number) && node->number >= 0)
 		return (struct form){ NODE_ZERO, 0,
 				      MIN((u64)node->number & -(u64)node->number, MAX_STRIDE) };
@@ -110,7 +122,9 @@ static int sweep(struct ssa *ssa, bool is_hopeful)
 			form = plain_form(&ssa->graph, i);
 		} else if (!node->is_own_root && !join_form(ssa, i, is_hopeful, &form)) {
 			form = (struct form){ i };
-			/* What was worked out from the old root stays whole until the next round.
+			/*
+			 * Other nodes still rest on the old root, so it changes only in the next
+			 * round.
 			 */
 			if (!is_hopeful) {
 				changes |= node->root != i ? ROOT_LOST : 0;

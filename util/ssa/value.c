@@ -5,7 +5,10 @@
 #define LOWEST_ADDRESS 0x10000
 #define MAX_FACTORING 8
 
-/* A realigned frame is at no known distance from the CFA, so it is given one far from the rest. */
+/*
+ * A local such as `_Alignas(64) char line[64]` makes a function round its stack pointer down, to no
+ * known distance from the CFA. Its slots are then given offsets far from all others.
+ */
 #define REALIGNED_FRAME (-(s64)BIT(32))
 
 void graph_reset(struct graph *graph, const struct code *code)
@@ -53,6 +56,10 @@ struct value graph_address(struct graph *graph, u64 address)
 	return with_offset(graph, NODE_IMAGE, address - graph->code->info->entry);
 }
 
+/*
+ * In code that is not position-independent, `&table[0]` is an immediate like any number. So a
+ * constant that lies in one of the image's sections is taken for an address.
+ */
 struct value graph_constant(struct graph *graph, u64 constant)
 {
 	const struct code *code = graph->code;
@@ -61,7 +68,10 @@ struct value graph_constant(struct graph *graph, u64 constant)
 	    image_has_fixed_addresses(code->image)) {
 		const struct section *section = image_section_at(code->image, constant);
 
-		/* Zero-based per-CPU variables are told from numbers only by their use. */
+		/*
+		 * A kernel's per-CPU section may start at 0, where only its use tells an address
+		 * from a number.
+		 */
 		if (section && section->address)
 			return graph_address(graph, constant);
 	}
@@ -98,7 +108,10 @@ static bool factor_out(const struct graph *graph, struct multiple *multiple)
 	return true;
 }
 
-/* Compilers multiply by shifts and sums: make (x * 3) * 4 - x into x * 11. */
+/*
+ * Compilers multiply by shifts and sums. For all[i] with elements of 88 bytes, the stride shows
+ * only once (i * 3) * 4 - i has been made into i * 11.
+ */
 static bool add_multiples(const struct graph *graph, struct multiple a, struct multiple b,
 			  struct multiple *sum)
 {
@@ -155,7 +168,10 @@ static u64 divisor_of(const struct graph *graph, struct value value)
 	return divisor <= UINT16_MAX ? divisor : 1;
 }
 
-/* The offset of a row, as in cells[y * width], is still a multiple of the element's size. */
+/*
+ * A product of two unknowns is still a multiple of what each is a multiple of. That keeps the
+ * stride of cells[y * width], which may be computed as y * (width * sizeof(*cells)).
+ */
 struct value graph_product(struct graph *graph, struct value a, struct value b)
 {
 	if (a.node == NODE_ZERO || b.node == NODE_ZERO)
@@ -188,13 +204,21 @@ struct value graph_narrow(struct graph *graph, struct value a, u8 width, bool is
 	if (node->width <= width && (node->width < width || node->is_signed == is_signed))
 		return a;
 
-	/* The offset stays outside: an index that wraps round is of no interest. */
+	/* The offset stays outside, as if a[(int)(i + 1)] could not wrap round. */
 	struct node narrow = { value_of(a.node), .kind = NODE_NARROW, .width = width,
 			       .is_signed = is_signed };
 
 	return with_offset(graph, graph_add(graph, narrow).node, (s64)a.offset);
 }
 
+/*
+ * Tags are kept in the low four bits, which alignment frees, or above the 47 bits of an address:
+ *
+ *	(struct node *)(word & ~7UL)
+ *	(struct node *)(word & ((1UL << 48) - 1))
+ *
+ * A mask that clears any other bit leads to another object, such as the start of a page.
+ */
 bool mask_keeps_pointer(u64 mask)
 {
 	return (~mask & low_bits(47)) < 16;
