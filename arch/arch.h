@@ -10,6 +10,7 @@
 #include "arch/lanes.h"
 #include "arch/linking.h"
 #include "arch/patching.h"
+#include "arch/unwinding.h"
 
 /* What a calling convention needs to know of an argument or a result. */
 struct abi_value {
@@ -68,6 +69,7 @@ struct arch {
 	u8 instruction_size; /* 0 if instructions differ in length */
 	const struct linking *linking;
 	const struct patching *patching;
+	const struct unwinding *unwinding;
 
 	u8 stack_pointer;
 	u8 entry_stack_bytes; /* what a call has pushed: CFA minus the stack pointer at entry */

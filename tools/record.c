@@ -9,9 +9,11 @@
 #include "tools/options.h"
 #include "util/base/log.h"
 #include "util/preload/shared.h"
+#include "util/record/bytes.h"
 #include "util/record/recorder.h"
 
 #define MAX_RING_SIZE (1 << 30)
+#define MAX_STACK_SIZE 65528 /* the most that the kernel takes */
 /* An exit costs half a sample on average, so this many of them can hide 5% of the samples. */
 #define SAMPLES_PER_EXIT 10
 #define MANY_EXITS 100
@@ -65,8 +67,10 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		VALUE("freq", 'F', frequency, "HZ", "Samples a second, or 'max' (4000)"),
 		VALUE("count", 'c', period, "N", "Sample every Nth event"),
 		VALUE("output", 'o', output, "FILE", "Write here; - for a pipe (perf.data)"),
-		FLAG("call-chains", 'g', call_graph, "Take call chains, by frame pointers"),
-		VALUE("call-graph", 0, call_graph_mode, "fp", "The same as -g"),
+		FLAG("call-chains", 'g', call_graph,
+		     "Take whole call chains, not only the nearest callers"),
+		VALUE("call-graph", 0, call_graph_mode, "MODE",
+		      "cfi[,SIZE] (as -g), dwarf[,SIZE], fp, lbr or none"),
 		FLAG("allocs", 0, allocs,
 		     "Keep each allocation and free; with -a, the kernel's too"),
 		VALUE("pid", 'p', pids, "PID,...", "Sample running processes"),
@@ -188,10 +192,6 @@ static bool check_combinations(const struct arguments *arguments, GError **error
 		return error_usage(error, "give only one of --all-user and --all-kernel");
 	if (arguments->operation && arguments->events)
 		return error_usage(error, "--op chooses the event, so it does not go with -e");
-	if (arguments->call_graph_mode && !g_str_equal(arguments->call_graph_mode, "fp"))
-		return error_usage(
-			error,
-			"call chains are taken by frame pointers only: use -g, and build with -fno-omit-frame-pointer");
 	return true;
 }
 
@@ -205,12 +205,54 @@ static enum plan_scope choose_scope(const struct arguments *arguments)
 	return arguments->command || arguments->dry_run ? SCOPE_COMMAND : SCOPE_SYSTEM;
 }
 
-static u64 local_register_mask(void)
+static const struct arch *local_arch(void)
 {
 	struct utsname system;
-	const struct arch *arch = uname(&system) ? NULL : arch_for_name(system.machine);
 
-	return arch ? arch->perf_regs_mask : 0;
+	return uname(&system) ? NULL : arch_for_name(system.machine);
+}
+
+static bool parse_call_graph(const char *text, struct plan_options *options, GError **error)
+{
+	static const struct {
+		const char *name;
+		enum plan_callers callers;
+		bool copies_stack;
+	} modes[] = {
+		{ "cfi", CALLERS_DEEP, true },	  { "dwarf", CALLERS_STACK, true },
+		{ "fp", CALLERS_FRAME_POINTERS }, { "lbr", CALLERS_LBR },
+		{ "none", CALLERS_NONE },	  { "no", CALLERS_NONE },
+	};
+	g_auto(GStrv) words = g_strsplit(text, ",", 2);
+	u64 size = 0;
+
+	for (size_t i = 0; words[0] && i < G_N_ELEMENTS(modes); i++) {
+		if (!g_str_equal(words[0], modes[i].name) || (words[1] && !modes[i].copies_stack))
+			continue;
+		if (modes[i].copies_stack && !options->arch)
+			return error_usage(
+				error,
+				"stacks cannot be unwound on this architecture; use --call-graph fp");
+		if (!parse_number("--call-graph's SIZE", words[1], 1, MAX_STACK_SIZE, &size, error))
+			return false;
+		options->callers = modes[i].callers;
+		options->stack_size = round_up(size, sizeof(u64));
+		return true;
+	}
+	return error_usage(
+		error, "--call-graph is cfi[,SIZE], dwarf[,SIZE], fp, lbr or none, not '%s'", text);
+}
+
+static bool choose_callers(const struct arguments *arguments, struct plan_options *options,
+			   GError **error)
+{
+	if (arguments->call_graph_mode)
+		return parse_call_graph(arguments->call_graph_mode, options, error);
+	if (arguments->call_graph)
+		options->callers = options->arch ? CALLERS_DEEP : CALLERS_FRAME_POINTERS;
+	else
+		options->callers = options->arch ? CALLERS_NEAR : CALLERS_NONE;
+	return true;
 }
 
 static bool choose_allocs(const struct arguments *arguments, struct plan_options *options,
@@ -246,11 +288,10 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 		.scope = choose_scope(arguments),
 		.cpus = arguments->cpus,
 		.events = (const char *const *)arguments->events,
-		.call_graph = arguments->call_graph || arguments->call_graph_mode,
 		.user_only = arguments->user_only,
 		.kernel_only = arguments->kernel_only,
 		.has_latency = arguments->latency,
-		.register_mask = local_register_mask(),
+		.arch = local_arch(),
 	};
 	if (!g_strcmp0(operation, "load"))
 		options->operations = PERF_MEM_OP_LOAD;
@@ -267,6 +308,7 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 	       parse_number("--ldlat", arguments->latency, 0, UINT16_MAX, &options->latency,
 			    error) &&
 	       parse_clock(arguments->clock, options, error) &&
+	       choose_callers(arguments, options, error) &&
 	       choose_allocs(arguments, options, error);
 }
 

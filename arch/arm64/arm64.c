@@ -44,12 +44,24 @@ static bool is_canary(enum segment segment, s64 offset)
 
 #define FIRST(count) (BIT(count) - 1)
 
+static const struct unwinding unwinding = {
+	.kept_regs = FIRST(30) & ~FIRST(19),
+	.link_reg = LR,
+	.perf_pc = 32,
+	.plt_head_size = 32,
+	.stub_tail = 16, /* adrp, ldr, add, perhaps autia1716, and br */
+	.shortest_call = 4,
+	.longest_call = 4,
+	.address_bits = { 52, 48, 47, 42, 39 },
+};
+
 const struct arch arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
 	.instruction_size = 4,
 	.linking = &arm64_linking,
 	.patching = &arm64_patching,
+	.unwinding = &unwinding,
 	.stack_pointer = SP,
 	/* x0 to x18 and the link register; a callee keeps the low halves of v8 to v15. */
 	.argument_regs = FIRST(8) | BIT(X8) | FIRST(8) << REG_VECTOR,

@@ -85,11 +85,22 @@ static s64 tls_block_offset(u64 size, u64 alignment)
 #define INTEGER_ARGUMENTS (BIT(RDI) | BIT(RSI) | BIT(RDX) | BIT(RCX) | BIT(R8) | BIT(R9))
 #define VECTORS(count) ((BIT(count) - 1) << REG_VECTOR)
 
+static const struct unwinding unwinding = {
+	.kept_regs = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
+	.link_reg = REG_NONE,
+	.perf_pc = 8,
+	.plt_head_size = 16,
+	.shortest_call = 2,
+	.longest_call = 7, /* without prefixes, it is still a call */
+	.address_bits = { 64 },
+};
+
 const struct arch arch_x86 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
 	.linking = &x86_linking,
 	.patching = &x86_patching,
+	.unwinding = &unwinding,
 	.stack_pointer = RSP,
 	.entry_stack_bytes = 8,
 	.argument_regs = INTEGER_ARGUMENTS | VECTORS(8),

@@ -8,7 +8,7 @@
 
 #define MEMORY_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT)
 #define EVENTS(...) .events = ((const char *[]){ __VA_ARGS__, NULL })
-#define OPTIONS(...) (&(struct plan_options){ .register_mask = 0xff, __VA_ARGS__ })
+#define OPTIONS(...) (&(struct plan_options){ .arch = arch_for_name("x86_64"), __VA_ARGS__ })
 
 static struct fake_host *fake;
 static struct plan *plan;
@@ -78,7 +78,7 @@ static void test_fallbacks(void **state)
 	assert_int_equal(attr->sample_type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 						    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
 						    PERF_SAMPLE_REGS_INTR);
-	assert_int_equal(attr->sample_regs_intr, 0xff);
+	assert_int_equal(attr->sample_regs_intr, arch_for_name("x86_64")->perf_regs_mask);
 	assert_true(attr->freq && attr->sample_freq == 4000);
 	assert_true(attr->mmap2 && attr->mmap_data && attr->build_id && attr->enable_on_exec);
 	assert_refused(OPTIONS(EVENTS("cycles")), "this machine cannot count it");

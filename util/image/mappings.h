@@ -8,7 +8,10 @@ struct mapping {
 	u64 start, end;
 	u64 origin;	    /* where byte 0 of the file would be; in the kernel, see @anchor */
 	const char *anchor; /* the kernel's symbol that was at @origin */
-	struct image *image;
+	union {
+		struct image *image;
+		void *file; /* the recorder has no images, and keeps its own */
+	};
 	u32 pid; /* of the process that made it, which may be an ancestor */
 
 	/* Worked out on first use, which opens the image. */

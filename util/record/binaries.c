@@ -157,18 +157,10 @@ static bool has_build_id(const struct mmap2_record *record)
 	return record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
 }
 
-static struct build_id build_id_of_record(const struct mmap2_record *record)
-{
-	struct build_id id = { .size = MIN(record->build_id_size, BUILD_ID_MAX) };
-
-	memcpy(id.bytes, record->build_id, id.size);
-	return id;
-}
-
 /* Devices are not compared: overlayfs and btrfs give stat() another than they give the record. */
 static bool is_mapped_file(int fd, const struct mmap2_record *record)
 {
-	struct build_id expected = build_id_of_record(record);
+	struct build_id expected = mmap2_build_id(record);
 	struct stat status;
 
 	if (has_build_id(record))
@@ -202,7 +194,7 @@ static int open_memfd(const struct mmap2_record *record)
 	return fd;
 }
 
-static int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
+int open_mapped_file(const struct mmap2_record *record, u32 parent_pid)
 {
 	char *paths[] = {
 		g_strdup_printf("/proc/%u/root%s", record->pid, record->path),
@@ -270,7 +262,7 @@ static void hold_files(const struct binaries *binaries, struct binary *binary,
 static struct binary *find_by_id(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid)
 {
-	struct build_id id = build_id_of_record(record);
+	struct build_id id = mmap2_build_id(record);
 	char text[BUILD_ID_TEXT_SIZE];
 
 	/* The id says which file is meant, and the plain name is the one that users know. */

@@ -21,6 +21,8 @@ void binaries_destroy(struct binaries *binaries);
  */
 struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid);
+/* A descriptor of the very file that @record maps, or -1. */
+int open_mapped_file(const struct mmap2_record *record, u32 parent_pid);
 /* Whether it is C++ with DWARF of its own. Known only where there is a cache to keep it in. */
 bool binary_describes_classes(const struct binary *binary);
 /* List @binary in the header, and copy it to the cache in the background. */

@@ -14,6 +14,9 @@
 #define DEFAULT_DATA_SIZE (2048 * KIB)
 /* A busy CPU allocates and frees a million times a second, in records of 100 to 300 bytes. */
 #define KERNEL_ALLOCS_DATA_SIZE (16384 * KIB)
+/* Half a second of them at the default rate. */
+#define STACKS_IN_RING 2048
+#define MAX_STACKS_SIZE (16384 * KIB)
 #define DEFAULT_TRACE_SIZE (4096 * KIB)
 /* What kernel.perf_event_mlock_kb grants anyone by default. */
 #define MODEST_SIZE (512 * KIB)
@@ -107,6 +110,15 @@ static size_t default_size(const struct channels *channels, size_t size)
 	return size;
 }
 
+static size_t useful_data_size(const struct plan *plan)
+{
+	size_t size = plan->options.kernel_allocs ? KERNEL_ALLOCS_DATA_SIZE : DEFAULT_DATA_SIZE;
+
+	while (size < (size_t)STACKS_IN_RING * plan_stack_size(plan) && size < MAX_STACKS_SIZE)
+		size *= 2;
+	return size;
+}
+
 /* Halve those of @sizes that were not @asked for. False if none can be. */
 static bool shrink(struct ring_sizes *sizes, struct ring_sizes asked)
 {
@@ -123,10 +135,8 @@ static bool shrink(struct ring_sizes *sizes, struct ring_sizes asked)
 static bool map_rings(struct channels *channels, struct ring_sizes asked, GError **error)
 {
 	static const char cure[] = "raise ulimit -l or kernel.perf_event_mlock_kb";
-	size_t useful =
-		channels->plan->options.kernel_allocs ? KERNEL_ALLOCS_DATA_SIZE : DEFAULT_DATA_SIZE;
 	struct ring_sizes sizes = {
-		.data = asked.data ?: default_size(channels, useful),
+		.data = asked.data ?: default_size(channels, useful_data_size(channels->plan)),
 		.trace = asked.trace ?: default_size(channels, DEFAULT_TRACE_SIZE),
 	};
 	int code;

@@ -24,6 +24,7 @@ void collector_init(struct collector *collector, const struct plan *plan, struct
 		.kernel = kernel,
 		.scan = scan,
 		.writer = writer,
+		.unwinder = unwinder_create(plan, scan->events_by_id),
 		.records = g_byte_array_new(),
 		.reported_lost = g_new0(u64, channels->cpu_count),
 		.taken = g_new0(GByteArray *, channels->cpu_count + 1),
@@ -34,6 +35,7 @@ void collector_init(struct collector *collector, const struct plan *plan, struct
 
 void collector_deinit(struct collector *collector)
 {
+	g_clear_pointer(&collector->unwinder, unwinder_destroy);
 	g_clear_pointer(&collector->records, g_byte_array_unref);
 	g_free(collector->reported_lost);
 	for (GByteArray **each = collector->taken; each && *each; each++)
@@ -43,7 +45,11 @@ void collector_deinit(struct collector *collector)
 
 static void pass_on(struct collector *collector, GByteArray *records)
 {
+	const struct perf_event_header *record;
+
 	scan_records(collector->scan, records);
+	for (size_t at = 0; collector->unwinder && (record = records_next(records, &at));)
+		unwinder_note(collector->unwinder, record);
 	writer_add_records(collector->writer, records);
 	g_byte_array_set_size(records, 0);
 }
@@ -63,12 +69,30 @@ static void read_allocs(struct collector *collector)
 	g_byte_array_set_size(collector->records, 0);
 }
 
+static void pass_on_unwound(struct collector *collector, bool wait)
+{
+	unwinder_end_round(collector->unwinder);
+	collector->written_rounds = unwinder_collect(collector->unwinder, wait, collector->records);
+	collector_pass_records(collector);
+}
+
+/*
+ * At the end of a round, a reader gives out all that is no later than what came before the previous
+ * end. So the samples of one more round than had been read by then must be in the file.
+ */
 static void end_round(struct collector *collector)
 {
 	gint64 now = g_get_monotonic_time();
 
-	if (!collector->allocs || now - collector->round_ended_at > ALLOCS_SORTING_MICROSECONDS) {
+	collector->rounds++;
+	if (collector->unwinder)
+		pass_on_unwound(collector, false);
+	else
+		collector->written_rounds = collector->rounds;
+	if (collector->written_rounds > collector->marked_rounds &&
+	    (!collector->allocs || now - collector->round_ended_at > ALLOCS_SORTING_MICROSECONDS)) {
 		writer_end_round(collector->writer);
+		collector->marked_rounds = collector->rounds;
 		collector->round_ended_at = now;
 	}
 	hits_end_round(collector->scan->hits);
@@ -98,6 +122,8 @@ static bool read_rings(struct collector *collector)
 	for (size_t i = 0; i < channels->cpu_count; i++) {
 		u64 lost_before = totals->lost;
 
+		if (collector->unwinder)
+			unwinder_take_samples(collector->unwinder, &collector->taken[i]);
 		pass_on(collector, collector->taken[i]);
 		collector->reported_lost[i] += totals->lost - lost_before;
 		totals->trace_bytes += trace_drain(channels, i, collector->writer);
@@ -153,6 +179,10 @@ static void add_unreported_losses(struct collector *collector)
 bool collector_finish(struct collector *collector, GError **error)
 {
 	collector_read_round(collector);
+	if (collector->unwinder) {
+		pass_on_unwound(collector, true);
+		hits_end_round(collector->scan->hits);
+	}
 	add_unreported_losses(collector);
 	return writer_flush(collector->writer, error);
 }

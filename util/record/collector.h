@@ -6,6 +6,7 @@
 #include "util/record/channels.h"
 #include "util/record/cpu_timers.h"
 #include "util/record/scan.h"
+#include "util/record/unwinder.h"
 #include "util/record/writer.h"
 
 struct collector {
@@ -16,11 +17,15 @@ struct collector {
 	struct scan *scan;
 	struct writer *writer;
 	struct cpu_timers *timers; /* the caller may set it */
+	struct unwinder *unwinder; /* or NULL */
 
 	GByteArray **taken;  /* what this round took from each CPU's ring; ends in NULL */
 	GByteArray *records; /* on their way to @writer */
 	u64 *reported_lost;  /* for each CPU of @channels, the sum of its LOST records */
 	bool allocs_are_busy;
+	/* How many rounds have been read, have all their samples written, and had been read when
+	 * the file last said that one had ended. */
+	u64 rounds, written_rounds, marked_rounds;
 	gint64 round_ended_at, flushed_at;
 };
 

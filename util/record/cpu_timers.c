@@ -41,13 +41,6 @@ struct cpu_timers {
 	gint64 halved_at;
 };
 
-/* What follows a sample's header and any id. */
-struct sample_head {
-	u64 ip;
-	u32 pid, tid;
-	u64 time;
-};
-
 struct cpu_timers *cpu_timers_create(const struct channels *channels, const struct scan *scan,
 				     const GArray *tids)
 {
@@ -160,7 +153,7 @@ static bool is_own_sample(const struct cpu_timers *timers, const struct perf_eve
 
 static bool is_of_target(const struct cpu_timers *timers, const struct perf_event_header *sample)
 {
-	const struct sample_head *head = (const void *)((const u64 *)(sample + 1) + has_id(timers));
+	const struct sample_head *head = sample_head(sample, timers->event);
 
 	return task_lives_include(timers->lives, head->pid, head->tid, head->time);
 }

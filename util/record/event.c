@@ -11,6 +11,30 @@ struct event *event_create(void)
 	return event;
 }
 
+struct perf_event_attr event_recorded_attr(const struct event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	if (!event->max_callers)
+		return attr;
+	/* The size of the stack stays, for attr_has_unwound_chains(). */
+	attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr.sample_regs_user = 0;
+	attr.exclude_callchain_user = 0;
+	if (event->stack_timing == STACK_LATE && !event->keeps_interrupt_regs) {
+		attr.sample_type &= ~(u64)PERF_SAMPLE_REGS_INTR;
+		attr.sample_regs_intr = 0;
+	}
+	return attr;
+}
+
+void event_add_recorded_attr(const struct event *event, GByteArray *bytes)
+{
+	struct perf_event_attr attr = event_recorded_attr(event);
+
+	g_byte_array_append(bytes, (const u8 *)&attr, PERF_ATTR_SIZE_VER7);
+}
+
 static void event_destroy(struct event *event)
 {
 	g_free(event->name);

@@ -2,6 +2,7 @@
 /* One event to sample, from its name on the command line to the attr that the kernel accepts. */
 #pragma once
 
+#include "util/image/unwind.h"
 #include "util/record/pmu.h"
 
 struct event {
@@ -25,10 +26,19 @@ struct event {
 	bool follows_heap;  /* it is there for --allocs */
 	u8 kept_operations; /* PERF_MEM_OP_*; 0 keeps all */
 
+	/* Unless this is 0, we unwind each sample's stack, and record only the chain. */
+	u32 max_callers;
+	enum stack_timing stack_timing;
+	bool keeps_interrupt_regs; /* with STACK_LATE: they were wanted for their own sake too */
+
 	GArray *ids; /* u64: the kernel's id for each descriptor that is opened */
 };
 
 struct event *event_create(void);
+
+/* The attr that describes its samples as they are in the file. */
+struct perf_event_attr event_recorded_attr(const struct event *event);
+void event_add_recorded_attr(const struct event *event, GByteArray *bytes);
 
 /* An empty array that owns its events. */
 GPtrArray *events_create(void);

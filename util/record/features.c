@@ -61,7 +61,7 @@ static void describe_events(GByteArray *bytes, const GPtrArray *events)
 	for (guint i = 0; i < events->len; i++) {
 		const struct event *event = events->pdata[i];
 
-		bytes_add(bytes, &event->attr, PERF_ATTR_SIZE_VER7);
+		event_add_recorded_attr(event, bytes);
 		bytes_add_u32(bytes, event->ids->len);
 		add_string(bytes, event->name);
 		bytes_add(bytes, event->ids->data, event->ids->len * sizeof(u64));

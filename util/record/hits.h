@@ -10,7 +10,8 @@
 
 struct hits;
 
-/* With @keep_all, every binary counts: the samples are in a trace, which is not decoded here. */
+/* With @keep_all, every binary counts: samples or callers are in a form that is not decoded here.
+ */
 struct hits *hits_create(struct binaries *binaries, bool keep_all);
 /* Accepts NULL. */
 void hits_destroy(struct hits *hits);

@@ -194,9 +194,15 @@ static bool add_kernel_allocs(struct plan *plan, GError **error)
 {
 	static const char *const names[] = { "kmem:kmalloc*", "kmem:kmem_cache_alloc*",
 					     "kmem:kfree", "kmem:kmem_cache_free", NULL };
+	enum plan_callers callers = plan->options.callers;
 	guint first = plan->events->len;
 
-	if (!add_events(plan, names, "follows the kernel's allocations and frees", error)) {
+	/* These take the kernel's part of the chain, whatever the other events take. */
+	plan->options.callers = CALLERS_NONE;
+	bool added = add_events(plan, names, "follows the kernel's allocations and frees", error);
+
+	plan->options.callers = callers;
+	if (!added) {
 		g_prefix_error(error, "cannot record the kernel's allocations: ");
 		return false;
 	}
@@ -209,7 +215,7 @@ static bool add_kernel_allocs(struct plan *plan, GError **error)
 		event->cpus = plan->online;
 		attr->freq = 0;
 		attr->sample_period = 1;
-		attr->sample_type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD);
+		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
 		if (strstr(event->name, "alloc")) {
 			attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 			attr->exclude_callchain_user = 1;

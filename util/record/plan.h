@@ -15,12 +15,23 @@ enum plan_scope {
 	SCOPE_SYSTEM,	 /* every task */
 };
 
+/* How samples get their callers in user space. Those in the kernel are the kernel's own work. */
+enum plan_callers {
+	CALLERS_NONE,
+	CALLERS_NEAR,  /* the first few, which we unwind from a small copy of the stack */
+	CALLERS_DEEP,  /* the same with a large one */
+	CALLERS_STACK, /* the copy itself goes in the file */
+	CALLERS_FRAME_POINTERS,
+	CALLERS_LBR,
+};
+
 struct plan_options {
 	enum plan_scope scope;
 	const char *cpus;	   /* a list, or NULL for all that are online */
 	const char *const *events; /* strings for events_parse(); NULL to choose the best */
 	u64 frequency, period;	   /* at most one; 0 if not given */
-	bool call_graph;
+	enum plan_callers callers;
+	u32 stack_size; /* of the copy; 0 if not given */
 	bool user_only, kernel_only;
 	u8 operations; /* PERF_MEM_OP_LOAD or PERF_MEM_OP_STORE; 0 for both */
 	bool has_latency;
@@ -28,7 +39,7 @@ struct plan_options {
 	bool has_clock; /* timestamps are from @clock, not from perf's own */
 	clockid_t clock;
 	bool user_allocs, kernel_allocs; /* the first needs @has_clock */
-	u64 register_mask;		 /* what imprecise samples take */
+	const struct arch *arch; /* this machine's; if NULL, no registers or stacks are sampled */
 };
 
 struct plan {
@@ -61,6 +72,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_destroy)
 /* The first timer of which each new task gets its own, unless that is in a group; or NULL. */
 const struct event *plan_inherited_timer(const struct plan *plan);
 
+/* Whether any event's stacks are for us to unwind. */
+bool plan_unwinds(const struct plan *plan);
+/* The largest copy of the stack that a sample has; or 0. */
+u32 plan_stack_size(const struct plan *plan);
+
 /* Say what would be opened, and why. */
 void plan_print(const struct plan *plan, FILE *out);
 
@@ -70,6 +86,8 @@ void plan_print(const struct plan *plan, FILE *out);
 void plan_note(struct plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Complete the attrs of freshly parsed @events, adding any leader that one needs. */
 bool plan_configure(struct plan *plan, GPtrArray *events, GError **error);
+/* Add to the attr of @event, whose other fields are settled. */
+void plan_ask_for_callers(const struct plan *plan, struct event *event);
 /* Find out what the kernel allows; fails if it allows nothing. */
 bool plan_probe_kernel(struct plan *plan, GError **error);
 /* Open and close @events once, lowering the precision of each until the kernel takes it. */

@@ -214,8 +214,6 @@ static u64 sample_fields(const struct plan *plan, const struct event *event)
 	/* Asked for the period, perf_swevent_event() ignores a fixed one and samples every time. */
 	if (attr->freq || attr->sample_period == 1 || !is_occurrence(event))
 		fields |= PERF_SAMPLE_PERIOD;
-	if (plan->options.call_graph)
-		fields |= PERF_SAMPLE_CALLCHAIN;
 	if (event->sampler)
 		return fields | PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC |
 		       (plan->has_weight_struct ? PERF_SAMPLE_WEIGHT_STRUCT : PERF_SAMPLE_WEIGHT);
@@ -225,7 +223,18 @@ static u64 sample_fields(const struct plan *plan, const struct event *event)
 		return fields | PERF_SAMPLE_ADDR;
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		fields |= PERF_SAMPLE_ADDR;
-	return plan->options.register_mask ? fields | PERF_SAMPLE_REGS_INTR : fields;
+	return plan->options.arch ? fields | PERF_SAMPLE_REGS_INTR : fields;
+}
+
+/*
+ * Page faults and tracepoints can come a million times a second, and none may be lost for the sake
+ * of callers that nobody has asked for.
+ */
+static bool takes_callers(const struct plan *plan, const struct event *event)
+{
+	if (event_has_trace(event) || event_is_software(event, PERF_COUNT_SW_DUMMY))
+		return false;
+	return plan->options.callers != CALLERS_NEAR || event->attr.freq || !is_occurrence(event);
 }
 
 /* What all the events of a recording have in common. */
@@ -250,7 +259,7 @@ static bool configure_event(struct plan *plan, struct event *event, GError **err
 		return error_usage(
 			error, "%s has its own clock; leave out %s, or name another event with -e",
 			event->sampler->name, plan->options.user_allocs ? "--allocs" : "--clockid");
-	if (event_has_trace(event) && plan->options.call_graph)
+	if (event_has_trace(event) && plan->options.callers > CALLERS_NEAR)
 		plan_note(plan, "%s gives no call chains; for those, use -e cycles",
 			  event->sampler->name);
 	if ((event->sampler && !set_latency(plan, event, error)) || !set_modes(plan, event, error))
@@ -260,7 +269,9 @@ static bool configure_event(struct plan *plan, struct event *event, GError **err
 	set_rate(plan, event);
 	event->attr.sample_type = sample_fields(plan, event);
 	if (event->attr.sample_type & PERF_SAMPLE_REGS_INTR)
-		event->attr.sample_regs_intr = plan->options.register_mask;
+		event->attr.sample_regs_intr = plan->options.arch->perf_regs_mask;
+	if (takes_callers(plan, event))
+		plan_ask_for_callers(plan, event);
 	return true;
 }
 

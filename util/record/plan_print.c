@@ -15,6 +15,9 @@ static const struct {
 	{ PERF_SAMPLE_PERIOD, "PERIOD" },
 	{ PERF_SAMPLE_CALLCHAIN, "CALLCHAIN" },
 	{ PERF_SAMPLE_RAW, "RAW" },
+	{ PERF_SAMPLE_BRANCH_STACK, "BRANCH_STACK" },
+	{ PERF_SAMPLE_REGS_USER, "REGS_USER" },
+	{ PERF_SAMPLE_STACK_USER, "STACK_USER" },
 	{ PERF_SAMPLE_WEIGHT, "WEIGHT" },
 	{ PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT" },
 	{ PERF_SAMPLE_DATA_SRC, "DATA_SRC" },
@@ -39,10 +42,13 @@ static void print_sampling(const struct event *event, FILE *out)
 	}
 	fputs("  fields ", out);
 	for (size_t i = 0; i < G_N_ELEMENTS(sample_fields); i++) {
-		if (attr->sample_type & sample_fields[i].bit)
+		if (event_recorded_attr(event).sample_type & sample_fields[i].bit)
 			fprintf(out, " %s", sample_fields[i].name);
 	}
 	fputc('\n', out);
+	if (event->max_callers)
+		fprintf(out, "  callers up to %u, from %u bytes of stack that are not kept\n",
+			event->max_callers, attr->sample_stack_user);
 }
 
 static void print_line(const char *label, const char *text, FILE *out)

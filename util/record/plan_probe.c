@@ -84,6 +84,8 @@ static const char *refusal_advice(const struct plan *plan, const struct event *e
 		return "raise the limit with ulimit -n";
 	if (code == EBUSY)
 		return "another profiler is using this PMU";
+	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "--call-graph lbr needs a hardware event of an Intel CPU; use -g";
 	if (event->attr.type == PERF_TYPE_BREAKPOINT)
 		return code == ENOSPC
 			       ? "the CPU has no more watchpoints; most have four"

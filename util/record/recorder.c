@@ -195,8 +195,12 @@ static bool open_events(struct recorder *recorder, GError **error)
 	if (!recorder->writer)
 		return false;
 	recorder->binaries = binaries_create(options->use_cache);
+
+	bool has_trace = trace_describe(recorder->channels, recorder->writer);
+
 	recorder->hits = hits_create(recorder->binaries,
-				     trace_describe(recorder->channels, recorder->writer));
+				     has_trace || plan->options.callers == CALLERS_STACK ||
+					     plan->options.callers == CALLERS_LBR);
 	scan_init(&recorder->scan, plan->events, recorder->hits, &recorder->kernel);
 	collector_init(&recorder->collector, plan, recorder->channels, recorder->allocs,
 		       &recorder->kernel, &recorder->scan, recorder->writer);

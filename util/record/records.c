@@ -17,6 +17,16 @@ struct perf_event_header *records_next(const GByteArray *records, size_t *offset
 	return record;
 }
 
+struct build_id mmap2_build_id(const struct mmap2_record *record)
+{
+	struct build_id id = {};
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		id.size = MIN(record->build_id_size, BUILD_ID_MAX);
+	memcpy(id.bytes, record->build_id, id.size);
+	return id;
+}
+
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id)
 {
 	record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;

@@ -49,9 +49,25 @@ struct aux_record {
 	u64 offset, size, flags;
 };
 
+/* What follows a sample's header and any id. */
+struct sample_head {
+	u64 ip;
+	u32 pid, tid;
+	u64 time;
+};
+
+static inline const struct sample_head *sample_head(const struct perf_event_header *sample,
+						    const struct event *event)
+{
+	return (const void *)((const u64 *)(sample + 1) +
+			      !!(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER));
+}
+
 /* The record at *@offset, which is moved past it. NULL at the end. */
 struct perf_event_header *records_next(const GByteArray *records, size_t *offset);
 
+/* Of size 0 if it has none. */
+struct build_id mmap2_build_id(const struct mmap2_record *record);
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id);
 /* Of a record from @tracker that is no sample. */
 u64 record_time(const struct perf_event_header *record, const struct event *tracker);

@@ -128,7 +128,7 @@ static bool begin_file(struct writer *writer, const GPtrArray *events, GError **
 		struct perf_file_section ids = { head->len, event->ids->len * sizeof(u64) };
 
 		bytes_add(head, event->ids->data, ids.size);
-		bytes_add(attrs, &event->attr, PERF_ATTR_SIZE_VER7);
+		event_add_recorded_attr(event, attrs);
 		bytes_add(attrs, &ids, sizeof(ids));
 	}
 	writer->header = (struct perf_file_header){
@@ -161,7 +161,7 @@ static bool begin_stream(struct writer *writer, const GPtrArray *events, GError 
 				error,
 				"a pipe has room for %zu threads times CPUs for each event; record to a file",
 				max_ids);
-		bytes_add(writer->queue, &event->attr, PERF_ATTR_SIZE_VER7);
+		event_add_recorded_attr(event, writer->queue);
 		bytes_add(writer->queue, event->ids->data,
 			  MIN(event->ids->len, max_ids) * sizeof(u64));
 		bytes_end_record(writer->queue, start);
