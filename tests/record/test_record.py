@@ -228,7 +228,8 @@ def test_the_old_file_is_kept():
 @pytest.mark.parametrize("arguments, message", [
     ("-F 0", "-F takes a number"), ("-F 9 -c 9", "only one"), ("-a -p 1", "only one"),
     ("-m 3X", "number of pages"), ("-C x", "list of CPUs"), ("--op swap", "load or store"),
-    ("--call-graph dwarf", "frame pointers"), ("--bogus", "--bogus")])
+    ("--call-graph fp,8", "lbr or none"), ("--call-graph cfi,70000", "65528"),
+    ("--bogus", "--bogus")])
 def test_wrong_usage(arguments, message):
     assert message in run("record", *arguments.split(), "true", status=2).stderr
 

@@ -55,6 +55,8 @@ void plan_ask_for_callers(const struct plan *plan, struct event *event)
 	if (plan->options.callers == CALLERS_NONE)
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Recent kernels want privilege for their part of a chain, even if it would be empty. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	switch (plan->options.callers) {
 	case CALLERS_NEAR:
 		if (attr->exclude_user || event->drops_user)
