@@ -18,6 +18,7 @@
 struct annotation {
 	struct reader reader;
 	bool wants_types;
+	gboolean explains;
 	char *type_name, *symbol, *metric_name;
 	double percent_limit; /* NAN if it was not given */
 
@@ -44,6 +45,8 @@ static bool parse(struct annotation *annotation, int argc, char **argv, GError *
 		  "Show this type's layout; without NAME, the hottest types'", "NAME" },
 		{ "symbol", 's', 0, G_OPTION_ARG_FILENAME, &annotation->symbol,
 		  "Another way to give SYMBOL", "SYMBOL" },
+		{ "explain", 0, 0, G_OPTION_ARG_NONE, &annotation->explains,
+		  "Say why each access of the function got its type, or none" },
 		{ "metric", 0, 0, G_OPTION_ARG_FILENAME, &annotation->metric_name,
 		  "Take the heat from this metric or event", "NAME" },
 		{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &annotation->percent_limit,
@@ -56,7 +59,8 @@ static bool parse(struct annotation *annotation, int argc, char **argv, GError *
 		.description = "Examples:\n"
 			       "  datatype-prof annotate --data-type=sk_buff\n"
 			       "  datatype-prof annotate --data-type --percent-limit 2\n"
-			       "  datatype-prof annotate tcp_ack\n",
+			       "  datatype-prof annotate tcp_ack\n"
+			       "  datatype-prof annotate --explain tcp_ack\n",
 		.entries = entries,
 		.context = annotation,
 		.max_arguments = 1,
@@ -69,6 +73,11 @@ static bool parse(struct annotation *annotation, int argc, char **argv, GError *
 
 	if (annotation->wants_types + !!annotation->symbol + !!argument != 1)
 		return error_usage(error, "give either --data-type[=NAME] or one function's name");
+	if (annotation->explains && annotation->wants_types)
+		return error_usage(
+			error, "--explain is for a function; give its name instead of --data-type");
+	if (annotation->explains)
+		annotation->reader.is_interactive = false;
 	if (argument)
 		annotation->symbol = g_strdup(argument);
 	return isnan(annotation->percent_limit) ||
@@ -148,7 +157,12 @@ static void add_listings(struct annotation *annotation, GPtrArray *functions)
 	for (guint i = 0; i < functions->len; i++) {
 		g_autoptr(listing_t) listing =
 			listing_create(annotation->session, functions->pdata[i]);
+		g_autoptr(explanation_t) explanation =
+			annotation->explains ? engine_explain(annotation->session->resolver.engine,
+							      listing->function)
+					     : NULL;
 		struct listing_options options = {
+			.explanation = explanation,
 			.audience = format_audience(annotation->reader.format),
 			.metric = annotation->metric,
 		};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/cells.h"
+#include "util/view/explanation_view.h"
 #include "util/view/views.h"
 
 /* So many instructions on each side of a hot one stay when the rest is left out. */
@@ -36,11 +37,15 @@ static void add_columns(struct listing_view *view)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
 		table_add_column(table, names[i], 0);
-	table_add_metric_columns(table, &view->listing->session->metrics);
+	if (view->options->explanation)
+		table_add_explanation_columns(table);
+	else
+		table_add_metric_columns(table, &view->listing->session->metrics);
 }
 
-static void fill_for_programs(struct listing_view *view, const struct listing_entry *entry,
-			      struct target target, const u64 *counters, struct cell *cell)
+/* Fill the columns that name the instruction and its target, and return the cell after. */
+static struct cell *fill_for_programs(struct listing_view *view, const struct listing_entry *entry,
+				      struct target target, struct cell *cell)
 {
 	struct session *session = view->listing->session;
 	struct table *table = view->table;
@@ -57,7 +62,7 @@ static void fill_for_programs(struct listing_view *view, const struct listing_en
 	*cell++ = cell_text(table, STYLE_PLAIN, session_member(session, &target));
 	*cell++ = cell_text(table, STYLE_PLAIN, session_variable(session, &target));
 	*cell++ = cell_text(table, STYLE_PLAIN, reason_name(target.access->reason));
-	cells_of_metrics(cell, &session->metrics, counters);
+	return cell;
 }
 
 /* "+0x1c" for an address in the function's own symbol, else "name+0x1c", or NULL. */
@@ -135,7 +140,8 @@ static void add_row(struct listing_view *view, const struct listing_entry *entry
 	row->depth = 1;
 	row->heat = (float)heat;
 	if (view->options->audience == FOR_PROGRAMS) {
-		fill_for_programs(view, entry, target, counters, row->cells);
+		cells_of_metrics(fill_for_programs(view, entry, target, row->cells),
+				 &view->listing->session->metrics, counters);
 		return;
 	}
 	if (heat > 0)
@@ -146,6 +152,58 @@ static void add_row(struct listing_view *view, const struct listing_entry *entry
 	} else {
 		fill_for_people(view, entry, row);
 	}
+}
+
+static char *place_or_address(struct listing_view *view, u64 address)
+{
+	return place_name(view, address) ?: g_strdup_printf("%#" PRIx64, address);
+}
+
+static void explain_for_people(struct listing_view *view, const struct explained_access *access)
+{
+	g_autofree char *base = place_or_address(view, access->base_address);
+
+	for (u32 i = 0; i < access->claim_count; i++) {
+		g_autofree char *place = place_or_address(view, access->claims[i].address);
+
+		table_add_claim(view->table, &access->claims[i], place);
+	}
+	table_add_decision(view->table, access, base);
+}
+
+static void explain_for_programs(struct listing_view *view, const struct listing_entry *entry,
+				 const struct explained_access *access)
+{
+	for (u32 i = 0; i < MAX(access->claim_count, 1); i++) {
+		struct row *row = table_add_row(view->table, entry);
+
+		cells_of_explanation(view->table,
+				     fill_for_programs(view, entry, entry->target, row->cells),
+				     access, access->claim_count ? &access->claims[i] : NULL);
+	}
+}
+
+static void add_instruction(struct listing_view *view, u32 index)
+{
+	const struct listing_entry *entry = &view->listing->entries[index];
+	const struct mem_operand *operand = &entry->target.access->operand;
+	const struct explanation *explanation = view->options->explanation;
+	bool is_for_people = view->options->audience == FOR_PEOPLE;
+
+	if (is_for_people || !explanation) {
+		if (entry->stray_counters)
+			add_row(view, entry, true);
+		if (is_for_people)
+			add_source(view, entry);
+		add_row(view, entry, false);
+	}
+	if (!explanation || entry->target.access->outcome == OUTCOME_NO_ACCESS ||
+	    entry->target.access->reason == REASON_UNDECODED || operand->is_stack)
+		return;
+	if (is_for_people)
+		explain_for_people(view, &explanation->accesses[index]);
+	else
+		explain_for_programs(view, entry, &explanation->accesses[index]);
 }
 
 static bool is_shown(const struct listing_view *view, u32 index)
@@ -197,18 +255,19 @@ struct table *view_listing(struct listing *listing, const struct listing_options
 	table_add_share(table, &listing->session->metrics, options->metric, listing->totals);
 	add_columns(&view);
 	for (u32 i = 0; i < function->count;) {
-		const struct listing_entry *entry = &listing->entries[i];
 		u32 next = skip_cold(&view, i);
 
 		is_cut |= next > i;
-		if (next == i && entry->stray_counters)
-			add_row(&view, entry, true);
-		if (next == i && options->audience == FOR_PEOPLE)
-			add_source(&view, entry);
 		if (next == i)
-			add_row(&view, entry, false);
+			add_instruction(&view, i);
 		i = MAX(next, i + 1);
 	}
+	if (options->explanation)
+		table_add_foot(
+			table,
+			cell_text(
+				table, STYLE_DIM,
+				"* the chosen claim   - another claim   = why; see datatype-prof-annotate(1)"));
 	if (is_cut)
 		table_add_foot(table, cell_text(table, STYLE_DIM,
 						"--percent-limit 0 shows every instruction"));

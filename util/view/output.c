@@ -147,6 +147,8 @@ json_t *json_of_cell(struct cell cell)
 	case CELL_NUMBER:
 	case CELL_COUNT:
 		return json_integer((json_int_t)MIN(cell.number, INT64_MAX));
+	case CELL_SIGNED:
+		return json_integer((s64)cell.number);
 	case CELL_PERCENT:
 	case CELL_REAL:
 		return json_real(cell.real);

@@ -186,6 +186,9 @@ const char *cell_format(struct cell cell, enum audience audience, char buffer[CE
 	case CELL_COUNT:
 		return format_decimal(cell.number,
 				      cell.kind == CELL_COUNT && audience == FOR_PEOPLE, buffer);
+	case CELL_SIGNED:
+		snprintf(buffer, CELL_BUFFER_SIZE, "%" PRId64, (s64)cell.number);
+		return buffer;
 	case CELL_ADDRESS:
 		snprintf(buffer, CELL_BUFFER_SIZE, "0x%" PRIx64, cell.number);
 		return buffer;

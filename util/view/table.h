@@ -33,6 +33,7 @@ enum cell_kind {
 	CELL_EMPTY, /* null in JSON */
 	CELL_TEXT,
 	CELL_NUMBER,  /* an offset, a size, an id */
+	CELL_SIGNED,  /* the same, if it may be negative */
 	CELL_COUNT,   /* people get it with its thousands marked */
 	CELL_ADDRESS, /* 0x... */
 	CELL_PERCENT,
@@ -116,7 +117,7 @@ static inline const struct column *table_column(const struct table *table, u32 i
 struct cell cell_text(struct table *table, enum style style, const char *text);
 struct cell cell_printf(struct table *table, enum style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
-/* @kind is CELL_NUMBER, CELL_COUNT or CELL_ADDRESS. */
+/* @kind is CELL_NUMBER, CELL_SIGNED, CELL_COUNT or CELL_ADDRESS. */
 struct cell cell_integer(enum cell_kind kind, u64 number);
 /* Styled by its heat. */
 struct cell cell_percent(double percent);

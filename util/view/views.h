@@ -52,6 +52,8 @@ struct listing_options {
 	enum audience audience;
 	const struct metric *metric;
 	double percent_limit; /* instructions that are not near one with this share are left out */
+	/* If set, people get it under each access, and programs a row for each claim instead. */
+	const struct explanation *explanation;
 };
 
 /* Items are struct listing_entry. */
