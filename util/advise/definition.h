@@ -2,7 +2,7 @@
 /* A struct's definition as C or C++ source. */
 #pragma once
 
-#include "util/advise/shape.h"
+#include "util/advise/layout_rules.h"
 
 /*
  * The definition that gives @arrangement, as printable lines. @comments has a text or NULL for each

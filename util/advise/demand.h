@@ -2,7 +2,7 @@
 /* What a struct's use asks of its layout, and how well a layout meets that. */
 #pragma once
 
-#include "util/advise/shape.h"
+#include "util/advise/layout_rules.h"
 #include "util/advise/usage.h"
 
 /* Togetherness is judged by this many of the busiest functions. */

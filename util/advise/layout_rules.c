@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/advise/shape.h"
+#include "util/advise/layout_rules.h"
 
 #include "util/session/hit.h"
 
