@@ -10,7 +10,7 @@ datatype-prof-annotate - show a type's layout or a function's code, with heat
 
 *datatype-prof annotate* [_option_...] *--data-type*[=_name_]
 
-*datatype-prof annotate* [_option_...] _symbol_
+*datatype-prof annotate* [_option_...] [*--explain*] _symbol_
 
 # DESCRIPTION
 
@@ -59,9 +59,72 @@ answer to the plain name.
 
 A row marked *(on the way here)* holds samples that landed on the next
 instruction and cannot be charged to a single one before it: after a call, or
-where paths join.
+where branches join.
+
+# WHY AN ACCESS HAS ITS TYPE
+
+With *--explain*, each access is followed by the claims on its address, and by a
+line after *=* that says why one won or none did:
+
+```
+movq 0x10(%rax), %rdx   job.queue.next
+  * struct job +16: score 13, fit exact
+      DWARF location j at +0x10 (own variable here)
+  = it is the only claim
+```
+
+A claim says that the address is so many bytes into a type; *+8+24n* means 8
+plus some multiple of 24. A star marks the chosen one. Its second line says
+what made it, at which instruction, and its rank. A claim whose type does not
+hold the bytes has no score, but may still lead to the struct around that type
+or to the next element of an array. Without any claim, the last line says where
+the pointer comes from, which is the place to look next.
+
+The score starts from the rank:
+
+[[ *rank*
+:[ *score*
+:[ *the claim is*
+|  own variable here
+:  9
+:  a variable of this function or inlined call, located at this instruction
+|  own variable
+:  8
+:  the same, located at another
+|  outer variable here
+:  7
+:  a located variable of a caller that this is inlined into, an object in the frame, or a global
+|  outer variable
+:  6
+:  a variable that is out of scope, or a caller's that is located elsewhere
+|  definition
+:  5
+:  where the pointer comes from: a parameter, a load or a call's result
+|  earlier
+:  4
+:  a use in the same basic block, or on every way here
+|  later
+:  3
+:  a use that can only be reached through here
+|  elsewhere
+:  2
+:  a use in another branch
+|  hint
+:  1
+:  one arm of a union, or the type of a pointer that this one flows into
+
+A struct then gains 4 if it has a member of just those bytes (fit *exact*), and
+3 if they run from the start of one member over the next (*several*). A scalar
+loses 2, or 6 if its size differs. Trust an answer less the lower its rank.
+
+Only the code is explained. A type that *report* takes from a sample's data
+address (*via* is *heap address* or *global address*) does not show here.
 
 # OPTIONS
+
+*--explain*
+	With a function, say why each access got its type or none. It prints text
+	even on a terminal.
 
 *--metric* _name_
 	Take the heat from this column of *report*, such as *latency* or *D1mr*.
@@ -84,7 +147,7 @@ A type has a row for each member at any depth, for each hole, and for each set o
 members that some access cannot be decided between:
 
 *type*, *member*, *offset*, *size*
-	*member* is the path as *report* spells it. It is empty for a hole, a
+	*member* is the dotted name as *report* spells it. It is empty for a hole, a
 	base class and an anonymous member.
 
 *samples*, *percent* and further metrics; *loads*, *stores*
@@ -102,6 +165,33 @@ members that some access cannot be decided between:
 A function has a row for each instruction: *sym*, *address* (in the binary),
 *instruction*, *srcline*, *type*, *offset*, *member*, *variable*, *reason*, then
 the metrics. *instruction* is empty for samples on the way there.
+
+With *--explain* it has a row for each claim on each access, and one for an
+access without any. These fields take the place of the metrics:
+
+*decision*
+	The rule that had the last word. With a type: *best score*, *last
+	variable*, *nearest*, *widened*, *neighbour*, *container*, *footprint*,
+	*copy*, *alternatives*, *counted* or *control block*. Without: *by address*,
+	*no claim*, *all rejected*, *tied*, *contradicted*, *recast*, *loose hint*,
+	*scalar or member*, *refuted* or *folded*.
+
+*base*, *base_address*
+	Where the pointer comes from: *argument*, *load*, *result*, *join*, *frame*,
+	*fixed* or *computed*; and the instruction, if there is one.
+
+*claim_type*, *claim_offset*, *claim_stride*
+	The offset may be negative. The stride is 0 without an index.
+
+*origin*, *origin_name*, *origin_address*
+	What made the claim: *location*, *parameter*, *return*, *argument*,
+	*result*, *load*, *store*, *join*, *later value*, *global*, *virtual base*,
+	*coroutine* or *kernel*; the variable, member or callee; and the instruction.
+
+*rank*, *fit*, *score*, *standing*
+	*fit* is *exact*, *several*, *part* or *none*. *standing* is *chosen*, *top
+	score* or *lower score*; or why the claim has no score: *outside*, *misfit*,
+	*overrun* or *cast buffer*.
 
 JSON has the summary of *report*, and an array *types* or *functions*. Each
 element has *samples*, *percent* and *rows*. A type also has *type*, *file*,

@@ -80,7 +80,7 @@ def test_the_archive_has_the_sources_under_one_folder(tmp_path):
     (["re"], ["record", "report"]), (["annotate", "--data"], ["--data-type"]),
     (["record", "--all-c"], ["--all-cpus"]), (["report", "--format", "=", "j"], ["json"]),
     (["report", "-s", "type,sy"], ["type,sym", "type,symoff"]), (["report", "-i", "p"], []),
-    (["record", "--", "ls", "--all"], []),
+    (["record", "--", "ls", "--all"], []), (["annotate", "--ex"], ["--explain"]),
 ])
 def test_completion(words, offered):
     script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
