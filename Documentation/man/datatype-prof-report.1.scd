@@ -121,7 +121,7 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	*(stack canary)* or *(interrupts off)*.
 
 *member*
-	The path to the innermost member, such as *cfs.load.weight* or
+	The dotted name of the innermost member, such as *cfs.load.weight* or
 	*cells[].age*. Arms of a union or bit-fields that cannot be told apart
 	are joined by *|*. So are the members whose bytes a vector instruction
 	uses; bytes that it loads only to drop them do not count. A plain copy
@@ -234,7 +234,7 @@ _event_, _event_\_*percent*
 # WHICH INSTRUCTION IS CHARGED
 
 A timer, or a counter without precision, interrupts after the instruction that
-stalled. Its sample is charged to that predecessor. Where several paths join
+stalled. Its sample is charged to that predecessor. Where several branches join
 and more than one ends in an access, the sample is *(unknown)*. A timer cannot
 fire while interrupts are off, so the samples that pile up where they come back
 on are *(interrupts off)*, even with *--no-skid*.

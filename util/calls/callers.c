@@ -233,7 +233,7 @@ struct vocabulary {
 	const char *wanted;
 	GHashTable *seen;
 	GPtrArray *names;
-	const char *owner; /* "node.next", if "next" was asked for; or "node.next|prev" */
+	const char *full_name; /* "node.next", if "next" was asked for; or "node.next|prev" */
 };
 
 static void learn(struct vocabulary *vocabulary, const char *name)
@@ -264,9 +264,10 @@ static void learn_names(const struct hit *hit, const struct histogram_row *group
 
 		learn(vocabulary, session_intern(session, type));
 		learn(vocabulary, whole);
-		if (!vocabulary->owner && (g_str_equal(member, vocabulary->wanted) ||
-					   names_an_alternative(vocabulary->wanted, type, member)))
-			vocabulary->owner = whole;
+		if (!vocabulary->full_name &&
+		    (g_str_equal(member, vocabulary->wanted) ||
+		     names_an_alternative(vocabulary->wanted, type, member)))
+			vocabulary->full_name = whole;
 	}
 	for (u32 i = 0; i < stack->count; i++)
 		learn(vocabulary, stack->frames[i]->function);
@@ -283,8 +284,8 @@ static void report_missing(struct call_graph *graph, const char *name, GError **
 			 &(struct stack_visitor){ .visit = learn_names, .wants_only_names = true },
 			 &vocabulary);
 	g_autofree char *hint =
-		vocabulary.owner ? g_strdup_printf("; did you mean %s?", vocabulary.owner)
-				 : missing_name_hint(graph->session, vocabulary.wanted, names);
+		vocabulary.full_name ? g_strdup_printf("; did you mean %s?", vocabulary.full_name)
+				     : missing_name_hint(graph->session, vocabulary.wanted, names);
 
 	error_set(error, "no sample reaches a type, member or function named '%s'%s%s", name,
 		  graph->source == CALLS_NONE ? ", and the recording has no call chains (record -g)"

@@ -68,7 +68,7 @@ static struct image *image_of(struct session *session, const struct code_place *
 void callgrind_calls_add(struct callgrind_calls *calls, u32 index, const struct profile_call *call)
 {
 	struct session *session = calls->session;
-	const struct input *input = &session->inputs[index];
+	const struct session_input *input = &session->inputs[index];
 	struct image *from = image_of(session, &call->site), *to = image_of(session, &call->callee);
 	g_autofree u64 *costs = g_new0(u64, session->metrics.events->len);
 	u32 caller = callgrind_calls_number(

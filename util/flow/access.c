@@ -89,8 +89,8 @@ char *access_variable_name(const struct access *access)
 
 	if (access->variable || !record || !access->source_member)
 		return g_strdup(access->variable ?: "");
-	const char *owner = record->name ?: record->typedef_name;
+	const char *tag = record->name ?: record->typedef_name;
 
-	return owner ? g_strconcat(owner, ".", access->source_member, NULL)
-		     : g_strdup(access->source_member);
+	return tag ? g_strconcat(tag, ".", access->source_member, NULL)
+		   : g_strdup(access->source_member);
 }

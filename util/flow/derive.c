@@ -46,7 +46,7 @@ struct claim_source source_of_transfer(const struct candidate *holder, u32 at,
 }
 
 /* The class whose vtable this pointer leads to: the outermost that starts with it. */
-static struct type *vtable_owner(const struct candidate *holder)
+static struct type *class_of_vtable(const struct candidate *holder)
 {
 	g_autoptr(GArray) paths = span_members(&holder->span);
 	const struct member_step *step = g_array_index(paths, struct member_path, 0).steps;
@@ -121,7 +121,7 @@ static void derive_load(struct inference *inference, const struct node *node,
 	result->source = source_of_transfer(holder, node->at, STRENGTH_DEFINITION);
 	if (holder->match.leaves[0].member && holder->match.leaves[0].member->is_vptr) {
 		result->pointers[result->count++] =
-			(struct pointer){ vtable_owner(holder), .is_vtable = true };
+			(struct pointer){ class_of_vtable(holder), .is_vtable = true };
 		return;
 	}
 

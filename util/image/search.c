@@ -332,11 +332,11 @@ static GPtrArray *supplement_paths(const struct image *image, const struct suppl
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *by_id = build_id_link(&link->id);
 	g_autofree char *real = realpath(image->debug->path, NULL);
-	const char *owners[] = { real ?: image->debug->path, image->path };
+	const char *linking_files[] = { real ?: image->debug->path, image->path };
 	const char *roots[] = { image->set->symfs ?: "", "" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
-		g_autofree char *folder = g_path_get_dirname(owners[i]);
+		g_autofree char *folder = g_path_get_dirname(linking_files[i]);
 
 		g_ptr_array_add(paths,
 				g_build_filename(g_path_is_absolute(link->path) ? roots[i] : folder,

@@ -17,7 +17,7 @@ static u64 modified(const struct stat *file)
 }
 
 /* It is named so that it survives a renaming of the input, but not a new run. NULL if none fits. */
-static char *note_path(const struct input *input, struct stat *file)
+static char *note_path(const struct session_input *input, struct stat *file)
 {
 	const struct profile_info *info = profile_info(input->profile);
 

@@ -36,7 +36,7 @@ struct landed {
 struct pass {
 	struct session *session;
 	u32 input_index;
-	const struct input *input;
+	const struct session_input *input;
 	const struct profile_info *info;
 	struct machine *machine; /* as of the front */
 	struct delivery *delivery;

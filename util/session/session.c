@@ -20,7 +20,7 @@ const char *const *session_input_paths(const struct session_options *options)
 
 static bool open_inputs(struct session *session, const char *const *paths, GError **error)
 {
-	session->inputs = g_new0(struct input, g_strv_length((char **)paths));
+	session->inputs = g_new0(struct session_input, g_strv_length((char **)paths));
 	for (; *paths; paths++) {
 		struct profile *profile = profile_open(*paths, error);
 
@@ -28,7 +28,7 @@ static bool open_inputs(struct session *session, const char *const *paths, GErro
 			return false;
 		const struct profile_info *info = profile_info(profile);
 
-		session->inputs[session->input_count++] = (struct input){
+		session->inputs[session->input_count++] = (struct session_input){
 			.profile = profile,
 			.events = metrics_add_events(&session->metrics, info),
 			.is_foreign = info->arch && !arch_for_name(info->arch),

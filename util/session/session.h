@@ -24,7 +24,7 @@ struct session_options {
 /* The inputs, or the default one. The list ends with NULL. */
 const char *const *session_input_paths(const struct session_options *options);
 
-struct input {
+struct session_input {
 	struct profile *profile;
 	u32 *events;	 /* for each of the profile's events, its index in the session's */
 	bool is_foreign; /* we cannot decode its architecture */
@@ -32,7 +32,7 @@ struct input {
 
 /* The fields are there to be read. */
 struct session {
-	struct input *inputs;
+	struct session_input *inputs;
 	u32 input_count;
 	unsigned int gives; /* enum source_ability, of any input */
 	struct image_set *images;

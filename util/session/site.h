@@ -50,7 +50,7 @@ struct site {
 	u8 no_function;			 /* enum reason: why @function is NULL */
 	u64 address;			 /* of the instruction charged, else @sampled */
 	const struct function *function; /* or NULL */
-	/* NULL if the blame falls on no one instruction, as at a join of several paths. */
+	/* NULL if the blame falls on no one instruction, as at a join of several branches. */
 	const struct instruction *instruction;
 	struct target target;
 

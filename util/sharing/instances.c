@@ -59,7 +59,8 @@ static GArray *find_enclosures(struct instances *instances, const struct type_sp
 	for (u32 depth = paths->len ? path->depth : 0; depth--;) {
 		const struct member_step *step = &path->steps[depth];
 
-		/* With an open index, nobody knows how far back the array's owner starts. */
+		/* With an open index, nobody knows how far back the object around the array starts.
+		 */
 		if (span->is_indexed && type_strip(step->member->type)->kind == TYPE_ARRAY)
 			break;
 		if (is_settled || !depth)
@@ -79,12 +80,12 @@ static GArray *enclosures_of(struct instances *instances, struct target *target)
 	return enclosures;
 }
 
-static void count_object(struct population *population, u64 owner, u64 start)
+static void count_object(struct population *population, u64 space, u64 start)
 {
 	if (instance_count_is_full(&population->count))
 		return;
 	population->count.samples++;
-	if (g_hash_table_add(population->objects, GSIZE_TO_POINTER(hash_mix(owner, start)))) {
+	if (g_hash_table_add(population->objects, GSIZE_TO_POINTER(hash_mix(space, start)))) {
 		population->count.seen++;
 		population->count.line_aligned += start % CACHE_LINE_SIZE == 0;
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Registers are saved above the frame's objects, so a save is told by what is put in the slot. It
- * may be anywhere in the function: gcc 16 saves each register only on the paths that use it.
+ * may be anywhere in the function: gcc 16 saves each register only in the branches that use it.
  */
 #include "util/ssa/saves.h"
 

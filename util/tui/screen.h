@@ -102,9 +102,9 @@ type_screen_create layout_screen_create;
 type_screen_create allocs_screen_create, sharing_screen_create, advice_screen_create;
 /* With @type NULL, @member is the name of a function. */
 type_screen_create callers_screen_create;
-/* @users is as view_users() wants it. The screen frees it if @is_owner. */
+/* @users is as view_users() wants it. The screen frees it if @frees_users. */
 struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
-				   struct histogram *users, bool is_owner);
+				   struct histogram *users, bool frees_users);
 /* The code of the site's function, at the site. */
 struct screen *code_screen_at(struct browser *browser, struct site *site, GError **error);
 /* @image may be NULL. */

@@ -6,7 +6,7 @@
 struct users_screen {
 	struct screen screen;
 	struct histogram *users;
-	bool is_owner;
+	bool frees_users;
 };
 
 static struct table *build(struct screen *screen, GError **error)
@@ -41,12 +41,12 @@ static void deinit(struct screen *base)
 {
 	struct users_screen *screen = (struct users_screen *)base;
 
-	if (screen->is_owner)
+	if (screen->frees_users)
 		histogram_destroy(screen->users);
 }
 
 struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
-				   struct histogram *users, bool is_owner)
+				   struct histogram *users, bool frees_users)
 {
 	static const struct screen_ops ops = {
 		.hints = "Enter code  Esc back  / search  C its callers",
@@ -60,6 +60,6 @@ struct screen *users_screen_create(struct browser *browser, const char *title, s
 
 	screen->screen.type = type;
 	screen->users = users;
-	screen->is_owner = is_owner;
+	screen->frees_users = frees_users;
 	return &screen->screen;
 }

@@ -189,21 +189,21 @@ static const struct type_source_ops btf_type_ops = {
 static struct type *type_of_symbol(struct btf_info *info, const struct symbol *symbol,
 				   const char *name)
 {
-	struct image *owner = info->debug.image;
+	struct image *defining = info->debug.image;
 	GHashTable *names = info->symbols;
 
 	if (symbol->kind == SYMBOL_IMPORT) {
-		owner = image_kernel(owner);
+		defining = image_kernel(defining);
 		names = info->kernel_symbols;
-		symbol = owner ? image_symbol_named(owner, symbol->name) : NULL;
+		symbol = defining ? image_symbol_named(defining, symbol->name) : NULL;
 	}
-	if (!symbol || image_shares_name(owner, symbol))
+	if (!symbol || image_shares_name(defining, symbol))
 		return NULL;
 	/* A module may use an alias that only the linker knows, such as const_pcpu_hot. */
-	const struct symbol *original = image_symbol_at(owner, symbol->address);
+	const struct symbol *original = image_symbol_at(defining, symbol->address);
 
 	if (!g_hash_table_contains(names, name) && original &&
-	    original->address == symbol->address && !image_shares_name(owner, original))
+	    original->address == symbol->address && !image_shares_name(defining, original))
 		name = original->name;
 	return named_type(info, names, name);
 }

@@ -10,7 +10,7 @@
 
 static void append_type(GString *text, struct dwarf_info *info, struct die *parameter)
 {
-	struct die die, owner;
+	struct die die, containing;
 	bool has_die = die_reference(parameter, DW_AT_type, &die);
 	g_autofree char *declarator = NULL;
 
@@ -19,8 +19,8 @@ static void append_type(GString *text, struct dwarf_info *info, struct die *para
 		return;
 	}
 	if (has_die && die_tag(&die) == DW_TAG_ptr_to_member_type &&
-	    die_reference(&die, DW_AT_containing_type, &owner)) {
-		declarator = g_strconcat(type_name(dwarf_type(info, &owner)), "::*", NULL);
+	    die_reference(&die, DW_AT_containing_type, &containing)) {
+		declarator = g_strconcat(type_name(dwarf_type(info, &containing)), "::*", NULL);
 		parameter = &die;
 	}
 	g_autofree char *declaration = type_declare(dwarf_type_of(info, parameter), declarator);
