@@ -124,6 +124,49 @@ static void claim_result(struct passing *passing, const struct signature *signat
 			     passing->source);
 }
 
+/* Whether @insn only restores registers or the stack pointer, and has no use for @reg. */
+static bool is_epilogue(const struct insn *insn, u8 reg)
+{
+	for (u8 i = 0; i < insn->op_count; i++) {
+		const struct op *op = &insn->ops[i];
+
+		if ((op->kind != OP_LOAD && op->kind != OP_ADD) || op->dst == reg || op->a == reg ||
+		    op->b == reg)
+			return false;
+	}
+	return insn->op_count && insn->control == CONTROL_NEXT &&
+	       (!insn->mem_count || (insn->mem[0].base != reg && insn->mem[0].index != reg));
+}
+
+/*
+ * Whether a value is copied to the result's register only for the return at @at. The result has
+ *then not been optimised away, and may be all that types a loop whose parameters were:
+ *
+ *	static struct entry *find(struct table *t, int key) // is passed t->first instead of t
+ *	{
+ *		struct entry *e = t->first;
+ *
+ *		while (e && !matches(e->key, key))
+ *			e = e->next;
+ *		return e;
+ *	}
+ */
+static bool sets_result(const struct inference *inference, u32 at)
+{
+	const struct insn *insns = inference->code->insns;
+	u32 first = inference->cfg->blocks[inference->cfg->block_of[at]].first;
+	u8 reg = inference->code->arch->result_reg;
+
+	while (at > first && is_epilogue(&insns[at - 1], reg))
+		at--;
+	if (at == first || insns[at - 1].op_count != 1)
+		return false;
+	const struct op *op = insns[at - 1].ops;
+
+	return op->kind == OP_ADD && op->dst == reg && op->a != REG_NONE && op->b == REG_NONE &&
+	       !op->imm && op->width == sizeof(u64);
+}
+
 void claim_own_signature(struct inference *inference, const struct signature *declared)
 {
 	const struct code *code = inference->code;
@@ -144,11 +187,12 @@ void claim_own_signature(struct inference *inference, const struct signature *de
 	 *
 	 * But a local copy that the optimiser has altered may no longer return anything.
 	 */
-	for (u32 at = 0; at < code->count && (signature->follows_abi || signature->is_exported);
-	     at++) {
+	for (u32 at = 0; at < code->count; at++) {
 		passing.registers = inference->ssa->steps[at].registers;
 		passing.source = source_at(at, ORIGIN_RETURN, STRENGTH_USE, VIA_LATER_USE);
-		if (code->insns[at].control == CONTROL_RETURN && passing.registers)
+		if (code->insns[at].control == CONTROL_RETURN && passing.registers &&
+		    (signature->follows_abi || signature->is_exported ||
+		     sets_result(inference, at)))
 			claim_result(&passing, signature);
 	}
 }
