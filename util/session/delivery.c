@@ -25,7 +25,8 @@ struct delivery *delivery_create(struct session *session, u32 input)
 	bool replays = (info->gives & GIVES_ADDRESSES) || (session->needs & HIT_ORIGIN);
 
 	*delivery = (struct delivery){ session, input, info };
-	if (session->needs_addresses || (info->gives & (GIVES_ADDRESSES | GIVES_CALL_CHAINS | GIVES_ALLOCATIONS)))
+	if (session->needs_addresses ||
+	    (info->gives & (GIVES_ADDRESSES | GIVES_CALL_CHAINS | GIVES_ALLOCATIONS)))
 		delivery->machine = machine_create(session->images);
 	delivery->heap = heap_create(session->allocs, profile, replays ? delivery->machine : NULL,
 				     admits_allocation, delivery);

@@ -18,10 +18,13 @@
 #define KERNEL_SITES_PER_MISFIT 10
 /* In another x86 build, the odds that so many places all fit are under one in a million. */
 #define SITES_FOR_PROOF 16
+/* Likewise where any address is an instruction, of which under half access memory. */
+#define ACCESSES_FOR_PROOF 32
 
 struct agreement {
 	const struct profile_info *recording; /* NULL if the image has a build id */
 	u64 sites, misfits;
+	u64 accesses;		 /* the sites that are at an access to memory */
 	bool is_kernel_in_doubt; /* a kernel or a module with samples and no build id */
 	bool is_refused;
 };
@@ -115,9 +118,16 @@ static bool contradicts_kernel(const struct agreement *fit)
 static bool judge_kernel_file(struct image *image, const struct agreement *fit)
 {
 	const struct arch *arch = arch_for_machine(image_machine(image));
-	/* Where all instructions are of one length, they start at the same places in any build. */
+	/*
+	 * Where all instructions are of one length, they start at the same places in any build. But
+	 * samples of loads and stores then still fall on accesses only in the right one.
+	 */
 	bool is_borne_out =
-		fit->sites - fit->misfits >= SITES_FOR_PROOF && arch && !arch->instruction_size;
+		arch && (arch->instruction_size
+				 ? fit->accesses >= ACCESSES_FOR_PROOF &&
+					   (fit->sites - fit->accesses) * KERNEL_SITES_PER_MISFIT <=
+						   fit->sites
+				 : fit->sites - fit->misfits >= SITES_FOR_PROOF);
 
 	if (contradicts_kernel(fit)) {
 		log_warning(
@@ -150,12 +160,16 @@ static void count_site(struct build_check *check, const struct site *site, struc
 		fit->is_kernel_in_doubt = image_proof(site->image) != PROOF_BUILD_ID;
 		if (!fit->is_kernel_in_doubt || site->landing >= LANDING_NO_DATA)
 			return;
+		const struct instruction *landed =
+			site->function ? function_instruction_at(site->function, site->sampled)
+				       : NULL;
+
 		fit->sites++;
+		fit->accesses += landed && landed->access->operand.direction;
 		/* With no function, the sample is in the padding between two, or past the code. */
 		fit->misfits +=
 			!image_is_patched(site->image, site->sampled) &&
-			(site->function ? !function_instruction_at(site->function, site->sampled)
-					: !image_symbol_at(site->image, site->sampled));
+			(site->function ? !landed : !image_symbol_at(site->image, site->sampled));
 		return;
 	}
 	if (!site->function)
