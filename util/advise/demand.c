@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/demand.h"
 
-#include "util/sharing/locks.h"
 #include "util/sharing/rivals.h"
+#include "util/types/locks.h"
 
 #define SPOT_BYTES 8
 /* A spot is hot from this share of the hottest one's samples, and this weight, on. */

@@ -3,7 +3,7 @@
 
 #include "util/base/hash.h"
 #include "util/session/type_search.h"
-#include "util/sharing/locks.h"
+#include "util/types/locks.h"
 
 static guint route_hash(const void *key)
 {

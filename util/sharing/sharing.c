@@ -4,8 +4,8 @@
 #include "util/base/hash.h"
 #include "util/profile/data_source.h"
 #include "util/report/histogram.h"
-#include "util/sharing/locks.h"
 #include "util/sharing/rivals.h"
+#include "util/types/locks.h"
 
 /* A HITM proves that there was a writer, so it may be looked for further back. */
 #define HITM_WINDOW_FACTOR 10

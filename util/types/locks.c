@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/sharing/locks.h"
+#include "util/types/locks.h"
 
 static bool ends_as_lock(const char *name)
 {
