@@ -5,6 +5,8 @@
 
 /* Arguments are put in place shortly before their call. */
 #define MAX_LOOK_BACK 32
+/* Under ms_abi, a caller leaves this much at the top of the stack for the callee's own use. */
+#define HOME_AREA_BYTES 32
 
 static u64 bit_of(u8 reg)
 {
@@ -77,6 +79,58 @@ static u64 registers_prepared(const struct ssa *ssa, u32 at)
 	return prepared;
 }
 
+static bool is_in_home_area(struct value address, struct value top)
+{
+	return address.node == NODE_FRAME && address.offset >= top.offset &&
+	       address.offset < top.offset + HOME_AREA_BYTES;
+}
+
+/* Whether instruction @at accesses the home area at @top, or takes an address in it. */
+static bool uses_home_area(const struct ssa *ssa, u32 at, struct value top)
+{
+	const struct insn *insn = &ssa->code->insns[at];
+	const struct step *step = &ssa->steps[at];
+
+	if (insn->control == CONTROL_CALL)
+		return false;
+	for (u8 i = 0; i < insn->mem_count; i++) {
+		const struct node *node = &ssa->graph.nodes[step->addresses[i].node];
+
+		if (is_in_home_area(
+			    (struct value){ step->addresses[i].offset + node->first, node->root },
+			    top))
+			return true;
+	}
+	for (u32 i = step->first_write; i < step->write_end; i++) {
+		const struct write *write = &g_array_index(ssa->writes, struct write, i);
+		const struct node *node = &ssa->graph.nodes[write->value.node];
+
+		if (write->place != ssa->code->arch->stack_pointer &&
+		    is_in_home_area((struct value){ write->value.offset + node->first, node->root },
+				    top))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Arguments that are passed straight on show nothing, but the stack does. In `sub $0x20,%rsp; call`
+ * the caller makes room that it has no use for.
+ */
+static bool leaves_home_area(const struct ssa *ssa, u32 call)
+{
+	const struct code *code = ssa->code;
+	struct value top = ssa->steps[call].registers[code->arch->stack_pointer];
+
+	if (top.node != NODE_FRAME || top.offset + HOME_AREA_BYTES > -code->arch->entry_stack_bytes)
+		return false;
+	for (u32 at = 0; at < code->count; at++) {
+		if (uses_home_area(ssa, at, top))
+			return false;
+	}
+	return true;
+}
+
 /*
  * The caller of this function sets rcx and leaves rdi alone, where C would do the opposite:
  *
@@ -91,8 +145,10 @@ static bool shows_ms_abi(const struct ssa *ssa, u32 at, const struct signature *
 
 	if (!is_described && at != NONE && ssa->code->insns[at].control != CONTROL_BRANCH)
 		regs = registers_prepared(ssa, at);
-	if (regs & only_in_c || !(regs & arch->ms_argument_regs))
+	if (regs & only_in_c)
 		return false;
+	if (!is_described && at != NONE && leaves_home_area(ssa, at))
+		return true;
 	if (regs & arch->ms_argument_regs & ~registers_in_c(arch, signature->prototype))
 		return true;
 	/* With six arguments C uses all four as well, but not those alone. */

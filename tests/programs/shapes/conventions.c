@@ -50,3 +50,18 @@ SHAPE long shape_ms_pointer(void *job, struct point *point, MS long (*take)(stru
 
 	return priority + take(point);
 }
+
+/* The point is in rcx already, so the call sets no register. */
+/* expect: (unknown) */
+SHAPE long shape_ms_passed_on(void *job, long a, long b, struct point *point)
+{
+	return ((struct job *)job)->priority + ms_take(point);
+}
+
+MS long ms_take_six(struct point *point, long a, long b, struct link *link, long c, long d);
+
+/* expect: (unknown) */
+SHAPE long shape_ms_six(void *job, long a, long b, struct point *point)
+{
+	return ((struct job *)job)->priority + ms_take_six(point, b, 0, NULL, 1, 2);
+}
