@@ -128,6 +128,29 @@ static const struct candidate *choose_series(struct candidates *candidates,
 	return first;
 }
 
+/* Whether the series reaches another member of @chosen's struct than the array that it names. */
+static bool leaves_array(const struct candidate *chosen, struct inference *inference,
+			 struct value base, const struct series *series, u32 at, u32 width)
+{
+	struct candidates exact;
+
+	base.offset += series->first;
+	const struct candidate *first = choose_access(&exact, inference, base, at, width);
+
+	if (!first || !type_same(first->span.type, chosen->span.type))
+		return false;
+	struct type_span last = first->span;
+
+	last.offset += (series->count - 1) * series->step;
+	if (!type_is_record(last.type) || last.offset + width > last.type->size)
+		return false;
+	g_autofree char *array = span_member_name(&chosen->span);
+	g_autofree char *first_name = span_member_name(&first->span);
+	g_autofree char *last_name = span_member_name(&last);
+
+	return strcmp(first_name, array) || strcmp(last_name, array);
+}
+
 const struct candidate *choose_counted_access(struct candidates *candidates,
 					      struct inference *inference, struct value address,
 					      u32 at, u32 width)
@@ -137,10 +160,16 @@ const struct candidate *choose_counted_access(struct candidates *candidates,
 	struct candidates exact;
 	struct value base;
 
-	/* In the loop, an array that explains the index is the better answer. */
-	if (!split_address(inference->ssa, address, at, &base, &series) ||
-	    (chosen && series.count > 1))
+	if (!split_address(inference->ssa, address, at, &base, &series))
 		return chosen;
+	/* In the loop, an array that explains the index is the better answer. */
+	if (chosen && series.count > 1) {
+		if (!leaves_array(chosen, inference, base, &series, at, width))
+			return chosen;
+		chosen = NULL;
+		candidates->reason = REASON_OUTSIDE_TYPE;
+		candidates->decision = DECISION_ALL_REJECTED;
+	}
 	const struct candidate *counted =
 		choose_series(&exact, inference, base, &series, at, width);
 

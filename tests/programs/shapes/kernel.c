@@ -167,6 +167,12 @@ struct status { long a, b, c, d, e, f, g, h, i, j; };
 /* expect unless arm64: status.b|f, status.j */
 SHAPE void shape_counted_loop(struct status *status) { CLEAR(status); }
 
+struct named_status { long a, b; char name[64]; };
+
+/* The array would explain the index too, but the first turn is before it. */
+/* expect unless arm64: named_status.b|name, named_status.name */
+SHAPE void shape_counted_loop_into_array(struct named_status *status) { CLEAR(status); }
+
 /* gcc 16 saves a register only on the path that needs it, which may be after many other stores. */
 /* expect unless arm64: page.index, scalar zero_page */
 SHAPE long shape_late_save(void)
