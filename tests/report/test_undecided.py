@@ -76,3 +76,8 @@ def test_advice_counts_a_choice_for_neither_member_but_keeps_both_hot(program):
     advised = {row["name"]: row for row in rows("advise", "--data-type=tree")}
     assert [advised[name]["loads"] for name in ("key", "left", "right")] == ["300", "0", "0"]
     assert advised["left"]["class"] == advised["right"]["class"] != advised["gap"]["class"]
+
+
+def test_advice_does_not_say_that_alternatives_are_used_together(program):
+    record(program, child=300, key_of=300)
+    assert "used together in child" not in run("advise", "--data-type=tree").stdout

@@ -230,27 +230,47 @@ static void add_members(struct advice *advice, const struct demand *demand,
 		advice->code = definition_of(after, comments);
 }
 
+/*
+ * List the hot members of @use in @names, and return the number of entries. Of those that the code
+ * picks among, it may use only one, so they make one entry: "key, left|right".
+ */
+static u32 list_hot_members(GString *names, const struct demand *demand, const struct use *use)
+{
+	g_autofree bool *is_listed = g_new0(bool, demand->shape->count);
+	g_autoptr(GString) alternatives = g_string_new(NULL);
+	u32 count = 0;
+
+	for (int is_sure = true; is_sure >= 0; is_sure--) {
+		for (guint i = 0; i < use->shares->len; i++) {
+			const struct share *share = &g_array_index(use->shares, struct share, i);
+			const struct spot *spot =
+				&g_array_index(demand->spots, struct spot, share->spot);
+
+			if (share->is_sure != is_sure || !spot->is_hot || is_listed[spot->member])
+				continue;
+			g_autofree char *name = member_label(&demand->shape->members[spot->member]);
+
+			is_listed[spot->member] = true;
+			if (is_sure)
+				name_list_add(names, count++, name);
+			else
+				g_string_append_printf(alternatives, "|%s", name);
+		}
+	}
+	if (alternatives->len)
+		name_list_add(names, count++, alternatives->str + 1);
+	return count;
+}
+
 static void add_uses(struct advice *advice, const struct advice_grounds *grounds)
 {
 	const struct demand *demand = grounds->demand;
 
 	for (guint i = 0; i < demand->uses->len && advice->uses->len < MAX_USES; i++) {
 		const struct use *use = &g_array_index(demand->uses, struct use, i);
-		g_autofree bool *is_listed = g_new0(bool, demand->shape->count);
 		g_autoptr(GString) names = g_string_new(NULL);
-		u32 count = 0;
 
-		for (guint j = 0; j < use->shares->len; j++) {
-			const struct spot *spot =
-				&g_array_index(demand->spots, struct spot,
-					       g_array_index(use->shares, struct share, j).spot);
-			g_autofree char *name = member_label(&demand->shape->members[spot->member]);
-
-			if (spot->is_hot && !is_listed[spot->member])
-				name_list_add(names, count++, name);
-			is_listed[spot->member] |= spot->is_hot;
-		}
-		if (count < 2)
+		if (list_hot_members(names, demand, use) < 2)
 			continue;
 		struct advised_use advised = { use->function, g_strdup(names->str),
 					       demand_lines_of_use(demand, grounds->before, use),

@@ -84,6 +84,7 @@ static void add_share(struct use *use, u32 spot, const struct touch *touch)
 		g_array_append_val(use->shares, ((struct share){ spot }));
 	g_array_index(use->shares, struct share, i).weight += weight;
 	g_array_index(use->shares, struct share, i).implied += touch->implied;
+	g_array_index(use->shares, struct share, i).is_sure |= !touch->is_undecided;
 	use->weight += weight;
 }
 

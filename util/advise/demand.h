@@ -19,6 +19,7 @@ struct spot {
 struct share {
 	u32 spot;
 	double weight, implied;
+	bool is_sure; /* and not only as one of several members that the code may have picked */
 };
 
 /* What one function touches. */
