@@ -124,8 +124,10 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	The dotted name of the innermost member, such as *cfs.load.weight* or
 	*cells[].age*. Arms of a union or bit-fields that cannot be told apart
 	are joined by *|*. So are the members whose bytes a vector instruction
-	uses; bytes that it loads only to drop them do not count. A plain copy
-	of several members, or a pair of general registers, counts for the first.
+	uses; bytes that it loads only to drop them do not count. So too are
+	those that a pair of registers, a wide copy or a merged store serves, and
+	there a struct that is covered whole is named as one. A step in copying or
+	filling a nested struct, and a string instruction, count for the first.
 
 *offset*, *typeoff*, *typecln*
 	The bytes into the type, with an open index as element 0; the type with

@@ -47,6 +47,12 @@ def test_a_choice_of_member_names_each(how):
     assert shapes.faults(compile_shapes(sources, how), shapes.expectations(sources, how)) == []
 
 
+@pytest.mark.parametrize("compiler", shapes.COMPILERS)
+def test_an_access_to_several_members_names_each(compiler):
+    sources, how = ("several.c",), f"{compiler} -O2"
+    assert shapes.faults(compile_shapes(sources, how), shapes.expectations(sources, how)) == []
+
+
 @pytest.mark.parametrize("level", "03")
 def test_rust(level):
     # The distribution's compiler: rustup's needs the home folder, which tests do not have.

@@ -92,6 +92,7 @@ static void describe_typed(struct inference *inference, u32 at, const struct can
 				 access->operand.width && access->operand.width <= sizeof(u64) &&
 				 !access->operand.is_gather);
 	access->span.is_integer = access->operand.class == CLASS_INTEGER;
+	access->span.is_two_values = loads_two_values(inference->ssa, at);
 	if (chosen->match.has_bit_field)
 		access->span.bits = bits_used(inference->ssa, at);
 	if (chosen->match.is_in_union)

@@ -75,3 +75,34 @@ bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct 
 		*width = 0;
 	return true;
 }
+
+static const struct transfer *transfer_at(const struct ssa *ssa, u32 index)
+{
+	return &g_array_index(ssa->transfers, struct transfer, index);
+}
+
+/* Whether the word that transfer @index loads is stored again soon. */
+static bool is_stored_soon(const struct ssa *ssa, u32 index)
+{
+	for (u32 i = index + 1; i < MIN(ssa->transfers->len, index + GROUP_REACH); i++) {
+		if (transfer_at(ssa, i)->is_store &&
+		    value_equal(transfer_at(ssa, i)->value, transfer_at(ssa, index)->value))
+			return true;
+	}
+	return false;
+}
+
+bool loads_two_values(const struct ssa *ssa, u32 at)
+{
+	const struct mem_operand *operand = ssa->code->insns[at].mem;
+	const struct step *step = &ssa->steps[at];
+
+	if (!operand->is_pair || operand->direction != MEM_LOAD)
+		return false;
+	for (u32 i = step->first_transfer; i < step->transfer_end; i++) {
+		if (!is_stored_soon(ssa, i))
+			return true;
+	}
+	/* A struct is copied in words or more, so the halves of a narrower pair are two numbers. */
+	return operand->width <= sizeof(u64);
+}

@@ -11,3 +11,6 @@
  */
 bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct value *address,
 		   u32 *width);
+
+/* Whether instruction @at loads a pair of registers, and not just to copy them. */
+bool loads_two_values(const struct ssa *ssa, u32 at);

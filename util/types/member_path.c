@@ -19,10 +19,12 @@ struct walk {
 	int steps_left;
 	u32 next_group;
 	bool after_bit_field;
+	bool stops_at_whole; /* a member that lies wholly in the span is visited as a leaf */
 	struct member_path path;
 };
 
 static void walk_type(struct walk *walk, struct type *type, s64 start, s64 end);
+static void walk_leaf(struct walk *walk, struct type *leaf, s64 start, s64 end);
 
 /* The index of the first member that may reach @offset. */
 static size_t first_member_at(struct type *record, const struct member *members, size_t count,
@@ -76,7 +78,13 @@ static void walk_member(struct walk *walk, struct type *record, const struct mem
 		return;
 	walk->path.steps[walk->path.depth++] =
 		(struct member_step){ record, member, MAX(start, 0) };
-	walk_type(walk, member->type, start - member->offset, end - member->offset);
+	start -= member->offset;
+	end -= member->offset;
+	if (walk->stops_at_whole && member->name && member->size && start <= 0 &&
+	    end >= (s64)member->size)
+		walk_leaf(walk, type_element(member->type), start, end);
+	else
+		walk_type(walk, member->type, start, end);
 	walk->path.depth--;
 }
 
@@ -138,7 +146,7 @@ static int score_arm(struct walk *walk, struct type *record, const struct member
 	trial.visit = score_leaf;
 	trial.context = &score;
 	trial.next_group = trial.path.depth = 0;
-	trial.after_bit_field = false;
+	trial.after_bit_field = trial.stops_at_whole = false;
 	walk_member(&trial, record, arm, start, end);
 	walk->steps_left = trial.steps_left;
 	if (score && walk->span->is_indexed &&
@@ -255,6 +263,34 @@ u32 span_offsets(const struct type_span *span, u64 offsets[SPAN_MAX_ALTERNATIVES
 	return count;
 }
 
+/* Whether @span reaches from one of its type's own members into the next. */
+static bool crosses_members(const struct type_span *span)
+{
+	size_t count;
+	const struct member *members = type_members(span->type, &count);
+
+	return count &&
+	       first_member_at(span->type, members, count, span->offset) !=
+		       first_member_at(span->type, members, count, span->offset + span->width - 1);
+}
+
+/*
+ * Whether one plain access serves several members, as a pair of registers, a wide copy or a merged
+ * store does. The word around a bit-field is loaded for that field alone. What lies inside one
+ * nested struct is mostly a step of copying it, which is not about the members that it passes.
+ */
+static bool serves_several(const struct type_span *span)
+{
+	struct span_match match;
+
+	if (span->used || span->width < 2 || !type_is_record(span->type) ||
+	    !(span->is_two_values || crosses_members(span)))
+		return false;
+	span_match(span, &match);
+	return match.fit != FIT_EXACT &&
+	       (!match.has_bit_field || span->is_two_values || span->width > sizeof(u64));
+}
+
 static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->visit) visit,
 		      void *context)
 {
@@ -265,6 +301,7 @@ static void walk_span(const struct type_span *span, typeof(((struct walk *)0)->v
 	walk.visit = visit;
 	walk.context = context;
 	walk.steps_left = MAX_STEPS;
+	walk.stops_at_whole = visit == collect_name && serves_several(span);
 	if (span->used)
 		walk_used(&walk);
 	else
@@ -350,7 +387,8 @@ static void collect_name(struct walk *walk, struct type *leaf, s64 start, s64 en
 {
 	GString *name = walk->context;
 
-	if ((walk->path.group && !walk->span->used) || is_named(name, &walk->path))
+	if ((walk->path.group && !walk->span->used && !walk->stops_at_whole) ||
+	    is_named(name, &walk->path))
 		return;
 	if (name->len)
 		g_string_append_c(name, '|');

@@ -23,7 +23,8 @@ struct type_span {
 	 */
 	u64 used;
 	bool is_float : 1, is_integer : 1;
-	bool is_indexed : 1; /* a run-time index is part of the address */
+	bool is_two_values : 1; /* a pair of registers is loaded, and more than copied */
+	bool is_indexed : 1;	/* a run-time index is part of the address */
 };
 
 /* Whether the code picks one of several members, so that @offset is only the lowest it may be. */
@@ -59,7 +60,10 @@ GArray *span_members(const struct type_span *span);
 /* "cfs.load.weight", "cells[].age". The caller frees it. */
 char *member_path_name(const struct member_path *path);
 
-/* The first member's name, or its alternatives joined by "|", or "". The caller frees it. */
+/*
+ * The member's name, or "". Alternatives, and members that one access serves together, are joined
+ * by "|". The caller frees it.
+ */
 char *span_member_name(const struct type_span *span);
 
 /* Fill @span for the bytes at @offset in an object of any @type, an array too. */

@@ -124,7 +124,7 @@ SHAPE long shape_namespace(geo::Point *p) { return p->longitude; }
 /* expect: Animal._vptr, Point.z */
 SHAPE long shape_virtual_call(Animal *a) { return a->home()->z; }
 
-/* expect: Point.x, ?Point.y, ?Point.z */
+/* expect: Point.x*, ?Point.y, ?Point.z */
 SHAPE void shape_temporary_argument(long n) { take(Point{ n, n + 1, n * 3 }); }
 
 /* expect: Text.capacity */
@@ -167,7 +167,7 @@ SHAPE long shape_catch(Named *n)
 /* expect unless -O0: std::vector<Point*>._M_impl._M_start, Point.y */
 SHAPE long shape_vector_element(std::vector<Point> &v, long i) { return v[i].y; }
 
-/* expect unless -O0: std::vector<Point*>._M_impl._M_start, ?std::vector<Point*>._M_impl._M_finish, Point.z */
+/* expect unless -O0: std::vector<Point*>._M_impl._M_start*, ?std::vector<Point*>._M_impl._M_finish, Point.z */
 SHAPE long shape_range_for(const std::vector<Point> &v)
 {
 	long sum = 0;

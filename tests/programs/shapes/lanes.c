@@ -70,7 +70,7 @@ int shape_spilled(const struct quad *quad)
 	return _mm_extract_epi32(vector, 3);
 }
 
-/* expect: quad.a */
+/* expect: quad.a|b|c|d */
 void shape_copied(struct quad *to, const struct quad *from)
 {
 	_mm_storeu_si128((void *)to, load(from));

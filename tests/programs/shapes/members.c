@@ -96,10 +96,10 @@ SHAPE long shape_next_element(struct particle *p) { return p[1].mass; }
 SHAPE long shape_previous_element(struct particle *p) { return p[-1].spin; }
 
 /* One vector access, one pair, or one access for each. */
-/* expect: stats.hits, ?stats.misses */
+/* expect: stats.hits*, ?stats.misses */
 SHAPE void shape_struct_copy(struct stats *to, const struct stats *from) { *to = *from; }
 
-/* expect: point.y, ?point.z */
+/* expect: point.y*, ?point.z */
 SHAPE void shape_merged_stores(struct point *p) { p->y = p->z = 0; }
 
 /* expect: handle.refs */

@@ -70,7 +70,7 @@ pub enum Figure { Circle { radius: f64 }, Label { code: u16 } }
 /* expect unless -O0: owners::Point.z */
 #[no_mangle] pub fn shape_by_value(p: Point) -> i64 { p.z * 5 }
 
-/* expect unless -O0: owners::Point.x, ?owners::Point.y, ?owners::Point.z, owners::Mixed.wide */
+/* expect unless -O0: owners::Point.x*, ?owners::Point.y*, ?owners::Point.z, owners::Mixed.wide */
 #[no_mangle] pub fn shape_returned(m: &Mixed) -> Point { Point { x: m.wide as i64, y: 2, z: 3 } }
 
 /* expect unless -O0: owners::Point.y */
@@ -79,7 +79,7 @@ pub enum Figure { Circle { radius: f64 }, Label { code: u16 } }
 /* expect unless -O0: alloc::vec::Vec<*>.len, alloc::vec::Vec<*>.buf.*pointer*, owners::Point.z */
 #[no_mangle] pub fn shape_vec_loop(points: &mut Vec<Point>) { for p in points { p.z += 1 } }
 
-/* expect unless -O0: owners::Point.x, ?owners::Point.y, ?owners::Point.z */
+/* expect unless -O0: owners::Point.x*, ?owners::Point.y*, ?owners::Point.z */
 #[no_mangle] pub fn shape_box_new(x: i64) -> Box<Point> { Box::new(Point { x, y: 2, z: 3 }) }
 
 pub struct Tree { key: u64, left: Option<Box<Tree>>, right: Option<Box<Tree>> }
