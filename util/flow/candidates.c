@@ -177,6 +177,32 @@ static bool contains(const struct candidate *outer, const struct candidate *inne
 	       type_embeds(outer->pointer.type, position, type_element(inner->pointer.type), 0);
 }
 
+/*
+ * A pointer to the end of an array points to no element, but to the member that follows:
+ *
+ *	struct token *end = lexer->window + WINDOW_SIZE;
+ *	const char *input = lexer->input;
+ */
+static void drop_array_ends(struct candidates *candidates)
+{
+	for_each_candidate(end, candidates) {
+		struct type *element = type_element(end->pointer.type);
+
+		if (!is_record_match(end) || end->pointer.is_object || end->pointer.stride ||
+		    end->pointer.offset < 0)
+			continue;
+		for_each_candidate(outer, candidates) {
+			s64 last = outer->pointer.offset - end->pointer.offset - (s64)element->size;
+
+			if (last >= 0 && is_record_match(outer) && outer->rank >= RANK_EARLIER &&
+			    type_embeds(outer->pointer.type, last, element, 0) &&
+			    type_has_array_at(outer->pointer.type, last, element->size) &&
+			    !agree(outer, end))
+				reject(end, STANDING_OUTSIDE);
+		}
+	}
+}
+
 /* A claim from another path is believed only if all else that is known of the pointer allows it. */
 static bool is_contradicted(const struct candidates *candidates, const struct candidate *best)
 {
@@ -338,6 +364,7 @@ void candidates_score(struct candidates *candidates, struct inference *inference
 		score_access(candidate, inference->code->is_kernel);
 	}
 	drop_cast_buffers(candidates);
+	drop_array_ends(candidates);
 }
 
 static struct candidate *choose_one_place(struct candidates *candidates,
@@ -418,15 +445,60 @@ static struct candidate *choose_alternatives(struct candidates *candidates,
 	return first;
 }
 
+/*
+ * A choice between an element of an array and another member looks like an index into the array:
+ *
+ *	++*(i < BUCKETS ? &stats->bucket[i] : &stats->overflow);
+ */
+static bool add_member_beside_array(struct candidate *best, struct inference *inference,
+				    struct value address, u32 at, u32 width)
+{
+	const struct node *node = &inference->graph->nodes[address.node];
+	struct type_span spans[2];
+	struct candidates own;
+	u32 from;
+
+	if (!best->span.is_indexed || !type_is_record(best->span.type) || best->match.is_in_union ||
+	    span_is_choice(&best->span) || ssa_input_count(inference->ssa, node) != 2)
+		return false;
+	for (u32 i = 0; i < 2; i++) {
+		struct value input = ssa_input(inference->ssa, node, i, &from);
+
+		/* What comes round a loop walks the array. */
+		if (input.node >= address.node)
+			return false;
+		input.offset += address.offset;
+		const struct candidate *one = choose_one_place(&own, inference, input, at, width);
+
+		if (!one || one->match.fit != FIT_EXACT || span_is_choice(&one->span) ||
+		    !type_same(one->span.type, best->span.type))
+			return false;
+		spans[i] = one->span;
+	}
+	g_autofree char *name = span_member_name(&spans[0]), *other = span_member_name(&spans[1]);
+	u64 low = MIN(spans[0].offset, spans[1].offset),
+	    high = MAX(spans[0].offset, spans[1].offset);
+
+	if (!strcmp(name, other) || high - low > UINT16_MAX)
+		return false;
+	best->span.offset = low;
+	best->span.alternatives[0] = high - low;
+	span_match(&best->span, &best->match);
+	return true;
+}
+
 const struct candidate *choose_access(struct candidates *candidates, struct inference *inference,
 				      struct value address, u32 at, u32 width)
 {
-	const struct candidate *best = choose_one_place(candidates, inference, address, at, width);
+	struct candidate *best = choose_one_place(candidates, inference, address, at, width);
 	struct alternatives places;
 	struct candidates other;
 
-	if (!alternatives_of(inference->ssa, address, &places))
+	if (!alternatives_of(inference->ssa, address, &places)) {
+		if (best && add_member_beside_array(best, inference, address, at, width))
+			candidates->decision = DECISION_ALTERNATIVES;
 		return best;
+	}
 	const struct candidate *either = choose_alternatives(&other, inference, &places, at, width);
 
 	/* A variable that points to the chosen member already has the answer that all share. */

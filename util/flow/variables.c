@@ -6,7 +6,8 @@ struct binding {
 	const struct location *location;
 	u32 from, to; /* instructions, inclusive */
 	struct value value;
-	u32 since; /* the instruction from which it has had that value */
+	u32 since;     /* the instruction from which it has had that value */
+	bool is_loose; /* the register holds the variable for only a part of the range */
 };
 
 struct replay {
@@ -27,14 +28,14 @@ static struct value plus(struct value value, s64 offset)
 }
 
 static void claim_location(struct inference *inference, const struct location *location,
-			   struct value value, u32 from, u32 to)
+			   struct value value, u32 from, u32 to, enum strength strength)
 {
 	const struct variable *variable = variable_of(inference->code, location);
 	struct claim_source source = {
 		from,
 		to,
 		location->variable,
-		STRENGTH_VARIABLE,
+		strength,
 		variable->is_parameter && !variable->scope ? VIA_PARAMETER : VIA_VARIABLE,
 		ORIGIN_LOCATION,
 		location->is_lifelong,
@@ -92,7 +93,7 @@ static void flush(struct replay *replay, struct binding *binding, u32 to)
 {
 	if (binding->since != NONE)
 		claim_location(replay->inference, binding->location, binding->value, binding->since,
-			       to);
+			       to, binding->is_loose ? STRENGTH_USE : STRENGTH_VARIABLE);
 }
 
 static void update(struct replay *replay, struct binding *binding, u32 at)
@@ -112,12 +113,35 @@ static bool is_scalar_number(struct type *type)
 	return type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT || type->kind == TYPE_ENUM;
 }
 
+/*
+ * Where a variable is only ever in one register, gcc says that it is there for all of its scope.
+ * Until the variable is set, the register holds other things, as in `mov 8(%rax),%rax` for:
+ *
+ *	struct text *text = slot->text;
+ */
+static bool is_set_late(const struct code *code, const struct binding *binding)
+{
+	const struct location *location = binding->location;
+	u8 reg = code->arch->reg_from_dwarf(location->reg);
+
+	if (location->is_address || location->is_indirect || reg >= REG_VECTOR ||
+	    variable_of(code, location)->is_parameter)
+		return false;
+	for (u32 at = binding->from; at <= binding->to; at++) {
+		if (code->insns[at].written & BIT(reg))
+			return true;
+	}
+	return false;
+}
+
 /* A location for a whole scope is looked at in each of the scope's ranges. */
 static void bind_lifelong(struct replay *replay, struct binding binding, GArray *bindings)
 {
 	const struct code *code = replay->ssa->code;
 	const GArray *ranges = code->info->scope_ranges;
 	u32 scope = variable_of(code, binding.location)->scope, low = 0, high = ranges->len;
+	u32 first = bindings->len;
+	bool is_loose = false;
 
 	while (low < high) {
 		u32 middle = (low + high) / 2;
@@ -134,9 +158,13 @@ static void bind_lifelong(struct replay *replay, struct binding binding, GArray 
 		binding.to =
 			code_index_from(code, g_array_index(ranges, struct scope_range, low).end) -
 			1;
-		if (binding.from < code->count && binding.to + 1 > binding.from)
-			g_array_append_val(bindings, binding);
+		if (binding.from >= code->count || binding.to + 1 <= binding.from)
+			continue;
+		is_loose = is_loose || is_set_late(code, &binding);
+		g_array_append_val(bindings, binding);
 	}
+	for (u32 i = first; i < bindings->len; i++)
+		g_array_index(bindings, struct binding, i).is_loose = is_loose;
 }
 
 /* An empty range at the start of a block may belong to the end of the block above. */
@@ -178,7 +206,7 @@ static void bind(struct replay *replay, const struct location *location, GArray 
 			g_array_append_val(bindings, binding);
 	} else {
 		claim_location(replay->inference, location, base_value(replay, location),
-			       binding.from, binding.to);
+			       binding.from, binding.to, STRENGTH_VARIABLE);
 	}
 }
 

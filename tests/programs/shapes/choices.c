@@ -30,3 +30,11 @@ SHAPE long shape_either_nested(struct corners *c, int n) { return (n ? &c->near 
 
 /* expect: twins.child */
 SHAPE struct twins *shape_either_element(struct twins *t, long n) { return t->child[n > 3]; }
+
+struct tally { long id, bucket[4], overflow; };
+
+/* expect: tally.bucket|overflow */
+SHAPE long shape_element_or_member(struct tally *t, unsigned i) { return *(i < 4 ? &t->bucket[i] : &t->overflow); }
+
+/* expect: tally.id|bucket */
+SHAPE long shape_member_or_element(struct tally *t, long i) { return *(i < 0 ? &t->id : &t->bucket[i]); }

@@ -175,7 +175,7 @@ SHAPE long shape_entry_value(struct particle *unused, struct point *p)
 }
 
 /* Each half of the argument is a piece in a register. */
-/* expect: point.y, context.calls, ?slice.start, ?slice.context */
+/* expect: point.y, context.calls, ?slice.start, ?slice.context, ?slice.start|context */
 SHAPE long shape_pieces(struct slice s) { return s.start->y + s.context->calls; }
 
 SHAPE struct slice make_slice(void)
@@ -192,7 +192,7 @@ SHAPE long shape_result_in_two_registers(void) { return make_slice().context->ca
 /* expect: result.high, ?result.code */
 SHAPE long shape_passed_by_value(struct result r) { return r.high; }
 
-/* expect: report.length, ?report.code, ?report.text */
+/* expect: report.length, ?report.code, ?report.text, ?report.code|length|text */
 SHAPE struct report shape_returned_by_value(long n)
 {
 	struct report r;
@@ -403,3 +403,33 @@ SHAPE long shape_tag_masked_off(struct tree *t) { return ((struct point *)((uint
 
 /* expect: ?(unknown), ?point.y, ?scalar* */
 SHAPE long shape_tag_subtracted(struct tree *t) { return ((struct point *)((char *)t - 1))->y; }
+
+struct scanner {
+	struct point window[4];
+	long position, limit;
+};
+
+/* The end of the window has the address of the position, but is no point. */
+/* expect: scanner.position, scanner.limit, ?scanner.window[].x, ?point.x */
+SHAPE void shape_end_of_array(struct scanner *scanner, long first)
+{
+	struct point *end = scanner->window + 4;
+
+	for (struct point *p = scanner->window + first; p != end; p++) {
+		p->x = scanner->position;
+		pause_here();
+		p->x += scanner->limit;
+	}
+}
+
+#ifdef __x86_64__
+/* gcc says that the point is in rbx all along, as it does of any variable with just one place. */
+/* expect unless arm64: job.priority, point.z */
+SHAPE long shape_register_for_a_whole_scope(struct job *job)
+{
+	register struct point *point __asm__("rbx");
+
+	__asm__("mov %1, %0\nmov 8(%0), %0" : "=r"(point) : "r"(job));
+	return point->z;
+}
+#endif
