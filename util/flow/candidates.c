@@ -5,7 +5,10 @@
 #include "util/flow/footprint.h"
 #include "util/ssa/alternatives.h"
 
-/* What is added to a candidate's rank. */
+/*
+ * What is added to a candidate's rank. An exact member is worth four ranks, so a struct that the
+ * pointer was loaded as outscores a `char *` or `long *` variable that holds the same address.
+ */
 enum {
 	BONUS_EXACT = 4,
 	BONUS_SEVERAL = 3,
@@ -16,33 +19,53 @@ enum {
 	SCORE_REJECTED = -100,
 };
 
+/* How well the bytes match the members of the claimed type, or SCORE_REJECTED if they refute it. */
 static int fit_bonus(const struct candidate *candidate)
 {
 	const struct span_match *match = &candidate->match;
 	const struct type_span *span = &candidate->span;
 
 	if (!type_is_record(span->type)) {
-		/* The second is a header that is kept before a string. */
+		/*
+		 * A scalar is refuted by an access across its end. It is also refuted by a wider
+		 * word before it, since string libraries keep a header before the text:
+		 *
+		 *	size_t length(const char *s) { return ((struct header *)s)[-1].length; }
+		 */
 		if ((match->fit == FIT_PART && span->offset + span->width > span->type->size) ||
 		    (match->fit == FIT_SEVERAL && candidate->pointer.offset < 0 &&
 		     !span->is_indexed && span->width <= sizeof(u64)))
 			return SCORE_REJECTED;
 		return match->fit == FIT_EXACT ? BONUS_SCALAR : BONUS_BYTES;
 	}
-	/* Past the end of a trailing array, the bytes may be those of a struct around this one. */
+	/*
+	 * A constant offset past the struct's end may be in its flexible array, as name->text[8]
+	 * is. But it may be in a struct around this one, so any other fit is better.
+	 */
 	if (match->fit != FIT_NONE && span->offset >= span->type->size && !span->is_indexed)
 		return BONUS_PART - 1;
 	if (match->fit == FIT_EXACT)
 		return BONUS_EXACT;
-	/* An unrolled loop may test one byte of a later element's member: a[i + 1].flags & 1. */
+	/*
+	 * Nothing accesses a hole. A part of a member in another element is believed only with an
+	 * index, as where an unrolled loop tests one byte for `a[i + 1].flags & 1`.
+	 */
 	if (match->fit == FIT_NONE || (candidate->placement != PLACED_INSIDE &&
 				       match->fit == FIT_PART && !candidate->pointer.stride))
 		return SCORE_REJECTED;
-	/* A word across two aligned members is another type's, behind a tag: (char *)p - 1. */
+	/*
+	 * A whole word at an odd offset, across aligned members, shows that the pointer has a tag
+	 * and points to another type:
+	 *
+	 *	return ((struct leaf *)((char *)tree - 1))->value;
+	 */
 	if (match->fit == FIT_PART && span->offset % sizeof(u32) && !match->is_in_buffer &&
 	    match->leaves->type->size >= sizeof(u32) && span->width >= match->leaves->type->size)
 		return SCORE_REJECTED;
-	/* One that runs past the end may well be an access to something larger. */
+	/*
+	 * A copy such as `*to = *from` covers several members at once. If it runs past the struct's
+	 * end, it is more likely a copy of something larger.
+	 */
 	if (match->fit == FIT_SEVERAL && span->offset + span->width <= span->type->size)
 		return BONUS_SEVERAL;
 	return BONUS_PART;
@@ -82,7 +105,13 @@ static bool is_record_match(const struct candidate *candidate)
 	       type_is_record(candidate->span.type) && candidate->match.fit >= FIT_SEVERAL;
 }
 
-/* Two structs that start alike, as the versions of a header do, give the same answer there. */
+/*
+ * Two structs that start alike, as the versions of a header do, give the same answer there, so they
+ * are no rivals for `length`:
+ *
+ *	struct header_v1 { u32 length; u16 id; };
+ *	struct header_v2 { u32 length; u64 id; };
+ */
 static bool are_twins(const struct candidate *a, const struct candidate *b)
 {
 	return MAX(a->rank, b->rank) > RANK_ELSEWHERE && is_record_match(a) && is_record_match(b) &&
@@ -108,10 +137,19 @@ static bool are_two_variables_here(const struct candidate *a, const struct candi
 static int break_tie(const struct candidates *candidates, const struct candidate *a,
 		     const struct candidate *b)
 {
-	/* A cast is declared after what it casts, and an inlined call comes after its caller's. */
+	/*
+	 * A cast is declared after what it casts, and an inlined call's variables come after its
+	 * caller's. So the later variable, here `text`, is the one that the code means:
+	 *
+	 *	struct object *object = pop(stack);
+	 *	struct text *text = (struct text *)object;
+	 */
 	if (are_two_variables_here(a, b))
 		return a->source.variable > b->source.variable ? 1 : -1;
-	/* The frame is reused, so the claim made nearest is about what is there now. */
+	/*
+	 * Slots of the frame are reused and pointers are cast again, so the claim that is made
+	 * nearest is about what is there now. Between weak claims, distance means nothing.
+	 */
 	if (candidates->is_in_frame || a->rank >= RANK_EARLIER)
 		return (a->distance < b->distance) - (a->distance > b->distance);
 	return 0;
@@ -149,7 +187,14 @@ static struct candidate *take_best(struct candidates *candidates)
 	return best;
 }
 
-/* A buffer such as skb->cb yields to a struct that the code lays over it. */
+/*
+ * An array of integers yields to a struct that the code lays over it, which says more:
+ *
+ *	struct header *header = (struct header *)conn->buffer;
+ *	return header->length;
+ *
+ * If that struct has a buffer there too, the one that starts nearer to the access stays.
+ */
 static void drop_cast_buffers(struct candidates *candidates)
 {
 	for_each_candidate(buffer, candidates) {
@@ -203,7 +248,20 @@ static void drop_array_ends(struct candidates *candidates)
 	}
 }
 
-/* A claim from another path is believed only if all else that is known of the pointer allows it. */
+/*
+ * A use in another branch, or one that may not follow, is believed only if all else that is known
+ * of the pointer allows it. Each branch here may be for another kind of object:
+ *
+ *	n = ((long *)p)[1];
+ *	if (is_point)
+ *		draw(p);
+ *	else
+ *		unlink(p);
+ *
+ * Another struct contradicts @best if it has a different member there. It also does if it is surely
+ * claimed for the same address and does not hold the bytes, unless @best is a later use and one of
+ * the two structs holds the other, as with a cast from a header.
+ */
 static bool is_contradicted(const struct candidates *candidates, const struct candidate *best)
 {
 	if (best->rank >= RANK_EARLIER || candidates->is_in_frame ||
@@ -214,13 +272,17 @@ static bool is_contradicted(const struct candidates *candidates, const struct ca
 
 		if (other == best || !type_is_record(type) || type->is_declaration)
 			continue;
-		/* Of a union's arms, the largest is not right merely because it alone reaches so
-		 * far. */
+		/*
+		 * If a union has pointers to a small and a large struct, u.small[i + 1].x is not in
+		 * the large one merely because only that reaches so far.
+		 */
 		if (best->rank == RANK_HINT && other->placement == PLACED_NEIGHBOUR &&
 		    other->pointer.stride && other->match.fit == FIT_EXACT && !agree(other, best))
 			return true;
-		/* An index moves through the struct, and not through an array of one of its
-		 * members. */
+		/*
+		 * An index that the sure struct cannot explain does not make an array of one of its
+		 * members: `(char *)job + offset` is not job->queue[n].
+		 */
 		if (best->pointer.stride && other->rank >= RANK_EARLIER &&
 		    other->score == SCORE_REJECTED && contains(other, best))
 			return true;
@@ -255,7 +317,10 @@ static bool is_recast(const struct candidates *candidates, const struct candidat
 	return false;
 }
 
-/* A mere hint at a struct is believed only if the struct has a member of just those bytes. */
+/*
+ * A mere hint at a struct is believed for a word only if that is one member. If `u.pair` points to
+ * two ints, a load of 8 bytes through it is more likely that of `u.number`, a long *.
+ */
 static bool is_loose_hint(const struct candidate *best)
 {
 	return best->rank == RANK_HINT && type_is_record(best->span.type) &&
@@ -276,7 +341,16 @@ static bool is_doubted(struct candidates *candidates, const struct candidate *be
 	return true;
 }
 
-/* An outer type counts as proven only by a claim that holds on every path to here. */
+/*
+ * Name the outermost type that is claimed to hold @best's, so that this is job.queue.prev and not
+ * link.prev:
+ *
+ *	struct link *link = &find_job()->queue;
+ *	return link->prev;
+ *
+ * The outer claim must hold on every way here, or be no weaker than @best, or be of an object that
+ * has its place in the frame for life.
+ */
 static struct candidate *widen(struct candidates *candidates, struct candidate *best)
 {
 	struct candidate *widest = best;
@@ -298,7 +372,14 @@ static struct candidate *widen(struct candidates *candidates, struct candidate *
 	return widest;
 }
 
-/* Nothing holds the access, so see what lies around the records that are claimed. */
+/*
+ * No claimed type holds the access. Take the largest struct that is surely claimed, or the only
+ * one, and see whether the bytes are in another element of an array of it, or in a struct around
+ * it:
+ *
+ *	return point[1].x;
+ *	return container_of(link, struct job, queue)->priority;
+ */
 static struct candidate *look_outside(struct candidates *candidates, struct inference *inference,
 				      u32 width)
 {
@@ -338,7 +419,12 @@ static struct candidate *look_outside(struct candidates *candidates, struct infe
 	return largest;
 }
 
-/* The bytes belong to no known object, but a variable with their value gives their own type. */
+/*
+ * The word belongs to no known object, but the debug info places a pointer variable in it. So its
+ * own type at least is known, which is `struct point *` for:
+ *
+ *	struct point *p = ((void **)table)[3];
+ */
 static struct candidate *choose_copy(struct candidates *candidates, struct inference *inference,
 				     u32 width)
 {
@@ -376,6 +462,10 @@ static struct candidate *choose_one_place(struct candidates *candidates,
 	struct candidate *best = take_best(candidates);
 
 	if (best ? is_doubted(candidates, best) : candidates->decision == DECISION_TIED) {
+		/*
+		 * If every sure claim was rejected, the code may have cast from a header to a
+		 * struct around it, and the weak claims were only in the way.
+		 */
 		bool is_downcast = true;
 
 		for_each_candidate(other, candidates)
@@ -394,7 +484,13 @@ static struct candidate *choose_one_place(struct candidates *candidates,
 	    (best->match.fit == FIT_EXACT && (u64)best->pointer.offset < best->span.type->size))
 		return best;
 
-	/* A pointer to a scalar may be one to a member, and the access to another member. */
+	/*
+	 * A pointer to a scalar may be one to a member, and an access at a distance from it be to
+	 * another member. So if a struct is claimed too, the scalar is not the answer:
+	 *
+	 *	long *count = &stats->count;
+	 *	return count[4];
+	 */
 	candidates->reason = REASON_NONE;
 
 	struct candidate *record = look_outside(candidates, inference, width);
@@ -405,7 +501,10 @@ static struct candidate *choose_one_place(struct candidates *candidates,
 	return NULL;
 }
 
-/* The answer for the first of @places with the others added, if they are all in one record. */
+/*
+ * The answer for the first of @places with the others added, if they are all in one record. See
+ * util/ssa/alternatives.c for the code that needs it.
+ */
 static struct candidate *choose_alternatives(struct candidates *candidates,
 					     struct inference *inference,
 					     const struct alternatives *places, u32 at, u32 width)
@@ -512,6 +611,10 @@ const struct candidate *choose_access(struct candidates *candidates, struct infe
 	return &candidates->items[either - other.items];
 }
 
+/*
+ * As for an access, but with no bytes to fit. A struct that starts at the address is best, then one
+ * that holds it. One that lies after it is worst, since container_of() has left it behind.
+ */
 const struct candidate *choose_pointer(struct candidates *candidates, struct inference *inference,
 				       struct value value, u32 at)
 {

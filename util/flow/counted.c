@@ -20,6 +20,7 @@ struct series {
 	u32 count;
 };
 
+/* Look through the extension of an `int` counter to 64 bits. */
 static struct value widened(const struct graph *graph, struct value value)
 {
 	const struct node *node = &graph->nodes[value.node];
@@ -173,7 +174,11 @@ const struct candidate *choose_counted_access(struct candidates *candidates,
 	const struct candidate *counted =
 		choose_series(&exact, inference, base, &series, at, width);
 
-	/* What is exact may lie in a later element of an array, which looks like another type. */
+	/*
+	 * Without the index, the offset may be that of a later element of an array, which looks
+	 * like a member of some other struct. So the exact answer may refine the type, but not
+	 * change it.
+	 */
 	if (!counted || (chosen && !type_same(chosen->span.type, counted->span.type)))
 		return chosen;
 	*candidates = exact;

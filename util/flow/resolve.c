@@ -57,7 +57,12 @@ struct type *transferred_pointee(struct inference *inference, u32 at)
 	return candidates.inner ?: chosen->pointer.type;
 }
 
-/* A weak claim is refuted if it has a plain number where the code finds a pointer to a struct. */
+/*
+ * A hint is refuted if it has no pointer where the code finds a pointer to a struct. If
+ * `value.array` is hinted, and its first member is a length, this shows that another arm is meant:
+ *
+ *	struct shape *shape = value.object->shape;
+ */
 static bool is_refuted(struct inference *inference, u32 at, const struct candidate *chosen)
 {
 	if (chosen->rank != RANK_HINT || !chosen->match.leaf_count || chosen->match.is_in_union)
@@ -85,7 +90,10 @@ static void describe_typed(struct inference *inference, u32 at, const struct can
 		access->span.width = access_width(access);
 	}
 	access->span.inner = candidates->inner;
-	/* One word alone seldom goes through a vector register unless it is floating-point. */
+	/*
+	 * The class helps to pick an arm of a union. A single word that goes through a vector
+	 * register is taken for floating-point, as the movsd for `return number->real` is.
+	 */
 	access->span.is_float = access->operand.class == CLASS_FLOAT ||
 				(access->operand.class == CLASS_BYTES &&
 				 inference->code->insns[at].mem_count == 1 && access->span.width &&
@@ -113,7 +121,12 @@ static enum reason reason_without_types(const struct code *code)
 	}
 }
 
-/* Whether the frame at @offset is a save, a spill or an argument, and not part of an object. */
+/*
+ * Whether an access that has no type is a save, a spill or an argument. If the address of the slot
+ * or of one below it is passed on, it may be in an unnamed object instead:
+ *
+ *	draw(&(struct point){ x, y });
+ */
 static bool is_stack_operation(const struct inference *inference, u32 at, struct value address,
 			       const struct saves *saves)
 {
@@ -144,7 +157,7 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index,
 		access->outcome = OUTCOME_CANARY;
 		return;
 	}
-	/* The thread pointer is the first word at itself, where thread-locals lie below it. */
+	/* On x86-64, `mov %fs:0, %rax` only fetches the thread pointer, which is kept at itself. */
 	if (value_equal(address, value_of(NODE_THREAD)) &&
 	    inference->code->arch->tls_block_offset(1, 1) < 0) {
 		access->reason = REASON_COMPILER_DATA;
@@ -187,7 +200,13 @@ static struct type *result_type(struct inference *inference, u32 at)
 		return NULL;
 	const struct candidate *chosen = choose_pointer(&candidates, inference, result, at);
 
-	/* An allocation is the largest of the types that start where it does. */
+	/*
+	 * An allocation is the largest of the types that start where it does, so this is a struct
+	 * text:
+	 *
+	 *	struct text *text = malloc(sizeof(*text));
+	 *	init_object(&text->object);
+	 */
 	for (u32 i = 0; chosen && i < candidates.count; i++) {
 		const struct candidate *other = &candidates.items[i];
 

@@ -47,8 +47,9 @@ static void claim_location(struct inference *inference, const struct location *l
 		return;
 	}
 	/*
-	 * Outside the frame this says only that some other object holds the same value just now. It
-	 * is a home only for a struct that is passed or returned by address.
+	 * For `struct point *p = owner->home`, the debug info may say that p is at 8(%rdi). Outside
+	 * the frame, that only means that another object's member has the same value just now. Such
+	 * an address is a variable's home only for a struct or an array, or if it holds for life.
 	 */
 	source.is_copy = value.node != NODE_FRAME && !location->is_lifelong &&
 			 (location->piece_size || type_strip(variable->type)->kind < TYPE_ARRAY);
@@ -167,7 +168,15 @@ static void bind_lifelong(struct replay *replay, struct binding binding, GArray 
 		g_array_index(bindings, struct binding, i).is_loose = is_loose;
 }
 
-/* An empty range at the start of a block may belong to the end of the block above. */
+/*
+ * gcc gives a variable an empty range where it holds only between two instructions. At the start of
+ * a block, that moment may be the end of the block above, which other ways here do not pass:
+ *
+ *	if (key) {
+ *		struct point *p = find(key);
+ *	}
+ *	return context->calls;
+ */
 static bool is_ambiguous(const struct cfg *cfg, const struct location *location, u32 at)
 {
 	const struct basic_block *block = &cfg->blocks[cfg->block_of[at]];
@@ -176,7 +185,10 @@ static bool is_ambiguous(const struct cfg *cfg, const struct location *location,
 		return false;
 	if (block->predecessor_count == 1 && cfg->blocks[block->predecessors[0]].end == at)
 		return false;
-	/* Unless the block above cannot go on, and did not end with the variable in that place. */
+	/*
+	 * It is this block's only if the one above cannot go on, and the variable's last range does
+	 * not end here.
+	 */
 	u8 control = at ? cfg->code->insns[at - 1].control : CONTROL_JUMP;
 	const struct location *before = location - 1;
 
