@@ -191,5 +191,9 @@ enum chain_state chain_reader_read(struct chain_reader *reader, const struct hit
 		g_ptr_array_add(calls,
 				code_point_at(reader->points, inner.image, inner.address, NULL));
 	}
+	if (hit->sample->chain_end == CHAIN_END_OUT_OF_ROOM)
+		return CHAIN_SHALLOW;
+	if (hit->sample->chain_end == CHAIN_END_UNSURE)
+		return CHAIN_UNSURE;
 	return is_whole ? CHAIN_WHOLE : CHAIN_CUT;
 }

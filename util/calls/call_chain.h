@@ -12,6 +12,8 @@ void chain_reader_destroy(struct chain_reader *reader);
 enum chain_state {
 	CHAIN_WHOLE,
 	CHAIN_CUT,	/* where it went astray, as it does in code without frame pointers */
+	CHAIN_SHALLOW,	/* the recording has no room for more */
+	CHAIN_UNSURE,	/* it ends in code without call frame information */
 	CHAIN_TOO_LATE, /* it was taken after the sampled function had returned, and gives no calls
 			 */
 };

@@ -50,6 +50,8 @@ static GBytes *read_chain(struct call_graph *graph, const struct hit *hit)
 		graph->chain);
 
 	graph->cut_samples += state == CHAIN_CUT;
+	graph->shallow_samples += state == CHAIN_SHALLOW;
+	graph->unsure_samples += state == CHAIN_UNSURE;
 	graph->late_samples += state == CHAIN_TOO_LATE;
 	g_autoptr(GBytes) calls =
 		g_bytes_new(graph->chain->pdata, graph->chain->len * sizeof(void *));

@@ -18,7 +18,8 @@ enum call_source {
 struct call_graph {
 	struct session *session;
 	enum call_source source;
-	u64 samples, cut_samples; /* those with a chain, and with one that went astray */
+	u64 samples, cut_samples;	     /* those with a chain, and with one that went astray */
+	u64 shallow_samples, unsure_samples; /* see enum chain_state */
 	u64 late_samples; /* those whose chain was taken after their function had returned */
 
 	/* The rest is private. */

@@ -89,7 +89,7 @@ static const struct symbol *code_symbol_at(struct image *image, u64 address, enu
 	if (*reason)
 		return NULL;
 
-	const struct symbol *symbol = image_symbol_at(image, address);
+	const struct symbol *symbol = image_extent_at(image, address);
 	size_t size;
 
 	if (symbol && (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_PLT) &&

@@ -23,6 +23,7 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file, 
 		.size = from->st_size,
 		.kind = is_code ? SYMBOL_FUNCTION : SYMBOL_OBJECT,
 		.is_local = GELF_ST_BIND(from->st_info) == STB_LOCAL,
+		.is_indirect = type == STT_GNU_IFUNC,
 	};
 
 	if (type == STT_TLS) {

@@ -25,7 +25,7 @@ struct image *image_create(struct image_set *set, const char *path, enum image_k
 void image_destroy(struct image *image)
 {
 	GArray *arrays[] = { image->sections, image->thread_sections, image->relocations,
-			     image->frames };
+			     image->frames, image->nameless };
 
 	for (size_t i = 0; image->sections && i < image->sections->len; i++) {
 		struct image_section *entry =

@@ -41,6 +41,12 @@ struct symbol {
 	u64 address, size;
 	enum symbol_kind kind;
 	bool is_local;
+	/*
+	 * STT_GNU_IFUNC: this code only picks the function that calls of the name reach, such as
+	 * the memcpy for this CPU. It is also set on a stub that leads to such a function of its
+	 * own image.
+	 */
+	bool is_indirect;
 };
 
 /* The dso's name in reports: "libc.so.6", "[kernel.kallsyms]", "[veth]". */
@@ -61,6 +67,11 @@ struct image *image_kernel(struct image *image);
 
 /* The symbol that holds @address, or NULL. */
 const struct symbol *image_symbol_at(struct image *image, u64 address);
+/*
+ * The same, but code that has no symbol, such as a stripped libc's memcpy, gets its extent from its
+ * FDE. The name is then "", and nothing else here knows of that symbol.
+ */
+const struct symbol *image_extent_at(struct image *image, u64 address);
 /* A global one if there is one, else the first. */
 const struct symbol *image_symbol_named(struct image *image, const char *name);
 /* The one at @offset in the thread-local block, whose address is such an offset too; or NULL. */

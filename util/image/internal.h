@@ -87,6 +87,9 @@ struct image {
 	gsize frames_once;
 	GArray *frames;
 
+	gsize nameless_once;
+	GArray *nameless; /* struct symbol, by address */
+
 	gsize edges_once;
 	GArray *kernel_edges;
 

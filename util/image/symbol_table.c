@@ -164,7 +164,7 @@ static void name_indirect_stubs(struct symbol_table *table)
 			&g_array_index(table->indirect_stubs, struct indirect_stub, i);
 		size_t first = sorted_rank(table->entries, offsetof(struct entry, symbol.address),
 					   stub->resolver - 1);
-		struct symbol symbol = { "*ABS*", stub->address, 0, SYMBOL_PLT, true };
+		struct symbol symbol = { "*ABS*", stub->address, 0, SYMBOL_PLT, true, true };
 
 		if (first < table->entries->len) {
 			const struct entry *target = best_alias(table->entries, &first);
@@ -261,9 +261,12 @@ const struct symbol *symbol_table_thread_local_at(const struct symbol_table *tab
 	return symbol && offset - symbol->address < symbol->size ? symbol : NULL;
 }
 
+/* glibc has two versions of memcpy, and programs of today call the indirect one. */
 static int name_precedence(const struct symbol *symbol)
 {
-	return !symbol ? 0 : symbol->kind == SYMBOL_PLT ? 1 : symbol->is_local ? 2 : 3;
+	if (!symbol || symbol->kind == SYMBOL_PLT)
+		return !!symbol;
+	return symbol->is_local ? 2 : 3 + symbol->is_indirect;
 }
 
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name)

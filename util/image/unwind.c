@@ -235,6 +235,18 @@ static void add_stop(GArray *chain, u64 pc)
 	g_array_append_vals(chain, (u64[]){ PERF_CONTEXT_USER, pc }, 2);
 }
 
+u64 unwind_copy_kernel_part(struct cursor recorded, GArray *chain)
+{
+	while (cursor_left(&recorded)) {
+		u64 address = cursor_u64(&recorded);
+
+		if (address == PERF_CONTEXT_USER)
+			break;
+		g_array_append_val(chain, address);
+	}
+	return cursor_u64(&recorded);
+}
+
 enum unwind_end unwind_stack(const struct unwind_options *options, const struct stack_sample *stack,
 			     GArray *chain)
 {

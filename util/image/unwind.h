@@ -45,7 +45,12 @@ enum unwind_end {
 };
 
 /*
- * Append to @chain, an array of u64, where the task was and then each return address.
+ * Append the kernel's part of a @recorded chain to @chain, an array of u64. Returns the first
+ * address of the user's part, or 0.
+ */
+u64 unwind_copy_kernel_part(struct cursor recorded, GArray *chain);
+/*
+ * Append to @chain where the task was and then each return address.
  * PERF_CONTEXT_USER comes before each address that is not a return address: the first, and one that
  * a signal interrupted.
  */

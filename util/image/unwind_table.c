@@ -4,10 +4,10 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "util/base/sorted.h"
+#include "util/image/internal.h"
 
 #define LONGEST_INSTRUCTION 15
 #define LONGEST_STUB 32
@@ -18,6 +18,7 @@ struct code_range {
 
 struct unwind_table {
 	const struct arch *arch;
+	struct elf_file *file; /* or NULL, and then the bytes come from @fd */
 	int fd;
 	Elf *elf;
 	struct decoder *decoder;
@@ -78,23 +79,17 @@ static void read_sections(struct unwind_table *table)
 	}
 }
 
-struct unwind_table *unwind_table_open(int fd, const struct arch *arch)
+static struct unwind_table *table_create(Elf *elf, const struct arch *arch)
 {
-	elf_version(EV_CURRENT);
-
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || header.e_machine != arch->elf_machine ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
-		elf_end(elf);
+	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return NULL;
-	}
 	struct unwind_table *table = g_new(struct unwind_table, 1);
 
 	*table = (struct unwind_table){
 		.arch = arch,
-		.fd = fd,
 		.elf = elf,
 		.decoder = arch->decoder_create(),
 		.code = array_of(struct code_range),
@@ -108,6 +103,46 @@ struct unwind_table *unwind_table_open(int fd, const struct arch *arch)
 	return table;
 }
 
+struct unwind_table *unwind_table_of_fd(int fd, const struct arch *arch)
+{
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	struct unwind_table *table = table_create(elf, arch);
+
+	if (table)
+		table->fd = fd;
+	else
+		elf_end(elf);
+	return table;
+}
+
+struct unwind_table *unwind_table_of_file(struct elf_file *file, const struct arch *arch)
+{
+	struct unwind_table *table = file ? table_create(file->elf, arch) : NULL;
+
+	if (table)
+		table->file = file;
+	else
+		elf_file_close(file);
+	return table;
+}
+
+/* libdw writes to a file as it reads, so the table cannot share the one that threads are using. */
+struct unwind_table *unwind_table_of_image(struct image *image, const struct arch *arch)
+{
+	if (!image_file(image) || image->is_refused)
+		return NULL;
+	const struct elf_file *file = image->binary;
+
+	return unwind_table_of_file(
+		file->is_mapped
+			? elf_file_open(file->path, NULL)
+			: elf_file_from_memory(file->path, g_memdup2(file->bytes, file->size),
+					       file->size, NULL),
+		arch);
+}
+
 void unwind_table_destroy(struct unwind_table *table)
 {
 	if (!table)
@@ -119,18 +154,11 @@ void unwind_table_destroy(struct unwind_table *table)
 	g_array_unref(table->stubs);
 	g_array_unref(table->code);
 	table->arch->decoder_destroy(table->decoder);
-	elf_end(table->elf);
+	if (table->file)
+		elf_file_close(table->file);
+	else
+		elf_end(table->elf);
 	g_free(table);
-}
-
-int unwind_table_copy_file(const void *bytes, size_t size)
-{
-	int fd = memfd_create("unwind", MFD_CLOEXEC);
-
-	if (fd < 0 || write(fd, bytes, size) == (ssize_t)size)
-		return fd;
-	close(fd);
-	return -1;
 }
 
 bool unwind_table_address(const struct unwind_table *table, u64 offset, u64 *address)
@@ -161,10 +189,21 @@ static const struct code_range *range_at(const GArray *ranges, u64 address)
 static size_t read_code(const struct unwind_table *table, u64 address, u8 *bytes, size_t size)
 {
 	const struct code_range *range = range_at(table->code, address);
-	ssize_t count =
-		range ? pread(table->fd, bytes, size, range->offset + (address - range->start)) : 0;
 
-	return MAX(count, 0);
+	if (!range)
+		return 0;
+	u64 offset = range->offset + (address - range->start);
+
+	if (!table->file) {
+		ssize_t count = pread(table->fd, bytes, size, offset);
+
+		return MAX(count, 0);
+	}
+	if (offset >= table->file->size)
+		return 0;
+	size = MIN(size, table->file->size - offset);
+	memcpy(bytes, table->file->bytes + offset, size);
+	return size;
 }
 
 u8 unwind_table_call_length(struct unwind_table *table, u64 address)

@@ -2,8 +2,6 @@
 /*
  * How to get from each address of one ELF file to its caller. libdw reads the call frame
  * information, and what it says of an address is kept. For one thread at a time.
- *
- * The file is read and not mapped, since the recorder must outlive a binary that is overwritten.
  */
 #pragma once
 
@@ -44,14 +42,18 @@ struct unwind_rule {
 	struct unwind_place saved[];
 };
 
+struct elf_file;
 struct unwind_table;
 
-/* Borrows @fd for as long as it lives. NULL unless it is an ELF file of @arch. */
-struct unwind_table *unwind_table_open(int fd, const struct arch *arch);
+/*
+ * Each gives NULL unless there is an ELF file of @arch. The first borrows @fd, and reads it without
+ * a mapping, which would kill the recorder if the file were cut short. The second takes @file over.
+ */
+struct unwind_table *unwind_table_of_fd(int fd, const struct arch *arch);
+struct unwind_table *unwind_table_of_file(struct elf_file *file, const struct arch *arch);
+struct unwind_table *unwind_table_of_image(struct image *image, const struct arch *arch);
 /* Accepts NULL. */
 void unwind_table_destroy(struct unwind_table *table);
-/* A descriptor of a copy of @bytes, for a file that is only in memory; or -1. */
-int unwind_table_copy_file(const void *bytes, size_t size);
 
 /* The address of the code at @offset in the file. False if there is none. */
 bool unwind_table_address(const struct unwind_table *table, u64 offset, u64 *address);

@@ -3,6 +3,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "util/base/error.h"
+#include "util/profile/chain_marks.h"
 #include "util/profile/perf_file.h"
 #include "util/profile/spe_trace.h"
 #include "util/profile/tracing_data.h"
@@ -208,6 +209,23 @@ static enum event_kind kind_of(const struct profile_event *event, const struct p
 	return source->saw_memory_op ? EVENT_MEMORY : EVENT_COUNTER;
 }
 
+static void classify_chains(struct profile_event *event, struct perf_source *source)
+{
+	const u64 copies = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return;
+	if (attr_has_unwound_chains(attr))
+		source->has_chain_marks = true;
+	else if ((attr->sample_type & copies) == copies && attr->exclude_callchain_user)
+		source->has_stack_copies = true;
+	else if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		source->has_call_stacks = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+	event->has_exact_user_chains =
+		source->has_chain_marks || source->has_stack_copies || source->has_call_stacks;
+}
+
 static void classify(const struct perf_file *file, struct profile_event *event,
 		     struct perf_source *source, const char *pmu)
 {
@@ -227,6 +245,7 @@ static void classify(const struct perf_file *file, struct profile_event *event,
 	source->has_late_user_regs = is_hardware && event->is_precise;
 	event->has_late_callchain = is_hardware && event->is_precise;
 	source->is_always_exact = event->kind == EVENT_PAGE_FAULT;
+	classify_chains(event, source);
 }
 
 /*

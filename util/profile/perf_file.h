@@ -5,6 +5,7 @@
 #include "util/profile/perf_format.h"
 #include "util/profile/reader.h"
 #include "util/profile/time_order.h"
+#include "util/profile/user_stack.h"
 
 #define PERF_NO_TIME UINT64_MAX
 #define ID_CACHE_SIZE 4096
@@ -25,6 +26,7 @@ struct perf_source {
 	bool repeats_latency; /* its samples are copies of another event's, which has the latency */
 	u64 period_unit; /* if not 0, a sample's period counts records that each stand for this */
 	bool has_late_user_regs, has_late_interrupt_regs;
+	bool has_chain_marks, has_stack_copies, has_call_stacks; /* one at most */
 };
 
 struct perf_file {
@@ -64,6 +66,7 @@ struct sample_id {
 struct perf_sample {
 	struct profile_sample public;
 	struct cursor counters; /* PERF_SAMPLE_READ, for perf_next_counter() */
+	struct user_stack user_stack;
 };
 
 /* Any record but a sample, as the visitor will get it. */

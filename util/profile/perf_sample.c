@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The layout of a sample, as <linux/perf_event.h> describes it. Every sample passes here. */
+#include "util/profile/chain_marks.h"
 #include "util/profile/data_source.h"
 #include "util/profile/perf_file.h"
 
@@ -127,23 +128,40 @@ bool perf_next_counter(struct cursor *counters, u64 read_format, u64 *id, u64 *v
 	return !counters->overrun;
 }
 
-static void skip_branches(struct cursor *body, u64 branch_type)
+static struct cursor take_branches(struct cursor *body, u64 branch_type)
 {
 	u64 count = cursor_u64(body);
 
 	if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		cursor_u64(body);
-	take_words(body, count, branch_type & BRANCH_COUNTERS ? 4 : 3);
+	const void *entries = take_words(body, count, 3);
+
+	if (branch_type & BRANCH_COUNTERS)
+		take_words(body, count, 1);
+	return cursor_over(entries, entries ? count * sizeof(struct perf_branch_entry) : 0);
 }
 
-static void skip_stack(struct cursor *body)
+/* Returns the part that is in use. */
+static struct cursor take_stack(struct cursor *body)
 {
-	u64 size = cursor_u64(body);
+	u64 room = cursor_u64(body);
+	const void *bytes = cursor_take(body, room);
+	u64 used = room ? cursor_u64(body) : 0;
 
-	if (size) {
-		cursor_take(body, size);
-		cursor_u64(body); /* how much of it is used */
+	return cursor_over(bytes, MIN(used, room));
+}
+
+static void take_chain_marks(struct profile_sample *sample)
+{
+	u32 marks = 0;
+
+	for (; sample->callchain && sample->callchain_length; sample->callchain_length--, marks++) {
+		if (word_at(sample->callchain, sample->callchain_length - 1) != PERF_CONTEXT_USER)
+			break;
 	}
+	sample->chain_end = !marks			 ? CHAIN_END_OUTERMOST
+			    : marks == MARKS_OUT_OF_ROOM ? CHAIN_END_OUT_OF_ROOM
+							 : CHAIN_END_UNSURE;
 }
 
 static void take_regs(struct cursor *body, const u8 *start, u64 mask, bool are_current,
@@ -158,10 +176,24 @@ static void take_regs(struct cursor *body, const u8 *start, u64 mask, bool are_c
 		*regs = (struct sample_regs){ mask, values, are_current };
 }
 
+/* The sample's registers are the user's at this point. */
+static void offer_stack(struct perf_sample *sample, u64 abi, struct cursor stack)
+{
+	sample->user_stack.copy = (struct stack_sample){
+		.regs_mask = sample->public.regs.mask,
+		.regs = sample->public.regs.values,
+		.bytes = stack.at,
+		.size = abi == PERF_SAMPLE_REGS_ABI_64 ? cursor_left(&stack) : 0,
+	};
+	sample->user_stack.calls = (struct cursor){};
+	sample->public.user_stack = &sample->user_stack;
+}
+
 /* Nothing after the interrupt's registers is used, so fields added later do no harm. */
 static void parse_late_fields(struct cursor *body, const struct perf_event_attr *attr,
-			      const struct perf_source *source, struct profile_sample *sample)
+			      const struct perf_source *source, struct perf_sample *whole)
 {
+	struct profile_sample *sample = &whole->public;
 	const u8 *start = body->at;
 	u64 type = attr->sample_type;
 
@@ -169,20 +201,31 @@ static void parse_late_fields(struct cursor *body, const struct perf_event_attr 
 		u64 length = cursor_u64(body);
 
 		sample->callchain = take_words(body, length, 1);
-		sample->callchain_length = length;
+		sample->callchain_length = sample->callchain ? MIN(length, UINT16_MAX) : 0;
+		if (source->has_chain_marks)
+			take_chain_marks(sample);
 	}
 	if (type & PERF_SAMPLE_RAW) {
 		sample->raw_size = cursor_u32(body);
 		sample->raw = cursor_take(body, sample->raw_size);
 	}
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(body, attr->branch_sample_type);
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		whole->user_stack = (struct user_stack){ .calls = take_branches(
+								 body, attr->branch_sample_type) };
+		sample->user_stack = source->has_call_stacks ? &whole->user_stack : NULL;
+	}
+	const u8 *abi = body->at;
+
 	if (type & PERF_SAMPLE_REGS_USER)
 		take_regs(body, start, attr->sample_regs_user,
 			  sample->mode == CPU_MODE_USER && !source->has_late_user_regs,
 			  &sample->regs);
-	if (type & PERF_SAMPLE_STACK_USER)
-		skip_stack(body);
+	if (type & PERF_SAMPLE_STACK_USER) {
+		struct cursor stack = take_stack(body);
+
+		if (source->has_stack_copies && sample->regs.mask && !body->overrun)
+			offer_stack(whole, word_at(abi, 0), stack);
+	}
 	if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
 		u64 weights = cursor_u64(body);
 
@@ -214,7 +257,7 @@ static __attribute__((flatten)) bool parse_tail(const struct perf_file *file, in
 
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		sample->counters = take_counters(&body, attr->read_format);
-	parse_late_fields(&body, attr, source, &sample->public);
+	parse_late_fields(&body, attr, source, sample);
 	return !body.overrun;
 }
 
@@ -227,6 +270,8 @@ static inline void clear_tail(struct perf_sample *sample)
 	sample->public.regs = (struct sample_regs){};
 	sample->public.callchain = sample->public.raw = NULL;
 	sample->public.callchain_length = sample->public.raw_size = 0;
+	sample->public.user_stack = NULL;
+	sample->public.chain_end = CHAIN_END_UNTOLD;
 }
 
 bool perf_check_sample(struct perf_file *file, const void *record, u64 *time)
@@ -240,7 +285,7 @@ bool perf_check_sample(struct perf_file *file, const void *record, u64 *time)
 
 	if (source->layout.has_tail) {
 		sample.public.mode = CPU_MODE_UNKNOWN;
-		sample.public.data_source = 0;
+		sample.public.data_source = sample.public.regs.mask = 0;
 		if (!parse_tail(file, event, record, &sample))
 			return false;
 		if (!source->saw_memory_op && sample.public.data_source)

@@ -58,6 +58,12 @@ struct profile_event {
 	 * sampled instruction. By then its function may have called others, or have returned.
 	 */
 	bool has_late_callchain;
+	/*
+	 * The user's part of its chains comes from call frame information or from LBR, and has
+	 * every frame up to where it ends. One that follows frame pointers may skip some. A
+	 * function that has left by a tail call has no frame either way.
+	 */
+	bool has_exact_user_chains;
 	u64 fields; /* the PERF_SAMPLE_* that its samples carry */
 	/* How it was opened. A tracepoint's id is attr.config. Zeroes with callgrind. */
 	struct perf_event_attr attr;
@@ -78,12 +84,23 @@ struct sample_regs {
 	bool are_current;
 };
 
+/* Why the user's part of a call chain goes no further. */
+enum chain_end {
+	CHAIN_END_UNTOLD,
+	CHAIN_END_OUTERMOST,
+	CHAIN_END_OUT_OF_ROOM, /* at the depth, or the size of stack, that was recorded */
+	CHAIN_END_UNSURE,      /* in code that does not say where its caller is */
+};
+
+struct user_stack;
+
 /* A field that the event does not carry is 0, or PROFILE_NO_ID. */
 struct profile_sample {
 	u32 event; /* index into profile_info.events */
 	enum cpu_mode mode;
 	/* @ip is the instruction that caused the event: PEBS, IBS, SPE or a page fault. */
 	bool is_exact;
+	u8 chain_end; /* enum chain_end */
 	u32 pid, tid, cpu;
 	u64 ip;
 	u64 time;   /* nanoseconds */
@@ -95,7 +112,13 @@ struct profile_sample {
 	u16 instruction_latency; /* in cycles */
 
 	struct sample_regs regs;
-	/* Innermost first, as recorded: the ip itself and PERF_CONTEXT_* markers are in it. */
+	/* Or NULL. A session makes it a part of @callchain before anything else sees the sample. */
+	const struct user_stack *user_stack;
+	/*
+	 * Innermost first, with the ip itself and PERF_CONTEXT_* markers. The address after a
+	 * marker is where the task was stopped, which a signal does in mid-chain; the rest are
+	 * returns.
+	 */
 	const u64 *callchain;
 	u32 callchain_length;
 	u32 raw_size;

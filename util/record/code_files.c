@@ -25,6 +25,7 @@ struct code_files {
 	const struct arch *arch;
 	GPtrArray *all;
 	GHashTable *latest; /* by build id, or else by inode and path */
+	struct code_file vdso;
 	rlim_t fd_limit;
 };
 
@@ -47,6 +48,7 @@ struct code_files *code_files_create(const struct arch *arch)
 		.arch = arch,
 		.all = g_ptr_array_new_with_free_func(code_file_destroy),
 		.latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.vdso = { .is_read = true, .table = unwind_table_of_file(vdso_open(), arch) },
 		.fd_limit = limit.rlim_cur,
 	};
 	return files;
@@ -54,6 +56,7 @@ struct code_files *code_files_create(const struct arch *arch)
 
 void code_files_destroy(struct code_files *files)
 {
+	unwind_table_destroy(files->vdso.table);
 	g_hash_table_unref(files->latest);
 	g_ptr_array_unref(files->all);
 	g_free(files);
@@ -82,12 +85,6 @@ static char *key_of(const struct mmap2_record *record)
 
 static int open_code(const struct mmap2_record *record, u32 parent_pid)
 {
-	if (g_str_equal(record->path, VDSO_IMAGE_NAME)) {
-		/* The record has been given the id of our vdso if it maps the same one. */
-		g_autoptr(elf_file_t) vdso = mmap2_build_id(record).size ? vdso_open() : NULL;
-
-		return vdso ? unwind_table_copy_file(vdso->bytes, vdso->size) : -1;
-	}
 	bool is_file = record->path[0] == '/' && (mmap2_build_id(record).size || record->inode);
 
 	return is_file ? open_mapped_file(record, parent_pid) : -1;
@@ -105,6 +102,9 @@ static bool is_elf(int fd)
 struct code_file *code_files_find(struct code_files *files, const struct mmap2_record *record,
 				  u32 parent_pid)
 {
+	/* The record has been given the id of our vdso if it maps the same one. */
+	if (g_str_equal(record->path, VDSO_IMAGE_NAME))
+		return mmap2_build_id(record).size ? &files->vdso : NULL;
 	g_autofree char *key = key_of(record);
 	struct code_file *file = g_hash_table_lookup(files->latest, key);
 
@@ -128,7 +128,7 @@ struct code_file *code_files_find(struct code_files *files, const struct mmap2_r
 struct unwind_table *code_file_table(struct code_file *file)
 {
 	if (!file->is_read && !is_overwritten(file))
-		file->table = unwind_table_open(file->fd, file->arch);
+		file->table = unwind_table_of_fd(file->fd, file->arch);
 	file->is_read = true;
 	return file->table;
 }

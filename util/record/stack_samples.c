@@ -60,19 +60,6 @@ static void split_sample(const struct perf_event_header *sample, const struct ev
 		take_part(&body, __builtin_popcountll(attr->sample_type & kept) * sizeof(u64));
 }
 
-/* Returns the first address of the user's part, or 0. */
-static u64 copy_kernel_chain(struct cursor recorded, GArray *chain)
-{
-	while (cursor_left(&recorded)) {
-		u64 address = cursor_u64(&recorded);
-
-		if (address == PERF_CONTEXT_USER)
-			break;
-		g_array_append_val(chain, address);
-	}
-	return cursor_u64(&recorded);
-}
-
 static void add_part(GByteArray *records, struct cursor part)
 {
 	bytes_add(records, part.at, cursor_left(&part));
@@ -87,7 +74,7 @@ void stack_sample_unwind(const struct perf_event_header *sample, const struct ev
 	struct sample_parts parts = {};
 
 	split_sample(sample, event, &parts);
-	parts.stack.interrupt_pc = copy_kernel_chain(parts.chain, g_array_set_size(chain, 0));
+	parts.stack.interrupt_pc = unwind_copy_kernel_part(parts.chain, g_array_set_size(chain, 0));
 	/* A sample in the kernel has the user's registers from when the task entered it. */
 	if ((sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 		parts.stack.timing = event->stack_timing;

@@ -37,7 +37,7 @@ struct site *site_find(struct session *session, const struct site *key)
 	g_ptr_array_add(session->site_list, site);
 
 	const struct symbol *symbol =
-		site->image ? image_symbol_at(site->image, site->sampled) : NULL;
+		site->image ? image_extent_at(site->image, site->sampled) : NULL;
 
 	session->new_functions += symbol && g_hash_table_add(session->symbols, (void *)symbol);
 	return site;

@@ -6,7 +6,7 @@
 #include "util/view/cells.h"
 
 #define CAPTION_NAME_WIDTH 60
-/* From this share of chains that go astray, frame pointers are worth a word. */
+/* From this share, chains that end early are worth a word. */
 #define CUT_PERCENT 10
 
 /* A node on its way to a row. */
@@ -87,6 +87,8 @@ void view_add_call_notes(struct table *table, const struct call_graph *graph)
 {
 	static const char *const sources[] = { "none", "sampled", "counted" };
 	double cut = percent_of((double)graph->cut_samples, (double)graph->samples);
+	double shallow = percent_of((double)graph->shallow_samples, (double)graph->samples);
+	double unsure = percent_of((double)graph->unsure_samples, (double)graph->samples);
 	double late = percent_of((double)graph->late_samples, (double)graph->samples);
 
 	json_object_set_new(table->properties, "calls", json_string(sources[graph->source]));
@@ -107,8 +109,22 @@ void view_add_call_notes(struct table *table, const struct call_graph *graph)
 			table,
 			cell_printf(
 				table, STYLE_NOTICE,
-				"%s of the call chains end early; build with -fno-omit-frame-pointer",
+				"%s of the call chains end early, for want of frame pointers; datatype-prof record -g needs none",
 				PERCENT_TEXT(cut)));
+	if (shallow >= CUT_PERCENT)
+		table_add_head(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"%s of the call chains were cut at the recorded depth; for whole ones, record with -g, or with --call-graph cfi,65528 if stacks are very deep",
+				PERCENT_TEXT(shallow)));
+	if (unsure >= CUT_PERCENT)
+		table_add_head(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"%s of the call chains end in code without call frame information; if it has frame pointers, record with --call-graph fp",
+				PERCENT_TEXT(unsure)));
 	if (late >= CUT_PERCENT)
 		table_add_head(
 			table,
