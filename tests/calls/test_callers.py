@@ -140,7 +140,7 @@ def test_a_chain_that_goes_astray_is_cut_and_the_cure_named(calls):
     add_stack(recording, calls, "often", "take", tail=[0x1234, calls.after("main", "call")])
     recording.write()
     assert section(rows("callers", "take"), "caller") == [(1, "often", 1)]
-    assert "-fno-omit-frame-pointer" in run("callers", "take").stdout
+    assert "want of frame pointers" in run("callers", "take").stdout
 
 
 def test_a_kernel_sample_goes_on_into_the_code_that_was_interrupted(calls):

@@ -100,7 +100,7 @@ class Event:
     branch_type: int = 0
     breakpoint_type: int = 0
     watched: tuple = (0, 0)  # a breakpoint's address and length
-    excludes: str = ""  # "u" for user space, "k" for the kernel
+    excludes: str = ""  # "u" for user space, "k" for the kernel, "c" for the user's call chain
     is_frequency: bool = False  # `period` is samples in a second
     sample_id_all: bool = True
     context_switch: bool = False
@@ -108,6 +108,7 @@ class Event:
     def attr(self, size=128):
         flags = 3 << 8 | self.precise << 15 | self.sample_id_all << 18 | self.context_switch << 26
         flags |= ("u" in self.excludes) << 4 | ("k" in self.excludes) << 5 | self.is_frequency << 10
+        flags |= ("c" in self.excludes) << 22
         mask = sum(1 << number for number in self.regs)
         return struct.pack("<IIQQQQQIIQQQQIIQ", self.type, size, self.config, self.period,
                            self.fields, self.read_format, flags, 0, self.breakpoint_type,
@@ -230,8 +231,11 @@ class Recording:
 
     def sample(self, ip, event=0, count=1, pid=PID, tid=None, cpu=0, time=None, period=1, addr=0,
                weight=0, instruction_latency=0, data_src=0, regs=None, callchain=(), raw=b"",
-               read=(), branches=0, stack=b"", mode=None, exact=None):
-        """Write the fields that the event has. `regs` maps perf's register numbers to values."""
+               read=(), branches=0, calls=(), stack=b"", mode=None, exact=None):
+        """Write the fields that the event has. `regs` maps perf's register numbers to values.
+
+        The branch stack has either `branches` entries of no meaning, or the (from, to) of `calls`.
+        """
         spec, number = self.events[event], self.event_id(event)
         mode = (KERNEL if ip >> 63 else USER) if mode is None else mode
         exact = spec.precise >= 2 if exact is None else exact
@@ -239,6 +243,8 @@ class Recording:
         registers = words(0) if regs is None else words(2, *values)
         raw = padded(bytes(4) + raw)[4:]
         has_index, has_counters = spec.branch_type >> 17 & 1, spec.branch_type >> 19 & 1
+        entries = [word for call in calls for word in (*call, 0)] or [7] * 3 * branches
+        branches = len(entries) // 3
         for _ in range(count):
             parts = (
                 (IDENTIFIER, words(number)), (IP, words(ip)),
@@ -247,7 +253,8 @@ class Recording:
                 (STREAM_ID, words(number)), (CPU, words(cpu)), (PERIOD, words(period)),
                 (READ, words(*read)), (CALLCHAIN, words(len(callchain), *callchain)),
                 (RAW, struct.pack("<I", len(raw)) + raw),
-                (BRANCH_STACK, words(branches, *[7] * (has_index + branches * (3 + has_counters)))),
+                (BRANCH_STACK, words(branches, *[7] * has_index, *entries,
+                                     *[7] * (branches * has_counters))),
                 (REGS_USER, registers),
                 (STACK_USER, words(len(stack)) + (stack and stack + words(len(stack)))),
                 (WEIGHT, words(weight)), (WEIGHT_STRUCT, words(weight | instruction_latency << 32)),

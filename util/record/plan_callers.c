@@ -4,7 +4,7 @@
 
 /* "Callers" in Documentation/events.md has the measurements behind these. */
 #define NEAR_STACK_SIZE 2048
-#define NEAR_CALLERS 8
+#define NEAR_CALLERS 12
 #define DEEP_STACK_SIZE 16384
 #define DEEP_CALLERS 512
 #define KEPT_STACK_SIZE 8192 /* as in perf */

@@ -14,6 +14,7 @@
 #include "util/session/delivery.h"
 #include "util/session/rebuilt.h"
 #include "util/session/sites.h"
+#include "util/session/user_chains.h"
 
 #define RECENT_SITES 65536
 #define BATCH_SIZE 32
@@ -39,6 +40,7 @@ struct pass {
 	const struct session_input *input;
 	const struct profile_info *info;
 	struct machine *machine; /* as of the front */
+	struct user_chains *user_chains;
 	struct delivery *delivery;
 	struct held_events stretches[2], *older, *newer;
 	bool needs_comm;
@@ -198,6 +200,8 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	}
 	if (!is_charged && !heap_replays(pass->delivery->heap))
 		return;
+	if (sample->user_stack)
+		sample = user_chains_complete(pass->user_chains, sample);
 	struct held_event *held = held_events_add_sample(pass->newer, sample);
 
 	held->comm = comm;
@@ -346,6 +350,7 @@ struct pass *pass_create(struct session *session, u32 input)
 			       filter->times || filter->time_shares,
 		.recent_sites = g_new0(struct site *, RECENT_SITES),
 	};
+	pass->user_chains = user_chains_create(pass->info, pass->machine);
 	held_events_init(pass->older);
 	held_events_init(pass->newer);
 	expect_machine(session->images, pass->info);
@@ -357,6 +362,7 @@ void pass_destroy(struct pass *pass)
 	held_events_deinit(pass->older);
 	held_events_deinit(pass->newer);
 	delivery_destroy(pass->delivery);
+	user_chains_destroy(pass->user_chains);
 	machine_destroy(pass->machine);
 	g_free(pass->recent_sites);
 	g_free(pass);
