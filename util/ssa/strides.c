@@ -89,6 +89,13 @@ static bool join_form(const struct ssa *ssa, u32 index, bool is_hopeful, struct 
 	return !is_first && joined->root != NODE_UNTRACKED && joined->stride < MAX_STRIDE;
 }
 
+/* What a mask leaves of a number is a multiple of the mask's lowest bit. */
+static struct form masked_number(const struct node *mask)
+{
+	return (struct form){ NODE_ZERO, 0,
+			      MIN((u64)mask->number & -(u64)mask->number, MAX_STRIDE) };
+}
+
 static struct form plain_form(const struct graph *graph, u32 index)
 {
 	const struct node *node = &graph->nodes[index];
@@ -96,11 +103,16 @@ static struct form plain_form(const struct graph *graph, u32 index)
 	if (node->kind == NODE_SUM)
 		return sum_form(graph, node, index);
 	if (node->kind == NODE_NARROW)
-		return as_number(form_of(graph, node->a));
-	/* `hash & 0xff0` is a number, and a multiple of the mask's lowest bit. */
-	if (node->kind == NODE_MASK && !mask_keeps_pointer(node->number) && node->number >= 0)
-		return (struct form){ NODE_ZERO, 0,
-				      MIN((u64)node->number & -(u64)node->number, MAX_STRIDE) };
+		return graph->nodes[node->a.node].kind == NODE_MASK
+			       ? masked_number(&graph->nodes[node->a.node])
+			       : as_number(form_of(graph, node->a));
+	/*
+	 * `hash & 0xff0` is a number. So is `(hash >> 38) & ~63`, which clang makes of the index in
+	 * items[hash >> 44], although such a mask could align a pointer.
+	 */
+	if (node->kind == NODE_MASK && ((!mask_keeps_pointer(node->number) && node->number >= 0) ||
+					graph->nodes[node->a.node].width < sizeof(u64)))
+		return masked_number(node);
 	return node->width < sizeof(u64) ? (struct form){ NODE_ZERO, 0, 1 }
 					 : (struct form){ index };
 }

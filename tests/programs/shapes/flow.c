@@ -433,3 +433,12 @@ SHAPE long shape_register_for_a_whole_scope(struct job *job)
 	return point->z;
 }
 #endif
+
+struct cache_line { long a, b, c, d, e, f, g, price; };
+
+/* clang scales the index by shifting it less far, and masks the low bits off. */
+/* expect: cache_line.price */
+SHAPE long shape_index_from_high_bits(struct cache_line *all, unsigned long hash) { return all[hash >> 44].price; }
+
+/* expect: cache_line.price */
+SHAPE long shape_wide_index_from_high_bits(struct cache_line *all, unsigned long hash) { return all[hash >> 20].price; }
