@@ -80,4 +80,5 @@ def test_advice_counts_a_choice_for_neither_member_but_keeps_both_hot(program):
 
 def test_advice_does_not_say_that_alternatives_are_used_together(program):
     record(program, child=300, key_of=300)
-    assert "used together in child" not in run("advise", "--data-type=tree").stdout
+    text = run("advise", "--data-type=tree").stdout
+    assert "moved: hot in child" in text and "used together in child" not in text

@@ -142,6 +142,10 @@ static char *list_company(const struct demand *demand, u32 index, bool wants_riv
 		if (i == index || !demand->blocks[i].is_hot || is_rival != wants_rivals ||
 		    (!wants_rivals && demand_affinity(demand, index, i) < 0.5))
 			continue;
+		/* Members that the code only picks among may never be used with each other. */
+		if (!wants_rivals && !demand->members[demand->blocks[index].busiest].is_sure &&
+		    !demand->members[demand->blocks[i].busiest].is_sure)
+			continue;
 		g_autofree char *name = member_label(&shape->members[demand->blocks[i].busiest]);
 
 		name_list_add(names, count++, name);

@@ -111,6 +111,7 @@ static void add_touches(struct demand *demand)
 		if (!touch->is_undecided)
 			*(touch->writes ? &member->sure_stores : &member->sure_loads) +=
 				touch->samples;
+		member->is_sure |= !touch->is_undecided;
 		member->weight += weight;
 		demand->blocks[demand->shape->slots[touch->member].block].is_atomic |=
 			touch->is_atomic;

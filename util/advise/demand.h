@@ -36,6 +36,7 @@ struct member_demand {
 	double weight, busiest;
 	const char *function; /* the one with the @busiest weight */
 	bool is_hot, is_written, is_contended;
+	bool is_sure; /* as in struct share, in any function */
 };
 
 struct block_demand {
