@@ -523,6 +523,8 @@ static struct candidate *choose_alternatives(struct candidates *candidates,
 			return NULL;
 		spans[i] = first->span;
 	}
+	if (!first)
+		return NULL;
 	g_autofree char *name = span_member_name(spans);
 
 	for (u32 i = 1; i < places->count; i++) {

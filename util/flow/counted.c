@@ -149,7 +149,7 @@ static bool leaves_array(const struct candidate *chosen, struct inference *infer
 	g_autofree char *first_name = span_member_name(&first->span);
 	g_autofree char *last_name = span_member_name(&last);
 
-	return strcmp(first_name, array) || strcmp(last_name, array);
+	return strcmp(first_name, array) != 0 || strcmp(last_name, array) != 0;
 }
 
 const struct candidate *choose_counted_access(struct candidates *candidates,
