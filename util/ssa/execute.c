@@ -156,6 +156,18 @@ static bool is_offset(const struct graph *graph, struct value value)
 	return node->kind == NODE_SUM && node->a.node == NODE_ZERO;
 }
 
+/* The one bit that a mask has left of @value, or 0. A sign bit does not count. */
+static u64 single_bit_of(const struct graph *graph, struct value value)
+{
+	const struct node *node = &graph->nodes[value.node];
+
+	if (node->kind == NODE_NARROW && node->width == sizeof(u32))
+		node = &graph->nodes[node->a.node];
+	if (value.offset || node->kind != NODE_MASK || (u64)node->number > INT32_MAX)
+		return 0;
+	return __builtin_popcountll(node->number) == 1 ? node->number : 0;
+}
+
 /* An operation on two values, of which little is known unless one is a constant. */
 static struct value combine(struct graph *graph, const struct op *op, struct value a,
 			    struct value b)
@@ -188,6 +200,11 @@ static struct value combine(struct graph *graph, const struct op *op, struct val
 		/* The sign bit alone is 0 or 1, as in child[key < 0]. */
 		if (right == 8U * op->width - 1 && !op->is_signed)
 			return graph_mask(graph, graph_opaque(graph, sizeof(u32)), 1);
+		/* So is a flag that is shifted down, as in `flags & 4 ? range->high : range->low`.
+		 */
+		if (right < 64 && single_bit_of(graph, a) >> right)
+			return graph_mask(graph, graph_opaque(graph, sizeof(u32)),
+					  single_bit_of(graph, a) >> right);
 		/*
 		 * As in buckets[hash >> 20], what a shift leaves is no pointer. A narrow value says
 		 * so.

@@ -38,3 +38,8 @@ SHAPE long shape_element_or_member(struct tally *t, unsigned i) { return *(i < 4
 
 /* expect: tally.id|bucket */
 SHAPE long shape_member_or_element(struct tally *t, long i) { return *(i < 0 ? &t->id : &t->bucket[i]); }
+
+struct range { long id; short low, high; };
+
+/* expect: range.low|high */
+SHAPE int shape_either_by_flag(struct range *r, int flags) { return flags & 4 ? r->high : r->low; }
