@@ -184,11 +184,13 @@ class Recording:
     def finish_round(self):
         self.records.append(record(FINISHED_ROUND))
 
-    def mmap(self, path, start, size, offset=0, pid=PID, prot=5, mode=USER, build_id=None, **where):
-        """An MMAP2 record, which holds `build_id` if one is given."""
-        identity = struct.pack("<B3x20s", len(build_id), build_id) if build_id else bytes(24)
+    def mmap(self, path, start, size, offset=0, pid=PID, prot=5, mode=USER, build_id=None,
+             inode=0, shared=False, **where):
+        """An MMAP2 record, which holds `build_id` if one is given, and else `inode`."""
+        identity = (struct.pack("<B3x20s", len(build_id), build_id) if build_id
+                    else words(0, inode, 0))
         body = (struct.pack("<IIQQQ", pid, pid, start, size, offset) + identity
-                + struct.pack("<II", prot, 2) + c_string(path))
+                + struct.pack("<II", prot, 1 if shared else 2) + c_string(path))
         misc = mode | (0 if prot & 4 else 1 << 13) | (1 << 14 if build_id else 0)
         self.side_band(MMAP2, body, misc, pid, **where)
 

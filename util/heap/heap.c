@@ -377,6 +377,7 @@ bool heap_find(struct heap *heap, u32 pid, u64 address, struct heap_place *place
 		.site = object->trail->site,
 		.offset = address - object->address,
 		.size = object->size,
+		.time = object->time,
 		.is_single = object->is_single,
 		.is_doubtful =
 			!is_after_loss(heap, object) || object->trail->site->has_unseen_frees,

@@ -35,6 +35,7 @@ void heap_lost(struct heap *heap, const struct profile_lost *lost);
 struct heap_place {
 	const struct alloc_site *site;
 	u64 offset, size;
+	u64 time;	  /* of its allocation */
 	bool is_single;	  /* the object is known to be no array */
 	bool is_doubtful; /* it may have been freed unseen */
 };

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "util/base/hash.h"
 #include "util/image/companions.h"
 #include "util/image/internal.h"
 #include "util/image/jit_map.h"
@@ -17,6 +18,7 @@ struct task {
 	const char *comm;	   /* or NULL */
 	const char *stand_in;	   /* ":TID", made on first use */
 	struct mappings *code;	   /* of the process */
+	struct mappings *shared;   /* likewise: its MAP_SHARED ranges */
 	struct load_order *loaded; /* likewise */
 	struct task *leader;	   /* NULL in the leader itself */
 	size_t users;		   /* the table of tasks, the queue of exits, and its threads */
@@ -30,6 +32,7 @@ struct machine {
 	struct task *recent; /* or NULL */
 	struct mappings *kernel_code;
 	struct mapping kernel; /* as it was first mapped; has no image until then */
+	u64 nameless_mappings;
 };
 
 static void task_release(void *pointer)
@@ -39,6 +42,7 @@ static void task_release(void *pointer)
 	if (!task || --task->users)
 		return;
 	mappings_release(task->code);
+	mappings_release(task->shared);
 	task_release(task->leader);
 	g_free(task);
 }
@@ -109,12 +113,14 @@ void machine_fork(struct machine *machine, u32 pid, u32 tid, u32 parent_pid, u32
 		return;
 	if (copy_mappings && pid == tid && parent_process) {
 		inherited.code = mappings_share(parent_process->code);
+		inherited.shared = mappings_share(parent_process->shared);
 		inherited.loaded = parent_process->loaded;
 	}
 	struct task *task = add_task(machine, tid);
 
 	task->comm = inherited.comm;
 	task->code = inherited.code;
+	task->shared = inherited.shared;
 	task->loaded = inherited.loaded;
 	if (pid != tid) {
 		struct task *leader = get_task(machine, pid);
@@ -133,6 +139,7 @@ void machine_set_comm(struct machine *machine, u32 pid, u32 tid, const char *com
 	struct task *process = get_task(machine, pid);
 
 	g_clear_pointer(&process->code, mappings_release);
+	g_clear_pointer(&process->shared, mappings_release);
 	process->loaded = NULL;
 	/* When another thread calls exec, the leader exits and that thread takes its id. */
 	process->has_exited = false;
@@ -213,6 +220,40 @@ static struct mapping mapping_over(u64 start, u64 size)
 	};
 }
 
+/*
+ * Whether all who map this inode get the same memory. A driver may give each opener its own, and
+ * all of the kernel's anonymous files, such as [perf_event], have one inode between them. The
+ * kernel backs MAP_SHARED | MAP_ANONYMOUS with a new file that it calls "/dev/zero (deleted)".
+ */
+static bool inode_names_memory(const struct mmap_event *event)
+{
+	const char *path = event->path;
+
+	if (!event->device && !event->inode)
+		return false;
+	if (!g_str_has_prefix(path, "/dev/"))
+		return path[0] == '/';
+	return g_str_equal(path, "/dev/zero (deleted)") || g_str_has_prefix(path, "/dev/shm/") ||
+	       g_str_has_prefix(path, "/dev/hugepages");
+}
+
+static void track_shared(struct machine *machine, struct task *process,
+			 const struct mmap_event *event, struct mapping mapping)
+{
+	if (!event->is_shared) {
+		mappings_remove(&process->shared, mapping.start, mapping.end);
+		return;
+	}
+	/* A System V segment has its id for an inode number, which another file may have too. */
+	u64 device = hash_mix(hash_mix(0, event->device), g_str_has_prefix(event->path, "/SYSV"));
+
+	mapping.origin -= event->file_offset;
+	/* Without a name, it is known to be the same only in the children that inherit it. */
+	mapping.memory = inode_names_memory(event) ? hash_mix(device, event->inode)
+						   : ++machine->nameless_mappings;
+	mappings_insert(&process->shared, &mapping);
+}
+
 void machine_mmap(struct machine *machine, const struct mmap_event *event)
 {
 	struct mapping mapping = mapping_over(event->start, event->size);
@@ -231,6 +272,7 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 	}
 	struct task *process = get_task(machine, event->pid);
 
+	track_shared(machine, process, event, mapping);
 	if (event->is_data) {
 		mappings_remove(&process->code, mapping.start, mapping.end);
 		return;
@@ -339,4 +381,16 @@ bool machine_find_data(struct machine *machine, u32 pid, u64 address, struct ima
 	mappings_around(process->code, address, around);
 	return place_in_section(around[0], address, place) ||
 	       place_in_section(around[1], address, place);
+}
+
+bool machine_find_shared(struct machine *machine, u32 pid, u64 address, u64 *memory, u64 *offset)
+{
+	struct task *process = find_task(machine, pid);
+	const struct mapping *mapping = process ? mappings_at(process->shared, address) : NULL;
+
+	if (!mapping)
+		return false;
+	*memory = mapping->memory;
+	*offset = address - mapping->origin;
+	return true;
 }

@@ -22,6 +22,8 @@ struct mmap_event {
 	u32 pid;
 	bool in_kernel;
 	bool is_data; /* not executable */
+	bool is_shared;
+	u64 device, inode;
 	u64 start, size, file_offset;
 	const char *path;
 	const struct build_id *build_id; /* NULL or empty: see image_set_expect_build_id() */
@@ -63,3 +65,9 @@ bool machine_find_code(struct machine *machine, u32 pid, bool in_kernel, u64 add
  * was recorded as mapped. False for anything else, such as the heap, a stack or a module's data.
  */
 bool machine_find_data(struct machine *machine, u32 pid, u64 address, struct image_place *place);
+
+/*
+ * Find memory that other processes may have mapped too, at any address. Two bytes are the same if
+ * they have the same @memory and @offset. False if it is private, or its mapping was not recorded.
+ */
+bool machine_find_shared(struct machine *machine, u32 pid, u64 address, u64 *memory, u64 *offset);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ranges of code that do not overlap. A forked process shares them until either changes one. */
+/* Address ranges that do not overlap. A forked process shares them until either changes one. */
 #pragma once
 
 #include "util/image/image.h"
@@ -11,6 +11,7 @@ struct mapping {
 	union {
 		struct image *image;
 		void *file; /* the recorder has no images, and keeps its own */
+		u64 memory; /* of shared data: equal for mappings of the same thing */
 	};
 	u32 pid; /* of the process that made it, which may be an ancestor */
 

@@ -74,10 +74,13 @@ static void parse_mmap(const struct perf_event_header *header, struct cursor *bo
 		const u8 *identity = cursor_take(body, 4 + BUILD_ID_MAX);
 		u32 protection = cursor_u32(body);
 
-		cursor_take(body, sizeof(u32)); /* flags */
+		map->is_shared = cursor_u32(body) & MAP_SHARED;
 		if (identity && (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 			map->build_id.size = MIN(identity[0], BUILD_ID_MAX);
 			memcpy(map->build_id.bytes, identity + 4, map->build_id.size);
+		} else if (identity) {
+			memcpy(&map->device, identity, sizeof(u64));
+			memcpy(&map->inode, identity + sizeof(u64), sizeof(u64));
 		}
 		/* perf leaves the protection of the kernel's mappings at zero. */
 		if (protection && !(protection & PROT_EXEC))

@@ -130,6 +130,8 @@ struct profile_mmap {
 	enum cpu_mode mode; /* CPU_MODE_KERNEL for the kernel and its modules */
 	bool is_executable;
 	bool is_generated; /* by the kernel, as a BPF program is: @path is its symbol */
+	bool is_shared;	   /* MAP_SHARED */
+	u64 device, inode; /* both 0 if the record does not have them */
 	u64 time;
 	u64 start, size;
 	u64 file_offset; /* of "[kernel.kallsyms]_text": the address that _text had */

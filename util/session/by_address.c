@@ -301,6 +301,15 @@ void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit
 		hit->origin = place.site;
 }
 
+void hit_find_allocation(struct heap *heap, struct hit *hit)
+{
+	struct heap_place place;
+
+	hit->allocation = hit->data_address && heap_find(heap, hit->pid, hit->data_address, &place)
+				  ? (struct hit_allocation){ place.offset, place.size, place.time }
+				  : (struct hit_allocation){ 0 };
+}
+
 void hit_find_global(struct session *session, struct hit *hit)
 {
 	struct image_place place;

@@ -23,4 +23,5 @@ void hit_type_by_address(struct session *session, struct heap *heap, struct hit 
 void hit_type_by_watchpoint(struct session *session, struct heap *heap, struct hit *hit,
 			    u64 length);
 void hit_find_origin(struct session *session, struct heap *heap, struct hit *hit);
+void hit_find_allocation(struct heap *heap, struct hit *hit);
 void hit_find_global(struct session *session, struct hit *hit);

@@ -46,6 +46,9 @@ static void apply_mmap(struct machine *machine, const struct profile_mmap *map)
 		.pid = map->pid,
 		.in_kernel = map->mode == CPU_MODE_KERNEL,
 		.is_data = !map->is_executable,
+		.is_shared = map->is_shared,
+		.device = map->device,
+		.inode = map->inode,
 		.start = map->start,
 		.size = map->size,
 		.file_offset = map->file_offset,
@@ -116,6 +119,8 @@ static void push(struct delivery *delivery, struct hit *hit)
 
 	if (session->needs & HIT_ORIGIN)
 		hit_find_origin(session, delivery->heap, hit);
+	if (session->needs & HIT_ALLOCATION)
+		hit_find_allocation(delivery->heap, hit);
 	if (session->needs & HIT_GLOBAL)
 		hit_find_global(session, hit);
 	session_push(session, hit);

@@ -17,6 +17,7 @@ enum hit_field {
 	HIT_DATA_LINE = 1 << 4, /* @data_address, at least to its cache line */
 	HIT_ORIGIN = 1 << 5,
 	HIT_GLOBAL = 1 << 6,
+	HIT_ALLOCATION = 1 << 7,
 };
 
 struct hit {
@@ -36,7 +37,11 @@ struct hit {
 
 	/* The rest is only for a consumer, which gets one sample at a time. */
 	bool is_address_inferred; /* from the code and the registers, not reported by hardware */
-	u32 input;		  /* which of the files */
+	/* The heap object at the data address: how far into it that is, and when it was made. */
+	struct hit_allocation {
+		u64 offset, size, time; /* all 0 if there is none */
+	} allocation;
+	u32 input; /* which of the files */
 	/* One of these is NULL: a source gives samples, or else exact counts for places in the
 	 * code. */
 	const struct profile_sample *sample;
