@@ -210,6 +210,38 @@ struct value call_result(const struct inference *inference, u32 at, u8 reg)
 	return value_of(NODE_UNTRACKED);
 }
 
+bool call_returns_argument(const struct inference *inference, u32 at)
+{
+	static const char *const names[] = {
+		"memcpy",	"memmove",	"memset",	 "strcat",	  "strcpy",
+		"strncat",	"strncpy",	"__memcpy_chk",	 "__memmove_chk", "__memset_chk",
+		"__strcat_chk", "__strcpy_chk", "__strncat_chk", "__strncpy_chk", NULL,
+	};
+	const struct call *call = inference->code->calls[at];
+
+	if (!call)
+		return false;
+	/* With -fno-plt, the call is through a word that names the import. */
+	const char *name =
+		call->callee
+			? call->callee->name
+			: inference->graph->nodes[inference->ssa->steps[at].target.node].symbol;
+
+	return name && g_strv_contains(names, name);
+}
+
+struct value call_returned_argument(const struct inference *inference, u32 node)
+{
+	const struct code *code = inference->code;
+	u32 at = inference->graph->nodes[node].at;
+
+	if (inference->graph->nodes[node].kind != NODE_OPAQUE ||
+	    !call_returns_argument(inference, at) ||
+	    call_result(inference, at, code->arch->result_reg).node != node)
+		return value_of(NODE_UNTRACKED);
+	return inference->ssa->steps[at].registers[abi_first_argument(code->arch)];
+}
+
 void claim_call(struct inference *inference, u32 at, const struct signature *signature)
 {
 	struct value results[SSA_ARGUMENT_REGS] = { 0 };

@@ -124,6 +124,11 @@ void claim_call(struct inference *inference, u32 at, const struct signature *sig
 /* The value that the call at @at leaves in @reg; NODE_UNTRACKED if none. */
 struct value call_result(const struct inference *inference, u32 at, u8 reg);
 
+/* Whether the instruction at @at calls a function that returns its first argument. */
+bool call_returns_argument(const struct inference *inference, u32 at);
+/* If @node is the result of such a call, the argument; else NODE_UNTRACKED. */
+struct value call_returned_argument(const struct inference *inference, u32 node);
+
 /* infer.c: make all claims, and spread them until nothing changes. */
 void inference_run(struct inference *inference, const struct ssa *ssa,
 		   const struct signature *signature);

@@ -310,6 +310,29 @@ static void derive_join(struct inference *inference, u32 index, struct derivatio
 		node->kind == NODE_PHI ? inference->cfg->blocks[node->at].first : node->at;
 }
 
+/*
+ * gcc knows that memmove() and its like return their first argument, and goes on with the result
+ * instead of keeping the pointer across the call:
+ *
+ *	memmove(p, p + 1, size);
+ *	return p->y;
+ *
+ * The two stay separate nodes. gcc may place a variable in the result's register before it is set,
+ * and that claim must not spread to the argument.
+ */
+static void derive_returned_argument(struct inference *inference, struct value argument, u32 at,
+				     struct derivation *result)
+{
+	struct candidates candidates;
+	const struct candidate *chosen = choose_pointer(&candidates, inference, argument, at);
+
+	if (!chosen || chosen->rank < RANK_EARLIER)
+		return;
+	result->pointers[result->count++] = chosen->pointer;
+	result->source = source_at(at, ORIGIN_RESULT, STRENGTH_DEFINITION, VIA_RETURN);
+	result->source.name = chosen->source.name;
+}
+
 static bool store_result(struct inference *inference, struct facts *facts,
 			 struct derivation *result)
 {
@@ -352,7 +375,11 @@ bool derive_node(struct inference *inference, u32 index)
 		if (inference->code->is_kernel)
 			result.count = kernel_sum(inference, node, result.pointers);
 	} else {
-		return false;
+		struct value argument = call_returned_argument(inference, index);
+
+		if (argument.node == NODE_UNTRACKED)
+			return false;
+		derive_returned_argument(inference, argument, node->at, &result);
 	}
 	return store_result(inference, &inference->facts[index], &result);
 }

@@ -41,10 +41,13 @@ static void mark_needed(struct inference *inference)
 		need(inference, pending, ssa->steps[i].target);
 	}
 	for (u32 i = 0; i < pending->len; i++) {
-		const struct node *node = &inference->graph->nodes[g_array_index(pending, u32, i)];
+		u32 index = g_array_index(pending, u32, i);
+		const struct node *node = &inference->graph->nodes[index];
 
 		if (node->root == NODE_ZERO)
 			continue;
+		if (node->kind == NODE_OPAQUE)
+			need(inference, pending, call_returned_argument(inference, index));
 		if (node->kind == NODE_SUM || node->kind == NODE_MASK)
 			need(inference, pending, node->a);
 		if (node->kind == NODE_SUM && node->number == 1)

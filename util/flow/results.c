@@ -18,21 +18,6 @@ static const char *callee_name(const struct code *code, u32 at)
 	return code->calls[at] && code->calls[at]->callee ? code->calls[at]->callee->name : "";
 }
 
-/*
- * Compilers know that these return their first argument, and go on with the result in its place.
- * The allocation then gets its type only from what memset() returns:
- *
- *	struct point *p = malloc(sizeof(*p));
- *	memset(p, 1, sizeof(*p));
- */
-static bool returns_argument(const struct code *code, u32 at)
-{
-	static const char *const names[] = { "memset", "memcpy",  "memmove",
-					     "strcpy", "strncpy", NULL };
-
-	return g_strv_contains(names, callee_name(code, at));
-}
-
 static struct value first_argument(const struct inference *inference, u32 at)
 {
 	const struct value *registers = inference->ssa->steps[at].registers;
@@ -74,7 +59,7 @@ static void mark_returned(struct search *search, struct value value)
 	search->seen[search->seen_count++] = value.node;
 	if (at != NONE) {
 		search->function->instructions[at].returns_result = true;
-		if (returns_argument(inference->code, at))
+		if (call_returns_argument(inference, at))
 			mark_returned(search, first_argument(inference, at));
 	} else if (node->kind == NODE_PHI || node->kind == NODE_SELECT) {
 		for (u32 i = 0; i < ssa_input_count(inference->ssa, node); i++)
@@ -135,7 +120,9 @@ void resolve_results(struct inference *inference, const struct signature *signat
 				mark_returned(&search, registers[code->arch->result_reg]);
 		} else if (g_str_equal(callee_name(code, at), "posix_memalign")) {
 			instruction->result = stored_type(inference, at);
-		} else if (returns_argument(code, at)) {
+		} else if (call_returns_argument(inference, at)) {
+			/* In p = memset(malloc(size), 1, size), only the second result has a type.
+			 */
 			struct value argument = first_argument(inference, at);
 			u32 source = call_of(inference, argument);
 

@@ -2,6 +2,7 @@
 /* Following a pointer: through loops, joins, calls and the stack, and backward from its uses. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "shapes.h"
@@ -140,6 +141,20 @@ SHAPE struct point *shape_returned_later(long n)
 
 /* expect: point.z */
 SHAPE long shape_call_result(long key) { return find_point(key)->z; }
+
+/* gcc goes on with what these return, which is their first argument. */
+/* expect: point.y */
+SHAPE long shape_after_memmove(struct point *p, size_t size)
+{
+	memmove(p, p + 1, size);
+	return p->y;
+}
+
+/* expect: report.length */
+SHAPE long shape_after_strcpy(struct report *r, const char *text)
+{
+	return container_of(strcpy(r->text, text), struct report, text)->length;
+}
 
 /* expect: operations.find, point.z */
 SHAPE long shape_call_through_pointer(struct operations *o) { return o->find(1)->z; }
