@@ -67,23 +67,23 @@ static bool is_long_array(const struct member *member)
  */
 static void find_header(const struct advisor *advisor, struct advice_grounds *grounds)
 {
-	const struct shape *shape = grounds->demand->shape;
+	const struct layout_rules *rules = grounds->demand->rules;
 	bool starts_with_record =
-		shape->count && type_is_record(type_strip(shape->members[0].type));
+		rules->count && type_is_record(type_strip(rules->members[0].type));
 	u32 longest = !starts_with_record;
 
-	grounds->header_blocks = starts_with_record && grounds->demand->blocks[0].is_hot;
-	for (guint i = 0; i < advisor->sampled->len && shape->type->language == LANGUAGE_C; i++) {
+	grounds->header_chunks = starts_with_record && grounds->demand->chunks[0].is_hot;
+	for (guint i = 0; i < advisor->sampled->len && rules->type->language == LANGUAGE_C; i++) {
 		struct type *other = advisor->sampled->pdata[i];
 		size_t count;
 		const struct member *members = type_members(other, &count);
 		u32 common = 0, header = 0;
 
 		/* One of the same name is another version of it. */
-		if (g_str_equal(type_name(other), type_name(shape->type)))
+		if (g_str_equal(type_name(other), type_name(rules->type)))
 			continue;
-		while (common < MIN(count, shape->count) &&
-		       members_match(&members[common], &shape->members[common]))
+		while (common < MIN(count, rules->count) &&
+		       members_match(&members[common], &rules->members[common]))
 			common++;
 		while (header < common && !is_long_array(&members[header]))
 			header++;
@@ -94,7 +94,7 @@ static void find_header(const struct advisor *advisor, struct advice_grounds *gr
 		if (header > longest) {
 			longest = header;
 			grounds->twin = other;
-			grounds->header_blocks = shape->slots[header - 1].block + 1;
+			grounds->header_chunks = rules->slots[header - 1].chunk + 1;
 		}
 	}
 }
@@ -130,23 +130,23 @@ static double false_percent(const struct advisor *advisor, struct type *type,
 	return percent;
 }
 
-/* The hot blocks that @index is used with, or else those that it fights with. */
+/* The hot chunks that @index is used with, or else those that it fights with. */
 static char *list_company(const struct demand *demand, u32 index, bool wants_rivals)
 {
-	const struct shape *shape = demand->shape;
+	const struct layout_rules *rules = demand->rules;
 	GString *names = g_string_new(NULL);
 
-	for (u32 i = 0, count = 0; i < shape->block_count && count < 3; i++) {
-		bool is_rival = demand->blocks[i].group != demand->blocks[index].group;
+	for (u32 i = 0, count = 0; i < rules->chunk_count && count < 3; i++) {
+		bool is_rival = demand->chunks[i].group != demand->chunks[index].group;
 
-		if (i == index || !demand->blocks[i].is_hot || is_rival != wants_rivals ||
+		if (i == index || !demand->chunks[i].is_hot || is_rival != wants_rivals ||
 		    (!wants_rivals && demand_affinity(demand, index, i) < 0.5))
 			continue;
 		/* Members that the code only picks among may never be used with each other. */
-		if (!wants_rivals && !demand->members[demand->blocks[index].busiest].is_sure &&
-		    !demand->members[demand->blocks[i].busiest].is_sure)
+		if (!wants_rivals && !demand->members[demand->chunks[index].busiest].is_sure &&
+		    !demand->members[demand->chunks[i].busiest].is_sure)
 			continue;
-		g_autofree char *name = member_label(&shape->members[demand->blocks[i].busiest]);
+		g_autofree char *name = member_label(&rules->members[demand->chunks[i].busiest]);
 
 		name_list_add(names, count++, name);
 	}
@@ -156,7 +156,7 @@ static char *list_company(const struct demand *demand, u32 index, bool wants_riv
 static char *explain(const struct demand *demand, const struct arrangement *after, u32 index,
 		     bool is_moved)
 {
-	const struct block_demand *wanted = &demand->blocks[index];
+	const struct chunk_demand *wanted = &demand->chunks[index];
 	const struct member_demand *busiest = &demand->members[wanted->busiest];
 	bool starts_line = after->requested[index] >= demand->line_size;
 
@@ -199,23 +199,23 @@ static enum member_class class_of(const struct member_demand *member)
 static void add_members(struct advice *advice, const struct demand *demand,
 			const struct arrangement *after)
 {
-	const struct shape *shape = demand->shape;
+	const struct layout_rules *rules = demand->rules;
 	bool is_reordered = advice->verdict == VERDICT_REORDER;
 	g_autofree bool *is_moved = is_reordered ? find_moves(demand, after) : NULL;
-	g_autofree char **comments = g_new0(char *, shape->count);
+	g_autofree char **comments = g_new0(char *, rules->count);
 
 	for (u32 i = 0; i < after->count; i++) {
 		u32 index = after->order[i];
-		const struct block *block = &shape->blocks[index];
+		const struct chunk *chunk = &rules->chunks[index];
 
 		if (is_reordered)
-			comments[demand->blocks[index].is_hot ? demand->blocks[index].busiest
-							      : block->first] =
+			comments[demand->chunks[index].is_hot ? demand->chunks[index].busiest
+							      : chunk->first] =
 				explain(demand, after, index, is_moved[index]);
-		for (u32 j = block->first; j < block->first + block->count; j++) {
+		for (u32 j = chunk->first; j < chunk->first + chunk->count; j++) {
 			const struct member_demand *wanted = &demand->members[j];
 			struct advised_member member = {
-				.member = &shape->members[j],
+				.member = &rules->members[j],
 				.offset = after->bits[j] / 8,
 				.bit_offset = after->bits[j] % 8,
 				.class = class_of(wanted),
@@ -240,7 +240,7 @@ static void add_members(struct advice *advice, const struct demand *demand,
  */
 static u32 list_hot_members(GString *names, const struct demand *demand, const struct use *use)
 {
-	g_autofree bool *is_listed = g_new0(bool, demand->shape->count);
+	g_autofree bool *is_listed = g_new0(bool, demand->rules->count);
 	g_autoptr(GString) alternatives = g_string_new(NULL);
 	u32 count = 0;
 
@@ -252,7 +252,7 @@ static u32 list_hot_members(GString *names, const struct demand *demand, const s
 
 			if (share->is_sure != is_sure || !spot->is_hot || is_listed[spot->member])
 				continue;
-			g_autofree char *name = member_label(&demand->shape->members[spot->member]);
+			g_autofree char *name = member_label(&demand->rules->members[spot->member]);
 
 			is_listed[spot->member] = true;
 			if (is_sure)
@@ -331,10 +331,10 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 	const struct usage *usage = g_hash_table_lookup(advisor->usages, type);
 	const struct sharing *sharing = advisor->sharing;
 	g_autoptr(usage_t) unused = usage ? NULL : usage_create(type);
-	g_autoptr(shape_t) shape = shape_create(type);
+	g_autoptr(layout_rules_t) rules = layout_rules_create(type);
 	g_autoptr(demand_t) demand =
-		demand_create(shape, usage ?: unused, sharing->options.line_size);
-	g_autoptr(arrangement_t) before = arrangement_of_shape(shape), after = NULL;
+		demand_create(rules, usage ?: unused, sharing->options.line_size);
+	g_autoptr(arrangement_t) before = arrangement_as_declared(rules), after = NULL;
 	struct advice_grounds grounds = { demand, before, before, sharing };
 	struct advice *advice = g_new(struct advice, 1);
 
@@ -343,7 +343,7 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 		.session = advisor->session,
 		.type = type,
 		.line_size = demand->line_size,
-		.obstacle = shape->obstacle ?: find_abi(type, usage->in_kernel),
+		.obstacle = rules->obstacle ?: find_abi(type, usage->in_kernel),
 		.samples = usage->samples_taken,
 		.weight = usage->samples,
 		.whole = metrics_weight_name(&advisor->session->metrics),
@@ -359,9 +359,9 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 	grounds.keeps_aligned_sections =
 		usage->in_kernel || sharing->has_several_threads || !sharing->addressed;
 	struct reorder_limits limits = {
-		grounds.header_blocks,
+		grounds.header_chunks,
 		grounds.keeps_aligned_sections,
-		.aligns_object = shape->alignment < demand->line_size && shape->pack <= 1 &&
+		.aligns_object = rules->alignment < demand->line_size && rules->pack <= 1 &&
 				 false_percent(advisor, type, SHARING_NEIGHBOURS) >
 					 NEIGHBOUR_SHARE * usage->percent,
 	};

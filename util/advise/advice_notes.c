@@ -25,7 +25,7 @@ u64 allocated_size(u64 size, bool in_kernel)
 {
 	u64 class = sizeof(u64);
 
-	/* A chunk has a word of header. */
+	/* malloc() puts a word of header before it. */
 	if (!in_kernel)
 		return MAX(round_up_to(size + sizeof(u64), MALLOC_ALIGNMENT), MALLOC_MIN_CHUNK);
 	while (class < size)
@@ -80,11 +80,11 @@ static void check_locks(struct advice *advice, const struct demand *demand)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (u32 i = 0, count = 0; i < demand->shape->count; i++) {
-		const struct member *member = &demand->shape->members[i];
+	for (u32 i = 0, count = 0; i < demand->rules->count; i++) {
+		const struct member *member = &demand->rules->members[i];
 
 		if (!demand->members[i].is_hot &&
-		    demand->blocks[demand->shape->slots[i].block].is_lock)
+		    demand->chunks[demand->rules->slots[i].chunk].is_lock)
 			name_list_add(names, count++, member->name);
 	}
 	if (names->len)
@@ -95,9 +95,9 @@ static void check_locks(struct advice *advice, const struct demand *demand)
 
 static void check_ends(struct advice *advice, const struct advice_grounds *grounds)
 {
-	const struct shape *shape = grounds->demand->shape;
-	g_autofree char *first = member_label(&shape->members[0]);
-	g_autofree char *last = member_label(&shape->members[shape->count - 1]);
+	const struct layout_rules *rules = grounds->demand->rules;
+	g_autofree char *first = member_label(&rules->members[0]);
+	g_autofree char *last = member_label(&rules->members[rules->count - 1]);
 
 	if (grounds->after->order[0])
 		warn(advice,
@@ -111,8 +111,8 @@ static void check_ends(struct advice *advice, const struct advice_grounds *groun
 		     type_name(grounds->lookalike));
 		break;
 	}
-	if (block_may_be_tail(grounds->demand) &&
-	    grounds->after->order[shape->block_count - 1] != shape->block_count - 1)
+	if (chunk_may_be_tail(grounds->demand) &&
+	    grounds->after->order[rules->chunk_count - 1] != rules->chunk_count - 1)
 		warn(advice,
 		     "%s is no longer the last member: if objects are allocated with more or less room for it, it must stay last",
 		     last);
@@ -120,20 +120,20 @@ static void check_ends(struct advice *advice, const struct advice_grounds *groun
 
 static void check_origin(struct advice *advice, const struct advice_grounds *grounds)
 {
-	const struct shape *shape = grounds->demand->shape;
+	const struct layout_rules *rules = grounds->demand->rules;
 	const char *file;
 	int line;
 
-	if (type_location(shape->type, &file, &line) && strstr(file, "/asm/"))
+	if (type_location(rules->type, &file, &line) && strstr(file, "/asm/"))
 		warn(advice, "it is defined in %s, so hardware or assembly code may fix its layout",
 		     file);
-	if (shape->pack)
+	if (rules->pack)
 		warn(advice,
 		     "it is packed, which often means that a file format, a protocol or hardware fixes its order");
-	if (shape->has_guessed_alignment)
+	if (rules->has_guessed_alignment)
 		warn(advice,
 		     "it has gaps that the debug info does not explain, which were taken for alignment: compare with the source");
-	if (shape->type->language == LANGUAGE_CXX)
+	if (rules->type->language == LANGUAGE_CXX)
 		warn(advice,
 		     "only data members are shown: keep the methods and access specifiers, and mind that members are constructed in their new order");
 	else if (grounds->demand->usage->in_kernel)
@@ -156,11 +156,11 @@ static void check_new_neighbours(struct advice *advice, const struct advice_grou
 	if (grounds->sharing->addressed && !demand->usage->in_kernel &&
 	    !demand->usage->has_several_threads)
 		return;
-	for (u32 i = 0; i < demand->shape->count; i++) {
+	for (u32 i = 0; i < demand->rules->count; i++) {
 		const struct member_demand *writer = &demand->members[i];
 		bool meets_reader = false;
 
-		for (u32 j = 0; writer->is_written && j < demand->shape->count; j++) {
+		for (u32 j = 0; writer->is_written && j < demand->rules->count; j++) {
 			const struct member_demand *other = &demand->members[j];
 
 			meets_reader |= other->is_hot && !other->is_written &&
@@ -168,7 +168,7 @@ static void check_new_neighbours(struct advice *advice, const struct advice_grou
 						new[j] / line_bits &&old[i] / line_bits !=
 						old[j] / line_bits;
 		}
-		g_autofree char *name = member_label(&demand->shape->members[i]);
+		g_autofree char *name = member_label(&demand->rules->members[i]);
 
 		if (meets_reader)
 			name_list_add(names, count++, name);
@@ -183,15 +183,15 @@ static void check_new_neighbours(struct advice *advice, const struct advice_grou
 
 static void explain_what_stays(struct advice *advice, const struct advice_grounds *grounds)
 {
-	const struct shape *shape = grounds->demand->shape;
+	const struct layout_rules *rules = grounds->demand->rules;
 	g_autoptr(GString) names = g_string_new(NULL);
 	u32 count = 0;
 
-	for (u32 i = 1; i + shape->has_tail < shape->block_count; i++) {
-		g_autofree char *name = member_label(&shape->members[shape->blocks[i].first]);
+	for (u32 i = 1; i + rules->has_tail < rules->chunk_count; i++) {
+		g_autofree char *name = member_label(&rules->members[rules->chunks[i].first]);
 
-		if (block_is_marker(shape, i) || (grounds->keeps_aligned_sections &&
-						  shape->blocks[i].alignment >= CACHE_LINE_SIZE))
+		if (chunk_is_marker(rules, i) || (grounds->keeps_aligned_sections &&
+						  rules->chunks[i].alignment >= CACHE_LINE_SIZE))
 			name_list_add(names, count++, name);
 	}
 	if (count)
@@ -199,9 +199,9 @@ static void explain_what_stays(struct advice *advice, const struct advice_ground
 		     names->str);
 	g_string_truncate(names, 0);
 	for (u32 i = 0;
-	     grounds->twin && i < shape->count && shape->slots[i].block < grounds->header_blocks;
+	     grounds->twin && i < rules->count && rules->slots[i].chunk < grounds->header_chunks;
 	     i++) {
-		g_autofree char *name = member_label(&shape->members[i]);
+		g_autofree char *name = member_label(&rules->members[i]);
 
 		name_list_add(names, i, name);
 	}
@@ -213,22 +213,22 @@ static void explain_what_stays(struct advice *advice, const struct advice_ground
 static void suggest_split(struct advice *advice, const struct advice_grounds *grounds)
 {
 	const struct demand *demand = grounds->demand;
-	const struct shape *shape = demand->shape;
+	const struct layout_rules *rules = demand->rules;
 	u32 objects = g_hash_table_size(demand->usage->objects);
 	u64 size = advice->after.size, kept = 0, cold = 0;
 
-	if ((objects && objects < MANY_OBJECTS) || demand->group_count > 1 || shape->pack ||
-	    shape->alignment >= CACHE_LINE_SIZE)
+	if ((objects && objects < MANY_OBJECTS) || demand->group_count > 1 || rules->pack ||
+	    rules->alignment >= CACHE_LINE_SIZE)
 		return;
-	for (u32 i = 0; i < shape->block_count; i++) {
-		bool is_used = demand->blocks[i].is_hot ||
-			       demand->blocks[i].weight * 100 > demand->usage->samples ||
-			       demand->blocks[i].is_lock;
+	for (u32 i = 0; i < rules->chunk_count; i++) {
+		bool is_used = demand->chunks[i].is_hot ||
+			       demand->chunks[i].weight * 100 > demand->usage->samples ||
+			       demand->chunks[i].is_lock;
 
-		*(is_used || i < MAX(grounds->header_blocks, shape->fixed_count) ? &kept : &cold) +=
-			shape->blocks[i].size;
+		*(is_used || i < MAX(grounds->header_chunks, rules->fixed_count) ? &kept : &cold) +=
+			rules->chunks[i].size;
 	}
-	kept = round_up_to(round_up_to(kept, sizeof(u64)) + sizeof(u64), shape->alignment);
+	kept = round_up_to(round_up_to(kept, sizeof(u64)) + sizeof(u64), rules->alignment);
 	if (kept * 2 > size || cold <= advice->line_size / 2)
 		return;
 	advice->split_size = kept;
@@ -242,8 +242,8 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 /* A struct within it moves as a whole, however its own hot members are strewn. */
 static void report_scattered_parts(struct advice *advice, const struct demand *demand)
 {
-	for (u32 i = 0; i < demand->shape->count; i++) {
-		const struct member *member = &demand->shape->members[i];
+	for (u32 i = 0; i < demand->rules->count; i++) {
+		const struct member *member = &demand->rules->members[i];
 		u32 first = UINT32_MAX, last = 0, words = 0;
 
 		for (guint j = 0; j < demand->spots->len; j++) {

@@ -10,7 +10,7 @@ struct advice_grounds {
 	const struct arrangement *before, *after; /* the same unless it is reordered */
 	const struct sharing *sharing;
 	struct type *twin; /* a type that starts with the same members, or NULL */
-	u32 header_blocks;
+	u32 header_chunks;
 	bool keeps_aligned_sections;
 	/* A struct whose first members are the same, but too large to be taken for a header. */
 	struct type *lookalike;

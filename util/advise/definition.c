@@ -57,15 +57,15 @@ static void append_alignment(GString *text, u32 alignment)
 static void write_body(struct writer *writer, const struct arrangement *arrangement,
 		       char *const *comments, int depth)
 {
-	const struct shape *shape = arrangement->shape;
-	u32 implied = shape->member_alignment;
+	const struct layout_rules *rules = arrangement->rules;
+	u32 implied = rules->member_alignment;
 
-	for (u32 i = 0; i < shape->block_count; i++)
+	for (u32 i = 0; i < rules->chunk_count; i++)
 		implied = MAX(implied, arrangement->requested[i]);
 	g_string_append(writer->text, "{\n");
 	write_members(writer, arrangement, comments, depth + 1);
 	indent(writer->text, depth);
-	g_string_append(writer->text, shape->pack == 1 ? "} __attribute__((packed))" : "}");
+	g_string_append(writer->text, rules->pack == 1 ? "} __attribute__((packed))" : "}");
 	append_alignment(writer->text,
 			 arrangement->alignment > implied ? arrangement->alignment : 0);
 }
@@ -129,8 +129,8 @@ static void write_declaration(struct writer *writer, const struct member *member
 	}
 	g_string_append_len(writer->text, declaration->str, body - declaration->str);
 	if (type_is_record(specifier)) {
-		g_autoptr(shape_t) shape = shape_create(specifier);
-		g_autoptr(arrangement_t) arrangement = arrangement_of_shape(shape);
+		g_autoptr(layout_rules_t) rules = layout_rules_create(specifier);
+		g_autoptr(arrangement_t) arrangement = arrangement_as_declared(rules);
 
 		write_body(writer, arrangement, NULL, depth);
 	} else {
@@ -170,19 +170,19 @@ static void write_gap(GString *text, u64 size, u32 bits, int depth)
 static void write_members(struct writer *writer, const struct arrangement *arrangement,
 			  char *const *comments, int depth)
 {
-	const struct shape *shape = arrangement->shape;
+	const struct layout_rules *rules = arrangement->rules;
 	bool follows_bits = false;
 
-	for (u32 i = shape->fixed_count; i < arrangement->count; i++) {
-		const struct block *block = &shape->blocks[arrangement->order[i]];
+	for (u32 i = rules->fixed_count; i < arrangement->count; i++) {
+		const struct chunk *chunk = &rules->chunks[arrangement->order[i]];
 		u32 added = arrangement->requested[arrangement->order[i]];
 
 		/* Writes to bit-fields that touch would race. */
-		if (follows_bits && shape->members[block->first].bit_size)
+		if (follows_bits && rules->members[chunk->first].bit_size)
 			write_gap(writer->text, 1, 0, depth);
-		for (u32 j = block->first; j < block->first + block->count; j++, added = 0) {
-			const struct member *member = &shape->members[j];
-			const struct slot *slot = &shape->slots[j];
+		for (u32 j = chunk->first; j < chunk->first + chunk->count; j++, added = 0) {
+			const struct member *member = &rules->members[j];
+			const struct slot *slot = &rules->slots[j];
 			u32 alignment = MAX(added, slot->requested);
 
 			if (slot->gap_unit)
@@ -194,7 +194,7 @@ static void write_members(struct writer *writer, const struct arrangement *arran
 			/* After a member without a name, the attribute would be its type's. */
 			if (alignment && !member->name)
 				g_string_append_printf(writer->text, "%s(%u) ",
-						       shape->type->language == LANGUAGE_C
+						       rules->type->language == LANGUAGE_C
 							       ? "_Alignas"
 							       : "alignas",
 						       alignment);
@@ -210,9 +210,9 @@ static void write_members(struct writer *writer, const struct arrangement *arran
 	}
 }
 
-static void write_head(GString *text, const struct shape *shape)
+static void write_head(GString *text, const struct layout_rules *rules)
 {
-	struct type *type = shape->type;
+	struct type *type = rules->type;
 	const char *separator = ": ";
 
 	g_string_append(text, type->name ? "" : type->typedef_name ? "typedef " : "");
@@ -221,11 +221,11 @@ static void write_head(GString *text, const struct shape *shape)
 		append_printable(text, type->name);
 		g_string_append_c(text, ' ');
 	}
-	for (u32 i = 0; i < shape->fixed_count; i++) {
-		if (!shape->members[i].is_base)
+	for (u32 i = 0; i < rules->fixed_count; i++) {
+		if (!rules->members[i].is_base)
 			continue;
 		g_string_append_printf(text, "%s%s", separator, type->is_class ? "public " : "");
-		append_printable(text, type_name(shape->members[i].type));
+		append_printable(text, type_name(rules->members[i].type));
 		separator = ", ";
 	}
 	g_string_append(text, *separator == ',' ? " " : "");
@@ -233,22 +233,22 @@ static void write_head(GString *text, const struct shape *shape)
 
 char *definition_of(const struct arrangement *arrangement, char *const *comments)
 {
-	const struct shape *shape = arrangement->shape;
+	const struct layout_rules *rules = arrangement->rules;
 	struct writer writer = { g_string_new(NULL), MAX_NESTED_BODIES };
-	struct type *type = shape->type;
+	struct type *type = rules->type;
 
-	if (shape->pack > 1)
-		g_string_append_printf(writer.text, "#pragma pack(push, %u)\n", shape->pack);
-	write_head(writer.text, shape);
+	if (rules->pack > 1)
+		g_string_append_printf(writer.text, "#pragma pack(push, %u)\n", rules->pack);
+	write_head(writer.text, rules);
 	size_t inside = writer.text->len + strlen("{\n");
 
 	write_body(&writer, arrangement, comments, 0);
-	if (shape->count && shape->members[0].is_vptr)
+	if (rules->count && rules->members[0].is_vptr)
 		g_string_insert(
 			writer.text, (gssize)inside,
 			"\t/* virtual functions as before: their table's pointer comes first */\n");
 	if (!type->name && type->typedef_name)
 		append_printable(g_string_append_c(writer.text, ' '), type->typedef_name);
-	g_string_append(writer.text, shape->pack > 1 ? ";\n#pragma pack(pop)\n" : ";\n");
+	g_string_append(writer.text, rules->pack > 1 ? ";\n#pragma pack(pop)\n" : ";\n");
 	return g_string_free(writer.text, FALSE);
 }

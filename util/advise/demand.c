@@ -98,7 +98,7 @@ static void add_touches(struct demand *demand)
 		const struct touch *touch = &g_array_index(touches, struct touch, i);
 		double weight = touch->samples + touch->implied;
 
-		if (weight == 0 || touch->member >= demand->shape->count)
+		if (weight == 0 || touch->member >= demand->rules->count)
 			continue;
 		struct member_demand *member = &demand->members[touch->member];
 		u32 number = find_index(uses, touch->function, demand->uses);
@@ -113,7 +113,7 @@ static void add_touches(struct demand *demand)
 				touch->samples;
 		member->is_sure |= !touch->is_undecided;
 		member->weight += weight;
-		demand->blocks[demand->shape->slots[touch->member].block].is_atomic |=
+		demand->chunks[demand->rules->slots[touch->member].chunk].is_atomic |=
 			touch->is_atomic;
 		member->implied += touch->implied;
 		member->implied_stores += touch->writes ? touch->implied : 0;
@@ -138,7 +138,7 @@ static void add_profiles(struct demand *demand)
 			if (use->weight >= BUSY_SHARE * total)
 				spot_at(demand, share.spot)->busy_implied += share.implied;
 			if (i < PROFILE_FUNCTIONS)
-				demand->blocks[demand->shape->slots[index].block].profile[i] +=
+				demand->chunks[demand->rules->slots[index].chunk].profile[i] +=
 					share.weight;
 			if (share.weight > member->busiest) {
 				member->busiest = share.weight;
@@ -150,7 +150,7 @@ static void add_profiles(struct demand *demand)
 
 static void find_contended(struct demand *demand)
 {
-	g_autofree double *fought = g_new0(double, demand->shape->count);
+	g_autofree double *fought = g_new0(double, demand->rules->count);
 	const struct usage *usage = demand->usage;
 	const struct fight *fight;
 	GHashTableIter iterator;
@@ -158,7 +158,7 @@ static void find_contended(struct demand *demand)
 	g_hash_table_iter_init(&iterator, usage->fights);
 	while (g_hash_table_iter_next(&iterator, (void **)&fight, NULL))
 		fought[fight->writer] += fight->samples;
-	for (u32 i = 0; i < demand->shape->count; i++)
+	for (u32 i = 0; i < demand->rules->count; i++)
 		demand->members[i].is_contended = turns_make_fight(&usage->members[i].turns) &&
 						  fought[i] >= CONTENDED_SHARE * usage->samples;
 }
@@ -197,27 +197,27 @@ static void find_hot(struct demand *demand)
 			       (member->is_contended && spot->weight >= member->busiest);
 		member->is_hot |= spot->is_hot;
 		/* A long array takes its lines wherever it is. */
-		demand->blocks[demand->shape->slots[spot->member].block].is_hot |=
+		demand->chunks[demand->rules->slots[spot->member].chunk].is_hot |=
 			spot->is_hot && (spot->width || member->is_contended);
 	}
-	for (u32 i = 0; i < demand->shape->count; i++) {
+	for (u32 i = 0; i < demand->rules->count; i++) {
 		struct member_demand *member = &demand->members[i];
-		struct block_demand *block = &demand->blocks[demand->shape->slots[i].block];
+		struct chunk_demand *chunk = &demand->chunks[demand->rules->slots[i].chunk];
 
-		if (block->weight == 0 || member->weight > demand->members[block->busiest].weight)
-			block->busiest = i;
-		block->is_lock = member_is_lock(&demand->shape->members[i]);
-		block->weight += member->weight;
+		if (chunk->weight == 0 || member->weight > demand->members[chunk->busiest].weight)
+			chunk->busiest = i;
+		chunk->is_lock = member_is_lock(&demand->rules->members[i]);
+		chunk->weight += member->weight;
 		member->is_written = member->is_hot && is_much_written(member);
-		block->is_written |= member->is_written;
-		block->samples += member->loads + member->stores;
-		block->is_contended |= member->is_contended && member->is_hot;
+		chunk->is_written |= member->is_written;
+		chunk->samples += member->loads + member->stores;
+		chunk->is_contended |= member->is_contended && member->is_hot;
 	}
 }
 
 double demand_affinity(const struct demand *demand, u32 a, u32 b)
 {
-	const struct block_demand *first = &demand->blocks[a], *second = &demand->blocks[b];
+	const struct chunk_demand *first = &demand->chunks[a], *second = &demand->chunks[b];
 	double common = 0;
 
 	for (int i = 0; i < PROFILE_FUNCTIONS && first->weight > 0 && second->weight > 0; i++)
@@ -229,7 +229,7 @@ double demand_affinity(const struct demand *demand, u32 a, u32 b)
 /* The samples in which @writer was written while another thread used @other. */
 static double fought(const struct demand *demand, u32 writer, u32 other)
 {
-	const struct block *a = &demand->shape->blocks[writer], *b = &demand->shape->blocks[other];
+	const struct chunk *a = &demand->rules->chunks[writer], *b = &demand->rules->chunks[other];
 	double samples = 0;
 
 	for (u32 i = 0; i < a->count * b->count; i++) {
@@ -243,10 +243,10 @@ static double fought(const struct demand *demand, u32 writer, u32 other)
 
 static bool has_several_writers(const struct demand *demand, u32 index)
 {
-	const struct block *block = &demand->shape->blocks[index];
+	const struct chunk *chunk = &demand->rules->chunks[index];
 	bool has = false;
 
-	for (u32 i = block->first; i < block->first + block->count; i++)
+	for (u32 i = chunk->first; i < chunk->first + chunk->count; i++)
 		has |= demand->usage->members[i].has_several_writers;
 	return has;
 }
@@ -254,9 +254,9 @@ static bool has_several_writers(const struct demand *demand, u32 index)
 /* A lock is taken in other functions than use its data, so their affinity says nothing. */
 static bool may_guard(const struct demand *demand, u32 lock, u32 index)
 {
-	const struct block_demand *data = &demand->blocks[index];
+	const struct chunk_demand *data = &demand->chunks[index];
 
-	return demand->blocks[lock].is_lock && has_several_writers(demand, lock) &&
+	return demand->chunks[lock].is_lock && has_several_writers(demand, lock) &&
 	       !data->is_lock && data->is_written && !data->is_atomic &&
 	       (has_several_writers(demand, index) || data->samples < TELLING_SAMPLES);
 }
@@ -264,7 +264,7 @@ static bool may_guard(const struct demand *demand, u32 lock, u32 index)
 static bool go_together(const struct demand *demand, u32 a, u32 b)
 {
 	/* The same few functions take all locks. */
-	if (demand->blocks[a].is_lock && demand->blocks[b].is_lock)
+	if (demand->chunks[a].is_lock && demand->chunks[b].is_lock)
 		return false;
 	return may_guard(demand, a, b) || may_guard(demand, b, a) ||
 	       demand_affinity(demand, a, b) >= TOGETHER;
@@ -279,19 +279,19 @@ static bool may_share_line(const struct demand *demand, u32 a, u32 b)
 	    fought(demand, a, a) + fought(demand, b, b) > 0 && go_together(demand, a, b))
 		return true;
 	return fought(demand, a, b) + fought(demand, b, a) <=
-	       HARMLESS_SHARE * MIN(demand->blocks[a].samples, demand->blocks[b].samples);
+	       HARMLESS_SHARE * MIN(demand->chunks[a].samples, demand->chunks[b].samples);
 }
 
-static bool may_join(const struct demand *demand, u32 block, u32 group, bool needs_affinity)
+static bool may_join(const struct demand *demand, u32 chunk, u32 group, bool needs_affinity)
 {
 	bool has_affinity = !needs_affinity;
 
-	for (u32 other = 0; other < demand->shape->block_count; other++) {
-		if (demand->blocks[other].group != group)
+	for (u32 other = 0; other < demand->rules->chunk_count; other++) {
+		if (demand->chunks[other].group != group)
 			continue;
-		if (!may_share_line(demand, block, other))
+		if (!may_share_line(demand, chunk, other))
 			return false;
-		has_affinity |= go_together(demand, block, other);
+		has_affinity |= go_together(demand, chunk, other);
 	}
 	return has_affinity;
 }
@@ -299,34 +299,34 @@ static bool may_join(const struct demand *demand, u32 block, u32 group, bool nee
 static void find_groups(struct demand *demand)
 {
 	demand->group_count = 1;
-	for (u32 i = 0; i < demand->shape->block_count; i++) {
+	for (u32 i = 0; i < demand->rules->chunk_count; i++) {
 		u32 group = 1;
 
-		if (!demand->blocks[i].is_contended)
+		if (!demand->chunks[i].is_contended)
 			continue;
 		while (group < demand->group_count && !may_join(demand, i, group, false))
 			group++;
-		demand->blocks[i].group = group;
+		demand->chunks[i].group = group;
 		demand->group_count = MAX(demand->group_count, group + 1);
 	}
 	/* A store that seldom stalls draws few samples, but would still hurt the readers. */
-	for (u32 i = 0; i < demand->shape->block_count; i++) {
-		struct block_demand *block = &demand->blocks[i];
-		bool is_writer = block->is_hot && block->is_written;
+	for (u32 i = 0; i < demand->rules->chunk_count; i++) {
+		struct chunk_demand *chunk = &demand->chunks[i];
+		bool is_writer = chunk->is_hot && chunk->is_written;
 
-		for (u32 group = 1; is_writer && !block->group && group < demand->group_count;
+		for (u32 group = 1; is_writer && !chunk->group && group < demand->group_count;
 		     group++)
-			block->group = may_join(demand, i, group, true) ? group : 0;
+			chunk->group = may_join(demand, i, group, true) ? group : 0;
 	}
 }
 
 static void list_fights(struct demand *demand)
 {
-	const struct block_demand *blocks = demand->blocks;
+	const struct chunk_demand *chunks = demand->chunks;
 
-	for (u32 a = 0; a < demand->shape->block_count; a++) {
-		for (u32 b = 0; blocks[a].group && b < demand->shape->block_count; b++) {
-			if (!blocks[b].is_hot || blocks[b].group >= blocks[a].group)
+	for (u32 a = 0; a < demand->rules->chunk_count; a++) {
+		for (u32 b = 0; chunks[a].group && b < demand->rules->chunk_count; b++) {
+			if (!chunks[b].is_hot || chunks[b].group >= chunks[a].group)
 				continue;
 			struct fight fight = { a, b, fought(demand, a, b) + fought(demand, b, a) };
 
@@ -335,18 +335,19 @@ static void list_fights(struct demand *demand)
 	}
 }
 
-struct demand *demand_create(const struct shape *shape, const struct usage *usage, u32 line_size)
+struct demand *demand_create(const struct layout_rules *rules, const struct usage *usage,
+			     u32 line_size)
 {
 	struct demand *demand = g_new(struct demand, 1);
 
 	*demand = (struct demand){
-		.shape = shape,
+		.rules = rules,
 		.usage = usage,
 		.line_size = line_size,
 		.spots = g_array_new(FALSE, TRUE, sizeof(struct spot)),
 		.uses = g_array_new(FALSE, TRUE, sizeof(struct use)),
-		.members = g_new0(struct member_demand, shape->count),
-		.blocks = g_new0(struct block_demand, shape->block_count),
+		.members = g_new0(struct member_demand, rules->count),
+		.chunks = g_new0(struct chunk_demand, rules->chunk_count),
 		.fights = g_array_new(FALSE, FALSE, sizeof(struct fight)),
 	};
 	g_array_set_clear_func(demand->uses, use_clear);
@@ -367,6 +368,6 @@ void demand_destroy(struct demand *demand)
 	g_array_unref(demand->uses);
 	g_array_unref(demand->fights);
 	g_free(demand->members);
-	g_free(demand->blocks);
+	g_free(demand->chunks);
 	g_free(demand);
 }

@@ -39,35 +39,36 @@ struct member_demand {
 	bool is_sure; /* as in struct share, in any function */
 };
 
-struct block_demand {
+struct chunk_demand {
 	double weight, samples;
 	double profile[PROFILE_FUNCTIONS]; /* its weight in each of the first uses */
 	bool is_hot;			   /* and worth moving for that */
 	bool is_written, is_contended, is_atomic;
 	bool is_lock; /* which other functions take, so that it may be hot without samples */
 	u32 busiest;  /* its member with the most weight */
-	/* Hot blocks of different groups must not share a line. No writer of group 0 is contended.
+	/* Hot chunks of different groups must not share a line. No writer of group 0 is contended.
 	 */
 	u32 group;
 };
 
 struct demand {
-	const struct shape *shape;
+	const struct layout_rules *rules;
 	const struct usage *usage;
 	u32 line_size;
 	GArray *spots; /* struct spot */
 	GArray *uses;  /* struct use, busiest first */
 	struct member_demand *members;
-	struct block_demand *blocks;
+	struct chunk_demand *chunks;
 	u32 group_count;
-	GArray *fights; /* struct fight between blocks, not members, of different groups */
+	GArray *fights; /* struct fight between chunks, not members, of different groups */
 };
 
-struct demand *demand_create(const struct shape *shape, const struct usage *usage, u32 line_size);
+struct demand *demand_create(const struct layout_rules *rules, const struct usage *usage,
+			     u32 line_size);
 void demand_destroy(struct demand *demand);
 DEFINE_AUTOPTR(demand)
 
-/* From 0 to 1: how far the same functions use two blocks. */
+/* From 0 to 1: how far the same functions use two chunks. */
 double demand_affinity(const struct demand *demand, u32 a, u32 b);
 
 struct measure {

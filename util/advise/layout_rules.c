@@ -10,7 +10,7 @@
 #define MAX_ATOMIC_SIZE 16
 #define MAX_GUESSED_ALIGNMENT 4096
 
-static struct shape *create(struct type *record, GHashTable *alignments);
+static struct layout_rules *create(struct type *record, GHashTable *alignments);
 
 static bool is_power_of_two(u64 value)
 {
@@ -37,11 +37,11 @@ static u32 alignment_of(struct type *type, GHashTable *alignments)
 	if (!g_hash_table_contains(alignments, bare)) {
 		/* Completing a declaration can lead back here. */
 		g_hash_table_insert(alignments, bare, GUINT_TO_POINTER(1));
-		g_autoptr(shape_t) shape = create(bare, alignments);
+		g_autoptr(layout_rules_t) rules = create(bare, alignments);
 
 		g_hash_table_insert(alignments, bare,
-				    GUINT_TO_POINTER(shape->alignment |
-						     (shape->is_understood ? 0 : NOT_UNDERSTOOD)));
+				    GUINT_TO_POINTER(rules->alignment |
+						     (rules->is_understood ? 0 : NOT_UNDERSTOOD)));
 	}
 	return MAX(least,
 		   GPOINTER_TO_UINT(g_hash_table_lookup(alignments, bare)) & ~NOT_UNDERSTOOD);
@@ -68,42 +68,42 @@ static bool straddles(const struct member *member, u64 bit, u64 width)
 }
 
 /* Where a member starts if what comes before it ends at @bit, with an @added alignment or 0. */
-static u64 place_aligned(const struct shape *shape, u32 index, u64 bit, u32 added)
+static u64 place_aligned(const struct layout_rules *rules, u32 index, u64 bit, u32 added)
 {
-	const struct member *member = &shape->members[index];
-	const struct slot *slot = &shape->slots[index];
+	const struct member *member = &rules->members[index];
+	const struct slot *slot = &rules->slots[index];
 
 	if (!member->bit_size)
 		return round_up_to(bit, (u64)MAX(slot->alignment, added) * 8);
 	if (slot->gap_unit)
 		bit = round_up_to(bit, (u64)slot->gap_unit * 8);
-	if (!shape->pack && straddles(member, bit, slot->gap_bits))
+	if (!rules->pack && straddles(member, bit, slot->gap_bits))
 		bit = round_up_to(bit, unit_bits(member));
 	bit += slot->gap_bits;
 	if (added || slot->requested)
 		bit = round_up_to(bit, (u64)MAX(slot->requested, added) * 8);
-	if (!shape->pack && straddles(member, bit, member->bit_size))
+	if (!rules->pack && straddles(member, bit, member->bit_size))
 		return round_up_to(bit, unit_bits(member));
 	return bit;
 }
 
-static u64 place_member(const struct shape *shape, u32 index, u64 bit)
+static u64 place_member(const struct layout_rules *rules, u32 index, u64 bit)
 {
-	return place_aligned(shape, index, bit, 0);
+	return place_aligned(rules, index, bit, 0);
 }
 
 /* Set the alignments for @pack, and say whether the members are where those allow. */
-static bool try_pack(struct shape *shape, const u32 *natural, u32 pack)
+static bool try_pack(struct layout_rules *rules, const u32 *natural, u32 pack)
 {
 	bool is_allowed = true;
 
-	shape->pack = pack;
-	shape->member_alignment = 1;
-	for (u32 i = 0; i < shape->count; i++) {
-		const struct member *member = &shape->members[i];
+	rules->pack = pack;
+	rules->member_alignment = 1;
+	for (u32 i = 0; i < rules->count; i++) {
+		const struct member *member = &rules->members[i];
 		u32 implied = pack ? MIN(natural[i], pack) : natural[i];
 		u32 asked = is_power_of_two(member->alignment) ? member->alignment : 1;
-		struct slot *slot = &shape->slots[i];
+		struct slot *slot = &rules->slots[i];
 
 		/* The pragma overrides what a member asks for; the attribute does not. */
 		if (pack > 1 || (pack && member->offset % asked))
@@ -111,17 +111,17 @@ static bool try_pack(struct shape *shape, const u32 *natural, u32 pack)
 		*slot = (struct slot){ .alignment = MAX(implied, asked) };
 		if (asked > (member->bit_size ? 1 : implied))
 			slot->requested = slot->alignment;
-		shape->member_alignment = MAX(shape->member_alignment, slot->alignment);
+		rules->member_alignment = MAX(rules->member_alignment, slot->alignment);
 		if (member->bit_size)
 			is_allowed &=
 				pack || !straddles(member, first_bit(member), member->bit_size);
 		else
 			is_allowed &= member->offset % slot->alignment == 0;
 	}
-	shape->alignment =
-		MAX(shape->member_alignment,
-		    is_power_of_two(shape->type->alignment) ? shape->type->alignment : 1);
-	return is_allowed && shape->type->size % shape->alignment == 0;
+	rules->alignment =
+		MAX(rules->member_alignment,
+		    is_power_of_two(rules->type->alignment) ? rules->type->alignment : 1);
+	return is_allowed && rules->type->size % rules->alignment == 0;
 }
 
 /* The alignment that takes @from to @to, a cache line if that does; or 0. */
@@ -137,11 +137,11 @@ static u32 guess_alignment(u64 from, u64 to)
 }
 
 /* Debug info leaves out unnamed bit-fields. Prefer `:0` alone, then `:N` alone, then both. */
-static void explain_bit_gap(struct shape *shape, u32 index, u64 end)
+static void explain_bit_gap(struct layout_rules *rules, u32 index, u64 end)
 {
 	static const u8 units[] = { 4, 8, 2, 1, 0, 4, 8, 2, 1 };
-	const struct member *member = &shape->members[index];
-	struct slot *slot = &shape->slots[index];
+	const struct member *member = &rules->members[index];
+	struct slot *slot = &rules->slots[index];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
 		u64 from = units[i] ? round_up_to(end, (u64)units[i] * 8) : end;
@@ -149,63 +149,63 @@ static void explain_bit_gap(struct shape *shape, u32 index, u64 end)
 
 		slot->gap_unit = units[i];
 		slot->gap_bits = bits <= MIN(unit_bits(member), 64) ? bits : 0;
-		if (place_member(shape, index, end) == first_bit(member))
+		if (place_member(rules, index, end) == first_bit(member))
 			return;
 	}
 }
 
-static void explain_gap(struct shape *shape, u32 index, u64 end)
+static void explain_gap(struct layout_rules *rules, u32 index, u64 end)
 {
-	const struct member *member = &shape->members[index];
-	struct slot *slot = &shape->slots[index];
+	const struct member *member = &rules->members[index];
+	struct slot *slot = &rules->slots[index];
 	if (member->bit_size) {
-		explain_bit_gap(shape, index, end);
+		explain_bit_gap(rules, index, end);
 		return;
 	}
 	u32 alignment = guess_alignment((end + 7) / 8, member->offset);
 
-	if (alignment && shape->type->size % alignment == 0) {
+	if (alignment && rules->type->size % alignment == 0) {
 		slot->alignment = slot->requested = alignment;
-		shape->member_alignment = MAX(shape->member_alignment, alignment);
-		shape->alignment = MAX(shape->alignment, alignment);
-		shape->has_guessed_alignment = true;
+		rules->member_alignment = MAX(rules->member_alignment, alignment);
+		rules->alignment = MAX(rules->alignment, alignment);
+		rules->has_guessed_alignment = true;
 	}
 }
 
 /* Whether the rules put every member where it is. With @explains, gaps may add to the rules. */
-static bool reproduces(struct shape *shape, bool explains)
+static bool reproduces(struct layout_rules *rules, bool explains)
 {
-	u64 end = shape->start * 8, size = shape->type->size;
+	u64 end = rules->start * 8, size = rules->type->size;
 
-	for (u32 i = shape->fixed_count; i < shape->count; i++) {
-		const struct member *member = &shape->members[i];
-		u64 before = shape->type->kind == TYPE_UNION ? 0 : end;
+	for (u32 i = rules->fixed_count; i < rules->count; i++) {
+		const struct member *member = &rules->members[i];
+		u64 before = rules->type->kind == TYPE_UNION ? 0 : end;
 
-		if (explains && place_member(shape, i, before) < first_bit(member))
-			explain_gap(shape, i, before);
-		if (place_member(shape, i, before) != first_bit(member))
+		if (explains && place_member(rules, i, before) < first_bit(member))
+			explain_gap(rules, i, before);
+		if (place_member(rules, i, before) != first_bit(member))
 			return false;
 		end = MAX(end, first_bit(member) + bit_count(member));
 	}
 	end = (end + 7) / 8;
-	if (explains && end && round_up_to(end, shape->alignment) < size &&
-	    !shape->type->virtual_base_count && guess_alignment(end, size)) {
-		shape->alignment = guess_alignment(end, size);
-		shape->has_guessed_alignment = true;
+	if (explains && end && round_up_to(end, rules->alignment) < size &&
+	    !rules->type->virtual_base_count && guess_alignment(end, size)) {
+		rules->alignment = guess_alignment(end, size);
+		rules->has_guessed_alignment = true;
 	}
-	return round_up_to(end, shape->alignment) == size;
+	return round_up_to(end, rules->alignment) == size;
 }
 
-static bool find_rules(struct shape *shape, const u32 *natural)
+static bool find_rules(struct layout_rules *rules, const u32 *natural)
 {
-	if (try_pack(shape, natural, 0))
-		return reproduces(shape, true);
+	if (try_pack(rules, natural, 0))
+		return reproduces(rules, true);
 	for (u32 pack = 1; pack <= MAX_PACK; pack *= 2) {
-		if (try_pack(shape, natural, pack) && reproduces(shape, false))
+		if (try_pack(rules, natural, pack) && reproduces(rules, false))
 			return true;
 	}
-	return try_pack(shape, natural, 1) && reproduces(shape, true) &&
-	       !shape->has_guessed_alignment;
+	return try_pack(rules, natural, 1) && reproduces(rules, true) &&
+	       !rules->has_guessed_alignment;
 }
 
 /* The bytes of a base class without the padding at its end. */
@@ -221,60 +221,60 @@ static u64 data_size(const struct member *member)
 	return count ? members[count - 1].offset + data_size(&members[count - 1]) : 0;
 }
 
-static void find_start(struct shape *shape, const u32 *natural)
+static void find_start(struct layout_rules *rules, const u32 *natural)
 {
 	u32 i = 0;
 
-	for (; i < shape->count && (shape->members[i].is_base || shape->members[i].is_vptr); i++) {
-		const struct member *member = &shape->members[i];
+	for (; i < rules->count && (rules->members[i].is_base || rules->members[i].is_vptr); i++) {
+		const struct member *member = &rules->members[i];
 		u64 used = data_size(member);
 
-		shape->earliest_start = MAX(shape->earliest_start, member->offset + used);
-		shape->start = MAX(shape->start, member->offset + (used ? member->size : 0));
+		rules->earliest_start = MAX(rules->earliest_start, member->offset + used);
+		rules->start = MAX(rules->start, member->offset + (used ? member->size : 0));
 	}
-	shape->fixed_count = i;
-	if (i == shape->count)
+	rules->fixed_count = i;
+	if (i == rules->count)
 		return;
-	if (shape->members[i].offset < shape->start)
-		shape->start = shape->earliest_start;
-	else if (round_up_to(shape->earliest_start, natural[i]) < shape->members[i].offset)
-		shape->earliest_start = shape->start;
+	if (rules->members[i].offset < rules->start)
+		rules->start = rules->earliest_start;
+	else if (round_up_to(rules->earliest_start, natural[i]) < rules->members[i].offset)
+		rules->earliest_start = rules->start;
 }
 
-static void find_blocks(struct shape *shape)
+static void find_chunks(struct layout_rules *rules)
 {
-	struct block *block = NULL;
+	struct chunk *chunk = NULL;
 
-	for (u32 i = 0; i < shape->count; i++) {
-		const struct member *member = &shape->members[i];
+	for (u32 i = 0; i < rules->count; i++) {
+		const struct member *member = &rules->members[i];
 
-		if (!block || !member->bit_size || !member[-1].bit_size) {
-			block = &shape->blocks[shape->block_count++];
-			*block = (struct block){ .first = i, .alignment = 1 };
+		if (!chunk || !member->bit_size || !member[-1].bit_size) {
+			chunk = &rules->chunks[rules->chunk_count++];
+			*chunk = (struct chunk){ .first = i, .alignment = 1 };
 		}
-		block->count++;
-		block->alignment = MAX(block->alignment, shape->slots[i].alignment);
-		block->size = member->offset + member->size - shape->members[block->first].offset;
-		shape->slots[i].block = shape->block_count - 1;
+		chunk->count++;
+		chunk->alignment = MAX(chunk->alignment, rules->slots[i].alignment);
+		chunk->size = member->offset + member->size - rules->members[chunk->first].offset;
+		rules->slots[i].chunk = rules->chunk_count - 1;
 	}
 }
 
-static const char *find_obstacle(const struct shape *shape)
+static const char *find_obstacle(const struct layout_rules *rules)
 {
-	bool is_understood = shape->is_understood;
+	bool is_understood = rules->is_understood;
 
-	if (shape->type->kind == TYPE_UNION)
+	if (rules->type->kind == TYPE_UNION)
 		return "it is a union, whose members all start at its first byte";
-	if (shape->type->language == LANGUAGE_RUST)
+	if (rules->type->language == LANGUAGE_RUST)
 		return "rustc chooses the order of its fields";
-	if (shape->type->virtual_base_count)
+	if (rules->type->virtual_base_count)
 		return "it has virtual bases, whose places debug info does not give";
-	if (shape->count > MAX_MEMBERS)
+	if (rules->count > MAX_MEMBERS)
 		return "it has more than " G_STRINGIFY(MAX_MEMBERS) " members";
-	for (u32 i = 0; i < shape->count; i++) {
-		if (type_element(shape->members[i].type)->is_declaration)
+	for (u32 i = 0; i < rules->count; i++) {
+		if (type_element(rules->members[i].type)->is_declaration)
 			return "the debug info does not define the type of one of its members";
-		if (i >= shape->fixed_count && shape->members[i].is_base)
+		if (i >= rules->fixed_count && rules->members[i].is_base)
 			is_understood = false;
 	}
 	return is_understood
@@ -282,77 +282,77 @@ static const char *find_obstacle(const struct shape *shape)
 		       : "its members overlap or have gaps that alignment does not explain, as a layout fixed from outside has";
 }
 
-static struct shape *create(struct type *record, GHashTable *alignments)
+static struct layout_rules *create(struct type *record, GHashTable *alignments)
 {
-	struct shape *shape = g_new0(struct shape, 1);
+	struct layout_rules *rules = g_new0(struct layout_rules, 1);
 	size_t count;
 
-	shape->type = record;
-	shape->members = type_members(record, &count);
-	shape->count = count;
-	shape->slots = g_new0(struct slot, count);
-	shape->blocks = g_new(struct block, count);
+	rules->type = record;
+	rules->members = type_members(record, &count);
+	rules->count = count;
+	rules->slots = g_new0(struct slot, count);
+	rules->chunks = g_new(struct chunk, count);
 	g_autofree u32 *natural = g_new0(u32, count + 1);
 
 	for (u32 i = 0; i < count; i++)
-		natural[i] = alignment_of(shape->members[i].type, alignments);
-	find_start(shape, natural);
-	shape->is_understood = find_rules(shape, natural);
+		natural[i] = alignment_of(rules->members[i].type, alignments);
+	find_start(rules, natural);
+	rules->is_understood = find_rules(rules, natural);
 	for (u32 i = 0; i < count; i++) {
-		struct type *inner = type_element(shape->members[i].type);
+		struct type *inner = type_element(rules->members[i].type);
 
 		if (!inner->name && !inner->typedef_name &&
 		    (GPOINTER_TO_UINT(g_hash_table_lookup(alignments, inner)) & NOT_UNDERSTOOD))
-			shape->is_understood = false;
+			rules->is_understood = false;
 	}
-	shape->obstacle = find_obstacle(shape);
-	shape->has_tail = type_is_open_ended(record);
-	find_blocks(shape);
-	return shape;
+	rules->obstacle = find_obstacle(rules);
+	rules->has_tail = type_is_open_ended(record);
+	find_chunks(rules);
+	return rules;
 }
 
-struct shape *shape_create(struct type *record)
+struct layout_rules *layout_rules_create(struct type *record)
 {
 	g_autoptr(GHashTable) alignments = g_hash_table_new(NULL, NULL);
 
 	return create(record, alignments);
 }
 
-void shape_destroy(struct shape *shape)
+void layout_rules_destroy(struct layout_rules *rules)
 {
-	if (!shape)
+	if (!rules)
 		return;
-	g_free(shape->slots);
-	g_free(shape->blocks);
-	g_free(shape);
+	g_free(rules->slots);
+	g_free(rules->chunks);
+	g_free(rules);
 }
 
-struct arrangement *arrangement_create(const struct shape *shape)
+struct arrangement *arrangement_create(const struct layout_rules *rules)
 {
 	struct arrangement *arrangement = g_new(struct arrangement, 1);
 
 	*arrangement = (struct arrangement){
-		.shape = shape,
-		.order = g_new(u32, shape->block_count),
-		.requested = g_new0(u32, shape->block_count),
-		.bits = g_new(u64, shape->count),
-		.end = shape->start * 8,
-		.alignment = shape->alignment,
+		.rules = rules,
+		.order = g_new(u32, rules->chunk_count),
+		.requested = g_new0(u32, rules->chunk_count),
+		.bits = g_new(u64, rules->count),
+		.end = rules->start * 8,
+		.alignment = rules->alignment,
 	};
-	for (u32 i = 0; i < shape->count; i++)
-		arrangement->bits[i] = first_bit(&shape->members[i]);
-	for (u32 i = 0; i < shape->fixed_count; i++)
+	for (u32 i = 0; i < rules->count; i++)
+		arrangement->bits[i] = first_bit(&rules->members[i]);
+	for (u32 i = 0; i < rules->fixed_count; i++)
 		arrangement->order[arrangement->count++] = i;
 	return arrangement;
 }
 
-struct arrangement *arrangement_of_shape(const struct shape *shape)
+struct arrangement *arrangement_as_declared(const struct layout_rules *rules)
 {
-	struct arrangement *arrangement = arrangement_create(shape);
+	struct arrangement *arrangement = arrangement_create(rules);
 
-	for (; arrangement->count < shape->block_count; arrangement->count++)
+	for (; arrangement->count < rules->chunk_count; arrangement->count++)
 		arrangement->order[arrangement->count] = arrangement->count;
-	arrangement->end = shape->type->size * 8;
+	arrangement->end = rules->type->size * 8;
 	return arrangement;
 }
 
@@ -368,24 +368,24 @@ void arrangement_destroy(struct arrangement *arrangement)
 
 void arrangement_add(struct arrangement *arrangement, u32 index, u32 alignment)
 {
-	const struct shape *shape = arrangement->shape;
-	const struct block *block = &shape->blocks[index];
+	const struct layout_rules *rules = arrangement->rules;
+	const struct chunk *chunk = &rules->chunks[index];
 	/* Runs of bit-fields that come to touch are kept in bytes of their own. */
 	u64 bit = arrangement_end(arrangement) * 8;
 
 	/* Make the place the same whether or not the compiler uses a base's padding. */
-	if (arrangement->count == shape->fixed_count &&
-	    place_member(shape, block->first, shape->earliest_start * 8) !=
-		    place_member(shape, block->first, bit))
-		alignment = MAX(alignment, shape->slots[shape->fixed_count - 1].alignment);
-	if (alignment > block->alignment || (alignment && shape->members[block->first].bit_size)) {
+	if (arrangement->count == rules->fixed_count &&
+	    place_member(rules, chunk->first, rules->earliest_start * 8) !=
+		    place_member(rules, chunk->first, bit))
+		alignment = MAX(alignment, rules->slots[rules->fixed_count - 1].alignment);
+	if (alignment > chunk->alignment || (alignment && rules->members[chunk->first].bit_size)) {
 		arrangement->requested[index] = alignment;
 		arrangement->alignment = MAX(arrangement->alignment, alignment);
 	}
-	for (u32 i = block->first; i < block->first + block->count; i++) {
+	for (u32 i = chunk->first; i < chunk->first + chunk->count; i++) {
 		arrangement->bits[i] = place_aligned(
-			shape, i, bit, i == block->first ? arrangement->requested[index] : 0);
-		bit = arrangement->bits[i] + bit_count(&shape->members[i]);
+			rules, i, bit, i == chunk->first ? arrangement->requested[index] : 0);
+		bit = arrangement->bits[i] + bit_count(&rules->members[i]);
 	}
 	arrangement->end = bit;
 	arrangement->order[arrangement->count++] = index;
@@ -398,14 +398,14 @@ u64 arrangement_size(const struct arrangement *arrangement)
 
 u64 arrangement_hole_bytes(const struct arrangement *arrangement)
 {
-	const struct shape *shape = arrangement->shape;
+	const struct layout_rules *rules = arrangement->rules;
 	u64 end = 0, holes = 0;
 
 	for (u32 i = 0; i < arrangement->count; i++) {
-		const struct block *block = &shape->blocks[arrangement->order[i]];
+		const struct chunk *chunk = &rules->chunks[arrangement->order[i]];
 
-		for (u32 j = block->first; j < block->first + block->count; j++) {
-			const struct member *member = &shape->members[j];
+		for (u32 j = chunk->first; j < chunk->first + chunk->count; j++) {
+			const struct member *member = &rules->members[j];
 			u64 bit = arrangement->bits[j];
 
 			holes += bit / 8 > end ? bit / 8 - end : 0;

@@ -9,14 +9,14 @@
 #include "util/types/type.h"
 
 /* What moves as one: a member, or a run of bit-fields. */
-struct block {
+struct chunk {
 	u32 first, count; /* its members */
 	u32 alignment;
 	u64 size;
 };
 
 struct slot {
-	u32 block;
+	u32 chunk;
 	u32 alignment; /* in this struct */
 	u32 requested; /* the same if its declaration must ask for that, else 0 */
 	/* The unnamed bit-fields before it: one of no width and so many bytes, then so many bits.
@@ -24,13 +24,13 @@ struct slot {
 	u8 gap_unit, gap_bits;
 };
 
-struct shape {
+struct layout_rules {
 	struct type *type;
 	const struct member *members;
 	struct slot *slots; /* one for each member */
 	u32 count;
-	struct block *blocks;
-	u32 block_count;
+	struct chunk *chunks;
+	u32 chunk_count;
 
 	u32 pack; /* 0, or as in #pragma pack; 1 also stands for the attribute */
 	u32 alignment;
@@ -39,36 +39,36 @@ struct shape {
 			     */
 	bool has_guessed_alignment; /* a gap was taken to mean one, as BTF records none */
 
-	/* Base classes and the vtable pointer: the first blocks, which the compiler places. */
+	/* Base classes and the vtable pointer: the first chunks, which the compiler places. */
 	u32 fixed_count;
 	/* The others start at one of these: debug info does not say if a base's padding is used. */
 	u64 earliest_start, start;
-	bool has_tail;	      /* the last block is open-ended, and must stay last */
+	bool has_tail;	      /* the last chunk is open-ended, and must stay last */
 	const char *obstacle; /* why no other order can be worked out, or NULL */
 };
 
 /* @record is a complete struct or union. */
-struct shape *shape_create(struct type *record);
-void shape_destroy(struct shape *shape);
-DEFINE_AUTOPTR(shape)
+struct layout_rules *layout_rules_create(struct type *record);
+void layout_rules_destroy(struct layout_rules *rules);
+DEFINE_AUTOPTR(layout_rules)
 
-/* An order of a shape's blocks and the layout that it gives. Fill it with arrangement_add(). */
+/* An order of a struct's chunks and the layout that it gives. Fill it with arrangement_add(). */
 struct arrangement {
-	const struct shape *shape;
+	const struct layout_rules *rules;
 	u32 *order, count;
-	u32 *requested; /* for each block, an alignment that was added, or 0 */
+	u32 *requested; /* for each chunk, an alignment that was added, or 0 */
 	u64 *bits;	/* for each member, where it starts */
 	u64 end;	/* of what has been placed, in bits */
 	u32 alignment;
 };
 
-struct arrangement *arrangement_create(const struct shape *shape);
+struct arrangement *arrangement_create(const struct layout_rules *rules);
 /* The layout as it is. */
-struct arrangement *arrangement_of_shape(const struct shape *shape);
+struct arrangement *arrangement_as_declared(const struct layout_rules *rules);
 void arrangement_destroy(struct arrangement *arrangement);
 DEFINE_AUTOPTR(arrangement)
 
-/* Place the block with this @index next, asking for @alignment unless that is 0. */
+/* Place the chunk with this @index next, asking for @alignment unless that is 0. */
 void arrangement_add(struct arrangement *arrangement, u32 index, u32 alignment);
 
 u64 arrangement_size(const struct arrangement *arrangement);
@@ -85,9 +85,9 @@ static inline u64 arrangement_end(const struct arrangement *arrangement)
 	return (arrangement->end + 7) / 8;
 }
 
-/* The byte at which @block would start if it came next. */
-static inline u64 arrangement_next_offset(const struct arrangement *arrangement, u32 block)
+/* The byte at which @chunk would start if it came next. */
+static inline u64 arrangement_next_offset(const struct arrangement *arrangement, u32 chunk)
 {
 	return round_up_to(arrangement_end(arrangement),
-			   arrangement->shape->blocks[block].alignment);
+			   arrangement->rules->chunks[chunk].alignment);
 }

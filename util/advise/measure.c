@@ -87,9 +87,9 @@ static double weigh_fetches(struct placing *placing)
 	return sum + settle(placing);
 }
 
-static bool is_hot_in(const struct placing *placing, const struct spot *spot, u32 block)
+static bool is_hot_in(const struct placing *placing, const struct spot *spot, u32 chunk)
 {
-	return spot->is_hot && placing->demand->shape->slots[spot->member].block == block;
+	return spot->is_hot && placing->demand->rules->slots[spot->member].chunk == chunk;
 }
 
 static bool share_a_line(const struct placing *placing, u32 a, u32 b)
@@ -140,7 +140,7 @@ static void measure_phases(struct placing *placing, struct measure *measure)
 		total += phases[i];
 	for (int i = 0; i < MAX_PHASES; i++)
 		counted += (double)phases[i] >= MIN_PHASE_SHARE * (double)total ? phases[i] : 0;
-	if (!counted || alignment > placing->demand->shape->alignment) {
+	if (!counted || alignment > placing->demand->rules->alignment) {
 		measure_phase(placing, 1, measure);
 		return;
 	}

@@ -27,7 +27,7 @@ enum cold_order {
 };
 
 struct recipe {
-	u32 pinned; /* the first blocks, which stay */
+	u32 pinned; /* the first chunks, which stay */
 	bool keeps_last, keeps_sections;
 	bool starts_on_line; /* cold members fill up the line that the pinned ones end in */
 	enum hot_order hot;
@@ -36,67 +36,67 @@ struct recipe {
 
 struct builder {
 	const struct demand *demand;
-	const struct shape *shape;
+	const struct layout_rules *rules;
 	const struct recipe *recipe;
 	struct arrangement *arrangement;
 	bool *is_placed;
-	u32 first, end; /* the blocks of the section at hand */
-	u32 group;	/* of the last hot block */
+	u32 first, end; /* the chunks of the section at hand */
+	u32 group;	/* of the last hot chunk */
 	/* The busiest use that each function makes of the line at hand. */
 	double line_profile[PROFILE_FUNCTIONS];
 	u64 line;
 };
 
-bool block_is_marker(const struct shape *shape, u32 block)
+bool chunk_is_marker(const struct layout_rules *rules, u32 chunk)
 {
-	const struct member *member = &shape->members[shape->blocks[block].first];
+	const struct member *member = &rules->members[rules->chunks[chunk].first];
 
-	return !member->size && block + 1 < shape->block_count &&
+	return !member->size && chunk + 1 < rules->chunk_count &&
 	       (type_strip(member->type)->kind == TYPE_ARRAY ||
-		shape->blocks[block].alignment >= CACHE_LINE_SIZE);
+		rules->chunks[chunk].alignment >= CACHE_LINE_SIZE);
 }
 
-bool block_may_be_tail(const struct demand *demand)
+bool chunk_may_be_tail(const struct demand *demand)
 {
-	const struct shape *shape = demand->shape;
-	const struct member *member = &shape->members[shape->count - 1];
+	const struct layout_rules *rules = demand->rules;
+	const struct member *member = &rules->members[rules->count - 1];
 
 	if (type_strip(member->type)->kind == TYPE_ARRAY &&
-	    !demand->blocks[shape->block_count - 1].is_hot)
+	    !demand->chunks[rules->chunk_count - 1].is_hot)
 		return true;
 	return member->size > CACHE_LINE_SIZE;
 }
 
-static void place(struct builder *builder, u32 block, u32 alignment)
+static void place(struct builder *builder, u32 chunk, u32 alignment)
 {
-	const double *profile = builder->demand->blocks[block].profile;
+	const double *profile = builder->demand->chunks[chunk].profile;
 
-	arrangement_add(builder->arrangement, block, alignment);
-	builder->is_placed[block] = true;
+	arrangement_add(builder->arrangement, chunk, alignment);
+	builder->is_placed[chunk] = true;
 	u64 line = arrangement_end(builder->arrangement) / builder->demand->line_size;
 
 	for (int i = 0; i < PROFILE_FUNCTIONS; i++)
 		builder->line_profile[i] =
 			line == builder->line ? MAX(builder->line_profile[i], profile[i]) : 0;
 	builder->line = line;
-	if (builder->demand->blocks[block].is_hot)
-		builder->group = builder->demand->blocks[block].group;
+	if (builder->demand->chunks[chunk].is_hot)
+		builder->group = builder->demand->chunks[chunk].group;
 }
 
-static bool ends_by(const struct builder *builder, u32 block, u64 limit)
+static bool ends_by(const struct builder *builder, u32 chunk, u64 limit)
 {
-	return arrangement_next_offset(builder->arrangement, block) +
-		       builder->shape->blocks[block].size <=
+	return arrangement_next_offset(builder->arrangement, chunk) +
+		       builder->rules->chunks[chunk].size <=
 	       limit;
 }
 
 static bool may_fill(const struct builder *builder, u32 index, bool takes_hot)
 {
-	const struct block_demand *demand = &builder->demand->blocks[index];
-	const struct block *block = &builder->shape->blocks[index];
+	const struct chunk_demand *demand = &builder->demand->chunks[index];
+	const struct chunk *chunk = &builder->rules->chunks[index];
 	bool follows_writer = builder->group && builder->group != NO_GROUP;
 
-	if (builder->is_placed[index] || !block->size || demand->is_hot != takes_hot)
+	if (builder->is_placed[index] || !chunk->size || demand->is_hot != takes_hot)
 		return false;
 	if (takes_hot)
 		return demand->group == builder->group;
@@ -104,7 +104,7 @@ static bool may_fill(const struct builder *builder, u32 index, bool takes_hot)
 	return !(follows_writer && demand->weight > 0) && !demand->is_lock;
 }
 
-/* Put what fits before @limit: hot blocks of the group at hand, or else cold ones. */
+/* Put what fits before @limit: hot chunks of the group at hand, or else cold ones. */
 static void fill_up_to(struct builder *builder, u64 limit, bool takes_hot)
 {
 	const struct arrangement *arrangement = builder->arrangement;
@@ -128,61 +128,61 @@ static void fill_up_to(struct builder *builder, u64 limit, bool takes_hot)
 
 static void place_after_filling(struct builder *builder, u32 index)
 {
-	const struct block_demand *block = &builder->demand->blocks[index];
+	const struct chunk_demand *chunk = &builder->demand->chunks[index];
 	u32 line_size = builder->demand->line_size;
-	bool needs_line = block->is_hot && builder->group != NO_GROUP &&
-			  builder->group != block->group && builder->shape->pack <= 1;
+	bool needs_line = chunk->is_hot && builder->group != NO_GROUP &&
+			  builder->group != chunk->group && builder->rules->pack <= 1;
 	u64 offset = arrangement_next_offset(builder->arrangement, index);
 
 	builder->is_placed[index] = true;
 	if (needs_line)
 		offset = round_up_to(offset, line_size);
-	if (block->is_hot && !needs_line)
+	if (chunk->is_hot && !needs_line)
 		fill_up_to(builder, offset, true);
 	if (builder->recipe->cold != COLD_AS_DECLARED)
 		fill_up_to(builder, offset, false);
 	place(builder, index, needs_line ? line_size : 0);
 }
 
-/* How much the line at hand wants a block, for each of its bytes. */
+/* How much the line at hand wants a chunk, for each of its bytes. */
 static double attraction(const struct builder *builder, u32 index)
 {
-	const struct block_demand *block = &builder->demand->blocks[index];
-	const struct block *shape = &builder->shape->blocks[index];
-	double weight = block->weight;
+	const struct chunk_demand *chunk = &builder->demand->chunks[index];
+	const struct chunk *rules = &builder->rules->chunks[index];
+	double weight = chunk->weight;
 
 	for (int i = 0; i < PROFILE_FUNCTIONS; i++)
-		weight += 4 * MIN(block->profile[i], builder->line_profile[i]);
-	return weight / (double)MAX(shape->size, sizeof(u64));
+		weight += 4 * MIN(chunk->profile[i], builder->line_profile[i]);
+	return weight / (double)MAX(rules->size, sizeof(u64));
 }
 
-/* The hot block of @group that should come next is the one with the highest score. */
+/* The hot chunk of @group that should come next is the one with the highest score. */
 static double hot_score(const struct builder *builder, u32 index)
 {
-	const struct block *block = &builder->shape->blocks[index];
+	const struct chunk *chunk = &builder->rules->chunks[index];
 	u32 line_size = builder->demand->line_size;
 	u64 line_end = (builder->line + 1) * line_size;
 
 	if (builder->recipe->hot == HOT_AS_DECLARED)
 		return 0;
 	/* A long one would keep the short ones apart. */
-	if (block->size > line_size)
+	if (chunk->size > line_size)
 		return -1;
 	if (builder->recipe->hot == HOT_BY_ALIGNMENT)
-		return block->alignment;
-	if (block->alignment >= line_size)
+		return chunk->alignment;
+	if (chunk->alignment >= line_size)
 		return arrangement_end(builder->arrangement) % line_size ? 0 : G_MAXDOUBLE;
 	return ends_by(builder, index, line_end) ? attraction(builder, index) : 0;
 }
 
 static bool is_waiting(const struct builder *builder, u32 index, u32 group)
 {
-	const struct block_demand *block = &builder->demand->blocks[index];
+	const struct chunk_demand *chunk = &builder->demand->chunks[index];
 
-	return !builder->is_placed[index] && (block->is_hot ? block->group : NO_GROUP) == group;
+	return !builder->is_placed[index] && (chunk->is_hot ? chunk->group : NO_GROUP) == group;
 }
 
-/* Place the section's blocks of @group, which is NO_GROUP for the cold ones. */
+/* Place the section's chunks of @group, which is NO_GROUP for the cold ones. */
 static void place_group(struct builder *builder, u32 group)
 {
 	for (;;) {
@@ -193,7 +193,7 @@ static void place_group(struct builder *builder, u32 group)
 			if (!is_waiting(builder, i, group))
 				continue;
 			double score = group != NO_GROUP ? hot_score(builder, i)
-							 : builder->shape->blocks[i].alignment;
+							 : builder->rules->chunks[i].alignment;
 
 			if (score > most) {
 				best = i;
@@ -224,38 +224,38 @@ static void place_section(struct builder *builder)
 	place_group(builder, NO_GROUP);
 }
 
-static bool starts_section(const struct builder *builder, u32 block)
+static bool starts_section(const struct builder *builder, u32 chunk)
 {
-	return block_is_marker(builder->shape, block) ||
+	return chunk_is_marker(builder->rules, chunk) ||
 	       (builder->recipe->keeps_sections &&
-		builder->shape->blocks[block].alignment >= CACHE_LINE_SIZE);
+		builder->rules->chunks[chunk].alignment >= CACHE_LINE_SIZE);
 }
 
 static struct arrangement *build(const struct demand *demand, const struct recipe *recipe)
 {
-	const struct shape *shape = demand->shape;
-	g_autofree bool *is_placed = g_new0(bool, shape->block_count);
-	struct builder builder = { demand,    shape,
-				   recipe,    arrangement_create(shape),
+	const struct layout_rules *rules = demand->rules;
+	g_autofree bool *is_placed = g_new0(bool, rules->chunk_count);
+	struct builder builder = { demand,    rules,
+				   recipe,    arrangement_create(rules),
 				   is_placed, .group = NO_GROUP };
-	u32 movable_end = shape->block_count - recipe->keeps_last;
+	u32 movable_end = rules->chunk_count - recipe->keeps_last;
 
 	for (; builder.end < MIN(recipe->pinned, movable_end); builder.end++) {
-		if (builder.end >= shape->fixed_count)
+		if (builder.end >= rules->fixed_count)
 			place(&builder, builder.end, 0);
-		else if (demand->blocks[builder.end].is_hot)
-			builder.group = demand->blocks[builder.end].group;
+		else if (demand->chunks[builder.end].is_hot)
+			builder.group = demand->chunks[builder.end].group;
 	}
-	while (builder.end < shape->block_count) {
+	while (builder.end < rules->chunk_count) {
 		u32 leader = builder.end;
 		bool has_leader = leader == movable_end || starts_section(&builder, leader);
 
 		/* The gap before a leader belongs to the section before, which is complete. */
 		builder.first = builder.end;
-		if (has_leader && leader >= shape->fixed_count)
+		if (has_leader && leader >= rules->fixed_count)
 			place_after_filling(&builder, leader);
-		if (has_leader && shape->blocks[leader].alignment >= demand->line_size &&
-		    !demand->blocks[leader].is_hot)
+		if (has_leader && rules->chunks[leader].alignment >= demand->line_size &&
+		    !demand->chunks[leader].is_hot)
 			builder.group = NO_GROUP;
 		for (builder.end++;
 		     builder.end < movable_end && !starts_section(&builder, builder.end);)
@@ -347,16 +347,16 @@ static void try_recipes(struct search *search, u32 pinned)
 
 struct arrangement *reorder(const struct demand *demand, const struct reorder_limits *limits)
 {
-	const struct shape *shape = demand->shape;
-	g_autoptr(arrangement_t) present = arrangement_of_shape(shape);
+	const struct layout_rules *rules = demand->rules;
+	g_autoptr(arrangement_t) present = arrangement_as_declared(rules);
 	struct search search = { demand, limits, demand_measure(demand, present) };
-	u32 pinned = MAX(shape->fixed_count, limits->header_blocks);
+	u32 pinned = MAX(rules->fixed_count, limits->header_chunks);
 
 	search.least = search.present;
 	/* Only if nothing else helps may a likely tail move, and then the size grow by a word. */
 	for (int round = 0; !search.best && round < 3; round++) {
-		search.keeps_last = shape->has_tail || (round != 1 && block_may_be_tail(demand));
-		search.max_size = shape->type->size + (round == 2 ? sizeof(u64) : 0);
+		search.keeps_last = rules->has_tail || (round != 1 && chunk_may_be_tail(demand));
+		search.max_size = rules->type->size + (round == 2 ? sizeof(u64) : 0);
 		try_recipes(&search, MAX(pinned, 1));
 		if (!pinned)
 			try_recipes(&search, 0);
@@ -364,7 +364,7 @@ struct arrangement *reorder(const struct demand *demand, const struct reorder_li
 	return search.best;
 }
 
-/* The blocks that stay are the heaviest run that is still in its old order. */
+/* The chunks that stay are the heaviest run that is still in its old order. */
 bool *find_moves(const struct demand *demand, const struct arrangement *arrangement)
 {
 	u32 count = arrangement->count, last = 0;
@@ -382,7 +382,7 @@ bool *find_moves(const struct demand *demand, const struct arrangement *arrangem
 			}
 		}
 		/* Rather say that a hot member came than that a cold one made way. */
-		weights[i] += demand->blocks[order[i]].is_hot ? 2 : 3;
+		weights[i] += demand->chunks[order[i]].is_hot ? 2 : 3;
 		last = weights[i] > weights[last] ? i : last;
 		is_moved[order[i]] = true;
 	}

@@ -5,7 +5,7 @@
 #include "util/advise/demand.h"
 
 struct reorder_limits {
-	u32 header_blocks; /* the first ones, which stay whatever it costs */
+	u32 header_chunks; /* the first ones, which stay whatever it costs */
 	/* An aligned member may mark off data for other CPUs; if not, members may pass it. */
 	bool keeps_aligned_sections;
 	bool aligns_object; /* neighbours fight, so it must start on a line */
@@ -15,10 +15,10 @@ struct reorder_limits {
 struct arrangement *reorder(const struct demand *demand, const struct reorder_limits *limits);
 
 /* An array without elements that is not last: code uses its address to mark off a range. */
-bool block_is_marker(const struct shape *shape, u32 block);
+bool chunk_is_marker(const struct layout_rules *rules, u32 chunk);
 
-/* Whether the last block is of a kind that is often allocated at another size than declared. */
-bool block_may_be_tail(const struct demand *demand);
+/* Whether the last chunk is of a kind that is often allocated at another size than declared. */
+bool chunk_may_be_tail(const struct demand *demand);
 
-/* For each block, whether a patch must move it. The caller frees the result. */
+/* For each chunk, whether a patch must move it. The caller frees the result. */
 bool *find_moves(const struct demand *demand, const struct arrangement *arrangement);
