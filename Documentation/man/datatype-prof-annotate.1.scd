@@ -96,7 +96,7 @@ The score starts from the rank:
 :  a located variable of a caller that this is inlined into, an object in the frame, or a global
 |  outer variable
 :  6
-:  a variable that is out of scope, or a caller's that is located elsewhere
+:  a variable that is located here, but out of scope
 |  definition
 :  5
 :  where the pointer comes from: a parameter, a load or a call's result
@@ -112,6 +112,9 @@ The score starts from the rank:
 |  hint
 :  1
 :  one arm of a union, or the type of a pointer that this one flows into
+
+Any other variable ranks as a use at its location would, or two higher if it is
+in scope. A join ranks no higher than *earlier* if one of its inputs has no type.
 
 A struct then gains 4 if it has a member of just those bytes (fit *exact*), and
 3 if they run from the start of one member over the next (*several*). A scalar

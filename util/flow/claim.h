@@ -119,7 +119,7 @@ static inline struct claim_source source_at(u32 at, enum origin origin, enum str
 void claim_variables(struct inference *inference);
 
 /* calls.c: the claims of prototypes. */
-void claim_own_signature(struct inference *inference, const struct signature *signature);
+void claim_own_signature(struct inference *inference, const struct signature *declared);
 void claim_call(struct inference *inference, u32 at, const struct signature *signature);
 /* The value that the call at @at leaves in @reg; NODE_UNTRACKED if none. */
 struct value call_result(const struct inference *inference, u32 at, u8 reg);
