@@ -11,6 +11,7 @@
 
 #define LONGEST_INSTRUCTION 15
 #define LONGEST_STUB 32
+#define ENTRY_CODE_SIZE 128
 
 struct code_range {
 	u64 start, size, offset;
@@ -25,7 +26,7 @@ struct unwind_table {
 	GArray *code, *stubs; /* struct code_range */
 	Dwarf_CFI *eh_frame;
 	Elf_Data *index; /* .eh_frame_hdr, or NULL */
-	u64 index_address;
+	u64 index_address, entry;
 	bool has_unread_debug_frame;
 	Dwarf *dwarf;
 	GHashTable *rules[2]; /* by address, for stops and for returns */
@@ -91,6 +92,7 @@ static struct unwind_table *table_create(Elf *elf, const struct arch *arch)
 	*table = (struct unwind_table){
 		.arch = arch,
 		.elf = elf,
+		.entry = header.e_entry,
 		.decoder = arch->decoder_create(),
 		.code = array_of(struct code_range),
 		.stubs = array_of(struct code_range),
@@ -458,6 +460,10 @@ static struct unwind_rule *make_rule(struct unwind_table *table, u64 address, bo
 		describe_entry(table->arch, rule);
 	if (frame)
 		read_frame(table, frame, rule);
+	/* On x86 the dynamic loader's entry, which calls the constructors, has no FDE to say this.
+	 */
+	else if (is_return && table->entry && address - table->entry < ENTRY_CODE_SIZE)
+		rule->is_outermost = true;
 	free(frame);
 	if (is_return)
 		find_call_before(table, address, rule);

@@ -14,9 +14,9 @@
 #define DEFAULT_DATA_SIZE (2048 * KIB)
 /* A busy CPU allocates and frees a million times a second, in records of 100 to 300 bytes. */
 #define KERNEL_ALLOCS_DATA_SIZE (16384 * KIB)
-/* Half a second of them at the default rate. */
-#define STACKS_IN_RING 2048
-#define MAX_STACKS_SIZE (16384 * KIB)
+/* For samples with copies of the stack: the most for one ring, and for all. */
+#define STACKS_DATA_SIZE (32768 * KIB)
+#define ALL_STACKS_SIZE (262144 * KIB)
 #define DEFAULT_TRACE_SIZE (4096 * KIB)
 /* What kernel.perf_event_mlock_kb grants anyone by default. */
 #define MODEST_SIZE (512 * KIB)
@@ -110,11 +110,15 @@ static size_t default_size(const struct channels *channels, size_t size)
 	return size;
 }
 
-static size_t useful_data_size(const struct plan *plan)
+/* It grows to hold half a second of stack copies. */
+static size_t default_data_size(const struct channels *channels)
 {
-	size_t size = plan->options.kernel_allocs ? KERNEL_ALLOCS_DATA_SIZE : DEFAULT_DATA_SIZE;
+	const struct plan *plan = channels->plan;
+	size_t size = default_size(channels, plan->options.kernel_allocs ? KERNEL_ALLOCS_DATA_SIZE
+									 : DEFAULT_DATA_SIZE);
 
-	while (size < (size_t)STACKS_IN_RING * plan_stack_size(plan) && size < MAX_STACKS_SIZE)
+	while (size < plan_stack_traffic(plan) / 2 && size < STACKS_DATA_SIZE &&
+	       2 * size * channels->cpu_count <= ALL_STACKS_SIZE)
 		size *= 2;
 	return size;
 }
@@ -136,7 +140,7 @@ static bool map_rings(struct channels *channels, struct ring_sizes asked, GError
 {
 	static const char cure[] = "raise ulimit -l or kernel.perf_event_mlock_kb";
 	struct ring_sizes sizes = {
-		.data = asked.data ?: default_size(channels, useful_data_size(channels->plan)),
+		.data = asked.data ?: default_data_size(channels),
 		.trace = asked.trace ?: default_size(channels, DEFAULT_TRACE_SIZE),
 	};
 	int code;

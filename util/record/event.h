@@ -54,6 +54,14 @@ static inline bool event_is_timer(const struct event *event)
 	       event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* Whether the kernel reports each occurrence, with no counter or timer between. */
+static inline bool event_is_occurrence(const struct event *event)
+{
+	if (event->attr.type == PERF_TYPE_SOFTWARE)
+		return !event_is_timer(event);
+	return event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_BREAKPOINT;
+}
+
 static inline bool event_has_trace(const struct event *event)
 {
 	return event->sampler && event->sampler->trace_type;

@@ -74,8 +74,8 @@ const struct event *plan_inherited_timer(const struct plan *plan);
 
 /* Whether any event's stacks are for us to unwind. */
 bool plan_unwinds(const struct plan *plan);
-/* The largest copy of the stack that a sample has; or 0. */
-u32 plan_stack_size(const struct plan *plan);
+/* How many bytes of stack a busy CPU may copy in a second. */
+u64 plan_stack_traffic(const struct plan *plan);
 
 /* Say what would be opened, and why. */
 void plan_print(const struct plan *plan, FILE *out);

@@ -8,6 +8,10 @@
 #define DEEP_STACK_SIZE 16384
 #define DEEP_CALLERS 512
 #define KEPT_STACK_SIZE 8192 /* as in perf */
+/* Page faults can come so fast that larger copies would fill any ring. */
+#define OCCURRENCE_STACK_SIZE 2048
+/* Samples a second that an event with a fixed period is taken to make. */
+#define UNPACED_RATE 100000
 
 static void ask_for_stack(const struct plan *plan, struct perf_event_attr *attr, u32 usual_size)
 {
@@ -51,8 +55,11 @@ static void ask_for_unwinding(const struct plan *plan, struct event *event, u32 
 void plan_ask_for_callers(const struct plan *plan, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
+	bool is_unpaced = event_is_occurrence(event) && !attr->freq;
 
-	if (plan->options.callers == CALLERS_NONE)
+	/* No page fault or tracepoint may be lost for the sake of callers that nobody asked for. */
+	if (plan->options.callers == CALLERS_NONE ||
+	    (plan->options.callers == CALLERS_NEAR && is_unpaced))
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	/* Recent kernels want privilege for their part of a chain, even if it would be empty. */
@@ -65,7 +72,8 @@ void plan_ask_for_callers(const struct plan *plan, struct event *event)
 			ask_for_unwinding(plan, event, NEAR_STACK_SIZE, NEAR_CALLERS);
 		break;
 	case CALLERS_DEEP:
-		ask_for_unwinding(plan, event, DEEP_STACK_SIZE, DEEP_CALLERS);
+		ask_for_unwinding(plan, event, is_unpaced ? OCCURRENCE_STACK_SIZE : DEEP_STACK_SIZE,
+				  DEEP_CALLERS);
 		break;
 	case CALLERS_STACK:
 		ask_for_stack(plan, attr, KEPT_STACK_SIZE);
@@ -90,12 +98,15 @@ bool plan_unwinds(const struct plan *plan)
 	return false;
 }
 
-u32 plan_stack_size(const struct plan *plan)
+u64 plan_stack_traffic(const struct plan *plan)
 {
-	u32 size = 0;
+	u64 bytes = 0;
 
-	for (guint i = 0; i < plan->events->len; i++)
-		size = MAX(size,
-			   ((const struct event *)plan->events->pdata[i])->attr.sample_stack_user);
-	return size;
+	for (guint i = 0; i < plan->events->len; i++) {
+		const struct event *event = plan->events->pdata[i];
+		const struct perf_event_attr *attr = &event->attr;
+
+		bytes += attr->sample_stack_user * (attr->freq ? attr->sample_freq : UNPACED_RATE);
+	}
+	return bytes;
 }

@@ -14,14 +14,6 @@ static bool is_page_fault(const struct event *event)
 	       event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-/* Whether the kernel reports each occurrence, with no counter or timer between. */
-static bool is_occurrence(const struct event *event)
-{
-	if (event->attr.type == PERF_TYPE_SOFTWARE)
-		return !event_is_timer(event);
-	return event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_BREAKPOINT;
-}
-
 /* Parse the event @name of @pmu into @events, which is empty. NULL if sysfs does not list it. */
 static struct event *parse_listed(const struct plan *plan, const struct pmu *pmu, const char *name,
 				  GPtrArray *events)
@@ -183,7 +175,8 @@ static void set_rate(struct plan *plan, struct event *event)
 	struct perf_event_attr *attr = &event->attr;
 	bool is_default = !attr->sample_period && !options->frequency && !options->period;
 
-	if (event_is_software(event, PERF_COUNT_SW_DUMMY) || (is_default && is_occurrence(event))) {
+	if (event_is_software(event, PERF_COUNT_SW_DUMMY) ||
+	    (is_default && event_is_occurrence(event))) {
 		attr->freq = 0;
 		attr->sample_period = 1;
 	} else if (!attr->sample_period) {
@@ -212,7 +205,7 @@ static u64 sample_fields(const struct plan *plan, const struct event *event)
 	if (event_has_trace(event) || event_is_software(event, PERF_COUNT_SW_DUMMY))
 		return fields;
 	/* Asked for the period, perf_swevent_event() ignores a fixed one and samples every time. */
-	if (attr->freq || attr->sample_period == 1 || !is_occurrence(event))
+	if (attr->freq || attr->sample_period == 1 || !event_is_occurrence(event))
 		fields |= PERF_SAMPLE_PERIOD;
 	if (event->sampler)
 		return fields | PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC |
@@ -224,17 +217,6 @@ static u64 sample_fields(const struct plan *plan, const struct event *event)
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		fields |= PERF_SAMPLE_ADDR;
 	return plan->options.arch ? fields | PERF_SAMPLE_REGS_INTR : fields;
-}
-
-/*
- * Page faults and tracepoints can come a million times a second, and none may be lost for the sake
- * of callers that nobody has asked for.
- */
-static bool takes_callers(const struct plan *plan, const struct event *event)
-{
-	if (event_has_trace(event) || event_is_software(event, PERF_COUNT_SW_DUMMY))
-		return false;
-	return plan->options.callers != CALLERS_NEAR || event->attr.freq || !is_occurrence(event);
 }
 
 /* What all the events of a recording have in common. */
@@ -270,7 +252,7 @@ static bool configure_event(struct plan *plan, struct event *event, GError **err
 	event->attr.sample_type = sample_fields(plan, event);
 	if (event->attr.sample_type & PERF_SAMPLE_REGS_INTR)
 		event->attr.sample_regs_intr = plan->options.arch->perf_regs_mask;
-	if (takes_callers(plan, event))
+	if (!event_has_trace(event) && !event_is_software(event, PERF_COUNT_SW_DUMMY))
 		plan_ask_for_callers(plan, event);
 	return true;
 }
