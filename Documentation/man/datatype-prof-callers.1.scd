@@ -41,8 +41,8 @@ source line is the one where most was spent.
 recording, callees included. For a function, *self* is what fell on the row's
 own instructions and those inlined into it, as in *report -s sym*.
 
-Calls come from the chains of *datatype-prof record -g* or *perf record -g*, or
-from a callgrind file. Any other recording still gives the inlined callers.
+Calls come from the chains of *datatype-prof record* or *perf record -g*, or from
+a callgrind file. Any other recording still gives the inlined callers.
 
 # NAMES
 
@@ -94,12 +94,14 @@ itself are left out, and a longer cycle is shown once round.
 
 ## Sampled chains
 
-The kernel follows frame pointers in user space, so build with
-*-fno-omit-frame-pointer*. A chain is cut where it leaves mapped code, and the
-head says so if many are. Even with frame pointers, a leaf function that sets up
-no frame hides its caller, and a tail call hides the function that made it. Such
-a function is put back, without a line, if the next call in the chain is a direct
-call to it. perf's *--call-graph dwarf* and *lbr* are not unwound.
+A default recording has only the nearest callers, and *datatype-prof record -g*
+has whole chains. perf's *--call-graph dwarf* and *lbr* are read too. The head
+says so if many chains end early, and why.
+
+A tail call hides the function that made it. In chains taken by frame pointers,
+as with *perf record -g*, a function that sets up no frame also hides its caller.
+A hidden function is put back, without a line, if the next call in the chain is a
+direct call to it.
 
 ## Callgrind
 

@@ -13,7 +13,7 @@ datatype-prof-record - sample a command, running tasks or the whole system
 Samples memory accesses into a perf.data file, which both *datatype-prof* and
 *perf*(1) read. Without *-e* it takes the machine's memory sampling (Intel PEBS,
 AMD IBS or Arm SPE), else cycles, else the cpu-clock timer, and says so if it
-had to fall back. The PEBS, IBS, SPE and cycles paths have never run on
+had to fall back. The PEBS, IBS, SPE, LBR and cycles paths have never run on
 hardware.
 
 _COMMAND_ is sampled with its threads and children until it exits. With *-a*,
@@ -69,9 +69,18 @@ its _/usr/lib/debug/.build-id_.
 	Sample only user space, or only the kernel. An event's own *u* or *k*
 	comes first.
 
-*-g*, *--call-chains*, *--call-graph fp*
-	Take call chains. They need frame pointers: build with
-	*-fno-omit-frame-pointer*.
+*-g*, *--call-chains*
+	Take whole call chains, and not only the nearest callers; see *CALLERS*.
+
+*--call-graph* _MODE_
+	How to find callers in user space. _SIZE_ is the bytes of stack to copy
+	for each sample, up to 65528.
+
+	*cfi*[,_SIZE_] is *-g*. *dwarf*[,_SIZE_] writes the copies themselves
+	(8192), as perf does, with any secrets that are on the stack. *fp*
+	follows frame pointers, which suits generated code but skips functions
+	that have none. *lbr* takes Intel's branch records. *none* takes no
+	callers.
 
 *--allocs*
 	Also keep each allocation and free; see *ALLOCATIONS*.
@@ -86,8 +95,9 @@ its _/usr/lib/debug/.build-id_.
 *-m*, *--mmap-pages* _SIZE_[,_AUX_]
 	Each CPU's buffer, and its trace buffer for SPE: a number of pages, or a
 	size that ends in B, K, M or G, up to 1G. It is rounded up to a power of
-	two. The defaults are 2M and 4M, and less with over 16 CPUs or little
-	lockable memory.
+	two. The first defaults to 2M, or as much as holds half a second of
+	stack copies, up to 32M; the second to 4M. Both are less with many CPUs
+	or little lockable memory.
 
 *-k*, *--clockid* *monotonic*|*monotonic_raw*
 	Take timestamps from this clock, to compare them with a program's own.
@@ -128,6 +138,19 @@ _SYSTEM_*:*_NAME_
 Modifiers follow a colon, or the last slash: *u* user, *k* kernel, *h*
 hypervisor, *p* to *ppp* precise, *P* as precise as can be, *G* guest, *H* host,
 *I* not when idle, *D* pinned, *e* exclusive.
+
+# CALLERS
+
+By default a sample has up to 12 callers in user space, and all in the kernel.
+They are unwound while recording, by call frame information, from a copy of the
+top 2048 bytes of the stack. That needs no frame pointers, and the copy is not
+written. *-g* copies 16384 bytes and keeps up to 512 callers.
+
+Page faults, tracepoints and watchpoints have callers only if asked, or with
+*-F*. *-g* copies 2048 bytes for them, so that none is lost.
+
+A chain ends where the next frame is not certain: at the end of the copy, or in
+code without call frame information, such as a JIT compiler's.
 
 # ALLOCATIONS
 

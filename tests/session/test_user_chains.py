@@ -75,6 +75,13 @@ def test_an_address_that_follows_no_call_is_no_caller(arch):
     assert frames.stacks() == ["leaf"]
 
 
+def test_a_chain_ends_where_gos_runtime_changes_stacks():
+    frames = Frames("x86_64", "-Dmiddle=runtime.systemstack.abi0")
+    output_of("objcopy", "--add-section", f".go.buildinfo={__file__}", frames.binary)
+    frames.stop_in_leaf(frames.at["leaf"], frames.at["after_leaf"], frames.at["after_middle"])
+    assert frames.stacks() == ["runtime.systemstack.abi0;leaf"]
+
+
 def test_a_late_stack_counts_only_if_it_still_has_the_call_to_the_function():
     frames = Frames("x86_64", precise=2)
     for slot in "after_leaf", "after_other":

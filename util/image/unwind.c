@@ -230,6 +230,14 @@ static bool is_calling(const struct stack_walk *walk, const struct unwind_code *
 	       walk->rule->callee == function_of(callee);
 }
 
+static enum unwind_end reason_to_stop(const struct stack_walk *walk)
+{
+	/* A goroutine's first function returns to a place that never called it. */
+	if (walk->rule && walk->rule->is_outermost)
+		return UNWIND_WHOLE;
+	return walk->has_run_out ? UNWIND_OUT_OF_ROOM : UNWIND_UNSURE;
+}
+
 static void add_stop(GArray *chain, u64 pc)
 {
 	g_array_append_vals(chain, (u64[]){ PERF_CONTEXT_USER, pc }, 2);
@@ -277,7 +285,7 @@ enum unwind_end unwind_stack(const struct unwind_options *options, const struct 
 		bool was_interrupted = walk.rule && walk.rule->is_signal_frame;
 
 		if (!step_to_caller(&walk))
-			return walk.has_run_out ? UNWIND_OUT_OF_ROOM : UNWIND_UNSURE;
+			return reason_to_stop(&walk);
 		if (!callers && needs_proof && !is_calling(&walk, &sampled))
 			return UNWIND_UNSURE;
 		if (callers == options->max_callers)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/sorted.h"
+#include "util/image/go_runtime.h"
 #include "util/image/internal.h"
 
 #define LONGEST_INSTRUCTION 15
@@ -24,6 +25,7 @@ struct unwind_table {
 	Elf *elf;
 	struct decoder *decoder;
 	GArray *code, *stubs; /* struct code_range */
+	GArray *go_assembly;  /* NULL for other languages */
 	Dwarf_CFI *eh_frame;
 	Elf_Data *index; /* .eh_frame_hdr, or NULL */
 	u64 index_address, entry;
@@ -75,6 +77,8 @@ static void read_sections(struct unwind_table *table)
 			table->index = elf_rawdata(section, NULL);
 			table->index_address = header.sh_addr;
 		}
+		if (g_str_equal(name, ".go.buildinfo") && !table->go_assembly)
+			table->go_assembly = go_runtime_assembly(table->elf);
 		table->has_unread_debug_frame |=
 			g_str_equal(name, ".debug_frame") || g_str_equal(name, ".zdebug_frame");
 	}
@@ -153,6 +157,7 @@ void unwind_table_destroy(struct unwind_table *table)
 		g_hash_table_unref(table->rules[i]);
 	dwarf_end(table->dwarf);
 	dwarf_cfi_end(table->eh_frame);
+	g_clear_pointer(&table->go_assembly, g_array_unref);
 	g_array_unref(table->stubs);
 	g_array_unref(table->code);
 	table->arch->decoder_destroy(table->decoder);
@@ -434,6 +439,15 @@ static bool is_in_stub(const struct unwind_table *table, u64 address)
 	return false;
 }
 
+static bool is_go_assembly(const struct unwind_table *table, u64 address)
+{
+	const struct symbol *symbol =
+		table->go_assembly ? last_up_to(table->go_assembly, struct symbol, address, address)
+				   : NULL;
+
+	return symbol && address - symbol->address < symbol->size;
+}
+
 static void describe_entry(const struct arch *arch, struct unwind_rule *rule)
 {
 	rule->cfa = register_place(arch->stack_pointer, arch->entry_stack_bytes);
@@ -464,6 +478,7 @@ static struct unwind_rule *make_rule(struct unwind_table *table, u64 address, bo
 	 */
 	else if (is_return && table->entry && address - table->entry < ENTRY_CODE_SIZE)
 		rule->is_outermost = true;
+	rule->is_outermost |= is_go_assembly(table, address - is_return);
 	free(frame);
 	if (is_return)
 		find_call_before(table, address, rule);

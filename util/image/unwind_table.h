@@ -35,7 +35,7 @@ struct unwind_rule {
 	bool follows_call;
 	u64 callee;
 
-	bool is_outermost;    /* the thread began in this function */
+	bool is_outermost;    /* the thread, or its use of this stack, began here */
 	bool is_signal_frame; /* the "caller" was interrupted, and made no call */
 	struct unwind_place cfa, return_address;
 	u8 saved_count;
