@@ -95,6 +95,7 @@ def test_a_signal_handler_leads_to_what_it_interrupted(program):
     assert re.fullmatch(r"leaf spin handler \S+ (\S+ )*interrupted go main", chain)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="arm64's vdso has no .eh_frame")
 def test_the_vdso(program):
     run("record", *TIMER, "--", program, "vdso")
     found = chains()

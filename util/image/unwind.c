@@ -268,7 +268,7 @@ enum unwind_end unwind_stack(const struct unwind_options *options, const struct 
 	if (stack->timing == STACK_AND_REGS_LATE && stack->interrupt_pc)
 		pc = stack->interrupt_pc;
 	add_stop(chain, pc);
-	for (u8 reg = 0; reg < REG_VECTOR; reg++) {
+	for (int reg = 0; reg < REG_VECTOR; reg++) {
 		if (sampled_register(stack, arch->perf_reg(reg), &walk.regs.values[reg]))
 			walk.regs.known |= BIT(reg);
 	}

@@ -258,7 +258,7 @@ u64 unwind_table_function(struct unwind_table *table, u64 address)
 	size_t low = 0, high = cursor_u32(&index);
 	u64 found = 0;
 
-	if (index.overrun || memcmp(head, usual, sizeof(usual)) ||
+	if (index.overrun || memcmp(head, usual, sizeof(usual)) != 0 ||
 	    high > cursor_left(&index) / entry_size)
 		return 0;
 	while (low < high) {
@@ -384,7 +384,7 @@ static void add_saved_registers(struct unwind_table *table, Dwarf_Frame *frame,
 {
 	const struct arch *arch = table->arch;
 
-	for (u8 reg = 0; reg < REG_VECTOR; reg++) {
+	for (int reg = 0; reg < REG_VECTOR; reg++) {
 		struct unwind_place *place = &rule->saved[rule->saved_count];
 
 		if (reg == arch->stack_pointer || arch->perf_reg(reg) < 0 ||

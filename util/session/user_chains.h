@@ -11,6 +11,7 @@ struct user_chains;
 struct user_chains *user_chains_create(const struct profile_info *info, struct machine *machine);
 void user_chains_destroy(struct user_chains *chains);
 
-/* @sample, which has a user_stack, with a chain in place of that. It lasts until the next call. */
+/* @recorded, which has a user_stack, with a chain in place of that. It lasts until the next call.
+ */
 const struct profile_sample *user_chains_complete(struct user_chains *chains,
-						  const struct profile_sample *sample);
+						  const struct profile_sample *recorded);
