@@ -60,6 +60,8 @@ struct special_symbol {
 	u8 reg;
 };
 
+typedef void reference_visitor(u64 from, u64 to, bool is_branch, void *context);
+
 /* Decoding state. One thread uses it at a time. */
 struct decoder;
 
@@ -103,6 +105,12 @@ struct arch {
 		      struct insn *insn);
 	/* Describe the same instruction byte by byte, given what lower() made of it. */
 	void (*lower_lanes)(const u8 *code, const struct insn *insn, struct lane_insn *lanes);
+	/*
+	 * Give @found each place in @code that may call, jump to or take the address of other code.
+	 * It misses none, but does not decode, so some are false. Constants count if @is_fixed.
+	 */
+	void (*scan_references)(const u8 *code, size_t size, u64 address, bool is_fixed,
+				reference_visitor *found, void *context);
 	/* The instruction as text for people. The caller frees it. */
 	char *(*format)(struct decoder *decoder, const u8 *code, size_t size, u64 address);
 

@@ -29,6 +29,10 @@ static GOptionEntry *recording_options(struct session_options *options)
 		  "Only samples in these functions", "NAME,..." },
 		{ "dsos", 'd', 0, G_OPTION_ARG_FILENAME, &filter->dsos,
 		  "Only samples in these programs, libraries or modules", "NAME,..." },
+		{ "owner", 0, 0, G_OPTION_ARG_FILENAME, &filter->owners,
+		  "Only samples in or behind these members or variables", "NAME,..." },
+		{ "path", 0, 0, G_OPTION_ARG_FILENAME, &filter->paths,
+		  "Only samples whose path has one of these in it", "TEXT,..." },
 		{ "comms", 'c', 0, G_OPTION_ARG_FILENAME, &filter->comms,
 		  "Only threads with these names", "NAME,..." },
 		{ "pid", 0, 0, G_OPTION_ARG_FILENAME, &filter->pids, "Only these processes",
@@ -159,6 +163,8 @@ void reader_deinit(struct reader *reader)
 	g_free(filter->symbols);
 	g_free(filter->dsos);
 	g_free(filter->comms);
+	g_free(filter->owners);
+	g_free(filter->paths);
 	g_free(filter->pids);
 	g_free(filter->tids);
 	g_free(filter->cpus);

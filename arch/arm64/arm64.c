@@ -78,6 +78,7 @@ const struct arch arch_arm64 = {
 	.decoder_destroy = decoder_destroy,
 	.lower = arm64_lower,
 	.lower_lanes = arm64_lower_lanes,
+	.scan_references = arm64_scan_references,
 	.format = format,
 	.place_result = arm64_place_result,
 	.place_argument = arm64_place_argument,

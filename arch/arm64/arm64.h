@@ -26,3 +26,5 @@ void arm64_place_argument(struct abi_cursor *cursor, const struct abi_value *val
 			  struct abi_place *place);
 
 bool arm64_is_page_array(u64 constant);
+void arm64_scan_references(const u8 *code, size_t size, u64 address, bool is_fixed,
+			   reference_visitor *found, void *context);

@@ -121,6 +121,7 @@ const struct arch arch_x86 = {
 	.decoder_destroy = decoder_destroy,
 	.lower = x86_lower,
 	.lower_lanes = x86_lower_lanes,
+	.scan_references = x86_scan_references,
 	.format = format,
 	.place_result = x86_place_result,
 	.place_argument = x86_place_argument,

@@ -39,3 +39,5 @@ void x86_place_argument(struct abi_cursor *cursor, const struct abi_value *value
 struct special_symbol x86_special_symbol(const char *name);
 bool x86_is_page_array(u64 constant);
 bool x86_is_canary(enum segment segment, s64 offset);
+void x86_scan_references(const u8 *code, size_t size, u64 address, bool is_fixed,
+			 reference_visitor *found, void *context);

@@ -28,6 +28,7 @@ const char *evidence_name(enum evidence via)
 		[VIA_FRAME] = "stack frame",
 		[VIA_LATER_USE] = "use",
 		[VIA_CONTAINER] = "container",
+		[VIA_CALLER] = "caller",
 		[VIA_HEAP_ADDRESS] = "heap address",
 		[VIA_GLOBAL_ADDRESS] = "global address",
 	};

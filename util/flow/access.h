@@ -30,6 +30,7 @@ enum evidence {
 	VIA_FRAME,
 	VIA_LATER_USE,
 	VIA_CONTAINER,
+	VIA_CALLER,	  /* what the caller passed */
 	VIA_HEAP_ADDRESS, /* these two come from a sample's data address, not from the engine */
 	VIA_GLOBAL_ADDRESS,
 	VIA_COUNT,

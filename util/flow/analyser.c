@@ -198,6 +198,19 @@ static void make_explanation(struct inference *inference, const struct signature
 	*(struct explanation **)context = inference->explanation;
 }
 
+static void make_function_with_paths(struct inference *inference, const struct signature *signature,
+				     void *context)
+{
+	struct function **function = context;
+
+	make_function(inference, signature, function);
+	resolve_paths(inference, *function);
+	/* rustc merges functions with the same code, and keeps no symbol for the one it drops. */
+	(*function)->may_be_merged =
+		inference->code->info->folding ||
+		(signature->prototype && signature->prototype->language == LANGUAGE_RUST);
+}
+
 struct coroutine {
 	const struct symbol *body;
 	GArray *saved_pointers;
@@ -226,11 +239,12 @@ static void analyse_selected(struct analyser *analyser, inference_user *use, voi
 	analyse(analyser, saved_pointers, use, context);
 }
 
-struct function *analyser_run(struct analyser *analyser)
+struct function *analyser_run(struct analyser *analyser, bool wants_paths)
 {
 	struct function *function = NULL;
 
-	analyse_selected(analyser, make_function, &function);
+	analyse_selected(analyser, wants_paths ? make_function_with_paths : make_function,
+			 &function);
 	return function;
 }
 

@@ -18,6 +18,6 @@ struct debug_info *analyser_debug_info(struct analyser *analyser, struct image *
 /* Find the function that @symbol is, or is a part of, and give its entry. */
 u64 analyser_select(struct analyser *analyser, struct image *image, const struct symbol *symbol);
 /* Analyse the function last selected. NULL if it is too large. */
-struct function *analyser_run(struct analyser *analyser);
+struct function *analyser_run(struct analyser *analyser, bool wants_paths);
 /* The same, but give the reasons instead of the answers. */
 struct explanation *analyser_explain(struct analyser *analyser);

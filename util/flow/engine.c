@@ -147,13 +147,14 @@ static void run_task(struct work *work, struct analyser *analyser, struct task *
 	u64 entry = analyser_select(analyser, task->image, task->symbol);
 
 	if (!work->visit) {
-		task->function = analyser_run(analyser);
+		task->function = analyser_run(analyser, true);
 		if (task->function)
 			task->function->symbol = task->symbol;
 		return;
 	}
 	/* A cold part, or a label inside a function, is visited with its entry. */
-	struct function *function = entry == task->symbol->address ? analyser_run(analyser) : NULL;
+	struct function *function =
+		entry == task->symbol->address ? analyser_run(analyser, false) : NULL;
 
 	if (!function)
 		return;

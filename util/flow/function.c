@@ -8,6 +8,7 @@ void function_destroy(struct function *function)
 	g_free(function->instructions);
 	g_free(function->accesses);
 	g_free(function->ways);
+	function_paths_destroy(function->paths);
 	g_free(function);
 }
 
@@ -38,4 +39,12 @@ const struct instruction *function_instruction_before(const struct function *fun
 	const struct instruction *found = last_starting_by(function, address - 1);
 
 	return found && found->address + found->length == address ? found : NULL;
+}
+
+struct path function_access_path(const struct function *function,
+				 const struct instruction *instruction)
+{
+	if (!instruction->access->operand.direction)
+		return (struct path){ LINK_UNKNOWN };
+	return function->paths->paths[instruction->access - function->accesses];
 }

@@ -4,7 +4,7 @@
 
 #include "arch/arch.h"
 #include "util/flow/access.h"
-#include "util/image/image.h"
+#include "util/flow/path.h"
 
 /* What an imprecise sample that lands on an instruction was waiting for. */
 enum skid {
@@ -58,6 +58,8 @@ struct function {
 	u32 count;
 	struct access *accesses; /* what the instructions point into */
 	struct way_in *ways;
+	struct function_paths *paths; /* NULL in a sweep */
+	bool may_be_merged; /* with a function of other types, so that its callers know better */
 };
 
 void function_destroy(struct function *function);
@@ -66,3 +68,7 @@ void function_destroy(struct function *function);
 const struct instruction *function_instruction_at(const struct function *function, u64 address);
 /* The instruction that ends at @address, such as the call before a return address, or NULL. */
 const struct instruction *function_instruction_before(const struct function *function, u64 address);
+
+/* The path of the address that @instruction accesses. */
+struct path function_access_path(const struct function *function,
+				 const struct instruction *instruction);

@@ -105,6 +105,7 @@ static void describe_typed(struct inference *inference, u32 at, const struct can
 		access->span.bits = bits_used(inference->ssa, at);
 	if (chosen->match.is_in_union)
 		access->span.pointee = transferred_pointee(inference, at);
+	span_enter_payload(&access->span);
 }
 
 static enum reason reason_without_types(const struct code *code)

@@ -17,5 +17,8 @@ void resolve_control_blocks(struct inference *inference, struct function *functi
 void resolve_results(struct inference *inference, const struct signature *signature,
 		     struct function *function);
 
+/* path_builder.c: where the pointers of its accesses, calls and returns came from. */
+void resolve_paths(struct inference *inference, struct function *function);
+
 /* skid.c: what an imprecise sample at each of them was waiting for. */
 void resolve_skid(const struct cfg *cfg, struct function *function);

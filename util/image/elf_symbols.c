@@ -5,7 +5,7 @@
 #include "util/image/symbol_table.h"
 
 static void add_symbol(struct symbol_table *table, const struct elf_file *file, const char *name,
-		       const GElf_Sym *from)
+		       const GElf_Sym *from, bool is_dynamic)
 {
 	const struct elf_section *section = elf_file_section_at_index(file, from->st_shndx);
 	int type = GELF_ST_TYPE(from->st_info);
@@ -23,6 +23,7 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file, 
 		.size = from->st_size,
 		.kind = is_code ? SYMBOL_FUNCTION : SYMBOL_OBJECT,
 		.is_local = GELF_ST_BIND(from->st_info) == STB_LOCAL,
+		.is_dynamic = is_dynamic,
 		.is_indirect = type == STT_GNU_IFUNC,
 	};
 
@@ -61,7 +62,7 @@ static void add_first_table(struct symbol_table *table, const struct elf_file *f
 		for (int index = 1; gelf_getsym(data, index, &symbol); index++)
 			add_symbol(table, file,
 				   elf_file_string(file, section->header.sh_link, symbol.st_name),
-				   &symbol);
+				   &symbol, type == SHT_DYNSYM);
 		return;
 	}
 }

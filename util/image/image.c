@@ -205,6 +205,14 @@ const struct section *image_section_at(struct image *image, u64 address)
 	return entry ? &entry->section : NULL;
 }
 
+const struct section *image_section(struct image *image, size_t index)
+{
+	image_load_files(image);
+	return index < image->sections->len
+		       ? &g_array_index(image->sections, struct image_section, index).section
+		       : NULL;
+}
+
 bool image_is_code(struct image *image, u64 address)
 {
 	const struct section *section = image_section_at(image, address);
@@ -376,6 +384,11 @@ const struct symbol *image_thread_local_at(struct image *image, u64 offset)
 const char **image_names_at(struct image *image, u64 address, size_t *count)
 {
 	return symbol_table_names_at(symbols_of(image), address, count);
+}
+
+bool image_exports(struct image *image, u64 address)
+{
+	return symbol_table_exports(symbols_of(image), address);
 }
 
 bool image_shares_name(struct image *image, const struct symbol *symbol)

@@ -41,6 +41,7 @@ struct symbol {
 	u64 address, size;
 	enum symbol_kind kind;
 	bool is_local;
+	bool is_dynamic; /* it is from the dynamic linker's table */
 	/*
 	 * STT_GNU_IFUNC: this code only picks the function that calls of the name reach, such as
 	 * the memcpy for this CPU. It is also set on a stub that leads to such a function of its
@@ -78,6 +79,8 @@ const struct symbol *image_symbol_named(struct image *image, const char *name);
 const struct symbol *image_thread_local_at(struct image *image, u64 offset);
 /* A new array of the names of all that starts at @address. The caller frees only the array. */
 const char **image_names_at(struct image *image, u64 address, size_t *count);
+/* Whether other images can link to what is at @address. */
+bool image_exports(struct image *image, u64 address);
 /* Whether a symbol at another address has the same name, as static ones may. */
 bool image_shares_name(struct image *image, const struct symbol *symbol);
 /* All of them, by address, one for each address. */
@@ -92,6 +95,8 @@ struct section {
 	bool is_code, is_writable;
 };
 
+/* The @index-th of the sections that take memory at run time, by address; NULL past the last. */
+const struct section *image_section(struct image *image, size_t index);
 /* Sections that take memory at run time, or NULL. Thread-local ones are found by name only. */
 const struct section *image_section_named(struct image *image, const char *name);
 const struct section *image_section_at(struct image *image, u64 address);

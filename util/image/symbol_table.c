@@ -309,6 +309,18 @@ const char **symbol_table_names_at(const struct symbol_table *table, u64 address
 	return (const char **)g_ptr_array_free(names, FALSE);
 }
 
+bool symbol_table_exports(const struct symbol_table *table, u64 address)
+{
+	const struct entry *entries = (const struct entry *)table->entries->data;
+	size_t rank = sorted_rank(table->entries, offsetof(struct entry, symbol.address), address);
+
+	while (rank-- && entries[rank].symbol.address == address) {
+		if (entries[rank].symbol.is_dynamic)
+			return true;
+	}
+	return false;
+}
+
 bool symbol_table_is_shared(const struct symbol_table *table, const struct symbol *symbol)
 {
 	const struct entry *entries = (const struct entry *)table->entries->data;

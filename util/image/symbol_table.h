@@ -35,5 +35,6 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, u64 addre
 const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset);
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 const char **symbol_table_names_at(const struct symbol_table *table, u64 address, size_t *count);
+bool symbol_table_exports(const struct symbol_table *table, u64 address);
 bool symbol_table_is_shared(const struct symbol_table *table, const struct symbol *symbol);
 const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count);

@@ -81,6 +81,16 @@ static struct key_value key_variable(struct session *session, const struct hit *
 	return text(hit->global ?: session_variable(session, hit->target));
 }
 
+static struct key_value key_owner(struct session *session, const struct hit *hit)
+{
+	return text(hit->target->owner.name ?: session_intern(session, ""));
+}
+
+static struct key_value key_path(struct session *session, const struct hit *hit)
+{
+	return text(hit->target->path ?: session_intern(session, ""));
+}
+
 static struct key_value key_op(struct session *session, const struct hit *hit)
 {
 	return text(access_op_name(site_op(hit->site)));
@@ -192,6 +202,8 @@ static struct key_value key_alloc(struct session *session, const struct hit *hit
 }
 
 static const struct sort_key all_keys[] = {
+	{ "owner", KEY_TEXT, HIT_OWNER, key_owner },
+	{ "path", KEY_TEXT, HIT_PATH, key_path },
 	{ "type", KEY_TYPE, 0, key_type },
 	{ "member", KEY_TEXT, 0, key_member },
 	{ "offset", KEY_NUMBER, 0, key_offset },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/session/delivery.h"
 
+#include "util/session/attribution.h"
 #include "util/session/by_address.h"
 #include "util/session/sites.h"
 
@@ -147,8 +148,18 @@ static void deliver_sample(struct delivery *delivery, const struct held_event *h
 	hit->data_address = sample->data_address;
 	hit->is_address_inferred = false;
 	hit->sample = sample;
+
+	struct target *by_code = hit->site->is_attributed
+					 ? hit->target
+					 : attribute_hit(session->attributions, hit,
+							 &delivery->info->events[sample->event]);
+
 	if (hit->site->depends_on_addresses || session->needs_addresses)
 		examine_address(delivery, hit);
+	if (hit->target == &hit->site->target)
+		hit->target = by_code;
+	else
+		hit->target = attribute_address(session->attributions, hit->target, by_code);
 	push(delivery, hit);
 }
 
@@ -170,8 +181,11 @@ static void deliver_cost(struct delivery *delivery, const struct held_event *hel
 			.place = &cost->place,
 		};
 
-		if (hit.amounts.samples)
-			push(delivery, &hit);
+		if (!hit.amounts.samples)
+			continue;
+		if (!hit.site->is_attributed)
+			hit.target = attribute_hit(delivery->session->attributions, &hit, NULL);
+		push(delivery, &hit);
 	}
 }
 

@@ -167,6 +167,8 @@ bool filter_init(struct filter *filter, const struct filter_options *options, GE
 		.symbols = split_names(options->symbols),
 		.dsos = split_names(options->dsos),
 		.comms = split_names(options->comms),
+		.owners = split_names(options->owners),
+		.paths = split_names(options->paths),
 	};
 	return parse_numbers(&filter->pids, "--pid", options->pids, error) &&
 	       parse_numbers(&filter->tids, "--tid", options->tids, error) &&
@@ -180,6 +182,8 @@ void filter_deinit(struct filter *filter)
 	g_strfreev(filter->symbols);
 	g_strfreev(filter->dsos);
 	g_strfreev(filter->comms);
+	g_strfreev(filter->owners);
+	g_strfreev(filter->paths);
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
 	g_clear_pointer(&filter->cpus, g_array_unref);
@@ -220,4 +224,22 @@ bool filter_accepts_thread(const struct filter *filter, u32 pid, u32 tid, const 
 bool filter_accepts_moment(const struct filter *filter, u32 cpu, u64 time)
 {
 	return ranges_accept(filter->cpus, cpu) && ranges_accept(filter->times, time);
+}
+
+bool owner_name_is(const char *owner, const char *name)
+{
+	const char *rest = g_str_has_prefix(owner, name) ? owner + strlen(name) : NULL;
+
+	return rest && (!*rest || g_str_equal(rest, "[]"));
+}
+
+bool filter_accepts_owner(const struct filter *filter, const char *owner, const char *path)
+{
+	bool has_owner = !filter->owners, has_path = !filter->paths;
+
+	for (char **name = filter->owners; !has_owner && *name; name++)
+		has_owner = owner_name_is(owner, *name);
+	for (char **part = filter->paths; !has_path && *part; part++)
+		has_path = strstr(path, *part);
+	return has_owner && has_path;
 }

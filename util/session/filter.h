@@ -7,12 +7,14 @@
 /* As the user wrote them, with perf's syntax. NULL lets everything pass. */
 struct filter_options {
 	char *data_types, *symbols, *dsos, *comms; /* names, between commas */
-	char *pids, *tids, *cpus;		   /* numbers and ranges: "0-3,8" */
+	char *owners, *paths;
+	char *pids, *tids, *cpus; /* numbers and ranges: "0-3,8" */
 	char *time; /* "START,STOP" in seconds, "10%-30%" or "10%/2"; several between spaces */
 };
 
 struct filter {
 	char **data_types, **symbols, **dsos, **comms;
+	char **owners, **paths;
 	GArray *pids, *tids, *cpus, *times;
 	GArray *time_shares; /* percentages, which filter_set_duration() turns into @times */
 };
@@ -25,5 +27,9 @@ void filter_deinit(struct filter *filter);
 void filter_set_duration(struct filter *filter, u64 first, u64 last);
 
 bool filter_accepts_name(char **names, const char *name);
+/* An owner is named with its brackets or without, and a path by any part of it. */
+bool filter_accepts_owner(const struct filter *filter, const char *owner, const char *path);
+/* Whether the user's @name means @owner. */
+bool owner_name_is(const char *owner, const char *name);
 bool filter_accepts_thread(const struct filter *filter, u32 pid, u32 tid, const char *comm);
 bool filter_accepts_moment(const struct filter *filter, u32 cpu, u64 time);

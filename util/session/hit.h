@@ -18,11 +18,14 @@ enum hit_field {
 	HIT_ORIGIN = 1 << 5,
 	HIT_GLOBAL = 1 << 6,
 	HIT_ALLOCATION = 1 << 7,
+	/* These two are in @target. */
+	HIT_OWNER = 1 << 8,
+	HIT_PATH = 1 << 9,
 };
 
 struct hit {
 	struct site *site;
-	struct target *target; /* the site's, unless the data address says otherwise */
+	struct target *target; /* the site's, unless its callers or the data address say more */
 	u64 bias;	       /* the run-time address of the code minus the image's */
 	u64 data_source;
 	const struct alloc_site *origin; /* where the object at the data address was allocated */

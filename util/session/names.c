@@ -157,3 +157,8 @@ const char *session_frame_name(struct session *session, struct code_address fram
 		return session_printf(session, "%s %s", function, session_line_name(session, line));
 	return session_printf(session, "%s +%#" PRIx64, function, frame.address - symbol->address);
 }
+
+const char *target_owner(const struct target *target)
+{
+	return target->owner.name && *target->owner.name ? target->owner.name : "";
+}

@@ -3,6 +3,7 @@
 
 #include "util/base/error.h"
 #include "util/kernel/kernel.h"
+#include "util/session/attribution.h"
 #include "util/session/by_address.h"
 #include "util/session/kept_builds.h"
 #include "util/session/pass.h"
@@ -69,6 +70,7 @@ struct session *session_open(const struct session_options *options, GError **err
 	resolver_init(&session->resolver, options->jobs, options->no_skid);
 	session->allocs = alloc_catalog_create(&(struct alloc_resolver){
 		session->resolver.engine, session->resolver.types, name_frame, session });
+	session->attributions = attributions_create(session);
 	if (!filter_init(&session->filter, &options->filter, error) ||
 	    !open_inputs(session, session_input_paths(options), error))
 		return NULL;
@@ -79,6 +81,8 @@ struct session *session_open(const struct session_options *options, GError **err
 		session->only_types = g_hash_table_new(NULL, NULL);
 		session->sampled_types = sampled_types_create(session);
 	}
+	session->needs =
+		(session->filter.owners ? HIT_OWNER : 0) | (session->filter.paths ? HIT_PATH : 0);
 	metrics_prepare(&session->metrics);
 	recall_builds(session);
 	return g_steal_pointer(&session);
@@ -92,6 +96,7 @@ void session_destroy(struct session *session)
 	g_clear_pointer(&session->sampled_types, sampled_types_destroy);
 	g_array_unref(session->consumers);
 	tallies_destroy(session->tallies);
+	attributions_destroy(session->attributions);
 	g_hash_table_unref(session->address_targets);
 	alloc_catalog_destroy(session->allocs);
 	g_hash_table_unref(session->sites);
@@ -139,6 +144,8 @@ static const struct consumer *consumer_at(const struct session *session, guint i
 
 static bool accepts_target(const struct session *session, const struct target *target)
 {
+	if (!filter_accepts_owner(&session->filter, target_owner(target), target->path ?: ""))
+		return false;
 	if (!session->only_types)
 		return true;
 	if (target->type)
@@ -151,6 +158,9 @@ static bool admit(struct session *session, struct hit *hit)
 {
 	u8 op = metrics_event(&session->metrics, hit->event)->op;
 
+	/* A binary may be refused after some of its samples were given other targets. */
+	if (hit->site->target.access->reason == REASON_WRONG_BUILD)
+		hit->target = &hit->site->target;
 	if (op)
 		hit->target = site_second_target(hit->site, &session->resolver, op) ?: hit->target;
 	return accepts_target(session, hit->target);

@@ -50,6 +50,7 @@ struct session {
 	GHashTable *symbols;		     /* the set of those that have a site */
 	size_t new_functions;		     /* of those, how many wait to be analysed */
 	struct build_check *builds;
+	struct attributions *attributions;
 	GHashTable *address_targets; /* the set of targets that only a data address gave */
 	struct sampled_types *sampled_types;
 	bool has_new_types;
@@ -119,6 +120,9 @@ const char *session_member(struct session *session, struct target *target);
 /* The variable that is or points to the object, or "". */
 const char *session_variable(struct session *session, struct target *target);
 
+/* The name of the owner, or "". Not interned, but equal names that are not empty are one pointer.
+ */
+const char *target_owner(const struct target *target);
 /* "struct node" or an outcome such as "(unknown)". It is not interned. */
 const char *target_type_name(const struct target *target);
 /* The image's name, or "[unknown]". It is not interned. */

@@ -2,7 +2,7 @@
 /* A place where samples land, and the access that they are charged to. */
 #pragma once
 
-#include "util/flow/engine.h"
+#include "util/owner/owner.h"
 #include "util/profile/profile.h"
 #include "util/types/type_table.h"
 
@@ -25,8 +25,11 @@ enum access_op {
 
 /* What was touched. Ask the session for its names. */
 struct target {
-	const struct access *access;   /* never NULL; says why if there is no type */
-	struct type *type;	       /* interned, so compare pointers; NULL unless typed */
+	const struct access *access; /* never NULL; says why if there is no type */
+	struct type *type;	     /* interned, so compare pointers; NULL unless typed */
+	struct owner
+		owner; /* with HIT_OWNER; its record is interned. Read its name by target_owner() */
+	const char *path;	       /* with HIT_PATH; or NULL */
 	const char *member, *variable; /* the session's caches */
 };
 
@@ -45,6 +48,7 @@ struct site {
 	bool is_excluded : 1;	/* by --dsos or --symbols, and so never analysed */
 	/* Its samples' data addresses may give them other targets. The session sets it. */
 	bool depends_on_addresses : 1;
+	bool is_attributed : 1; /* @target is final, whoever the callers are */
 
 	/* The rest is set by site_locate() and site_resolve(). */
 	u8 no_function;			 /* enum reason: why @function is NULL */

@@ -17,7 +17,7 @@ static void put_right(struct terminal *terminal, int y, unsigned int look, const
 }
 
 /* As many of the last titles as fit. */
-static char *path_text(const GPtrArray *screens, int width)
+static char *trail_text(const GPtrArray *screens, int width)
 {
 	GString *path = g_string_new(NULL);
 
@@ -61,7 +61,7 @@ static void draw_title(const struct frame *frame)
 	const struct screen *screen = frame_screen(frame);
 	g_autofree char *state = state_text(screen);
 	g_autofree char *path =
-		path_text(frame->screens, terminal_width(frame->terminal) - text_width(state) - 1);
+		trail_text(frame->screens, terminal_width(frame->terminal) - text_width(state) - 1);
 
 	terminal_fill(frame->terminal, 0, 0, LOOK_REVERSED);
 	put_right(frame->terminal, 0, LOOK_REVERSED, state);

@@ -30,6 +30,7 @@ struct variable {
 	struct type *type;
 	u32 scope;
 	bool is_parameter;
+	struct declaration declaration;
 };
 
 enum location_base {

@@ -68,6 +68,7 @@ static void add_variable(struct describing *describing, struct die *die, u32 sco
 		.type = dwarf_type_of(describing->info, die),
 		.scope = scope,
 		.is_parameter = die_tag(die) == DW_TAG_formal_parameter,
+		.declaration = { &describing->info->source, { (void *)die->addr, die->unit } },
 	};
 
 	dwarf_append_locations(die, function->variables->len, describing->frame_base,

@@ -2,6 +2,8 @@
 /* Debug info from DWARF: the handle, and the look-ups of types. */
 #include "util/types/dwarf_info.h"
 
+#include "util/types/authorship.h"
+
 static bool find_cfa(struct debug_info *debug, u64 address, u64 *reg, s64 *offset)
 {
 	return dwarf_file_cfa(dwarf_info_of(debug, debug)->file, address, reg, offset);
@@ -172,5 +174,7 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 	};
 	die_reader_init(&info->reader);
 	type_source_init(&info->source, &dwarf_type_ops);
+	info->source.is_runtime = image_is_runtime(image);
+	info->source.is_all_own = image_kind(image) != IMAGE_USER;
 	return &info->debug;
 }

@@ -96,6 +96,11 @@ const char *die_linkage_name(struct die *die);
 /* dwarf_scope.c: append "a::b::" for the namespaces and classes around @die. */
 void dwarf_append_scope(struct dwarf_info *info, struct die *die, GString *name);
 
+/* dwarf_source.c */
+/* The file that @die itself names, or NULL. */
+const char *die_file(struct die *die);
+const char *dwarf_source_file(struct type_source *source, void *const origin[2]);
+
 /* dwarf_names.c */
 enum name_kind {
 	NAME_RECORD,  /* without scope; of the many copies from one header, only a few */

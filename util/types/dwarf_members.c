@@ -137,12 +137,56 @@ static bool makes_nontrivial(struct dwarf_info *info, struct type *record, struc
 	       type_pointee(parameters[1].type) == record;
 }
 
+/* Whether @type holds nothing but one buffer of @size bytes, and what aligns it. */
+static bool is_only_bytes(struct type *type, u64 size)
+{
+	size_t count;
+	bool has_buffer = false;
+
+	type = type_strip(type);
+	if (type->kind == TYPE_ARRAY)
+		return type->size == size && type_element(type)->size == 1 &&
+		       !type_is_record(type_element(type));
+	if (!type_is_record(type) || type->size != size)
+		return false;
+	const struct member *members = type_members(type, &count);
+
+	for (size_t i = 0; i < count; i++)
+		has_buffer |= is_only_bytes(members[i].type, size);
+	return has_buffer;
+}
+
+/*
+ * A container builds its element in a buffer, so that it can choose when:
+ *
+ *	template <class T> struct slot { alignas(T) unsigned char bytes[sizeof(T)]; };
+ *
+ * The bytes of such a template are given its argument's type.
+ */
+static void reveal_payload(struct dwarf_info *info, struct type *record, struct die *argument,
+			   GArray *members)
+{
+	struct member *storage =
+		members->len ? &g_array_index(members, struct member, members->len - 1) : NULL;
+
+	if (!storage || storage->offset || storage->is_base ||
+	    !is_only_bytes(storage->type, record->size))
+		return;
+	struct type *payload = dwarf_type_of(info, argument);
+
+	/* An array of one byte is no storage for a char. */
+	if (record->size < 2 || type_size(payload) != record->size ||
+	    is_only_bytes(payload, record->size))
+		return;
+	*storage = (struct member){ .name = storage->name, .type = payload, .is_payload = true };
+}
+
 static void load_record(struct dwarf_info *info, struct type *record, struct die *die,
 			GArray *members)
 {
 	u64 convention = die_number(die, DW_AT_calling_convention, 0);
 	const u8 *first_typedef = g_hash_table_lookup(dwarf_unit(info, die)->typedefs, die->addr);
-	struct die alias;
+	struct die alias, argument = { 0 };
 
 	if (first_typedef && die_at(die->unit, first_typedef, &alias))
 		record->typedef_name = die_name(&alias);
@@ -152,6 +196,9 @@ static void load_record(struct dwarf_info *info, struct type *record, struct die
 		case DW_TAG_member:
 		case DW_TAG_inheritance:
 			append_member(info, record, &child, members);
+			break;
+		case DW_TAG_template_type_parameter:
+			argument = argument.addr ? argument : child;
 			break;
 		case DW_TAG_variant_part:
 			append_variant_part(info, record, &child, members);
@@ -163,6 +210,8 @@ static void load_record(struct dwarf_info *info, struct type *record, struct die
 			break;
 		}
 	}
+	if (argument.addr && record->language == LANGUAGE_CXX)
+		reveal_payload(info, record, &argument, members);
 }
 
 static bool append_parameter(struct dwarf_info *info, struct die *die, GArray *members)

@@ -213,19 +213,13 @@ static void load_enumerators(struct type *type, GArray *enumerators)
 
 static bool find_location(struct type *type, const char **file, int *line)
 {
-	Dwarf_Files *files;
 	struct die die;
-	size_t count;
 
 	if (!dwarf_type_die(type, &die))
 		return false;
-	Dwarf_Die same = die_to_libdw(&die), unit;
+	Dwarf_Die same = die_to_libdw(&die);
 
-	/* Not dwarf_decl_file(): up to libdw 0.188 it takes DWARF 5's file 0 for none. */
-	if (dwarf_decl_line(&same, line) || !dwarf_diecu(&same, &unit, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, &count))
-		return false;
-	*file = dwarf_filesrc(files, die_number(&die, DW_AT_decl_file, -1), NULL, NULL);
+	*file = dwarf_decl_line(&same, line) ? NULL : die_file(&die);
 	return *file;
 }
 
@@ -237,5 +231,6 @@ const struct type_source_ops dwarf_type_ops = {
 	.virtual_method = virtual_method,
 	.convention = dwarf_type_convention,
 	.enumerators = load_enumerators,
+	.source_file = dwarf_source_file,
 	.location = find_location,
 };

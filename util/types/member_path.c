@@ -433,6 +433,25 @@ void span_match(const struct type_span *span, struct span_match *match)
 	walk_span(span, match_leaf, match);
 }
 
+void span_enter_payload(struct type_span *span)
+{
+	if (span->type->language != LANGUAGE_CXX || !type_is_record(span->type) ||
+	    span_is_choice(span))
+		return;
+	g_autoptr(GArray) paths = span_members(span);
+	const struct member_path *path = (struct member_path *)paths->data;
+
+	for (u32 i = paths->len ? path->depth : 0; i--;) {
+		struct type *payload = type_element(path->steps[i].member->type);
+
+		if (!path->steps[i].member->is_payload || !payload->size)
+			continue;
+		span->type = payload;
+		span->offset = path->steps[i].offset % payload->size;
+		return;
+	}
+}
+
 bool span_in_object(struct type *type, u64 offset, u32 width, struct type_span *span)
 {
 	struct type *element = type_element(type);

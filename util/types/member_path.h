@@ -66,6 +66,9 @@ char *member_path_name(const struct member_path *path);
  */
 char *span_member_name(const struct type_span *span);
 
+/* If @span lies in the payload of some raw storage, make it one of the payload alone. */
+void span_enter_payload(struct type_span *span);
+
 /* Fill @span for the bytes at @offset in an object of any @type, an array too. */
 bool span_in_object(struct type *type, u64 offset, u32 width, struct type_span *span);
 

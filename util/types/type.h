@@ -44,8 +44,9 @@ struct member {
 	u16 bit_size;	   /* 0 unless it is a bit-field */
 	u8 bit_offset;	   /* 0 to 7, from the lowest bit of the byte at @offset */
 	bool is_base : 1;
-	bool is_vptr : 1; /* named "_vptr" */
-	bool is_tag : 1;  /* of a Rust enum: it says which variant is there */
+	bool is_vptr : 1;    /* named "_vptr" */
+	bool is_payload : 1; /* it stands for a buffer of bytes that is raw storage for its type */
+	bool is_tag : 1;     /* of a Rust enum: it says which variant is there */
 };
 
 /* A base class whose place is read from the vtable. It is not among the members. */
@@ -55,6 +56,12 @@ struct virtual_base {
 };
 
 struct type_source;
+
+/* Where the debug info declares a variable. Zeroes if it does not say. */
+struct declaration {
+	struct type_source *source;
+	void *origin[2];
+};
 
 struct type {
 	/* Without keyword or scope; NULL if it has none. People get type_name(). */
@@ -69,6 +76,7 @@ struct type {
 	bool is_signed : 1;
 	bool is_reference : 1, is_rvalue_reference : 1;
 	bool is_vector : 1, is_complex : 1;
+	u8 author : 2;	      /* for authorship.c */
 	bool is_variadic : 1; /* or declared without a prototype */
 	bool is_noreturn : 1;
 	/* These two are set when the members load. */

@@ -16,6 +16,8 @@ struct type_source_ops {
 	struct type *(*virtual_method)(struct type *type, u64 slot);
 	u8 (*convention)(struct type *type); /* enum convention */
 	void (*enumerators)(struct type *type, GArray *enumerators);
+	/* The file that declares a type or a variable or, failing that, the code of its crate. */
+	const char *(*source_file)(struct type_source *source, void *const origin[2]);
 	bool (*location)(struct type *type, const char **file, int *line);
 };
 
@@ -23,6 +25,8 @@ struct type_source {
 	const struct type_source_ops *ops;
 	struct obstack arena; /* holds the types and their names */
 	struct type *void_type;
+	bool is_runtime; /* its image is the C or C++ library, whose types are no program's own */
+	bool is_all_own; /* it is a kernel, which uses no library */
 	unsigned int nesting; /* of loads in progress, which damaged input could make endless */
 };
 
