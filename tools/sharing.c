@@ -33,14 +33,12 @@ bool sharing_options_of(const struct sharing_arguments *arguments, struct sharin
 
 static double default_limit(const struct reader *reader, const struct sharing *sharing)
 {
-	const struct metrics *metrics = &sharing->session->metrics;
-
 	if (reader->format != FORMAT_TEXT || !isatty(STDOUT_FILENO) ||
 	    sharing->pairs->len <= TERMINAL_PAIRS)
 		return 0;
 	const struct sharing_pair *last = sharing->pairs->pdata[TERMINAL_PAIRS - 1];
 
-	return metric_value(metrics, metrics_at(metrics, METRIC_INDEX_PERCENT), last->counters);
+	return last->cost;
 }
 
 static bool print_sharing(const struct reader *reader, const struct sharing_options *options,

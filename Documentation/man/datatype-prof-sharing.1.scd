@@ -30,42 +30,65 @@ their functions, source lines and threads.
 An access that knows only a part of an object, as a lock's function does, is
 named as a member of that object if its rival knows the whole.
 
-The cost is the pair's share of all weight, as in *datatype-prof-report*(1). A
-contended sample is charged to one of its recent rivals, so the pairs add up.
+*may cost* is the share of all time, weighed as in *datatype-prof-report*(1),
+that the pair's accesses took while the line went back and forth. It is an upper
+bound: they would take some time without the fight too. A contended sample is
+charged to one of its recent rivals, so the pairs add up.
 
-These are not sharing: a line that is only read; threads that each use their own
-object; a thread that moves between CPUs; in the kernel, tasks that take turns
-on one CPU; and a hand-over. In a hand-over the two come back fewer than three
-times, or keep the line for over 30 ms each time, or one starts after the other
-is done.
+# WHAT MAKES A FIGHT
 
-Threads that take short turns, as they do on a busy machine or on one CPU, count
-as if they ran side by side, and the head says so. For that, a gap of up to
-100 ms in a run of samples is taken for other programs' time, and left out of the
-window. Short bursts of work between short sleeps look the same.
+*The same memory*
+	A *MAP_SHARED* range is known by its file and offset, so processes meet
+	in it at any address. That takes recorded data mappings, which
+	*datatype-prof record* and *perf record -d* save. With *record --allocs*,
+	an object does not meet the one whose memory it was given.
+
+*At the same time*
+	The two run on different CPUs, and their samples interleave: the line is
+	not each one's for four samples or more in turn. In a program, a timer
+	must also show that one thread ran without a break across the other's
+	access, in at least 2% of their meetings. Other events, a timer of the
+	whole system, and threads that spin while they wait do not show that, so
+	there turns shorter than four samples can pass for a fight.
+
+*Again and again*
+	Both come back at least three times. It is a hand-over if they do not, if
+	they keep the line for over 30 ms each time, or if one starts after the
+	other is done.
+
+Threads that only took turns are named below the table. On a machine without
+free CPUs that includes threads that would fight, so record where they can run
+side by side.
 
 # EVIDENCE
 
-*hitm*
+*observed*, by the hardware (*hitm* in CSV and JSON)
 	The hardware said that a load's line came from another core's cache
 	(HITM, or a peer snoop on Arm). Where loads carry that answer, only those
-	with a HITM are charged. One whose writer was not sampled within ten
+	with a HITM are charged, and never an access that hit the core's own
+	cache. One whose writer was not sampled within ten
 	windows is listed below the table. This path has been tested on made-up
 	recordings, not on hardware.
+
+*observed*, by watchpoints
+	At least three times, two CPUs hit the line within 0.1 ms of each other,
+	one writing. To confirm a suspect, record with *-e cpu-clock*
+	*--watch*=_type_, or with *-e mem:*_address_ for each of the two members.
+	That also finds a writer too cheap to draw samples. The cost is the
+	timer's time on those instructions, in the ratio of their hits that were
+	contended. Without a timer, the column is a *share* of the hits.
 
 *inferred*
 	The samples say only where and when. Without memory sampling, addresses
 	are worked out from the sampled registers, which *datatype-prof record*
-	saves. The cost is then all the time of those accesses, not only what the
-	fight adds to it.
+	saves.
 
 The head says how many accesses have an address. A load that overwrites its own
 address register has none, nor has an x86 per-CPU or thread-local access.
 A busy member that lacks them is named. Callgrind's files have none at all.
 
 Both sides must draw samples, so fights that are spread over very many objects
-need a higher rate or a longer window. Addresses are virtual: memory that two
-processes share is not seen to be the same.
+need a higher rate or a longer window.
 
 # OPTIONS
 
@@ -74,8 +97,7 @@ processes share is not seen to be the same.
 	that fetch lines in pairs.
 
 *--window* _ms_
-	How long "shortly before" is; 10 by default. Memory that is freed and
-	used again within it can pass for shared.
+	How long "shortly before" is; 10 by default.
 
 *--data-type* _name_
 	Only pairs with a member of this type, also where it is embedded.
@@ -93,7 +115,8 @@ The options for inputs, formats and filters are those of
 	names.
 
 *samples*, *percent* and further metrics; *hitm*, *evidence*
-	The cost, how many of its samples had a HITM, and *hitm* or *inferred*.
+	The samples in which the two met, in turns too; how many had a HITM; and
+	*hitm*, *observed* or *inferred*.
 
 *scope*, *line*, *other_type*
 	*scope* is *object*, *elements*, *neighbours*, or *unknown* if an access
@@ -107,8 +130,13 @@ The options for inputs, formats and filters are those of
 *together*
 	1 for a pair that is marked so, else 0.
 
+*observed*, *cost_percent*
+	The contended hits of watchpoints; and *may cost*, which is empty if no
+	event measured time.
+
 JSON has the summary of *report*, *cacheline*, *window_ms*, *inferred*,
-*addressed_samples*, *unpaired* (*type*, *member*, *hitm*) and *rows*.
+*addressed_samples*, *in_turns_percent*, *unpaired* (*type*, *member*, *hitm*)
+and *rows*.
 
 # EXIT STATUS
 

@@ -13,7 +13,7 @@ static const struct sighting *meet(struct rivals *rivals, struct sighting sighti
 
 static bool fight(struct sighting first, struct sighting second)
 {
-	g_autoptr(rivals_t) rivals = rivals_create();
+	g_autoptr(rivals_t) rivals = rivals_create(NULL);
 
 	meet(rivals, first);
 	return meet(rivals, second);
@@ -32,7 +32,7 @@ static void kernel_data_is_shared_between_cpus_not_tasks(void **state)
 
 static void rivals_are_blamed_as_often_as_they_come(void **state)
 {
-	g_autoptr(rivals_t) rivals = rivals_create();
+	g_autoptr(rivals_t) rivals = rivals_create(NULL);
 	int blamed[4] = { 0 };
 
 	/* More sightings than the ring holds. */

@@ -7,9 +7,10 @@ import re
 import pytest
 
 import perfdata
+from allocdata import Batch, carrier
 from harness import rows, run
-from layouts import OBJECT, compiled, layouts_fixture, play, step, timed  # noqa: F401
-from perfdata import BASIC, PID, REGS_INTR, X86_REGS, data_source
+from layouts import OBJECT, REGISTERS, compiled, layouts_fixture, play, step, timed  # noqa: F401
+from perfdata import ADDR, BASIC, PID, REGS_INTR, X86_REGS, data_source
 from touches import pick
 
 HEAD, TAIL = step("write_queue_head"), step("write_queue_tail", 1)
@@ -32,7 +33,7 @@ def test_false_and_true_sharing_are_told_apart(layouts):
     text = run("sharing").stdout
     assert "inferred from times and addresses worked out from registers" in text
     assert re.search(rf"33\.0% +99 +false +queue.head +store +write_queue_head +layouts.c:\d+ +"
-                     rf"thread {PID}\n +queue.tail", text)
+                     rf"thread {PID}\n +inferred +queue.tail", text)
     assert pairs("--percent-limit", 40) == pairs("--data-type=table") == []
 
 
@@ -53,6 +54,52 @@ def test_processes_do_not_share_equal_addresses(layouts):
     recording.fork(PID + 1)
     play(layouts, HEAD, step("write_queue_tail", 1, pid=PID + 1), recording=recording)
     assert len(rows("report", "--data-type=queue")) == 2 and pairs() == []
+
+
+def play_in_two_processes(program, first, second, at=OBJECT):
+    """The parent maps `first` and forks; the child then maps `second`, if given, at `at`."""
+    recording = timed(program)
+    recording.mmap(start=OBJECT, size=8192, prot=3, **first)
+    recording.fork(PID + 1)
+    if second:
+        recording.mmap(start=at, size=4096, prot=3, pid=PID + 1, **second)
+    play(program, step("write_queue_head", at=OBJECT + 4096),
+         step("write_queue_tail", 1, at if second else OBJECT + 4096, pid=PID + 1),
+         recording=recording)
+    return pick(rows("sharing"), "member", "other_member", "kind")
+
+
+def mapped(path="/dev/shm/q", inode=7, shared=True, **more):
+    return dict(path=path, inode=inode, shared=shared, **more)
+
+
+@pytest.mark.parametrize("first, second, at, fight", [
+    (mapped("/dev/zero (deleted)"), None, OBJECT, True),
+    (mapped("[io_uring]"), None, OBJECT, True),
+    (mapped(), mapped(offset=4096), OBJECT * 2 % 2**47, True),
+    (mapped(shared=False), None, OBJECT, False),
+    (mapped(), mapped(), OBJECT + 4096, False),
+    (mapped(), mapped(offset=4096, inode=8), OBJECT + 4096, False),
+    (mapped(), mapped(offset=4096, shared=False), OBJECT + 4096, False),
+    (mapped("/dev/kvm"), mapped("/dev/kvm", offset=4096), OBJECT + 4096, False),
+    (mapped("/memfd:q (deleted)"), mapped("/SYSV0 (deleted)", offset=4096), OBJECT + 4096, False),
+], ids=["inherited", "inherited without a name", "one file at two addresses", "copied on write",
+        "another page", "another file", "replaced by a private one", "a device",
+        "a segment's id is no inode"])
+def test_memory_is_known_by_what_is_mapped(layouts, first, second, at, fight):
+    assert play_in_two_processes(layouts, first, second, at) == [("head", "tail", "false")] * fight
+
+
+@pytest.mark.parametrize("is_reused", [False, True])
+def test_an_object_does_not_fight_the_one_whose_memory_it_got(layouts, is_reused):
+    recording = layouts.recording(perfdata.timer(BASIC | REGS_INTR, regs=REGISTERS), carrier())
+    for turn in range(20):
+        if is_reused or not turn:
+            batch = Batch(sequence=turn).stack(0, layouts.after("skip_node", "call|jmp"))
+            batch = batch.free(OBJECT) if turn else batch
+            recording.sample(0, event=1, raw=batch.alloc(OBJECT, 192, 0).bytes)
+        play(layouts, (HEAD, TAIL)[turn % 2], rounds=1, recording=recording)
+    assert pairs() == [("head", "tail", "false")] * (not is_reused)
 
 
 def test_a_hand_over_is_not_a_fight(layouts):
@@ -119,32 +166,54 @@ def test_neighbours_and_elements(layouts):
         ("struct tallies", "slots", "false", "elements")]
 
 
-def test_threads_on_one_cpu_get_a_caveat(layouts):
+def test_members_of_two_elements_of_an_array_within_a_struct(layouts):
+    play(layouts, step("write_done", 0, index=16), step("write_failed", 1, index=32))
+    assert pick(rows("sharing"), "type", "kind", "scope") == [("struct pool", "false", "elements")]
+    assert "advise --data-type='struct worker'" in run("sharing").stdout
+
+
+def test_threads_on_one_cpu_do_not_fight(layouts):
     play(layouts, HEAD, step("write_queue_tail", 1, cpu=0))
-    assert "took turns" in run("sharing").stdout
+    assert pairs() == [] and "used in turns" in run("sharing").stdout
     play(layouts, HEAD, TAIL)
-    assert "took turns" not in run("sharing").stdout
+    assert "in turns" not in run("sharing").stdout
 
 
-def take_turns(program, steps, spell_ms, pause_ms):
+@pytest.mark.parametrize("gap, fight", [(125000, True), (250000, False)], ids=["at once", "turns"])
+def test_a_timer_tells_short_turns_from_running_at_once(layouts, gap, fight):
+    play(layouts, step("write_queue_head", period=250000),
+         step("write_queue_tail", 1, period=250000), gap=gap)
+    assert pairs() == [("head", "tail", "false")] * fight
+
+
+def test_a_rare_writer_fights_a_busy_reader(layouts):
+    play(layouts, step("write_table_lookups"), *[step("read_table_mask", 1)] * 12, gap=250000)
+    assert pairs() == [("lookups", "mask", "false")]
+
+
+def take_turns(program, steps, spell_ms, pause_ms, recording=None):
     """Each step has a spell to itself, sampled at 2 kHz, and nothing runs between the spells."""
-    recording = timed(program)
+    recording = recording or timed(program)
     for one in steps:
         recording.time += pause_ms * 10**6
         play(program, one, rounds=2 * spell_ms, gap=500000, recording=recording)
 
 
-def test_other_programs_time_slices_hide_nothing(layouts):
-    take_turns(layouts, [HEAD, TAIL] * 5, spell_ms=4, pause_ms=40)
-    assert pick(rows("sharing"), "member", "other_member", "samples") == [("head", "tail", "72")]
-    assert "took turns" in run("sharing").stdout
+def test_only_the_time_side_by_side_is_a_cost(layouts):
+    recording = play(layouts, HEAD, TAIL, rounds=40)
+    take_turns(layouts, [HEAD, TAIL] * 5, spell_ms=4, pause_ms=0, recording=recording)
+    (row,) = rows("sharing")
+    assert float(row["percent"]) > 95 and 48 < float(row["cost_percent"]) < 58
 
 
 @pytest.mark.parametrize("steps, spell_ms, pause_ms", [
+    ([HEAD, TAIL] * 5, 4, 0),
+    ([HEAD, TAIL] * 5, 4, 40),
     ([HEAD, TAIL] * 5, 4, 200),
     ([HEAD, TAIL] * 5, 50, 0),
     ([step("write_queue_head", thread) for thread in range(12)], 2, 0),
-], ids=["sleep in between", "long phases", "each thread inherits the last one's stack"])
+], ids=["by a semaphore", "time slices", "sleep in between", "long phases",
+        "each thread inherits the last one's stack"])
 def test_turns_that_are_no_fight(layouts, steps, spell_ms, pause_ms):
     take_turns(layouts, steps, spell_ms, pause_ms)
     assert pairs() == []
@@ -166,6 +235,39 @@ def test_hitm_decides_where_the_samples_have_it(layouts):
     assert pick(result["rows"], "member", "other_member", "hitm", "latency", "evidence") == [
         ("lookups", "mask", 10, 2000, "hitm")]
     assert result["unpaired"] == [{"type": "struct queue", "member": "limit", "hitm": 10}]
+
+
+def test_a_store_that_hit_its_own_cache_is_a_rival_but_costs_nothing(layouts):
+    recording = layouts.recording(perfdata.memory_stores())
+    for thread in (0, 1) * 20:
+        recording.sample(layouts.at(("write_queue_head", "write_queue_tail")[thread]), cpu=thread,
+                         tid=PID + thread, addr=OBJECT + 8 * thread, data_src=data_source("store"))
+    recording.write()
+    assert pairs() == []
+
+
+def watch(program, accesses, timer_samples=0):
+    """Hits on table.lookups (0) and table.mask (1), each by its own thread, and a timer's."""
+    recording = program.recording(
+        perfdata.timer(), *(perfdata.Event(f"mem:{at:#x}", perfdata.BREAKPOINT, fields=BASIC | ADDR,
+                                           precise=0, breakpoint_type=3, watched=(at, 8))
+                            for at in (OBJECT, OBJECT + 8)))
+    for thread in accesses:
+        recording.time += 10000
+        recording.sample(program.after(("write_table_lookups", "read_table_mask")[thread]),
+                         1 + thread, tid=PID + thread, cpu=thread, addr=OBJECT + 8 * thread)
+    for function in ("read_table_mask", "read_queue_limit"):
+        recording.sample(program.after(function), tid=PID + 1, count=timer_samples)
+    recording.write()
+    return pick(rows("sharing"), "member", "other_member", "evidence", "cost_percent")
+
+
+def test_watchpoints_confirm_a_fight_and_a_timer_prices_it(layouts):
+    assert watch(layouts, [0, 1] * 50) == [("lookups", "mask", "observed", "")]
+    assert "-e cpu-clock too" in run("sharing").stdout
+    ((*pair, cost),) = watch(layouts, [0, 1] * 50, timer_samples=100)
+    assert pair == ["lookups", "mask", "observed"] and 48 <= float(cost) <= 50
+    assert watch(layouts, ([0] * 30 + [1] * 30) * 5, timer_samples=100) == []
 
 
 def test_errors_name_the_cure(layouts):

@@ -34,7 +34,10 @@ static void note_fight(struct usage *usage, const struct sighting *writer,
 		g_hash_table_add(usage->fights, fight);
 	}
 	fight->samples += weight;
-	turns_count(&member->turns, writer, other);
+	if (writer->serial > other->serial)
+		turns_count(&member->turns, writer, other);
+	else
+		turns_count(&member->turns, other, writer);
 }
 
 /* Threads that meet anywhere in an object would fight if a new order put them on one line. */
@@ -164,11 +167,11 @@ struct meetings *meetings_subscribe(struct session *session, const char *name,
 
 	routes_init(&meetings->routes, session, name);
 	meetings->options = sharing_options_settled(options);
-	meetings->rivals = rivals_create();
+	meetings->rivals = rivals_create(&session->metrics);
 	meetings->objects = g_new0(struct seen_object, OBJECT_SLOTS);
 	if (session->gives & GIVES_ADDRESSES)
 		session_subscribe(session, &(struct consumer){ follow_hit, .unweigh = unweigh,
-							       meetings, HIT_DATA_LINE });
+							       meetings, RIVALS_FIELDS });
 	return meetings;
 }
 

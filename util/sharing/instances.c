@@ -3,9 +3,10 @@
 
 #include "util/base/hash.h"
 #include "util/session/type_search.h"
+#include "util/sharing/rivals.h"
 
 struct population {
-	GHashTable *objects; /* a set of hashes of the process and the address */
+	GHashTable *objects; /* a set of hashes of the memory and the address */
 	struct instance_count count;
 };
 
@@ -100,14 +101,13 @@ static void add_hit(const struct hit *hit, void *context)
 	    hit->target->access->operand.is_repeated)
 		return;
 	GArray *enclosures = enclosures_of(instances, hit->target);
-	/* All processes see the same kernel objects. */
-	u32 pid = image_kind(hit->site->image) == IMAGE_USER ? hit->pid : 0;
+	u64 space, address;
 
+	hit_find_memory(hit, &space, &address);
 	for (guint i = 0; i < enclosures->len; i++) {
 		struct enclosure *enclosure = &g_array_index(enclosures, struct enclosure, i);
 
-		count_object(enclosure->population, hash_mix(0, (u64)hit->input << 32 | pid),
-			     hit->data_address - enclosure->offset);
+		count_object(enclosure->population, space, address - enclosure->offset);
 	}
 }
 

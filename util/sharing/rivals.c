@@ -19,7 +19,15 @@
 #define MAX_TIME_SLICE 30000000
 /* and a longer gap in the samples than this is taken for sleep. */
 #define MAX_WAIT_FOR_CPU 100000000
-#define KERNEL_HALF BIT(63)
+/* A spell is long from this many sightings and nanoseconds on. */
+#define LONG_SPELL_COUNT 4
+#define LONG_SPELL_TIME 100000
+/* No timer of the kernel's ticks faster than this, in nanoseconds. */
+#define MIN_TIMER_PERIOD 10000
+/* A tick may be late by this fraction of the period. */
+#define TIMER_SLACK_DIVISOR 10
+/* One in so many meetings must be simultaneous: a late tick makes a few seem so by chance. */
+#define SIMULTANEOUS_DIVISOR 50
 #define UNTAGGED_BITS 56
 
 struct entry {
@@ -28,11 +36,18 @@ struct entry {
 	struct sighting sighting;
 };
 
+struct runner {
+	u64 arrival;
+	u64 last_tick, running_since;
+};
+
 struct rivals {
-	u64 serial; /* of the latest entry; they start at 1 */
+	const struct metrics *metrics;
+	struct hit_allocation allocation; /* of the latest hit */
+	u64 serial;			  /* of the latest entry; they start at 1 */
 	u64 clock, last_time, last_gap;
 	u32 pauses;
-	GHashTable *arrivals; /* by thread: sighting.arrival, plus 1 */
+	GHashTable *runners; /* by thread */
 	u64 buckets[BUCKET_COUNT];
 	struct entry ring[RING_SIZE];
 };
@@ -53,16 +68,52 @@ static void advance_clock(struct rivals *rivals, u64 time)
 	rivals->last_gap = gap;
 }
 
-static u64 find_arrival(struct rivals *rivals, const struct hit *hit)
+static struct runner *find_runner(struct rivals *rivals, const struct hit *hit)
 {
 	void *thread = GSIZE_TO_POINTER((u64)hit->input << 32 | hit->tid);
-	u64 arrival = GPOINTER_TO_SIZE(g_hash_table_lookup(rivals->arrivals, thread));
+	struct runner *runner = g_hash_table_lookup(rivals->runners, thread);
 
-	if (!arrival) {
-		arrival = rivals->serial + 1;
-		g_hash_table_insert(rivals->arrivals, thread, GSIZE_TO_POINTER(arrival));
+	if (!runner) {
+		runner = g_new(struct runner, 1);
+		*runner = (struct runner){ rivals->serial };
+		g_hash_table_insert(rivals->runners, thread, runner);
 	}
-	return arrival - 1;
+	return runner;
+}
+
+/*
+ * A thread's timer stands still while the thread is off the CPU. So if two of its samples are one
+ * period apart, it ran all the time between them. Returns sighting.running_since.
+ */
+static u64 follow_ticks(const struct rivals *rivals, struct runner *runner, const struct hit *hit)
+{
+	u64 period = hit->amounts.period, time = hit->sample->time;
+
+	if (metrics_event(rivals->metrics, hit->event)->kind != EVENT_CLOCK ||
+	    period < MIN_TIMER_PERIOD)
+		return 0;
+	if (!runner->last_tick || time - runner->last_tick > period + period / TIMER_SLACK_DIVISOR)
+		runner->running_since = time;
+	runner->last_tick = time;
+	return runner->running_since;
+}
+
+static bool is_in_kernel(const struct hit *hit)
+{
+	return hit->sample->mode == CPU_MODE_KERNEL && (hit->data_address & KERNEL_HALF);
+}
+
+void hit_find_memory(const struct hit *hit, u64 *space, u64 *address)
+{
+	/* All processes see the same kernel. */
+	u32 owner = is_in_kernel(hit) ? PROFILE_NO_ID : hit->pid;
+	u64 memory;
+
+	*address = hit->data_address & (is_in_kernel(hit) ? UINT64_MAX : low_bits(UNTAGGED_BITS));
+	*space = hash_mix(0, (u64)hit->input << 32 | owner);
+	if (!is_in_kernel(hit) && hit->machine &&
+	    machine_find_shared(hit->machine, hit->pid, *address, &memory, address))
+		*space = hash_mix(hash_mix(UINT64_MAX, hit->input), memory);
 }
 
 static bool has_register(u64 set, u8 reg)
@@ -116,7 +167,8 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 	if (!hit->sample)
 		return false;
 	advance_clock(rivals, hit->sample->time);
-	u64 arrival = find_arrival(rivals, hit);
+	struct runner *runner = find_runner(rivals, hit);
+	u64 running_since = follow_ticks(rivals, runner, hit);
 
 	if (!hit->data_address || operand->is_prefetch || operand->is_stack ||
 	    access->reason == REASON_ADDRESS_MISMATCH)
@@ -124,17 +176,17 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 	/* A string operation is on its way through memory that is often being cleared for reuse. */
 	if (operand->is_repeated && hit->is_address_inferred)
 		return false;
-	bool in_kernel = hit->sample->mode == CPU_MODE_KERNEL && (hit->data_address & KERNEL_HALF);
+	bool in_kernel = is_in_kernel(hit);
 
+	rivals->allocation = hit->allocation;
 	*sighting = (struct sighting){
-		/* All processes see the same kernel. */
-		.space =
-			hash_mix(0, (u64)hit->input << 32 | (in_kernel ? PROFILE_NO_ID : hit->pid)),
-		.address =
+		.virtual_address =
 			in_kernel ? hit->data_address : hit->data_address & low_bits(UNTAGGED_BITS),
 		.time = rivals->clock,
-		/* There the rivals are CPUs, which were there all along. */
-		.arrival = in_kernel ? 0 : arrival,
+		.real_time = hit->sample->time,
+		/* There the rivals are CPUs, which were there all along, and never stop. */
+		.running_since = in_kernel ? 0 : running_since,
+		.arrival = in_kernel ? 0 : runner->arrival,
 		.pauses = rivals->pauses,
 		.site = hit->site,
 		.target = hit->target,
@@ -146,19 +198,21 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 			  (hit->site->reported_op & MEMORY_OP_STORE) || starts_update(hit->site),
 		.in_kernel = in_kernel,
 	};
+	hit_find_memory(hit, &sighting->space, &sighting->address);
 	return true;
 }
 
 bool rivals_saw_several_threads(const struct rivals *rivals)
 {
-	return g_hash_table_size(rivals->arrivals) > 1;
+	return g_hash_table_size(rivals->runners) > 1;
 }
 
-struct rivals *rivals_create(void)
+struct rivals *rivals_create(const struct metrics *metrics)
 {
 	struct rivals *rivals = g_new0(struct rivals, 1);
 
-	rivals->arrivals = g_hash_table_new(NULL, NULL);
+	rivals->metrics = metrics;
+	rivals->runners = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return rivals;
 }
 
@@ -166,7 +220,7 @@ void rivals_destroy(struct rivals *rivals)
 {
 	if (!rivals)
 		return;
-	g_hash_table_unref(rivals->arrivals);
+	g_hash_table_unref(rivals->runners);
 	g_free(rivals);
 }
 
@@ -179,6 +233,31 @@ static bool are_strangers(const struct sighting *a, const struct sighting *b)
 	if (a->in_kernel && a->cpu != PROFILE_NO_ID)
 		return a->cpu != b->cpu && (a->tid != b->tid || !a->tid || a->tid == PROFILE_NO_ID);
 	return a->tid == PROFILE_NO_ID ? a->cpu != b->cpu : a->tid != b->tid;
+}
+
+/* Whether @other used bytes of the object of @sighting before they were allocated as that. */
+static bool is_former_tenant(const struct hit_allocation *object, const struct sighting *sighting,
+			     const struct sighting *other)
+{
+	return (other->real_time < object->time) &
+	       (other->address - (sighting->address - object->offset) < object->size);
+}
+
+static bool spell_is_long(const struct sighting *sighting)
+{
+	return sighting->spell_count >= LONG_SPELL_COUNT && sighting->spell >= LONG_SPELL_TIME;
+}
+
+/* @latest is the one before @sighting at its place, or NULL. */
+static void follow_spell(struct sighting *sighting, const struct sighting *latest)
+{
+	bool goes_on = latest && !are_strangers(sighting, latest);
+
+	sighting->spell = goes_on ? latest->spell + sighting->time - latest->time : 0;
+	sighting->spell_count = goes_on ? latest->spell_count + 1 : 1;
+	sighting->was_brief[0] =
+		latest && (goes_on ? latest->was_brief[0] : !spell_is_long(latest));
+	sighting->was_brief[1] = latest && latest->was_brief[goes_on];
 }
 
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
@@ -201,35 +280,55 @@ const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sigh
 		found[count] = other;
 		latest = !latest && entry->key == key ? other : latest;
 		count += (entry->key == key) & (sighting->writes | other->writes) &
-			 are_strangers(sighting, other);
+			 are_strangers(sighting, other) &
+			 !is_former_tenant(&rivals->allocation, sighting, other);
 		at = entry->previous;
 	}
-	sighting->spell = latest && !are_strangers(sighting, latest)
-				  ? latest->spell + sighting->time - latest->time
-				  : 0;
+	follow_spell(sighting, latest);
 	rivals->ring[serial % RING_SIZE] = (struct entry){ key, *bucket, *sighting };
 	*bucket = serial;
 	return count ? found[hash_mix(hash_mix(0, serial), serial) % count] : NULL;
 }
 
+/*
+ * A long spell of one thread proves nothing, as the other's accesses may just be rare or cheap. Two
+ * in a row do: the line then moves once for thousands of accesses.
+ */
 bool sightings_interleave(const struct sighting *sighting, const struct sighting *rival)
 {
 	return (sighting->cpu != rival->cpu || rival->cpu == PROFILE_NO_ID) &&
-	       sighting->pauses == rival->pauses && rival->spell <= MAX_BUSY_GAP;
+	       sighting->pauses == rival->pauses &&
+	       (sighting->was_brief[0] || (sighting->was_brief[1] && !spell_is_long(sighting)));
 }
 
-void turns_count(struct turns *turns, const struct sighting *a, const struct sighting *b)
+/*
+ * Turns that are shorter than a timer's period interleave too. But in them no thread is running at
+ * the moment of the other's access.
+ */
+static bool are_simultaneous(const struct sighting *sighting, const struct sighting *rival)
 {
-	const struct sighting *earlier = a->serial < b->serial ? a : b;
-	const struct sighting *later = earlier == a ? b : a;
+	return sightings_interleave(sighting, rival) && sighting->running_since < rival->real_time;
+}
 
+void turns_count(struct turns *turns, const struct sighting *sighting, const struct sighting *rival)
+{
+	turns->meetings++;
+	turns->simultaneous += are_simultaneous(sighting, rival);
 	/* A new thread is often given the stack and the heap of one that has just ended. */
-	if (earlier->serial > MAX(turns->last_serial, later->arrival) &&
-	    earlier->spell <= MAX_TIME_SLICE)
-		*turns = (struct turns){ turns->count + 1, later->serial };
+	if (rival->serial > MAX(turns->last_serial, sighting->arrival) &&
+	    rival->spell <= MAX_TIME_SLICE) {
+		turns->count++;
+		turns->last_serial = sighting->serial;
+	}
+}
+
+bool turns_recur(const struct turns *turns)
+{
+	return turns->count >= MIN_TURNS;
 }
 
 bool turns_make_fight(const struct turns *turns)
 {
-	return turns->count >= MIN_TURNS;
+	return turns_recur(turns) && turns->simultaneous >= MIN_TURNS &&
+	       turns->simultaneous * SIMULTANEOUS_DIVISOR >= turns->meetings;
 }

@@ -5,11 +5,13 @@
 #include "util/session/session.h"
 
 struct sighting {
-	u64 space; /* equal where the same address is the same memory */
-	u64 address;
-	u64 time;    /* on a clock that stops while the program seems to wait for a CPU */
-	u64 serial;  /* set when it is remembered: later ones have higher numbers */
-	u64 spell;   /* set then too: for how long its thread has had the place to itself */
+	/* These say which memory it is. Where that is shared, @address is the offset in it. */
+	u64 space, address;
+	u64 virtual_address;
+	u64 time;      /* on a clock that stops while the program seems to wait for a CPU */
+	u64 real_time; /* the sample's own */
+	/* A timer shows that its thread has not slept or waited since then; else 0. */
+	u64 running_since;
 	u64 arrival; /* the latest serial when its thread drew its first sample */
 	struct site *site;
 	struct target *target;
@@ -18,11 +20,24 @@ struct sighting {
 	u16 width;
 	bool writes, in_kernel;
 	u32 tag; /* the caller's */
+
+	/* The rest is set when it is remembered. */
+	u64 serial; /* later ones have higher numbers */
+	/* For how long, and for how many sightings, its thread has had the place to itself. */
+	u64 spell;
+	u32 spell_count;
+	bool was_brief[2]; /* the spell before this one, and the one before that */
 };
 
 struct rivals;
 
-struct rivals *rivals_create(void);
+/* What a consumer must ask for, to give its hits to rivals_observe(). */
+#define RIVALS_FIELDS (HIT_DATA_LINE | HIT_ALLOCATION)
+
+/* Which memory the data address of @hit is in, as in struct sighting. */
+void hit_find_memory(const struct hit *hit, u64 *space, u64 *address);
+
+struct rivals *rivals_create(const struct metrics *metrics);
 void rivals_destroy(struct rivals *rivals);
 DEFINE_AUTOPTR(rivals)
 
@@ -35,19 +50,25 @@ bool rivals_saw_several_threads(const struct rivals *rivals);
  * Remember @sighting under @place, which names a line or an object in its space. Returns another
  * thread's sighting of that place from the last @window nanoseconds, of which one of the two wrote;
  * or NULL. Of several, each is as likely, so that a rival is blamed as often as it comes. The
- * result lasts until the next call.
+ * result lasts until the next call. @sighting is that of the latest hit observed.
  */
 const struct sighting *rivals_meet(struct rivals *rivals, u64 place, struct sighting *sighting,
 				   u64 window);
 
-/* Whether the threads of @sighting and of its @rival ran at once, and not one after the other. */
+/* Whether the place went back and forth between two CPUs, and was not each one's for a while. */
 bool sightings_interleave(const struct sighting *sighting, const struct sighting *rival);
 
-/* Meetings in which both had come back since the one before, and neither had stayed long. */
+/* What the meetings of two parties add up to. */
 struct turns {
+	/* Meetings in which both had come back since the one before, and neither had stayed long.
+	 */
 	u64 count, last_serial;
+	u64 meetings, simultaneous;
 };
 
-void turns_count(struct turns *turns, const struct sighting *a, const struct sighting *b);
-/* A hand-over, such as of an object that one thread fills before others read it, is no fight. */
+void turns_count(struct turns *turns, const struct sighting *sighting,
+		 const struct sighting *rival);
+/* A hand-over, such as of an object that one thread fills before others read it, does not recur. */
+bool turns_recur(const struct turns *turns);
+/* They recur, and the threads were seen to run at once. */
 bool turns_make_fight(const struct turns *turns);

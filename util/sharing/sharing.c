@@ -9,6 +9,9 @@
 
 /* A HITM proves that there was a writer, so it may be looked for further back. */
 #define HITM_WINDOW_FACTOR 10
+/* A trap takes some 10 microseconds, so hits of one fight are at most about this far apart. */
+#define MAX_OBSERVED_GAP 100000
+#define MIN_OBSERVED 3
 /* A member without addresses is worth a word from this fraction of the samples on. */
 #define BLIND_SPOT_DIVISOR 10
 
@@ -17,6 +20,7 @@ struct link {
 	const struct target *targets[2]; /* the sampled one, and its rival */
 	bool is_true, in_kernel;
 	enum sharing_scope scope;
+	struct type *element;
 	s64 distance; /* from the rival's address to the sampled one, if their types differ */
 
 	struct sharing_pair *pair;
@@ -29,6 +33,7 @@ struct sharing_finder {
 	struct rivals *rivals;
 	GHashTable *links;
 	GHashTable *pairs;	/* the set of all that have met, whether or not they fight */
+	GHashTable *nests;	/* by target: see nest_of() */
 	GHashTable *co_writers; /* the set of targets that wrote what another thread had written */
 	struct sighting first;
 };
@@ -47,7 +52,7 @@ static gboolean link_equal(const void *left, const void *right)
 
 	return a->targets[0] == b->targets[0] && a->targets[1] == b->targets[1] &&
 	       a->is_true == b->is_true && a->scope == b->scope && a->in_kernel == b->in_kernel &&
-	       a->distance == b->distance;
+	       a->distance == b->distance && a->element == b->element;
 }
 
 static int compare_sides(const struct sharing_side *a, const struct sharing_side *b)
@@ -69,6 +74,7 @@ static int compare_identities(const struct sharing_pair *a, const struct sharing
 	order = order ?: compare_sides(&a->sides[1], &b->sides[1]);
 	order = order ?: a->is_true - b->is_true;
 	order = order ?: (int)a->scope - (int)b->scope;
+	order = order ?: !a->element - !b->element;
 	return order ?: a->in_kernel - b->in_kernel;
 }
 
@@ -213,6 +219,71 @@ static enum sharing_scope scope_of(struct session *session, const struct sightin
 	return scope;
 }
 
+/* A struct that an access lies in, and how far into it. */
+struct layer {
+	struct type *record; /* interned */
+	u64 offset;
+	bool is_element; /* of an array in the layer before */
+};
+
+/* The layers whose starts follow from the address of the access, outermost first. */
+static const GArray *nest_of(struct sharing_finder *finder, struct target *target)
+{
+	GArray *nest = g_hash_table_lookup(finder->nests, target);
+	const struct type_span *span = &target->access->span;
+
+	if (nest)
+		return nest;
+	nest = g_array_new(FALSE, FALSE, sizeof(struct layer));
+	g_hash_table_insert(finder->nests, target, nest);
+	if (!target->type || span_is_choice(span))
+		return nest;
+	g_autoptr(GArray) paths = span_members(span);
+	const struct member_path *path = (const struct member_path *)paths->data;
+	bool is_element = false;
+
+	for (u32 i = 0; paths->len && i < path->depth; i++) {
+		const struct member_step *step = &path->steps[i];
+		struct layer layer = { type_table_intern(finder->sharing->session->resolver.types,
+							 step->record),
+				       step->offset, is_element };
+
+		g_array_append_val(nest, layer);
+		is_element = type_strip(step->member->type)->kind == TYPE_ARRAY;
+		if (is_element && span->is_indexed)
+			g_array_set_size(nest, 0);
+		if (step->record->kind == TYPE_UNION)
+			break;
+	}
+	return nest;
+}
+
+/*
+ * The outermost struct of which the two use different objects, or NULL. Aligning it ends the fight,
+ * whichever of its members they use:
+ *
+ *	struct pool { struct worker { long done, failed; } workers[8]; };
+ */
+static struct type *find_element(struct sharing_finder *finder, const struct sighting *both[2])
+{
+	const GArray *first = nest_of(finder, both[0]->target);
+	const GArray *second = nest_of(finder, both[1]->target);
+
+	for (guint i = 0; i < first->len * second->len; i++) {
+		guint x = i / second->len, y = i % second->len;
+		const struct layer *a = &g_array_index(first, struct layer, x);
+		const struct layer *b = &g_array_index(second, struct layer, y);
+		bool is_free_standing = !x && !y;
+
+		if (a->record == b->record &&
+		    (is_free_standing || a->is_element || b->is_element) &&
+		    !overlap(both[0]->address - a->offset, a->record->size,
+			     both[1]->address - b->offset, b->record->size))
+			return a->record;
+	}
+	return NULL;
+}
+
 static struct link *find_link(struct sharing_finder *finder, const struct sighting *both[2])
 {
 	struct session *session = finder->sharing->session;
@@ -225,7 +296,11 @@ static struct link *find_link(struct sharing_finder *finder, const struct sighti
 				    : (s64)(both[0]->address - both[1]->address),
 		.in_kernel = both[0]->in_kernel,
 		.scope = is_true ? SHARING_OBJECT : scope_of(session, both[0], both[1]),
+		.element = is_true ? NULL : find_element(finder, both),
 	};
+
+	if (key.element && key.scope == SHARING_OBJECT)
+		key.scope = SHARING_ELEMENTS;
 	struct link *link = g_hash_table_lookup(finder->links, &key);
 
 	if (link)
@@ -242,13 +317,15 @@ static struct link *find_link(struct sharing_finder *finder, const struct sighti
 	/* Where a member meets itself, the first side has the writers. */
 	key.is_swapped = order ? order > 0 : !both[0]->writes;
 	key.pair = find_pair(
-		finder, &(struct sharing_pair){
-				.sides = { sides[key.is_swapped], sides[!key.is_swapped] },
-				.is_true = is_true,
-				.in_kernel = key.in_kernel,
-				.scope = is_part ? SHARING_OBJECT : key.scope,
-				.line = both[0]->address & -(u64)finder->sharing->options.line_size,
-			});
+		finder,
+		&(struct sharing_pair){
+			.sides = { sides[key.is_swapped], sides[!key.is_swapped] },
+			.is_true = is_true,
+			.in_kernel = key.in_kernel,
+			.scope = is_part && !key.element ? SHARING_OBJECT : key.scope,
+			.element = key.element,
+			.line = both[0]->virtual_address & -(u64)finder->sharing->options.line_size,
+		});
 	for (int i = 0; i < 2; i++)
 		key.users[i] = find_user(&key.pair->sides[i ^ key.is_swapped], both[i]);
 	link = g_memdup2(&key, sizeof(key));
@@ -256,16 +333,28 @@ static struct link *find_link(struct sharing_finder *finder, const struct sighti
 	return link;
 }
 
+static void count_observed(const struct link *link, const struct sighting *both[2])
+{
+	if (both[0]->site->landing != LANDING_WATCHED ||
+	    both[1]->site->landing != LANDING_WATCHED || !sightings_interleave(both[0], both[1]))
+		return;
+	link->users[0]->observed++;
+	link->pair->observed++;
+	link->pair->close_calls += both[0]->real_time - both[1]->real_time <= MAX_OBSERVED_GAP;
+}
+
 static void charge(struct sharing_finder *finder, const struct hit *hit,
 		   const struct sighting *both[2])
 {
 	const struct link *link = find_link(finder, both);
+	const struct metrics *metrics = &finder->sharing->session->metrics;
 	struct sharing_pair *pair = link->pair;
 
-	counters_add_hit(&finder->sharing->session->metrics, pair->counters, hit);
+	counters_add_hit(metrics, pair->counters, hit);
 	pair->hitm += data_source_is_contended(hit->data_source);
-	pair->interleaved += data_source_is_contended(hit->data_source) ||
-			     sightings_interleave(both[0], both[1]);
+	if (data_source_is_contended(hit->data_source) || sightings_interleave(both[0], both[1]))
+		pair->interleaved_weight += hit_amount(metrics, hit, COUNTER_WEIGHT);
+	count_observed(link, both);
 	turns_count(&pair->turns, both[0], both[1]);
 	if (link->is_true && both[0]->writes && both[1]->writes)
 		g_hash_table_add(finder->co_writers, both[0]->target);
@@ -290,13 +379,12 @@ static bool has_snoop(const struct hit *hit)
 		(data_source_op(hit->data_source) & MEMORY_OP_LOAD));
 }
 
-/* IBS says HITM or nothing, but a load that hit the core's own cache took the line from nobody. */
+/* IBS says HITM or nothing, but an access that hit the core's own cache took no line away. */
 static bool is_uncontended(const struct hit *hit)
 {
 	if (data_source_is_contended(hit->data_source))
 		return false;
-	return has_snoop(hit) || (data_source_op(hit->data_source) == MEMORY_OP_LOAD &&
-				  data_source_is_own_hit(hit->data_source));
+	return has_snoop(hit) || data_source_is_own_hit(hit->data_source);
 }
 
 static void add_hit(const struct hit *hit, void *context)
@@ -316,6 +404,7 @@ static void add_hit(const struct hit *hit, void *context)
 	}
 	sharing->addressed++;
 	sharing->inferred += hit->is_address_inferred;
+	sharing->watched += hit->site->landing == LANDING_WATCHED;
 	sharing->snooped += has_snoop(hit);
 	if (sharing->addressed == 1)
 		finder->first = sighting;
@@ -342,6 +431,8 @@ static int compare_pairs(const void *left, const void *right)
 	const struct sharing_pair *a = *(void *const *)left, *b = *(void *const *)right;
 	u64 first = a->counters[COUNTER_WEIGHT], second = b->counters[COUNTER_WEIGHT];
 
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? 1 : -1;
 	/* Pairs that only a watchpoint saw, beside a timer, weigh nothing. */
 	if (first == second) {
 		first = a->counters[COUNTER_SAMPLES];
@@ -367,6 +458,70 @@ static bool is_written_together(const struct sharing_finder *finder,
 	return has_co_writer && !pair->is_true && pair->scope == SHARING_OBJECT;
 }
 
+/* What a timer and the watchpoints say of one instruction. */
+struct exposure {
+	u64 weight, watched;
+};
+
+struct exposures {
+	const struct metrics *metrics;
+	GHashTable *by_instruction;
+};
+
+static void add_exposure(const struct hit *hit, void *context)
+{
+	const struct exposures *exposures = context;
+	void *instruction = (void *)hit->site->instruction;
+	struct exposure *exposure = g_hash_table_lookup(exposures->by_instruction, instruction);
+
+	if (!exposure) {
+		exposure = g_new0(struct exposure, 1);
+		g_hash_table_insert(exposures->by_instruction, instruction, exposure);
+	}
+	exposure->weight += hit_amount(exposures->metrics, hit, COUNTER_WEIGHT);
+	exposure->watched += hit->site->landing == LANDING_WATCHED ? hit->amounts.samples : 0;
+}
+
+/*
+ * A cheap store draws no samples of a timer, so the loads that it slows down meet no rival there.
+ * Each instruction's time is then shared out as its hits were.
+ */
+static double observed_weight(const struct exposures *exposures, const struct sharing_pair *pair)
+{
+	double weight = 0;
+
+	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
+		for (guint i = 0; i < side->users->len; i++) {
+			const struct sharing_user *user = sharing_user_at(side, i);
+			const struct exposure *exposure = g_hash_table_lookup(
+				exposures->by_instruction, user->site->instruction);
+
+			if (user->observed && user->site->instruction && exposure &&
+			    exposure->watched)
+				weight += (double)exposure->weight * (double)user->observed /
+					  (double)exposure->watched;
+		}
+	}
+	return weight;
+}
+
+static void find_costs(const struct sharing *sharing)
+{
+	const struct metrics *metrics = &sharing->session->metrics;
+	g_autoptr(GHashTable) by_instruction = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct exposures exposures = { metrics, by_instruction };
+
+	if (sharing->watched)
+		session_visit(sharing->session, add_exposure, &exposures);
+	for (guint i = 0; i < sharing->pairs->len; i++) {
+		struct sharing_pair *pair = sharing->pairs->pdata[i];
+		double weight = observed_weight(&exposures, pair);
+
+		pair->cost = percent_of(MAX((double)pair->interleaved_weight, weight),
+					(double)metrics->totals[COUNTER_WEIGHT]);
+	}
+}
+
 const struct sharing *sharing_so_far(struct sharing_finder *finder)
 {
 	struct sharing *sharing = finder->sharing;
@@ -376,15 +531,21 @@ const struct sharing *sharing_so_far(struct sharing_finder *finder)
 	GHashTableIter pairs;
 
 	g_ptr_array_set_size(sharing->pairs, 0);
+	g_ptr_array_set_size(sharing->in_turns, 0);
 	g_hash_table_iter_init(&pairs, finder->pairs);
 	while (g_hash_table_iter_next(&pairs, (void **)&pair, NULL)) {
-		if (!pair->hitm && !turns_make_fight(&pair->turns))
+		bool fights = sharing_pair_is_observed(pair) || turns_make_fight(&pair->turns);
+
+		if (!fights && !turns_recur(&pair->turns))
 			continue;
 		g_ptr_array_sort(pair->sides[0].users, compare_users);
 		g_ptr_array_sort(pair->sides[1].users, compare_users);
 		pair->is_together = is_written_together(finder, pair);
-		g_ptr_array_add(sharing->pairs, pair);
+		pair->cost = 0;
+		g_ptr_array_add(fights ? sharing->pairs : sharing->in_turns, pair);
 	}
+	find_costs(sharing);
+	g_ptr_array_sort(sharing->in_turns, compare_pairs);
 	g_ptr_array_sort(sharing->pairs, compare_pairs);
 	histogram_sort(sharing->unpaired, &order);
 	histogram_sort(sharing->unaddressed, &order);
@@ -399,8 +560,10 @@ static void unweigh(void *context)
 	GHashTableIter pairs;
 
 	g_hash_table_iter_init(&pairs, finder->pairs);
-	while (g_hash_table_iter_next(&pairs, (void **)&pair, NULL))
+	while (g_hash_table_iter_next(&pairs, (void **)&pair, NULL)) {
 		counters_unweigh(pair->counters);
+		pair->interleaved_weight = 0;
+	}
 	histogram_unweigh(finder->sharing->unpaired);
 	histogram_unweigh(finder->sharing->unaddressed);
 }
@@ -426,19 +589,21 @@ struct sharing_finder *sharing_finder_subscribe(struct session *session,
 		.session = session,
 		.options = sharing_options_settled(options),
 		.pairs = g_ptr_array_new(),
+		.in_turns = g_ptr_array_new(),
 		.unpaired = histogram_create(session, &keys),
 		.unaddressed = histogram_create(session, &keys),
 	};
 	*finder = (struct sharing_finder){
 		.sharing = sharing,
-		.rivals = rivals_create(),
+		.rivals = rivals_create(&session->metrics),
+		.nests = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.links = g_hash_table_new_full(link_hash, link_equal, g_free, NULL),
 		.pairs = g_hash_table_new_full(pair_hash, pair_equal, pair_destroy, NULL),
 		.co_writers = g_hash_table_new(NULL, NULL),
 	};
 	if (session->gives & GIVES_TIME)
 		session_subscribe(session, &(struct consumer){ add_hit, .unweigh = unweigh, finder,
-							       HIT_DATA_LINE });
+							       RIVALS_FIELDS });
 	return finder;
 }
 
@@ -447,10 +612,12 @@ void sharing_finder_destroy(struct sharing_finder *finder)
 	if (!finder)
 		return;
 	g_ptr_array_unref(finder->sharing->pairs);
+	g_ptr_array_unref(finder->sharing->in_turns);
 	histogram_destroy(finder->sharing->unpaired);
 	histogram_destroy(finder->sharing->unaddressed);
 	g_free(finder->sharing);
 	rivals_destroy(finder->rivals);
+	g_hash_table_unref(finder->nests);
 	g_hash_table_unref(finder->links);
 	g_hash_table_unref(finder->pairs);
 	g_hash_table_unref(finder->co_writers);
@@ -490,6 +657,11 @@ char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 s
 				row->values[1].text, row->values[0].text);
 	}
 	return NULL;
+}
+
+bool sharing_pair_is_observed(const struct sharing_pair *pair)
+{
+	return pair->hitm || (pair->close_calls >= MIN_OBSERVED && turns_recur(&pair->turns));
 }
 
 bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type)

@@ -30,6 +30,7 @@ struct sharing_user {
 	struct site *site;
 	struct target *target;
 	u64 meetings;
+	u64 observed; /* its own part of sharing_pair.observed */
 };
 
 /* One member of a pair. The names are interned. */
@@ -53,10 +54,17 @@ struct sharing_pair {
 	bool is_together; /* false, but several threads write both: apart, both lines would move */
 	bool in_kernel;
 	enum sharing_scope scope;
-	u64 *counters;	 /* see metric.h */
-	u64 hitm;	 /* samples where the hardware saw the line come from another core */
-	u64 interleaved; /* samples where the two threads ran at once */
-	u64 line;	 /* the address of one line where it happened */
+	/* If the two are in different objects of one struct, also within an array: that struct. */
+	struct type *element;
+	u64 *counters; /* see metric.h */
+	u64 hitm;      /* samples where the hardware saw the line come from another core */
+	/* Hits of watchpoints that interleaved, and those on the heels of the other's. */
+	u64 observed, close_calls;
+	/* The weight of the samples for which the line may just have moved, and so what it may
+	 * cost. */
+	u64 interleaved_weight;
+	double cost; /* in percent; see sharing_so_far() */
+	u64 line;    /* the address of one line where it happened */
 	struct turns turns;
 };
 
@@ -64,12 +72,14 @@ struct sharing {
 	struct session *session;
 	struct sharing_options options; /* with the defaults filled in */
 	GPtrArray *pairs;		/* struct sharing_pair: those that fight, costliest first */
+	GPtrArray *in_turns;		/* those that kept meeting, but never ran at once */
 	/* HITM samples whose writer was not sampled, by type and member, hottest first. */
 	struct histogram *unpaired;
 	struct histogram *unaddressed; /* likewise, the typed samples without an address */
 	/* Samples on an access; those with an address; those where it came from registers. */
 	u64 accesses, addressed, inferred;
 	u64 snooped; /* those where the hardware said whether the line was contended */
+	u64 watched; /* those that are hits of watchpoints */
 	bool has_several_threads;
 };
 
@@ -79,7 +89,10 @@ struct sharing_finder *sharing_finder_subscribe(struct session *session,
 void sharing_finder_destroy(struct sharing_finder *finder);
 DEFINE_AUTOPTR(sharing_finder)
 
-/* What has been found so far. It lasts until the next call, or the finder's end. */
+/*
+ * What has been found so far. It lasts until the next call, or the finder's end. A pair's cost is
+ * its interleaved weight, or more if watchpoints saw a fight that the timer's samples missed.
+ */
 const struct sharing *sharing_so_far(struct sharing_finder *finder);
 
 /* @options, which may be NULL, with the defaults filled in. */
@@ -90,6 +103,9 @@ struct sharing_options sharing_options_settled(const struct sharing_options *opt
  * if those are many out of @samples; or NULL.
  */
 char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 samples);
+
+/* Whether the fight was seen to happen, by the hardware or by watchpoints. */
+bool sharing_pair_is_observed(const struct sharing_pair *pair);
 
 /* Whether either member is in the interned @type, which may be embedded in another. */
 bool sharing_pair_involves(const struct sharing_pair *pair, struct type *type);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/report/sort_key.h"
+#include "util/session/display_name.h"
 #include "util/view/table.h"
 
 /* A column for each of the session's metrics, as CSV and JSON have them. */
@@ -29,15 +30,6 @@ struct cell cell_of_target(struct table *table, struct session *session, struct 
 int function_display_length(const char *name);
 /* For people: "15.1% name", lined up from row to row. */
 struct cell cell_of_function(struct table *table, double percent, const char *name);
-
-/* For people: type_name(), or the typedef where the tag is private: PyObject for struct _object. */
-const char *type_display_name(struct type *type);
-/*
- * For people: "node.next", "long int (total)" or "(no access)". @type may be NULL, and then
- * @type_text stands for it. The caller frees it.
- */
-char *member_display_name(struct type *type, const char *type_text, const char *member,
-			  const char *variable);
 
 /* For programs: "struct node.next", "long int" or "(no access)". The caller frees it. */
 static inline char *member_full_name(const char *type_text, const char *member)

@@ -2,10 +2,12 @@
 #include "util/report/histogram.h"
 #include "util/view/advice_views.h"
 #include "util/view/cells.h"
+#include "util/view/output.h"
 
 #define MAX_LISTED_USERS 3
 #define MAX_LISTED_THREADS 4
 #define MAX_LISTED_UNPAIRED 5
+#define MIN_PERCENT_IN_TURNS 1
 
 static const char *const scope_names[] = {
 	[SHARING_OBJECT] = "object",
@@ -79,6 +81,19 @@ static double pair_percent(const struct sharing *sharing, const struct sharing_p
 	return metric_value(metrics, metrics_at(metrics, METRIC_INDEX_PERCENT), pair->counters);
 }
 
+/* Watchpoints alone, like page faults, say nothing of what an access costs. */
+static bool knows_time(const struct sharing *sharing)
+{
+	const struct sampled_event *lead = sharing->session->metrics.lead;
+
+	return lead && lead->unit <= WEIGHT_NANOSECONDS;
+}
+
+static const char *pair_evidence(const struct sharing_pair *pair)
+{
+	return sharing_pair_is_observed(pair) ? "observed" : "inferred";
+}
+
 static void add_pair_for_people(struct table *table, const struct sharing *sharing,
 				const struct sharing_pair *pair)
 {
@@ -86,7 +101,7 @@ static void add_pair_for_people(struct table *table, const struct sharing *shari
 		table_add_row(table, NULL);
 	struct row *row = table_add_row(table, pair);
 
-	row->heat = (float)pair_percent(sharing, pair);
+	row->heat = (float)pair->cost;
 	row->cells[0] = cell_percent(row->heat);
 	row->cells[1] = cell_integer(CELL_COUNT, pair->counters[COUNTER_SAMPLES]);
 	if (sharing->snooped)
@@ -95,6 +110,8 @@ static void add_pair_for_people(struct table *table, const struct sharing *shari
 				  pair->is_true ? "true" : "false");
 	add_side_for_people(table, sharing->session, pair, &pair->sides[0], row);
 	row = table_add_row(table, pair);
+	row->cells[0] = cell_text(table, sharing_pair_is_observed(pair) ? STYLE_PLAIN : STYLE_DIM,
+				  pair_evidence(pair));
 	if (pair->scope == SHARING_ELEMENTS || pair->scope == SHARING_NEIGHBOURS)
 		row->cells[3] = cell_printf(table, STYLE_DIM, "(%s)", scope_names[pair->scope]);
 	else if (pair->is_together)
@@ -114,7 +131,7 @@ static void add_pair_for_programs(struct table *table, const struct sharing *sha
 	*cell++ = cell_text(table, STYLE_PLAIN, pair->is_true ? "true" : "false");
 	cell = cells_of_metrics(cell, &session->metrics, pair->counters);
 	*cell++ = cell_integer(CELL_COUNT, pair->hitm);
-	*cell++ = cell_text(table, STYLE_PLAIN, pair->hitm ? "hitm" : "inferred");
+	*cell++ = cell_text(table, STYLE_PLAIN, pair->hitm ? "hitm" : pair_evidence(pair));
 	*cell++ = cell_text(table, STYLE_PLAIN, scope_names[pair->scope]);
 	*cell++ = cell_integer(CELL_ADDRESS, pair->line);
 	*cell++ = cell_text(table, STYLE_PLAIN, pair->sides[1].type_text);
@@ -127,13 +144,16 @@ static void add_pair_for_programs(struct table *table, const struct sharing *sha
 		*cell++ = cell_text(table, STYLE_PLAIN, session_source_line(session, site));
 		*cell++ = cell_of_threads(table, side, NULL, UINT32_MAX);
 	}
-	*cell = cell_integer(CELL_NUMBER, pair->is_together);
+	*cell++ = cell_integer(CELL_NUMBER, pair->is_together);
+	*cell++ = cell_integer(CELL_COUNT, pair->observed);
+	if (knows_time(sharing))
+		*cell = cell_percent(pair->cost);
 }
 
-static void add_columns(struct table *table, const struct metrics *metrics, enum audience audience)
+static void add_columns(struct table *table, const struct sharing *sharing, enum audience audience)
 {
-	static const struct column for_people[] = {
-		{ "cost", COLUMN_RIGHT },
+	const struct column for_people[] = {
+		{ knows_time(sharing) ? "may cost" : "share", COLUMN_RIGHT },
 		{ "samples", COLUMN_RIGHT },
 		{ "HITM", COLUMN_RIGHT },
 		{ "sharing" },
@@ -149,10 +169,11 @@ static void add_columns(struct table *table, const struct metrics *metrics, enum
 		return;
 	}
 	table_add_named_columns(table, "type,member,other_member,kind");
-	table_add_metric_columns(table, metrics);
+	table_add_metric_columns(table, &sharing->session->metrics);
 	table_add_named_columns(table, "hitm,evidence,scope,line,other_type,"
 				       "variable,op,sym,srcline,threads,other_variable,other_op,"
-				       "other_sym,other_srcline,other_threads,together");
+				       "other_sym,other_srcline,other_threads,together,observed,"
+				       "cost_percent");
 }
 
 static void add_method(struct table *table, const struct sharing *sharing)
@@ -161,7 +182,8 @@ static void add_method(struct table *table, const struct sharing *sharing)
 
 	json_object_update_new(table->properties,
 			       json_pack("{si sf sb sI}", "cacheline", sharing->options.line_size,
-					 "window_ms", window, "inferred", !sharing->snooped,
+					 "window_ms", window, "inferred",
+					 !sharing->snooped && !sharing->watched,
 					 "addressed_samples", (json_int_t)sharing->addressed));
 	if (!sharing->addressed) {
 		table_add_head(table, cell_text(table, STYLE_NOTICE, SHARING_NEEDS_ADDRESSES));
@@ -173,7 +195,13 @@ static void add_method(struct table *table, const struct sharing *sharing)
 			    "%s of %s accesses have an address; %u-byte lines, a window of %g ms",
 			    COUNT_TEXT(sharing->addressed), COUNT_TEXT(sharing->accesses),
 			    sharing->options.line_size, window));
-	if (!sharing->snooped)
+	if (sharing->watched && !knows_time(sharing))
+		table_add_head(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				"shares are of the watched accesses: record with -e cpu-clock too, for what they cost"));
+	if (!sharing->snooped && !sharing->watched)
 		table_add_head(
 			table,
 			cell_printf(
@@ -210,21 +238,46 @@ static void add_unpaired(struct table *table, const struct sharing *sharing, str
 	json_object_set_new(table->properties, "unpaired", list);
 }
 
+static void add_turn_takers(struct table *table, const struct sharing *sharing, struct type *type)
+{
+	const struct sharing_pair *first = NULL;
+	double percent = 0;
+
+	for (guint i = 0; i < sharing->in_turns->len; i++) {
+		const struct sharing_pair *pair = sharing->in_turns->pdata[i];
+
+		if (type && !sharing_pair_involves(pair, type))
+			continue;
+		first = first ?: pair;
+		percent += pair_percent(sharing, pair);
+	}
+	json_object_set_new(table->properties, "in_turns_percent",
+			    json_of_cell(cell_percent(percent)));
+	if (percent < MIN_PERCENT_IN_TURNS)
+		return;
+	g_autofree char *one = side_name(&first->sides[0]), *other = side_name(&first->sides[1]);
+
+	table_add_foot(
+		table,
+		cell_printf(
+			table, STYLE_NOTICE,
+			"%s is on lines that threads used in turns, such as that of %s and %s. That is no fight; but if they only waited for a CPU, record again when more are free",
+			PERCENT_TEXT(percent), one, other));
+}
+
 static void add_conclusion(struct table *table, const struct sharing *sharing,
 			   const GPtrArray *pairs)
 {
 	const struct sharing_pair *curable = NULL;
 	double percents[2] = { 0 };
-	bool has_together = false;
-	u64 samples = 0, interleaved = 0;
+	bool has_kind[2] = { false }, has_together = false;
 
 	for (guint i = 0; i < pairs->len; i++) {
 		const struct sharing_pair *pair = pairs->pdata[i];
 		struct type *type = pair->sides[0].type;
 
-		percents[pair->is_true] += pair_percent(sharing, pair);
-		samples += pair->counters[COUNTER_SAMPLES];
-		interleaved += pair->interleaved;
+		percents[pair->is_true] += pair->cost;
+		has_kind[pair->is_true] = true;
 		has_together |= pair->is_together;
 		if (!curable && !pair->is_true && !pair->is_together && type &&
 		    type->kind == TYPE_STRUCT)
@@ -234,30 +287,32 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 		table_add_head(table,
 			       cell_printf(table, STYLE_HEADING,
 					   "false sharing %s, true sharing %s",
-					   percents[false] ? PERCENT_TEXT(percents[false]) : "none",
-					   percents[true] ? PERCENT_TEXT(percents[true]) : "none"));
+					   has_kind[false] ? PERCENT_TEXT(percents[false]) : "none",
+					   has_kind[true] ? PERCENT_TEXT(percents[true]) : "none"));
 	else if (sharing->addressed)
 		table_add_head(table, cell_printf(table, STYLE_HEADING, "no sharing seen%s",
 						  sharing->has_several_threads
 							  ? ""
 							  : ": the samples are all of one thread"));
-	if (interleaved * 4 < samples)
-		table_add_head(
-			table,
-			cell_text(
-				table, STYLE_NOTICE,
-				"the threads mostly took turns: this costs only when they run side by side"));
 	if (has_together)
 		table_add_foot(
 			table,
 			cell_text(
 				table, STYLE_DIM,
 				"together: several threads write both, as with a lock and its data; parting them may cost more"));
+	if (curable && !sharing_pair_is_observed(curable) && !sharing->watched)
+		table_add_foot(
+			table,
+			cell_printf(
+				table, STYLE_DIM,
+				"to confirm it: datatype-prof record -e cpu-clock --watch='%s' ...",
+				type_display_name(curable->sides[0].type)));
 	if (curable)
-		table_add_foot(table,
-			       cell_printf(table, STYLE_DIM,
-					   "for a cure: datatype-prof advise --data-type='%s'",
-					   type_display_name(curable->sides[0].type)));
+		table_add_foot(
+			table,
+			cell_printf(table, STYLE_DIM,
+				    "for a cure: datatype-prof advise --data-type='%s'",
+				    type_display_name(curable->element ?: curable->sides[0].type)));
 }
 
 struct table *view_sharing_above(const struct sharing *sharing, struct type *type,
@@ -267,14 +322,14 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
 	struct table *table = table_create();
 	u32 hidden = 0;
 
-	add_columns(table, &sharing->session->metrics, audience);
+	add_columns(table, sharing, audience);
 	for (guint i = 0; i < sharing->pairs->len; i++) {
 		struct sharing_pair *pair = sharing->pairs->pdata[i];
 
 		if (type && !sharing_pair_involves(pair, type))
 			continue;
 		g_ptr_array_add(pairs, pair);
-		if (pair_percent(sharing, pair) < percent_limit)
+		if (pair->cost < percent_limit)
 			hidden++;
 		else if (audience == FOR_PEOPLE)
 			add_pair_for_people(table, sharing, pair);
@@ -286,6 +341,7 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
 						  hidden, plural(hidden), percent_limit));
 	add_method(table, sharing);
 	add_unpaired(table, sharing, type);
+	add_turn_takers(table, sharing, type);
 	add_conclusion(table, sharing, pairs);
 	g_autofree char *blind_spot = sharing_blind_spot(sharing, type, sharing->accesses);
 
