@@ -207,7 +207,7 @@ SHAPE long shape_result_in_two_registers(void) { return make_slice().context->ca
 /* expect: result.high, ?result.code */
 SHAPE long shape_passed_by_value(struct result r) { return r.high; }
 
-/* expect: report.length, ?report.code, ?report.text, ?report.code|length|text */
+/* expect: report.length, ?report.code, ?report.text, ?report.code|length* */
 SHAPE struct report shape_returned_by_value(long n)
 {
 	struct report r;
