@@ -11,7 +11,8 @@ from harness import ROOT, output_of
 
 TOOLS = {
     "sudo": 'exec "$@"',
-    "dpkg-query": 'grep -qxF -- "$4" installed && printf installed',
+    "dpkg-query": '[ $# = 3 ] && exec echo "installed a-part, another-part,"; '
+                  'grep -qxF -- "$4" installed && printf installed',
     # Like a new container, it knows no package until the lists are updated.
     "apt-cache": r'[ -e updated ] && printf "gcc\n  Depends: cpp\n  Depends: gcc-41\n"',
     "apt-get": 'if [ "$1" = update ]; then touch updated; [ ! -e has-a-dead-source ]; '
@@ -71,3 +72,9 @@ def test_a_dead_source_does_not_stop_the_others(capfd):
 def test_a_missing_list_is_an_error():
     result = subprocess.run([ROOT / "scripts/install-deps", "no-such.txt"], capture_output=True)
     assert result.returncode != 0 and b"no-such.txt" in result.stderr
+
+
+def test_a_name_that_an_installed_package_provides_is_not_missing():
+    pathlib.Path("list.txt").write_text("a-part\nanother-part\npart\n")
+    output_of(ROOT / "scripts/install-deps", "list.txt")
+    assert pathlib.Path("installed").read_text().split() == ["part"]
