@@ -11,6 +11,7 @@
 #include "util/preload/shared.h"
 #include "util/record/bytes.h"
 #include "util/record/recorder.h"
+#include "util/watch/watcher.h"
 
 #define MAX_RING_SIZE (1 << 30)
 #define MAX_STACK_SIZE 65528 /* the most that the kernel takes */
@@ -22,7 +23,7 @@
 struct arguments {
 	char **events;
 	char *frequency, *period, *output, *pids, *tids, *cpus, *ring_sizes, *compression_level;
-	char *latency, *operation, *call_graph_mode, *clock;
+	char *latency, *operation, *call_graph_mode, *clock, *watch, *watch_overhead;
 	gboolean call_graph, all_cpus, compress, user_only, kernel_only, no_cache, dry_run, quiet;
 	gboolean allocs;
 	char **command; /* points into argv; NULL if there is none */
@@ -43,6 +44,8 @@ static void arguments_clear(struct arguments *arguments)
 		arguments->operation,
 		arguments->call_graph_mode,
 		arguments->clock,
+		arguments->watch,
+		arguments->watch_overhead,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -73,6 +76,10 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		      "cfi[,SIZE] (as -g), dwarf[,SIZE], fp, lbr or none"),
 		FLAG("allocs", 0, allocs,
 		     "Keep each allocation and free; with -a, the kernel's too"),
+		VALUE("watch", 0, watch, "NAME",
+		      "Count the accesses to a type, type.member or variable"),
+		VALUE("watch-overhead", 0, watch_overhead, "PERCENT",
+		      "How much of the target's time that may take (5)"),
 		VALUE("pid", 'p', pids, "PID,...", "Sample running processes"),
 		VALUE("tid", 't', tids, "TID,...", "Sample running threads"),
 		FLAG("all-cpus", 'a', all_cpus, "Sample the whole system"),
@@ -100,6 +107,7 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 			 "  datatype-prof record -- ./program\n"
 			 "  datatype-prof record --allocs -- ./program\n"
 			 "  datatype-prof record -a -- sleep 5\n"
+			 "  datatype-prof record -a --watch=rq -- sleep 10\n"
 			 "  datatype-prof record -p 1234 -e page-faults\n"
 			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
 	return options_parse(context, (const GOptionEntry *[]){ entries, NULL }, argv,
@@ -190,6 +198,14 @@ static bool check_combinations(const struct arguments *arguments, GError **error
 		return error_usage(error, "give only one of -F and -c");
 	if (arguments->user_only && arguments->kernel_only)
 		return error_usage(error, "give only one of --all-user and --all-kernel");
+	if (arguments->watch_overhead && !arguments->watch)
+		return error_usage(error, "--watch-overhead goes with --watch");
+	if (arguments->watch && !arguments->events &&
+	    (arguments->frequency || arguments->period || arguments->operation ||
+	     arguments->latency || arguments->call_graph || arguments->call_graph_mode))
+		return error_usage(
+			error,
+			"-F, -c, -g, --call-graph, --op and --ldlat do not apply to --watch; add -e for an event beside it");
 	if (arguments->operation && arguments->events)
 		return error_usage(error, "--op chooses the event, so it does not go with -e");
 	return true;
@@ -282,6 +298,8 @@ static bool choose_allocs(const struct arguments *arguments, struct plan_options
 static bool make_plan_options(const struct arguments *arguments, struct plan_options *options,
 			      GError **error)
 {
+	/* The watcher has its own events. This one is left to follow mappings and threads. */
+	static const char *const only_tracker[] = { "dummy:u", NULL };
 	const char *frequency = arguments->frequency, *operation = arguments->operation;
 
 	*options = (struct plan_options){
@@ -293,6 +311,8 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 		.has_latency = arguments->latency,
 		.arch = local_arch(),
 	};
+	if (arguments->watch && !arguments->events)
+		options->events = only_tracker;
 	if (!g_strcmp0(operation, "load"))
 		options->operations = PERF_MEM_OP_LOAD;
 	else if (!g_strcmp0(operation, "store"))
@@ -437,13 +457,16 @@ int command_record(int argc, char **argv, GError **error)
 	struct recorder_options options = { .task_ids = task_ids, .command_line = command_line };
 	struct plan_options plan_options;
 	struct recorder_result result;
+	struct watch_options watch = { .overhead = WATCH_DEFAULT_OVERHEAD };
 
 	command_line[0] = "datatype-prof";
 	memcpy(command_line + 1, argv, (argc + 1) * sizeof(*argv));
 	if (!parse_arguments(argv, &arguments, error) || !check_combinations(&arguments, error) ||
 	    !make_plan_options(&arguments, &plan_options, error) ||
 	    !make_recorder_options(&arguments, &options, error) ||
-	    !parse_task_ids(&arguments, task_ids, error))
+	    !parse_task_ids(&arguments, task_ids, error) ||
+	    !parse_number("--watch-overhead", arguments.watch_overhead, 1, 100, &watch.overhead,
+			  error))
 		return DTP_ERROR_USAGE;
 	if (arguments.quiet)
 		log_set_level(LOG_LEVEL_WARNING);
@@ -452,13 +475,21 @@ int command_record(int argc, char **argv, GError **error)
 
 	if (!plan)
 		return DTP_ERROR_FAILED;
+	watch.name = arguments.watch;
+	g_autoptr(watcher_t) watcher = watch.name ? watcher_create(plan, &watch, error) : NULL;
+
+	if (watch.name && !watcher)
+		return DTP_ERROR_FAILED;
+	options.companion = watcher ? watcher_companion(watcher) : NULL;
 	if (arguments.dry_run) {
 		plan_print(plan, stdout);
 		return 0;
 	}
 	if (recorder_run(plan, &options, &result, error)) {
+		bool has_watched = !watcher || watcher_report(watcher, error);
+
 		print_summary(plan, &result, options.output);
-		return result.status;
+		return has_watched ? result.status : DTP_ERROR_FAILED;
 	}
 	if (result.has_started && g_file_test(options.output, G_FILE_TEST_IS_REGULAR))
 		log_warning("stopped early; %s holds what was recorded until then", options.output);

@@ -65,6 +65,8 @@ static void read_allocs(struct collector *collector)
 	collector->allocs_are_busy =
 		alloc_rings_drain(collector->allocs, collector->plan->alloc_carrier,
 				  collector->scan, collector->records);
+	if (collector->companion)
+		collector->companion->see_allocs(collector->companion, collector->records);
 	writer_add_records(collector->writer, collector->records);
 	g_byte_array_set_size(collector->records, 0);
 }
@@ -137,6 +139,8 @@ void collector_read_round(struct collector *collector)
 
 	if (read_rings(collector))
 		read_rings(collector);
+	if (collector->companion)
+		collector->companion->take_records(collector->companion, collector->records);
 	hits_describe_moved_text(scan->hits, collector->plan->tracker, collector->records);
 	collector_pass_records(collector);
 	if (scan->saw_module && collector->kernel->text_start) {

@@ -4,6 +4,7 @@
 
 #include "util/record/alloc_rings.h"
 #include "util/record/channels.h"
+#include "util/record/companion.h"
 #include "util/record/cpu_timers.h"
 #include "util/record/scan.h"
 #include "util/record/unwinder.h"
@@ -16,8 +17,9 @@ struct collector {
 	struct kernel_maps *kernel;
 	struct scan *scan;
 	struct writer *writer;
-	struct cpu_timers *timers; /* the caller may set it */
-	struct unwinder *unwinder; /* or NULL */
+	struct cpu_timers *timers;   /* the caller may set it */
+	struct companion *companion; /* the same */
+	struct unwinder *unwinder;   /* or NULL */
 
 	GByteArray **taken;  /* what this round took from each CPU's ring; ends in NULL */
 	GByteArray *records; /* on their way to @writer */

@@ -332,6 +332,7 @@ static void describe_tasks(struct recorder *recorder)
 static bool start(struct recorder *recorder, GError **error)
 {
 	const struct plan *plan = recorder->plan;
+	struct companion *companion = recorder->options->companion;
 
 	/* First, while Ctrl-C can still end the wait for a FIFO's reader. */
 	if (!destination_open(&recorder->destination, recorder->options->output, error) ||
@@ -350,6 +351,9 @@ static bool start(struct recorder *recorder, GError **error)
 		log_note("recording; press Ctrl-C to stop");
 	if (recorder->scan.timer)
 		recorder->times_at_start = read_mode_times(recorder);
+	recorder->collector.companion = companion;
+	if (companion && !companion->start(companion, &recorder->tasks, error))
+		return false;
 	channels_enable(recorder->channels, NULL);
 	if (recorder->options->command && !workload_start(&recorder->workload, error))
 		return false;
@@ -395,6 +399,8 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 		return false;
 	bool succeeded = sample(recorder, error);
 
+	if (recorder->options->companion)
+		recorder->options->companion->stop(recorder->options->companion);
 	channels_disable(recorder->channels);
 	succeeded = succeeded && collector_finish(&recorder->collector, error) &&
 		    check_short_tasks(recorder, result, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/record/channels.h"
+#include "util/record/companion.h"
 #include "util/record/scan.h"
 
 struct recorder_options {
@@ -14,7 +15,8 @@ struct recorder_options {
 		*task_ids; /* pid_t: the processes or threads that the plan's scope speaks of */
 	/* To run, or NULL. Unless it is the scope, it only sets how long the recording lasts. */
 	char *const *command, *const *environment;
-	char *const *command_line; /* ours, for the header */
+	char *const *command_line;   /* ours, for the header */
+	struct companion *companion; /* or NULL */
 };
 
 struct recorder_result {

@@ -77,7 +77,7 @@ static bool scan_sample(struct scan *scan, const struct perf_event_header *heade
 	cursor_take(&cursor, sizeof(u32));
 	u64 time = cursor_u64(&cursor);
 
-	totals->samples += !event->follows_heap;
+	totals->samples += !event->follows_heap && !event_is_software(event, PERF_COUNT_SW_DUMMY);
 	totals->timer_samples += event == scan->timer;
 	totals->kernel_heap_events += event->follows_heap;
 	totals->first_time = totals->first_time ? MIN(totals->first_time, time) : time;

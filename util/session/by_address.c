@@ -2,6 +2,7 @@
 #include "util/session/by_address.h"
 
 #include "util/base/hash.h"
+#include "util/session/watched.h"
 
 /* A header and its payload can add up to a few times the header's size by chance. */
 #define MIN_ARRAY_LENGTH 8
@@ -258,11 +259,44 @@ static bool narrow_to_overlap(const struct access *whole, struct overlap overlap
 	return part->span.offset < span->type->size || type_is_open_ended(span->type);
 }
 
+/*
+ * `record --watch` knows the object, and watches no more than one member with each register. Only
+ * the instruction can choose between the arms of a union, or the bit-fields in a byte.
+ */
+static void charge_aim(struct session *session, struct hit *hit, const struct watch_aim *aim,
+		       struct type *type, const char *variable)
+{
+	const struct access *own = hit->target->access;
+	struct access access = { own->operand, .variable = variable, .outcome = OUTCOME_TYPED };
+
+	if (hit->target->type == type && !span_is_choice(&own->span) && !own->span.used &&
+	    own->span.width && own->span.offset >= aim->offset &&
+	    own->span.offset + own->span.width <= aim->offset + aim->length) {
+		access.span = own->span;
+	} else {
+		access.span = (struct type_span){ type, aim->offset, .width = aim->length,
+						  .is_indexed = aim->pieces > 1 };
+		if (hit->target->type && hit->target->type != type)
+			access.span.inner = own->span.type;
+	}
+	access.operand.width = access.span.width;
+	retarget(session, hit, &access);
+}
+
 void hit_type_by_watchpoint(struct session *session, struct heap *heap, struct hit *hit, u64 length)
 {
 	static const struct access unplaced = { .reason = REASON_WATCHED_PART };
 	const struct access *own = hit->target->access;
-	struct overlap overlap = find_overlap(hit, CLAMP(length, 1, UINT16_MAX));
+	const char *variable;
+	struct type *type;
+	const struct watch_aim *aim = watched_aim(session, hit, &type, &variable);
+
+	if (aim && type && aim->offset < type->size && aim->length <= sizeof(u64)) {
+		charge_aim(session, hit, aim, type, variable);
+		return;
+	}
+	struct overlap overlap =
+		find_overlap(hit, CLAMP(aim ? aim->length : length, 1, UINT16_MAX));
 	u32 own_width = fixed_width(&own->operand);
 	bool is_typed = hit->target->type;
 	struct access access;

@@ -4,9 +4,11 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/profile/data_source.h"
+#include "util/profile/watch_log.h"
 
 /* Every row has counters for each, so that thousands would take gigabytes. */
 #define MAX_EVENT_COLUMNS 256
+#define ACCESSES "accesses"
 
 static void metric_clear(void *data)
 {
@@ -26,6 +28,7 @@ void metrics_init(struct metrics *metrics)
 	*metrics = (struct metrics){
 		.events = g_array_new(FALSE, TRUE, sizeof(struct sampled_event)),
 		.list = g_array_new(FALSE, TRUE, sizeof(struct metric)),
+		.watches = g_ptr_array_new(),
 	};
 	g_array_set_clear_func(metrics->events, event_clear);
 	g_array_set_clear_func(metrics->list, metric_clear);
@@ -35,6 +38,7 @@ void metrics_deinit(struct metrics *metrics)
 {
 	g_array_unref(metrics->events);
 	g_array_unref(metrics->list);
+	g_ptr_array_unref(metrics->watches);
 	g_free(metrics->totals);
 }
 
@@ -79,6 +83,7 @@ static u32 find_event(struct metrics *metrics, GHashTable *known, const char *na
 			.first = source,
 			.inputs = g_ptr_array_new(),
 			.op = op_of(source),
+			.is_estimated = event_has_watch_tags(source),
 			.is_counted = is_counted(info, index),
 		};
 
@@ -242,6 +247,30 @@ static void add_event_metrics(struct metrics *metrics, struct sampled_event *eve
 			   event->counter + 1, event);
 }
 
+/* Where inputs watched several names, each has its own column of shares, and the first has this. */
+static void add_accesses(struct metrics *metrics)
+{
+	for (u32 i = 0; i < metrics->events->len; i++) {
+		struct sampled_event *event = metrics_event(metrics, i);
+
+		if (!event->is_estimated || !(event->counter || event->is_weighed))
+			continue;
+		add_metric(
+			metrics,
+			g_strconcat(ACCESSES, metrics->has_lower_bounds ? "_at_least" : "", NULL),
+			METRIC_COUNT, event->is_weighed ? COUNTER_WEIGHT : event->counter + 1,
+			NULL);
+		return;
+	}
+}
+
+const struct metric *metrics_accesses(const struct metrics *metrics)
+{
+	const struct metric *last = metrics_at(metrics, metrics->list->len - 1);
+
+	return !last->event && g_str_has_prefix(last->name, ACCESSES) ? last : NULL;
+}
+
 void metrics_finish(struct metrics *metrics)
 {
 	u32 sampled = 0;
@@ -272,6 +301,7 @@ void metrics_finish(struct metrics *metrics)
 		if (event->counter && (event->kind == EVENT_SIMULATED || sampled > 1))
 			add_event_metrics(metrics, event);
 	}
+	add_accesses(metrics);
 	g_free(metrics->totals);
 	metrics->totals = counters_create(metrics);
 	for (u32 i = 0; i < metrics->events->len; i++) {

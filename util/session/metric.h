@@ -32,8 +32,9 @@ struct sampled_event {
 	bool is_counted;
 	bool is_weighed; /* it adds to `percent`; set by metrics_weigh() */
 	bool has_columns;
-	u8 op;	     /* enum memory_op, if all that it counts are loads or all are stores */
-	u32 counter; /* of its samples; its weight's is the next. 0 if it has none */
+	bool is_estimated; /* by `record --watch`: its weight is an estimate of all accesses */
+	u8 op;		   /* enum memory_op, if all that it counts are loads or all are stores */
+	u32 counter;	   /* of its samples; its weight's is the next. 0 if it has none */
 
 	/* Of all its samples, before any filter. */
 	struct amounts total;
@@ -64,6 +65,8 @@ enum {
 struct metrics {
 	GArray *events; /* struct sampled_event */
 	u32 counter_count, next_counter;
+	GPtrArray *watches;    /* what those estimates rest on: see watched.h */
+	bool has_lower_bounds; /* their shares are estimates, but their counts only bounds */
 	/* These are set by metrics_finish(). */
 	GArray *list; /* struct metric, in the order of their columns */
 	/* The counters that shares are of: those of all samples, unless the session says otherwise.
@@ -107,6 +110,9 @@ static inline bool event_is_apart(const struct sampled_event *event)
 {
 	return event->total.samples && event->is_counted && !event->is_weighed;
 }
+
+/* The metric `accesses` or `accesses_at_least` of a recording with --watch; or NULL. */
+const struct metric *metrics_accesses(const struct metrics *metrics);
 
 /* What `percent` is a share of, for people: "samples", "time", "memory time" or an event. */
 const char *metrics_weight_name(const struct metrics *metrics);

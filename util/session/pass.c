@@ -15,6 +15,7 @@
 #include "util/session/rebuilt.h"
 #include "util/session/sites.h"
 #include "util/session/user_chains.h"
+#include "util/session/watched.h"
 
 #define RECENT_SITES 65536
 #define BATCH_SIZE 32
@@ -188,7 +189,14 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	/* The leader that perf lets sample on Sapphire Rapids, mem-loads-aux, means nothing. */
 	bool is_charged =
 		event->kind != EVENT_SIDE_BAND && !heap_hides(pass->delivery->heap, sample->event);
+	struct profile_sample scaled;
 
+	if (metrics_event(metrics, index)->is_estimated) {
+		scaled = *sample;
+		scaled.period = watched_period(pass->session, pass->input_index, sample);
+		is_charged = scaled.period;
+		sample = &scaled;
+	}
 	make_room(pass);
 	if (is_charged) {
 		struct amounts amounts =
@@ -354,6 +362,7 @@ struct pass *pass_create(struct session *session, u32 input)
 	held_events_init(pass->older);
 	held_events_init(pass->newer);
 	expect_machine(session->images, pass->info);
+	watched_read(session, input);
 	return pass;
 }
 
