@@ -35,7 +35,8 @@ static bool parse(struct reader *reader, struct advise_arguments *arguments, int
 		G_OPTION_ENTRY_NULL,
 	};
 	struct reader_command command = {
-		.summary = "Propose a better order for a struct's members.",
+		.summary =
+			"Say what is worth changing in the data, and propose a better order for a struct.",
 		.description = "Examples:\n"
 			       "  datatype-prof advise\n"
 			       "  datatype-prof advise --data-type=sk_buff\n",
@@ -81,8 +82,8 @@ static bool advise(const struct reader *reader, const struct advise_arguments *a
 	g_autoptr(summary_t) summary = summary_create(session);
 	g_autoptr(advice_t) advice = type ? advice_create(advisor, type) : NULL;
 	g_autoptr(GPtrArray) ranking = type ? NULL : advisor_rank(advisor);
-	g_autoptr(table_t) table =
-		advice ? view_advice(advice, audience) : view_advice_ranking(ranking, audience);
+	g_autoptr(table_t) table = advice ? view_advice(advice, audience)
+					  : view_advice_ranking(advisor, ranking, audience);
 
 	if (advice && advice->code)
 		keep_builds(session);

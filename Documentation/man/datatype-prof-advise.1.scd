@@ -4,7 +4,7 @@ datatype-prof-advise(1)
 
 # NAME
 
-datatype-prof-advise - propose a better order for a struct's members
+datatype-prof-advise - say what is worth changing in the data, and how
 
 # SYNOPSIS
 
@@ -12,18 +12,53 @@ datatype-prof-advise - propose a better order for a struct's members
 
 # DESCRIPTION
 
-With a name, *advise* prints the struct's hot members, which of them are used
-together, its hot lines, size and holes before and after, and a definition to
-put in place of the old one, with a reason beside each move. Without a name, it
-ranks the structs by what is at stake.
+Without a name, *advise* ranks what is worth doing in the whole recording: see
+*THE DIAGNOSIS*.
 
-The verdict is *reorder*, *already good*, *too few samples* (under 30), or
+With a name, it prints the struct's hot members, which of them are used
+together, its hot lines, size and holes before and after, and a definition to
+put in place of the old one, with a reason beside each move.
+
+The verdict on the order is *reorder*, *already good*, *pad* (false sharing that
+no order ends), *too few samples* (under 30), or
 *fixed*: a union, a Rust type, a class with virtual bases, a type from a
 _uapi_ or _/usr/include_ header, or one whose layout it cannot reproduce.
 
 It promises lines, not speed. "At stake" is the share of all weight that falls
 on the fetches and fights that the order removes. Misses overlap, and a few
 objects stay cached anyway, so measure with *datatype-prof-diff*(1).
+
+# THE DIAGNOSIS
+
+Each finding has its evidence, a cure, and the share of all weight that is at
+stake: the most that the cure could save. On one type, a cure counts only what
+those above it in this list leave. Findings under 1% are left out, and a struct
+without any is best left alone.
+
+*false sharing*, *neighbours fight*, *true sharing*
+	The fights of *datatype-prof-sharing*(1), also over variables and array
+	elements. Separate the members; pad or align the elements; or give each
+	thread its own.
+
+*hot members spread*
+	Move a few members. This is not advised in a program whose objects are so
+	few that their hot lines fit 32 KiB, unless latencies were sampled.
+
+*dependent loads*
+	A loop or a recursion gets each object from the last, as in a list or a
+	tree; or each of many objects points to another. No order ends the wait:
+	change the container, or embed. A library's nodes go by their owner.
+
+*sparse scan*
+	A loop indexes an array of structs, and at most half of the bytes that it
+	fetches are seen in use. Split hot from cold, or use columns.
+
+*wasted space*
+	Holes are a tenth of the memory of many objects; or their addresses suit
+	kmalloc or glibc's malloc, and the size is just past one of its classes.
+
+The last three leave out an instruction whose addresses stay within about 256
+KiB. Where it has no addresses, the evidence says so.
 
 # HOW MEMBERS ARE CLASSED
 
@@ -32,10 +67,15 @@ objects stay cached anyway, so measure with *datatype-prof-diff*(1).
 	struct's busiest functions, 0.1% is enough. An access that drew no
 	samples still counts if its basic block did, or if a block that did
 	cannot run without it. So does a sample in another function, such as a
-	lock's, whose address lies in a recently seen object.
+	lock's, whose address lies in a recently seen object, and an access that a
+	function must make when hot code calls it. A timer misses cheap accesses,
+	so a member without any of these is "not seen in use", and is not known to
+	be cold. Counts settle it: record with *-e cpu-clock --watch*=_type_, or
+	give a callgrind file as a second *-i*.
 
 *hot-written*
-	More than a fifth of its use is writing. It is also *contended* if other
+	It is changed by atomic instructions, or over a fifth of its use is writing.
+	It is also *contended* if other
 	threads use the same object at the time, wherever in it; that takes
 	addresses, as *datatype-prof-sharing*(1) explains.
 
@@ -69,8 +109,11 @@ These stay as they are:
   a common start, any other first member, and a last one that is an array or
   large, move only with a warning.
 - Boundaries. Nothing crosses an array of length 0, which code uses to mark a
-  range. Nor does anything cross a line-aligned member, unless the recording
-  shows that the program has one thread.
+  range. Nor does anything cross a line-aligned member.
+- What is kept apart. A member that is changed atomically, or whose type makes it
+  a reference count, gets no new hot neighbour that is read or is atomic too. Nor
+  does a written member meet one from beyond a member named as padding. This holds
+  even if one thread was recorded.
 
 Lines are counted for an object that starts on one. A note says if most do not.
 
@@ -101,11 +144,13 @@ make cold members look hot.
 
 A ranking has a row for each struct: *type*, *verdict*, *samples*, *percent*,
 *gain_percent*; *size*, *hot_lines*, *hole_bytes*, *alignment* and
-*false_pairs*, each with *\_before* and *\_after*; and *split_size*.
+*false_pairs*, each with *\_before* and *\_after*; *split_size*; and of its
+first finding *problem*, *at_stake_percent*, *evidence* and *cure*. JSON also has
+all *findings*, each with those four and its *subject*.
 
 For one struct, JSON has the summary of *report*, those fields, *cacheline*,
 *obstacle*, *functions* (*sym*, *lines_before*, *lines_after*), *warnings*,
-*remarks*, *code* and *members*. CSV has the members alone, in their new order:
+*remarks*, *findings*, *code* and *members*. CSV has the members alone, in their new order:
 
 *name*, *offset*, *size*, *offset_before*, *bit_offset*, *bit_size*
 	An anonymous member is replaced by its own members, which all get its
@@ -115,6 +160,10 @@ For one struct, JSON has the summary of *report*, those fields, *cacheline*,
 	*contended* and *moved* are 0 or 1. *sym* is the busiest user. An access
 	that may have gone to any of several members makes each of them hot, but
 	is in the *loads* and *stores* of none.
+
+*basis*
+	What the class rests on: *counts*, *samples*, *code* that must have run, a
+	*branch* of sampled code that may have, or *none*.
 
 # FILES
 

@@ -65,7 +65,7 @@ static void heat_reaches_only_what_must_have_run(void **state)
 		double samples[G_N_ELEMENTS(code)] = { 0 };
 
 		samples[sampled] = 10;
-		g_autofree double *rates = run_rates(&function, samples);
+		g_autofree double *rates = run_rates(&function, samples, 0);
 
 		assert_true(rates[0] == 10 && rates[2] == 10 && rates[3] == 0);
 		assert_true(rates[1] == (sampled == 1 ? 10 : 0));
@@ -80,7 +80,7 @@ static void the_arms_of_a_branch_share_its_heat(void **state)
 		{ .address = 2, .length = 1, .control = CONTROL_RETURN, .starts_block = true },
 	};
 	struct function function = { .instructions = code, .count = G_N_ELEMENTS(code) };
-	g_autofree double *rates = run_rates(&function, (double[]){ 100, 1, 3 });
+	g_autofree double *rates = run_rates(&function, (double[]){ 100, 1, 3 }, 0);
 
 	assert_true(rates[1] == 25 && rates[2] == 75);
 }

@@ -5,10 +5,13 @@
 
 #include "util/advise/advice_notes.h"
 #include "util/advise/definition.h"
+#include "util/advise/diagnosis.h"
 #include "util/advise/reorder.h"
 
 /* From this share of a struct's samples on, fights between its objects are worth its padding. */
 #define NEIGHBOUR_SHARE 0.1
+/* From this share on, false sharing that no order ends decides the verdict. */
+#define PAD_SHARE 0.05
 #define MAX_USES 5
 
 struct advisor {
@@ -17,6 +20,7 @@ struct advisor {
 	GHashTable *usages;
 	GPtrArray *sampled; /* the structs that samples are on */
 	GHashTable *seen;   /* the same, as a set */
+	struct symptoms *symptoms;
 };
 
 static void note_type(const struct hit *hit, void *context)
@@ -32,8 +36,12 @@ struct advisor *advisor_create(const struct sharing *sharing, const struct meeti
 {
 	struct advisor *advisor = g_new(struct advisor, 1);
 
-	*advisor = (struct advisor){ sharing->session, sharing, usages_create(meetings),
-				     g_ptr_array_new(), g_hash_table_new(NULL, NULL) };
+	*advisor = (struct advisor){ sharing->session,
+				     sharing,
+				     usages_create(meetings),
+				     g_ptr_array_new(),
+				     g_hash_table_new(NULL, NULL),
+				     symptoms_create(sharing, meetings) };
 	session_visit(advisor->session, note_type, advisor);
 	return advisor;
 }
@@ -45,7 +53,13 @@ void advisor_destroy(struct advisor *advisor)
 	g_hash_table_unref(advisor->usages);
 	g_ptr_array_unref(advisor->sampled);
 	g_hash_table_unref(advisor->seen);
+	symptoms_destroy(advisor->symptoms);
 	g_free(advisor);
+}
+
+const struct sharing *advisor_sharing(const struct advisor *advisor)
+{
+	return advisor->sharing;
 }
 
 static bool members_match(const struct member *a, const struct member *b)
@@ -116,16 +130,16 @@ static const char *find_abi(struct type *type, bool in_kernel)
 static double false_percent(const struct advisor *advisor, struct type *type,
 			    enum sharing_scope scope)
 {
-	const struct metrics *metrics = &advisor->session->metrics;
 	double percent = 0;
 
 	for (guint i = 0; i < advisor->sharing->pairs->len; i++) {
 		const struct sharing_pair *pair = advisor->sharing->pairs->pdata[i];
 
-		if (!pair->is_true && pair->scope == scope && pair->sides[0].type == type &&
-		    pair->sides[1].type == type)
-			percent += metric_value(metrics, metrics_at(metrics, METRIC_INDEX_PERCENT),
-						pair->counters);
+		bool is_within = pair->scope == SHARING_OBJECT && pair->sides[0].type == type &&
+				 pair->sides[1].type == type;
+
+		if (!pair->is_true && (scope == SHARING_OBJECT ? is_within : pair->element == type))
+			percent += pair->cost;
 	}
 	return percent;
 }
@@ -165,7 +179,7 @@ static char *explain(const struct demand *demand, const struct arrangement *afte
 			       ? g_strdup("aligned to stay clear of the base's padding")
 			       : NULL;
 	if (!wanted->is_hot)
-		return g_strdup("moved: cold, so it fills a gap or makes way");
+		return g_strdup("moved: little or no use seen, so it fills a gap or makes way");
 	g_autofree char *company = list_company(demand, index, starts_line);
 	/* Without the compiler's suffix, such as .isra.0. */
 	g_autofree char *function = g_strndup(busiest->function, strcspn(busiest->function, "."));
@@ -196,6 +210,17 @@ static enum member_class class_of(const struct member_demand *member)
 	return member->is_written ? CLASS_HOT_WRITTEN : CLASS_READ_MOSTLY;
 }
 
+static enum member_basis basis_of(const struct advice *advice, const struct member_demand *member)
+{
+	if (member->is_counted || (advice->session->gives & GIVES_EXACT_COUNTS))
+		return BASIS_COUNTS;
+	if (member->loads + member->stores > 0)
+		return BASIS_SAMPLES;
+	if (member->weight > 0)
+		return BASIS_CODE;
+	return member->is_mentioned ? BASIS_BRANCH : BASIS_NONE;
+}
+
 static void add_members(struct advice *advice, const struct demand *demand,
 			const struct arrangement *after)
 {
@@ -219,6 +244,7 @@ static void add_members(struct advice *advice, const struct demand *demand,
 				.offset = after->bits[j] / 8,
 				.bit_offset = after->bits[j] % 8,
 				.class = class_of(wanted),
+				.basis = basis_of(advice, wanted),
 				.loads = wanted->sure_loads,
 				.stores = wanted->sure_stores,
 				.is_contended = wanted->is_contended,
@@ -322,8 +348,9 @@ static void add_figures(const struct advisor *advisor, struct advice *advice,
 			    advice->percent * (before.fights - after.fights) / advice->weight);
 	advice->gain = MIN(advice->gain, advice->percent);
 	if (after.real_fetches < before.real_fetches)
-		advice->gain += (advice->percent - advice->gain) *
-				(1 - after.real_fetches / before.real_fetches);
+		advice->line_gain = (advice->percent - advice->gain) *
+				    (1 - after.real_fetches / before.real_fetches);
+	advice->gain += advice->line_gain;
 }
 
 struct advice *advice_create(struct advisor *advisor, struct type *type)
@@ -350,17 +377,16 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 		.percent = usage->percent,
 		.members = g_array_new(FALSE, FALSE, sizeof(struct advised_member)),
 		.uses = g_array_new(FALSE, FALSE, sizeof(struct advised_use)),
+		.findings = findings_create(),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_array_set_clear_func(advice->members, member_clear);
 	g_array_set_clear_func(advice->uses, use_clear);
 	find_header(advisor, &grounds);
-	grounds.keeps_aligned_sections =
-		usage->in_kernel || sharing->has_several_threads || !sharing->addressed;
 	struct reorder_limits limits = {
 		grounds.header_chunks,
-		grounds.keeps_aligned_sections,
+		.keeps_aligned_sections = true,
 		.aligns_object = rules->alignment < demand->line_size && rules->pack <= 1 &&
 				 false_percent(advisor, type, SHARING_NEIGHBOURS) >
 					 NEIGHBOUR_SHARE * usage->percent,
@@ -372,11 +398,14 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 		advice->verdict = VERDICT_TOO_FEW_SAMPLES;
 	else if ((after = reorder(demand, &limits)))
 		grounds.after = after;
+	else if (symptoms_show_false_sharing(advisor->symptoms, type, PAD_SHARE * usage->percent))
+		advice->verdict = VERDICT_PAD;
 	else
 		advice->verdict = VERDICT_ALREADY_GOOD;
 	add_figures(advisor, advice, &grounds, limits.aligns_object);
 	add_members(advice, demand, grounds.after);
 	add_uses(advice, &grounds);
+	diagnose(advisor->symptoms, advice, &grounds);
 	advice_add_notes(advice, &grounds);
 	return advice;
 }
@@ -387,17 +416,24 @@ void advice_destroy(struct advice *advice)
 		return;
 	g_array_unref(advice->members);
 	g_array_unref(advice->uses);
+	g_ptr_array_unref(advice->findings);
 	g_ptr_array_unref(advice->warnings);
 	g_ptr_array_unref(advice->notes);
 	g_free(advice->code);
 	g_free(advice);
 }
 
+static double stake_of(const struct advice *advice)
+{
+	return advice->findings->len ? ((struct finding *)advice->findings->pdata[0])->stake : 0;
+}
+
 static int compare_advice(const void *left, const void *right)
 {
 	const struct advice *a = *(void *const *)left, *b = *(void *const *)right;
-	int order = (a->gain < b->gain) - (a->gain > b->gain);
+	int order = (stake_of(a) < stake_of(b)) - (stake_of(a) > stake_of(b));
 
+	order = order ?: (a->gain < b->gain) - (a->gain > b->gain);
 	order = order ?: (a->percent < b->percent) - (a->percent > b->percent);
 	order = order ?: strcmp(type_name(a->type), type_name(b->type));
 	return order
@@ -415,11 +451,30 @@ GPtrArray *advisor_rank(struct advisor *advisor)
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&usage)) {
 		struct type *type = usage->type;
 
-		/* One without a name is advised on as a part of what holds it. */
-		if (usage->samples > 0 && type->kind == TYPE_STRUCT &&
-		    (type->name || type->typedef_name))
+		if (usage->samples > 0 && type_is_ranked(type))
 			g_ptr_array_add(ranking, advice_create(advisor, type));
 	}
 	g_ptr_array_sort(ranking, compare_advice);
 	return ranking;
+}
+
+GPtrArray *advisor_findings(const struct advisor *advisor, const GPtrArray *ranking)
+{
+	GPtrArray *list = g_ptr_array_new();
+
+	for (guint i = 0; i < ranking->len; i++) {
+		const struct advice *advice = ranking->pdata[i];
+
+		for (guint j = 0; j < advice->findings->len; j++) {
+			struct finding *finding = advice->findings->pdata[j];
+
+			/* A fight between its elements is listed under their type. */
+			if (finding->type == advice->type &&
+			    !(advice->obstacle && finding->problem == PROBLEM_NONE))
+				g_ptr_array_add(list, finding);
+		}
+	}
+	symptoms_list_strays(advisor->symptoms, list);
+	findings_sort(list);
+	return list;
 }

@@ -190,8 +190,7 @@ static void explain_what_stays(struct advice *advice, const struct advice_ground
 	for (u32 i = 1; i + rules->has_tail < rules->chunk_count; i++) {
 		g_autofree char *name = member_label(&rules->members[rules->chunks[i].first]);
 
-		if (chunk_is_marker(rules, i) || (grounds->keeps_aligned_sections &&
-						  rules->chunks[i].alignment >= CACHE_LINE_SIZE))
+		if (chunk_is_marker(rules, i) || rules->chunks[i].alignment >= CACHE_LINE_SIZE)
 			name_list_add(names, count++, name);
 	}
 	if (count)
@@ -217,8 +216,8 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 	u32 objects = g_hash_table_size(demand->usage->objects);
 	u64 size = advice->after.size, kept = 0, cold = 0;
 
-	if ((objects && objects < MANY_OBJECTS) || demand->group_count > 1 || rules->pack ||
-	    rules->alignment >= CACHE_LINE_SIZE)
+	if ((objects && objects < MANY_OBJECTS) || demand->group_count > 1 || demand->apart->len ||
+	    rules->pack || rules->alignment >= CACHE_LINE_SIZE)
 		return;
 	for (u32 i = 0; i < rules->chunk_count; i++) {
 		bool is_used = demand->chunks[i].is_hot ||
@@ -234,7 +233,7 @@ static void suggest_split(struct advice *advice, const struct advice_grounds *gr
 	advice->split_size = kept;
 	note(advice,
 	     "a hot/cold split would win%s: with its %" PRIu64
-	     " bytes of cold members behind a pointer, it takes %" PRIu64
+	     " bytes of members not seen in use behind a pointer, it takes %" PRIu64
 	     " bytes, and a page holds %.1f times as many",
 	     objects ? "" : " if there are many objects", cold, kept, (double)size / (double)kept);
 }
@@ -288,6 +287,48 @@ static void report_inner_fights(struct advice *advice, const struct sharing *sha
 	}
 }
 
+static void explain_what_is_apart(struct advice *advice, const struct demand *demand)
+{
+	g_autofree bool *is_listed = g_new0(bool, demand->rules->count);
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0, count = 0; i < demand->apart->len; i++) {
+		u32 spot = g_array_index(demand->apart, struct spot_pair, i).first;
+		u32 member = g_array_index(demand->spots, struct spot, spot).member;
+		g_autofree char *name = member_label(&demand->rules->members[member]);
+
+		if (!is_listed[member])
+			name_list_add(names, count++, name);
+		is_listed[member] = true;
+	}
+	if (names->len)
+		note(advice,
+		     "what is changed atomically or set off by padding (%s) gets no new hot neighbours: other threads may write it, even if none did here",
+		     names->str);
+}
+
+static void doubt_the_cold(struct advice *advice)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	u32 unseen = 0, mentioned = 0;
+
+	for (guint i = 0; i < advice->members->len; i++) {
+		const struct advised_member *member =
+			&g_array_index(advice->members, struct advised_member, i);
+		g_autofree char *name = member_label(member->member);
+
+		unseen += member->basis <= BASIS_BRANCH && member->member->size;
+		if (member->basis == BASIS_BRANCH)
+			name_list_add(names, mentioned++, name);
+	}
+	if (!unseen)
+		return;
+	note(advice,
+	     "%u member%s drew no samples, as a cheap access may not%s%s; for counts, record with -e cpu-clock --watch='%s'",
+	     unseen, unseen == 1 ? "" : "s", mentioned ? ", and sampled code has a branch to " : "",
+	     names->str, type_display_name(advice->type));
+}
+
 void advice_add_notes(struct advice *advice, const struct advice_grounds *grounds)
 {
 	const struct usage *usage = grounds->demand->usage;
@@ -299,7 +340,10 @@ void advice_add_notes(struct advice *advice, const struct advice_grounds *ground
 	if (advice->verdict == VERDICT_FIXED)
 		return;
 	char *blind_spot = sharing_blind_spot(grounds->sharing, advice->type, advice->samples);
+	char *in_turns = sharing_turns_note(grounds->sharing, advice->type);
 
+	if (in_turns)
+		g_ptr_array_add(advice->warnings, in_turns);
 	if (blind_spot)
 		g_ptr_array_add(advice->warnings, blind_spot);
 	if (advice->verdict == VERDICT_REORDER) {
@@ -314,6 +358,9 @@ void advice_add_notes(struct advice *advice, const struct advice_grounds *ground
 		     "some contended members still share a line with others, as packing or a header holds them");
 	report_scattered_parts(advice, grounds->demand);
 	suggest_split(advice, grounds);
+	explain_what_is_apart(advice, grounds->demand);
+	if (advice->verdict == VERDICT_REORDER || advice->split_size)
+		doubt_the_cold(advice);
 	explain_what_stays(advice, grounds);
 	if (advice->verdict != VERDICT_REORDER)
 		return;

@@ -11,7 +11,6 @@ struct advice_grounds {
 	const struct sharing *sharing;
 	struct type *twin; /* a type that starts with the same members, or NULL */
 	u32 header_chunks;
-	bool keeps_aligned_sections;
 	/* A struct whose first members are the same, but too large to be taken for a header. */
 	struct type *lookalike;
 	u32 lookalike_members;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/demand.h"
 
+#include "util/advise/intent.h"
 #include "util/sharing/rivals.h"
 #include "util/types/locks.h"
 
@@ -16,6 +17,8 @@
 #define HOT_SHARE_IF_BUSY 0.001
 /* A writer is contended from this share of its struct's samples on. */
 #define CONTENDED_SHARE 0.02
+/* Or from this share of its own, where it is one of many that are that much together. */
+#define CONTENDED_OWN_SHARE 0.25
 /* Two writers may share a line if they meet in less than this share of the lesser one's samples. */
 #define HARMLESS_SHARE 0.05
 /* With fewer samples than this, one thread may have drawn them all by chance. */
@@ -68,6 +71,8 @@ static u32 add_to_spot(struct demand *demand, GHashTable *index, const struct to
 	}
 	spot->samples += touch->samples;
 	spot->frequency += touch->frequency;
+	spot->writes |= touch->writes;
+	spot->is_atomic |= touch->is_atomic;
 	spot->weight += touch->samples + touch->implied;
 	return number;
 }
@@ -88,19 +93,43 @@ static void add_share(struct use *use, u32 spot, const struct touch *touch)
 	use->weight += weight;
 }
 
+/* Counts say what is used, and the samples what all of that costs. */
+static double find_samples_per_access(const struct usage *usage)
+{
+	double accesses = 0;
+
+	for (guint i = 0; i < usage->touches->len; i++)
+		accesses += g_array_index(usage->touches, struct touch, i).counted;
+	return accesses > 0 ? usage->samples / accesses : 0;
+}
+
 static void add_touches(struct demand *demand)
 {
 	g_autoptr(GHashTable) spots = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
 	const GArray *touches = demand->usage->touches;
+	double samples_per_access = find_samples_per_access(demand->usage);
 
 	for (guint i = 0; i < touches->len; i++) {
-		const struct touch *touch = &g_array_index(touches, struct touch, i);
-		double weight = touch->samples + touch->implied;
+		struct touch known = g_array_index(touches, struct touch, i), *touch = &known;
 
-		if (weight == 0 || touch->member >= demand->rules->count)
+		if (touch->member >= demand->rules->count)
 			continue;
 		struct member_demand *member = &demand->members[touch->member];
+		double by_count = touch->counted * samples_per_access;
+
+		/* A count says how often it ran better than the heat around it can. */
+		if (touch->counted > 0) {
+			touch->implied = MAX(by_count - touch->samples, 0);
+			touch->frequency = by_count;
+		}
+		double weight = touch->samples + touch->implied;
+
+		member->is_mentioned = true;
+		member->is_counted |= touch->counted > 0;
+		if (weight == 0)
+			continue;
+		member->is_atomic |= touch->is_atomic;
 		u32 number = find_index(uses, touch->function, demand->uses);
 		struct use *use = &g_array_index(demand->uses, struct use, number);
 
@@ -154,13 +183,25 @@ static void find_contended(struct demand *demand)
 	const struct usage *usage = demand->usage;
 	const struct fight *fight;
 	GHashTableIter iterator;
+	double total = 0;
 
 	g_hash_table_iter_init(&iterator, usage->fights);
 	while (g_hash_table_iter_next(&iterator, (void **)&fight, NULL))
 		fought[fight->writer] += fight->samples;
 	for (u32 i = 0; i < demand->rules->count; i++)
-		demand->members[i].is_contended = turns_make_fight(&usage->members[i].turns) &&
-						  fought[i] >= CONTENDED_SHARE * usage->samples;
+		total += fought[i];
+	if (!turns_make_fight(&usage->turns) || total < CONTENDED_SHARE * usage->samples)
+		return;
+	for (u32 i = 0; i < demand->rules->count; i++) {
+		struct member_demand *member = &demand->members[i];
+		double own = member->loads + member->stores;
+
+		member->is_contended =
+			turns_recur(&usage->members[i].turns) &&
+			(fought[i] >= CONTENDED_SHARE * usage->samples ||
+			 (fought[i] >= CONTENDED_OWN_SHARE * own &&
+			  own * demand->rules->count >= CONTENDED_OWN_SHARE * usage->samples));
+	}
 }
 
 /* Samples say what an access costs, so the heat of the code around it says more of how often. */
@@ -168,7 +209,7 @@ static bool is_much_written(const struct member_demand *member)
 {
 	double written = member->stores + member->implied_stores;
 
-	if (member->is_contended)
+	if (member->is_contended || member->is_atomic)
 		return true;
 	if (written < HOT_WEIGHT)
 		return written * 2 > member->weight;
@@ -270,14 +311,30 @@ static bool go_together(const struct demand *demand, u32 a, u32 b)
 	       demand_affinity(demand, a, b) >= TOGETHER;
 }
 
+/* A lock and what it guards go from thread to thread together: one line moves, not two. */
+static bool move_together(const struct demand *demand, u32 a, u32 b)
+{
+	return may_guard(demand, a, b) || may_guard(demand, b, a) ||
+	       (has_several_writers(demand, a) && has_several_writers(demand, b) &&
+		fought(demand, a, a) + fought(demand, b, b) > 0 && go_together(demand, a, b));
+}
+
+/* As member_usage.writer, if only that one writes the chunk; else 0. */
+static u32 sole_writer(const struct demand *demand, u32 index)
+{
+	return has_several_writers(demand, index)
+		       ? 0
+		       : demand->usage->members[demand->chunks[index].busiest].writer;
+}
+
 static bool may_share_line(const struct demand *demand, u32 a, u32 b)
 {
-	/* A lock and what it guards go from thread to thread together: one line moves, not two. */
-	if (may_guard(demand, a, b) || may_guard(demand, b, a))
+	u32 first = sole_writer(demand, a), second = sole_writer(demand, b);
+
+	if (move_together(demand, a, b))
 		return true;
-	if (has_several_writers(demand, a) && has_several_writers(demand, b) &&
-	    fought(demand, a, a) + fought(demand, b, b) > 0 && go_together(demand, a, b))
-		return true;
+	if (first && second && first != second)
+		return false;
 	return fought(demand, a, b) + fought(demand, b, a) <=
 	       HARMLESS_SHARE * MIN(demand->chunks[a].samples, demand->chunks[b].samples);
 }
@@ -285,15 +342,21 @@ static bool may_share_line(const struct demand *demand, u32 a, u32 b)
 static bool may_join(const struct demand *demand, u32 chunk, u32 group, bool needs_affinity)
 {
 	bool has_affinity = !needs_affinity;
+	u32 writer = sole_writer(demand, chunk);
+	double met = 0;
 
 	for (u32 other = 0; other < demand->rules->chunk_count; other++) {
 		if (demand->chunks[other].group != group)
 			continue;
 		if (!may_share_line(demand, chunk, other))
 			return false;
-		has_affinity |= go_together(demand, chunk, other);
+		if (!move_together(demand, chunk, other))
+			met += fought(demand, chunk, other) + fought(demand, other, chunk);
+		has_affinity |= go_together(demand, chunk, other) ||
+				(writer && writer == sole_writer(demand, other));
 	}
-	return has_affinity;
+	/* Among many members, each pair meets too seldom to tell by itself. */
+	return has_affinity && met <= CONTENDED_OWN_SHARE * demand->chunks[chunk].samples;
 }
 
 static void find_groups(struct demand *demand)
@@ -349,6 +412,7 @@ struct demand *demand_create(const struct layout_rules *rules, const struct usag
 		.members = g_new0(struct member_demand, rules->count),
 		.chunks = g_new0(struct chunk_demand, rules->chunk_count),
 		.fights = g_array_new(FALSE, FALSE, sizeof(struct fight)),
+		.apart = g_array_new(FALSE, FALSE, sizeof(struct spot_pair)),
 	};
 	g_array_set_clear_func(demand->uses, use_clear);
 	add_touches(demand);
@@ -357,6 +421,7 @@ struct demand *demand_create(const struct layout_rules *rules, const struct usag
 	find_hot(demand);
 	find_groups(demand);
 	list_fights(demand);
+	demand_respect_intent(demand);
 	return demand;
 }
 
@@ -367,6 +432,7 @@ void demand_destroy(struct demand *demand)
 	g_array_unref(demand->spots);
 	g_array_unref(demand->uses);
 	g_array_unref(demand->fights);
+	g_array_unref(demand->apart);
 	g_free(demand->members);
 	g_free(demand->chunks);
 	g_free(demand);

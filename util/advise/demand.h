@@ -13,7 +13,11 @@ struct spot {
 	u32 member, offset, width; /* as in struct touch */
 	double samples, weight, frequency;
 	double busy_implied; /* the implied part that comes from the busiest functions */
-	bool is_hot;
+	bool is_hot, writes, is_atomic;
+};
+
+struct spot_pair {
+	u32 first, second; /* the first is written */
 };
 
 struct share {
@@ -36,7 +40,10 @@ struct member_demand {
 	double weight, busiest;
 	const char *function; /* the one with the @busiest weight */
 	bool is_hot, is_written, is_contended;
-	bool is_sure; /* as in struct share, in any function */
+	bool is_sure;	   /* as in struct share, in any function */
+	bool is_counted;   /* watchpoints or callgrind saw it used */
+	bool is_mentioned; /* in a function that ran */
+	bool is_atomic;
 };
 
 struct chunk_demand {
@@ -61,6 +68,7 @@ struct demand {
 	struct chunk_demand *chunks;
 	u32 group_count;
 	GArray *fights; /* struct fight between chunks, not members, of different groups */
+	GArray *apart;	/* struct spot_pair: on different lines, and meant to be; see intent.h */
 };
 
 struct demand *demand_create(const struct layout_rules *rules, const struct usage *usage,
@@ -76,8 +84,8 @@ struct measure {
 	u32 hot_lines;
 	/* Lines, each weighted by its busiest spot: if objects start on one, and as they do. */
 	double fetches, real_fetches;
-	double fights; /* the samples of those that are on one line */
-	u32 false_pairs;
+	double fights;	 /* the samples of those that are on one line */
+	u32 false_pairs; /* with those of demand.apart that are on one line */
 };
 
 struct measure demand_measure(const struct demand *demand, const struct arrangement *arrangement);

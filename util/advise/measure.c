@@ -92,20 +92,36 @@ static bool is_hot_in(const struct placing *placing, const struct spot *spot, u3
 	return spot->is_hot && placing->demand->rules->slots[spot->member].chunk == chunk;
 }
 
+/* An open index may fall anywhere in its array, and so beside what comes before or after. */
+static void find_reach(const struct placing *placing, const struct spot *spot, u64 *first,
+		       u64 *last)
+{
+	struct spot whole = { spot->member, 0,
+			      MIN(placing->demand->rules->members[spot->member].size, UINT32_MAX) };
+
+	find_lines(placing, spot->width ? spot : &whole, first, last);
+}
+
+static bool spots_share_a_line(const struct placing *placing, const struct spot *a,
+			       const struct spot *b)
+{
+	u64 first, last, other_first, other_last;
+
+	find_reach(placing, a, &first, &last);
+	find_reach(placing, b, &other_first, &other_last);
+	return first <= other_last && other_first <= last;
+}
+
 static bool share_a_line(const struct placing *placing, u32 a, u32 b)
 {
 	const struct spot *spots = spots_of(placing), *end = spots + placing->demand->spots->len;
-	u64 first, last, other_first, other_last;
 
 	for (const struct spot *spot = spots; spot < end; spot++) {
 		if (!is_hot_in(placing, spot, a))
 			continue;
-		find_lines(placing, spot, &first, &last);
 		for (const struct spot *other = spots; other < end; other++) {
-			if (!is_hot_in(placing, other, b))
-				continue;
-			find_lines(placing, other, &other_first, &other_last);
-			if (first <= other_last && other_first <= last)
+			if (is_hot_in(placing, other, b) &&
+			    spots_share_a_line(placing, spot, other))
 				return true;
 		}
 	}
@@ -151,6 +167,20 @@ static void measure_phases(struct placing *placing, struct measure *measure)
 	}
 }
 
+static u32 count_joined(const struct placing *placing)
+{
+	const GArray *apart = placing->demand->apart;
+	u32 count = 0;
+
+	for (guint i = 0; i < apart->len; i++) {
+		struct spot_pair pair = g_array_index(apart, struct spot_pair, i);
+
+		count += spots_share_a_line(placing, &spots_of(placing)[pair.first],
+					    &spots_of(placing)[pair.second]);
+	}
+	return count;
+}
+
 struct measure demand_measure(const struct demand *demand, const struct arrangement *arrangement)
 {
 	g_autoptr(GArray) fetches = g_array_new(FALSE, FALSE, sizeof(struct fetch));
@@ -163,7 +193,10 @@ struct measure demand_measure(const struct demand *demand, const struct arrangem
 	}
 	measure.hot_lines = (u32)settle(&placing);
 	measure.fetches = weigh_fetches(&placing);
+	u32 joined = count_joined(&placing);
+
 	measure_phases(&placing, &measure);
+	measure.false_pairs += joined;
 	return measure;
 }
 

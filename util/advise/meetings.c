@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/meetings.h"
 
+#include "util/advise/scatter.h"
 #include "util/base/hash.h"
 
 #define OBJECT_SLOTS (1 << 16)
@@ -28,28 +29,30 @@ static void note_fight(struct usage *usage, const struct sighting *writer,
 	struct fight key = { writer->tag, other->tag };
 	struct fight *fight = g_hash_table_lookup(usage->fights, &key);
 	struct member_usage *member = &usage->members[writer->tag];
+	const struct sighting *later = writer->serial > other->serial ? writer : other;
+	const struct sighting *earlier = later == writer ? other : writer;
 
 	if (!fight) {
 		fight = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(usage->fights, fight);
 	}
 	fight->samples += weight;
-	if (writer->serial > other->serial)
-		turns_count(&member->turns, writer, other);
-	else
-		turns_count(&member->turns, other, writer);
+	turns_count(&member->turns, later, earlier);
+	turns_count(&usage->turns, later, earlier);
 }
 
 /* Threads that meet anywhere in an object would fight if a new order put them on one line. */
-static void visit_object(struct meetings *meetings, const struct stop *stop,
+static void visit_object(struct meetings *meetings, const struct stop *stop, u64 start,
 			 struct sighting *sighting, double weight)
 {
 	struct usage *usage = stop->usage;
 	struct member_usage *member = &usage->members[stop->place.member];
-	u64 start = sighting->address - stop->place.distance;
 
-	usage->phases[start % meetings->options.line_size / PHASE_STEP]++;
-	if (g_hash_table_size(usage->objects) < USAGE_MAX_OBJECTS)
+	usage->phases[start % meetings->options.line_size / PHASE_STEP] +=
+		sighting->site->landing != LANDING_WATCHED;
+	/* Watchpoints see the few objects that were chosen for them. */
+	if (sighting->site->landing != LANDING_WATCHED &&
+	    g_hash_table_size(usage->objects) < USAGE_MAX_OBJECTS)
 		g_hash_table_add(usage->objects,
 				 GSIZE_TO_POINTER(hash_mix(sighting->space, start)));
 	note_agent(&usage->seen_by, &usage->has_several_threads, sighting);
@@ -66,20 +69,31 @@ static void visit_object(struct meetings *meetings, const struct stop *stop,
 		note_fight(usage, rival, sighting, sighting->writes ? weight / 2 : weight);
 }
 
+static struct seen_object *object_slot(struct meetings *meetings, u64 space, u64 address)
+{
+	return &meetings->objects[(space + address / CACHE_LINE_SIZE) % OBJECT_SLOTS];
+}
+
 static void visit_objects(struct meetings *meetings, const GArray *stops, struct sighting *sighting,
 			  double weight)
 {
 	for (guint i = 0; i < stops->len; i++) {
 		const struct stop *stop = &g_array_index(stops, struct stop, i);
+		const struct seen_object *seen =
+			object_slot(meetings, sighting->space, sighting->address);
 
-		if (stop->place.is_first && stop->place.has_start)
-			visit_object(meetings, stop, sighting, weight);
+		if (!stop->place.is_first)
+			continue;
+		/* An open index hides where the object starts, but another access may have shown
+		 * it. */
+		if (stop->place.has_start)
+			visit_object(meetings, stop, sighting->address - stop->place.distance,
+				     sighting, weight);
+		else if (seen->type == stop->usage->type && seen->space == sighting->space &&
+			 !stop->place.is_undecided &&
+			 sighting->address - seen->start < seen->type->size)
+			visit_object(meetings, stop, seen->start, sighting, weight);
 	}
-}
-
-static struct seen_object *object_slot(struct meetings *meetings, u64 space, u64 address)
-{
-	return &meetings->objects[(space + address / CACHE_LINE_SIZE) % OBJECT_SLOTS];
 }
 
 /* A function that is given a pointer to a member, such as a lock, does not know whose it is. */
@@ -131,8 +145,11 @@ static void follow_hit(const struct hit *hit, void *context)
 
 	/* Neither's address need be that of the bytes that the instruction names. */
 	if (!rivals_observe(meetings->rivals, hit, &sighting) ||
-	    hit->site->landing == LANDING_WATCHED || hit->target->access->operand.is_repeated)
+	    (hit->site->landing == LANDING_WATCHED && !hit->site->has_registers) ||
+	    hit->target->access->operand.is_repeated)
 		return;
+	if (hit->site->landing != LANDING_WATCHED)
+		scatters_add(meetings->scatters, &sighting);
 	bool is_part = visit_whole(meetings, hit, &sighting);
 
 	if (!hit->target->type)
@@ -168,6 +185,8 @@ struct meetings *meetings_subscribe(struct session *session, const char *name,
 	routes_init(&meetings->routes, session, name);
 	meetings->options = sharing_options_settled(options);
 	meetings->rivals = rivals_create(&session->metrics);
+	session_keep(session, HIT_OWNER);
+	meetings->scatters = scatters_create();
 	meetings->objects = g_new0(struct seen_object, OBJECT_SLOTS);
 	if (session->gives & GIVES_ADDRESSES)
 		session_subscribe(session, &(struct consumer){ follow_hit, .unweigh = unweigh,
@@ -181,6 +200,7 @@ void meetings_destroy(struct meetings *meetings)
 		return;
 	routes_deinit(&meetings->routes);
 	rivals_destroy(meetings->rivals);
+	g_hash_table_unref(meetings->scatters);
 	g_free(meetings->objects);
 	g_free(meetings);
 }

@@ -14,6 +14,7 @@ struct meetings {
 	struct sharing_options options;
 	struct rivals *rivals;
 	struct seen_object *objects; /* those seen lately, by their lines */
+	GHashTable *scatters;	     /* see scatter.h */
 };
 
 /* Follow the samples as the session is read. @name is as in struct routes; @options may be NULL. */

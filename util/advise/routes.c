@@ -57,7 +57,7 @@ static void add_stop(struct routes *routes, struct route *route, const struct pl
 		.offset = place->offset,
 		.width = place->width,
 		.is_undecided = place->is_undecided,
-		.writes = route->access->operand.direction & MEM_STORE,
+		.writes = route->access->operand.direction & (MEM_STORE | MEM_ATOMIC),
 		.is_atomic = route->access->operand.direction & MEM_ATOMIC,
 	};
 
@@ -105,7 +105,9 @@ struct route *routes_find(struct routes *routes, const struct route *key)
 				      .used = key->access->used };
 	g_autoptr(GArray) places = span_places(key->whole ? &in_whole : own);
 
-	if (key->whole && !is_typed && !is_handed_out(key->whole, key->offset, places))
+	/* On arm64, even an atomic increment is often a call that is handed the address. */
+	if (key->whole && !is_typed && !(key->access->operand.direction & MEM_ATOMIC) &&
+	    !is_handed_out(key->whole, key->offset, places))
 		return route;
 	for (guint i = 0; i < places->len; i++) {
 		const struct place *place = &g_array_index(places, struct place, i);

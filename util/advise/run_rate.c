@@ -97,7 +97,7 @@ static void spread(struct basic_block *blocks, u32 count)
 	}
 }
 
-double *run_rates(const struct function *function, const double *samples)
+double *run_rates(const struct function *function, const double *samples, double calls)
 {
 	g_autofree struct basic_block *blocks = g_new0(struct basic_block, function->count);
 	g_autofree u32 *block_of = g_new(u32, function->count);
@@ -117,8 +117,10 @@ double *run_rates(const struct function *function, const double *samples)
 
 		blocks[i].loop_depth = last->loop_depth;
 		blocks[i].rate /= MIN(blocks[i].count, MAX_SHARERS);
-		if (function->instructions[blocks[i].first].address == function->entry)
+		if (function->instructions[blocks[i].first].address == function->entry) {
 			add_way(&blocks[i].ways[BACKWARD], NO_BLOCK);
+			blocks[i].rate = MAX(blocks[i].rate, calls);
+		}
 		if (last->control == CONTROL_JUMP || last->control == CONTROL_BRANCH)
 			connect(function, blocks, block_of, i, last->target);
 		if (last->control == CONTROL_NEXT || last->control == CONTROL_BRANCH ||

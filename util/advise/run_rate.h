@@ -7,6 +7,7 @@
 /*
  * @samples has a figure for each instruction. The result, which the caller frees, has for each the
  * samples that it would have drawn as an ordinary instruction of code that hot: above 0 if its
- * basic block has samples, or if one that has cannot run without it.
+ * basic block has samples, or if one that has cannot run without it. @calls is the least for its
+ * entry.
  */
-double *run_rates(const struct function *function, const double *samples);
+double *run_rates(const struct function *function, const double *samples, double calls);

@@ -5,11 +5,16 @@
 #include "util/advise/run_rate.h"
 #include "util/base/hash.h"
 
+/* So many calls deep, and from this rate on, a callee is taken to run when its caller does. */
+#define CALL_DEPTH 2
+#define MIN_CALL_RATE 3
+
 struct survey {
 	struct session *session;
 	struct routes routes;
 	GHashTable *heats; /* for each function, the samples of its instructions */
 	GPtrArray *functions;
+	GHashTable *calls; /* for each function, how often hot code calls it, as a rate */
 	double samples_per_weight, samples_per_period;
 };
 
@@ -71,23 +76,8 @@ static void credit(const struct survey *survey, const struct route *route, struc
 	}
 }
 
-static void count_hit(const struct hit *hit, void *context)
+static double *heat_of(struct survey *survey, const struct function *function)
 {
-	struct survey *survey = context;
-	const struct function *function = hit->site->function;
-	struct cost_sums cost = cost_sums_of(&survey->session->metrics, hit);
-
-	if (hit->target->type && cost.weight)
-		credit(survey, routes_of_hit(&survey->routes, hit), cost);
-	/* Callgrind counts every access, and faults and watchpoints say nothing of what ran. */
-	enum event_kind kind = metrics_event(&survey->session->metrics, hit->event)->kind;
-	const struct instruction *instruction =
-		function && kind <= EVENT_MEMORY
-			? function_instruction_at(function, hit->site->address)
-			: NULL;
-
-	if (!instruction || instruction->access->operand.is_repeated)
-		return;
 	double *heat = g_hash_table_lookup(survey->heats, function);
 
 	if (!heat) {
@@ -95,19 +85,91 @@ static void count_hit(const struct hit *hit, void *context)
 		g_hash_table_insert(survey->heats, (void *)function, heat);
 		g_ptr_array_add(survey->functions, (void *)function);
 	}
-	heat[instruction - function->instructions] +=
+	return heat;
+}
+
+static void count_accesses(struct survey *survey, const struct hit *hit)
+{
+	const GArray *stops = routes_of_hit(&survey->routes, hit)->stops;
+
+	for (guint i = 0; i < stops->len; i++)
+		touch_of(&g_array_index(stops, struct stop, i))->counted +=
+			(double)hit->amounts.period;
+}
+
+static void count_hit(const struct hit *hit, void *context)
+{
+	struct survey *survey = context;
+	const struct function *function = hit->site->function;
+	struct cost_sums cost = cost_sums_of(&survey->session->metrics, hit);
+	const struct sampled_event *event = metrics_event(&survey->session->metrics, hit->event);
+
+	if (hit->target->type && event->is_counted &&
+	    (event->kind == EVENT_WATCHPOINT || event->kind == EVENT_SIMULATED))
+		count_accesses(survey, hit);
+	if (hit->target->type && cost.weight)
+		credit(survey, routes_of_hit(&survey->routes, hit), cost);
+	/* Callgrind counts every access, and faults and watchpoints say nothing of what ran. */
+	const struct instruction *instruction =
+		function && event->kind <= EVENT_MEMORY
+			? function_instruction_at(function, hit->site->address)
+			: NULL;
+
+	if (!instruction || instruction->access->operand.is_repeated)
+		return;
+	heat_of(survey, function)[instruction - function->instructions] +=
 		(double)cost.period * survey->samples_per_period;
 }
 
+static double *rates_of(const struct survey *survey, const struct function *function)
+{
+	const double *calls = g_hash_table_lookup(survey->calls, function);
+
+	return run_rates(function, g_hash_table_lookup(survey->heats, function),
+			 calls ? *calls : 0);
+}
+
+/*
+ * A callee that works on cached data runs in the shadow of its caller's misses, and may draw no
+ * samples at all:
+ *
+ *	for (node = first; node; node = node->next)
+ *		count(stats, node);
+ */
+static void follow_calls(struct survey *survey, const struct function *function)
+{
+	g_autofree double *rates = rates_of(survey, function);
+
+	for (u32 i = 0; i < function->count; i++) {
+		const struct instruction *call = &function->instructions[i];
+		enum reason reason;
+
+		if (rates[i] < MIN_CALL_RATE || !call->target ||
+		    function_instruction_at(function, call->target))
+			continue;
+		const struct function *callee = engine_function(
+			survey->session->resolver.engine, function->image, call->target, &reason);
+
+		if (!callee || callee->entry != call->target)
+			continue;
+		const double *known = g_hash_table_lookup(survey->calls, callee);
+
+		heat_of(survey, callee);
+		if (!known || *known < rates[i])
+			g_hash_table_insert(survey->calls, (void *)callee,
+					    g_memdup2(&rates[i], sizeof(double)));
+	}
+}
+
+/* An access that is not known to have run still gets a touch, which weighs nothing. */
 static void add_implied(struct survey *survey, const struct function *function)
 {
-	g_autofree double *rates =
-		run_rates(function, g_hash_table_lookup(survey->heats, function));
+	g_autofree double *rates = rates_of(survey, function);
 
 	for (u32 i = 0; i < function->count; i++) {
 		const struct instruction *instruction = &function->instructions[i];
 
-		if (rates[i] == 0 || instruction->access->outcome != OUTCOME_TYPED)
+		if (instruction->access->outcome != OUTCOME_TYPED)
 			continue;
 		struct route key = { instruction->access, .image = function->image,
 				     .address = instruction->address };
@@ -130,6 +192,7 @@ static void copy_meetings(const struct survey *survey, struct usage *usage, cons
 	memcpy(usage->phases, met->phases, sizeof(usage->phases));
 	g_hash_table_unref(usage->objects);
 	usage->objects = g_hash_table_ref(met->objects);
+	usage->turns = met->turns;
 	usage->has_several_threads = met->has_several_threads;
 	g_hash_table_iter_init(&fights, met->fights);
 	while (g_hash_table_iter_next(&fights, (void **)&fight, NULL)) {
@@ -161,6 +224,7 @@ GHashTable *usages_create(const struct meetings *meetings)
 {
 	struct session *session = meetings->routes.session;
 	g_autoptr(GHashTable) heats = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	const u64 *totals = session->metrics.totals;
 	double samples = (double)totals[COUNTER_WEIGHED_SAMPLES];
@@ -168,6 +232,7 @@ GHashTable *usages_create(const struct meetings *meetings)
 		session,
 		.heats = heats,
 		.functions = functions,
+		.calls = calls,
 		.samples_per_weight = samples / (double)MAX(totals[COUNTER_WEIGHT], 1),
 		.samples_per_period = samples / (double)MAX(totals[COUNTER_PERIOD], 1),
 	};
@@ -176,6 +241,10 @@ GHashTable *usages_create(const struct meetings *meetings)
 
 	routes_init(&survey.routes, session, meetings->routes.name);
 	session_visit(session, count_hit, &survey);
+	for (int depth = 0; depth < CALL_DEPTH; depth++) {
+		for (guint i = 0, count = functions->len; i < count; i++)
+			follow_calls(&survey, functions->pdata[i]);
+	}
 	for (guint i = 0; i < functions->len; i++)
 		add_implied(&survey, functions->pdata[i]);
 	add_meetings(&survey, &meetings->routes);

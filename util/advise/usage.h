@@ -20,6 +20,7 @@ struct touch {
 	double samples;
 	double frequency; /* the same samples, by their periods alone */
 	double implied;	  /* what the heat of the code around it adds: see run_rate.h */
+	double counted;	  /* its accesses, by watchpoints or callgrind */
 };
 
 /* Two threads used these members of one object at the same time. */
@@ -46,6 +47,7 @@ struct usage {
 	struct member_usage *members; /* one for each */
 	GHashTable *objects;	      /* a set of hashes */
 	u64 phases[MAX_PHASES];	      /* samples by where the object starts */
+	struct turns turns;	      /* those of all its members together */
 	u32 seen_by;		      /* as member_usage.writer */
 	bool has_several_threads;
 };

@@ -4,6 +4,7 @@
 #include "util/base/hash.h"
 #include "util/profile/data_source.h"
 #include "util/report/histogram.h"
+#include "util/session/display_name.h"
 #include "util/sharing/rivals.h"
 #include "util/types/locks.h"
 
@@ -12,6 +13,7 @@
 /* A trap takes some 10 microseconds, so hits of one fight are at most about this far apart. */
 #define MAX_OBSERVED_GAP 100000
 #define MIN_OBSERVED 3
+#define MIN_PERCENT_IN_TURNS 1
 /* A member without addresses is worth a word from this fraction of the samples on. */
 #define BLIND_SPOT_DIVISOR 10
 
@@ -657,6 +659,37 @@ char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 s
 				row->values[1].text, row->values[0].text);
 	}
 	return NULL;
+}
+
+double sharing_percent_in_turns(const struct sharing *sharing, struct type *type)
+{
+	u64 weight = 0;
+
+	for (guint i = 0; i < sharing->in_turns->len; i++) {
+		const struct sharing_pair *pair = sharing->in_turns->pdata[i];
+
+		if (!type || sharing_pair_involves(pair, type))
+			weight += pair->counters[COUNTER_WEIGHT];
+	}
+	return percent_of((double)weight, (double)sharing->session->metrics.totals[COUNTER_WEIGHT]);
+}
+
+char *sharing_turns_note(const struct sharing *sharing, struct type *type)
+{
+	double percent = sharing_percent_in_turns(sharing, type);
+	const struct sharing_pair *const *pair = (const void *)sharing->in_turns->pdata;
+
+	if (percent < MIN_PERCENT_IN_TURNS)
+		return NULL;
+	while (type && !sharing_pair_involves(*pair, type))
+		pair++;
+	const struct sharing_side *side = (*pair)->sides;
+	g_autofree char *name =
+		member_display_name(side->type, side->type_text, side->member, side->variable);
+
+	return g_strdup_printf(
+		"%.0f%% is on lines that threads used in turns, such as that of %s. That is no fight; but if they only waited for a CPU, record again when more are free",
+		percent, name);
 }
 
 bool sharing_pair_is_observed(const struct sharing_pair *pair)

@@ -104,6 +104,11 @@ struct sharing_options sharing_options_settled(const struct sharing_options *opt
  */
 char *sharing_blind_spot(const struct sharing *sharing, struct type *type, u64 samples);
 
+/* The share of the pairs that only took turns, and involve @type unless that is NULL. */
+double sharing_percent_in_turns(const struct sharing *sharing, struct type *type);
+/* A new sentence on those, or NULL if they are not worth one. */
+char *sharing_turns_note(const struct sharing *sharing, struct type *type);
+
 /* Whether the fight was seen to happen, by the hardware or by watchpoints. */
 bool sharing_pair_is_observed(const struct sharing_pair *pair);
 

@@ -27,7 +27,8 @@ static struct table *build(struct screen *base, GError **error)
 	struct browser *browser = base->browser;
 
 	if (!base->type)
-		return view_advice_ranking(browser->ranking, FOR_PEOPLE);
+		return view_advice_ranking(browser->analyses->advisor, browser->ranking,
+					   FOR_PEOPLE);
 	screen->advice = screen->advice ?: advice_create(browser->analyses->advisor, base->type);
 	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
 
@@ -39,7 +40,7 @@ static struct table *build(struct screen *base, GError **error)
 static struct type *subject(struct screen *screen, const struct row *row, char **member)
 {
 	if (!screen->type)
-		return ((const struct advice *)row->item)->type;
+		return (struct type *)row->item;
 	*member = g_strdup(((const struct advised_member *)row->item)->member->name);
 	return screen->type;
 }

@@ -6,14 +6,21 @@
 #include "util/view/cells.h"
 #include "util/view/output.h"
 
-/* People get this many of the types that have nothing to gain. */
-#define MAX_SETTLED_ROWS 10
+/* People get this many findings, and this many of the types that are best left alone. */
+#define MAX_FINDINGS 10
+#define MAX_SETTLED_ROWS 5
 
 static const char *const verdict_names[] = {
 	[VERDICT_REORDER] = "reorder",
 	[VERDICT_ALREADY_GOOD] = "already good",
 	[VERDICT_TOO_FEW_SAMPLES] = "too few samples",
 	[VERDICT_FIXED] = "fixed",
+	[VERDICT_PAD] = "pad",
+};
+
+static const char *const basis_names[] = {
+	[BASIS_NONE] = "none",	     [BASIS_BRANCH] = "branch", [BASIS_CODE] = "code",
+	[BASIS_SAMPLES] = "samples", [BASIS_COUNTS] = "counts",
 };
 
 static const char *const class_names[] = {
@@ -42,7 +49,7 @@ static json_t *json_of_sentences(const GPtrArray *sentences)
 static const char figure_names[] =
 	"type,verdict,samples,percent,gain_percent,size_before,size_after,hot_lines_before,"
 	"hot_lines_after,hole_bytes_before,hole_bytes_after,alignment_before,alignment_after,"
-	"false_pairs_before,false_pairs_after,split_size";
+	"false_pairs_before,false_pairs_after,split_size,problem,at_stake_percent,evidence,cure";
 
 static void fill_figures(struct table *table, const struct advice *advice, struct cell *cell)
 {
@@ -60,6 +67,32 @@ static void fill_figures(struct table *table, const struct advice *advice, struc
 		*cell++ = cell_integer(CELL_NUMBER, figures[i]);
 	if (advice->split_size)
 		*cell = cell_integer(CELL_NUMBER, advice->split_size);
+	if (!advice->findings->len)
+		return;
+	const struct finding *finding = advice->findings->pdata[0];
+
+	cell[1] = cell_text(table, STYLE_PLAIN, problem_name(finding->problem));
+	cell[2] = cell_percent(finding->stake);
+	cell[3] = cell_text(table, STYLE_PLAIN, finding->evidence);
+	cell[4] = cell_text(table, STYLE_PLAIN, finding->cure);
+}
+
+static void set_findings(struct table *table, const GPtrArray *findings)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		json_array_append_new(array,
+				      json_pack("{so ss so so so}", "subject",
+						json_printable(finding->subject), "problem",
+						problem_name(finding->problem), "at_stake_percent",
+						json_of_cell(cell_percent(finding->stake)),
+						"evidence", json_printable(finding->evidence),
+						"cure", json_printable(finding->cure)));
+	}
+	json_object_set_new(table->properties, "findings", array);
 }
 
 static void add_properties(struct table *table, const struct advice *advice)
@@ -71,6 +104,7 @@ static void add_properties(struct table *table, const struct advice *advice)
 	struct row *row = table_add_row(figures, NULL);
 
 	fill_figures(figures, advice, row->cells);
+	set_findings(table, advice->findings);
 	for (u32 i = 0; i < figures->columns->len; i++)
 		json_object_set_new(table->properties, table_column(figures, i)->name,
 				    json_of_cell(row->cells[i]));
@@ -99,11 +133,19 @@ static void append_change(GString *line, const char *name, u64 before, u64 after
 static struct cell cell_of_verdict(struct table *table, const struct advice *advice)
 {
 	const char *name = type_display_name(advice->type);
+	const struct finding *first = advice->findings->len ? advice->findings->pdata[0] : NULL;
 
 	switch (advice->verdict) {
 	case VERDICT_REORDER:
 		return cell_printf(table, STYLE_HEADING, "%s: reorder", name);
+	case VERDICT_PAD:
+		return cell_printf(table, STYLE_HEADING,
+				   "%s: pad; no order of its members ends the fight", name);
 	case VERDICT_ALREADY_GOOD:
+		if (first && first->problem != PROBLEM_NONE)
+			return cell_printf(table, STYLE_HEADING,
+					   "%s: %s; its order is already good", name,
+					   problem_name(first->problem));
 		return cell_printf(table, STYLE_HEADING,
 				   "%s: already good; no order that was tried is clearly better",
 				   name);
@@ -146,6 +188,16 @@ static void add_head(struct table *table, const struct advice *advice)
 
 static void add_foot(struct table *table, const struct advice *advice)
 {
+	for (guint i = 0; i < advice->findings->len; i++) {
+		const struct finding *finding = advice->findings->pdata[i];
+
+		if (finding->problem != PROBLEM_NONE && !finding->is_cured_by_order)
+			table_add_foot(table, cell_printf(table, STYLE_NOTICE,
+							  "%s, %s at stake: %s. Cure: %s",
+							  problem_name(finding->problem),
+							  PERCENT_TEXT(finding->stake),
+							  finding->evidence, finding->cure));
+	}
 	for (guint i = 0; advice->verdict != VERDICT_TOO_FEW_SAMPLES && i < advice->uses->len;
 	     i++) {
 		const struct advised_use *use = &g_array_index(advice->uses, struct advised_use, i);
@@ -196,7 +248,7 @@ static void add_members_for_people(struct table *table, const struct advice *adv
 		{ "class" },
 		{ "most in", COLUMN_NAMES | COLUMN_OPTIONAL },
 	};
-	u32 cold = 0;
+	u32 cold = 0, unseen = 0;
 
 	table_add_columns(table, columns, G_N_ELEMENTS(columns));
 	if (advice->verdict == VERDICT_TOO_FEW_SAMPLES)
@@ -205,7 +257,9 @@ static void add_members_for_people(struct table *table, const struct advice *adv
 		const struct advised_member *member =
 			&g_array_index(advice->members, struct advised_member, i);
 
-		if (member->class == CLASS_COLD)
+		if (member->class == CLASS_COLD && member->basis <= BASIS_BRANCH)
+			unseen++;
+		else if (member->class == CLASS_COLD)
 			cold++;
 		else
 			add_member_for_people(table, advice, member);
@@ -214,6 +268,10 @@ static void add_members_for_people(struct table *table, const struct advice *adv
 		table_add_caption(
 			table, ROW_CAPTION,
 			cell_printf(table, STYLE_DIM, "(%u cold member%s)", cold, plural(cold)));
+	if (unseen)
+		table_add_caption(table, ROW_CAPTION,
+				  cell_printf(table, STYLE_DIM, "(%u member%s not seen in use)",
+					      unseen, plural(unseen)));
 }
 
 /* C takes the members of an anonymous member for the struct's own. They have its figures. */
@@ -253,7 +311,8 @@ static void add_member_for_programs(struct table *table, const struct advised_me
 	*cell++ = cell_integer(CELL_NUMBER, advised->is_contended);
 	*cell++ = cell_integer(CELL_NUMBER, advised->is_moved);
 	*cell++ = cell_text(table, STYLE_PLAIN, advised->function ?: "");
-	*cell = cell_text(table, STYLE_PLAIN, advised->reason ?: "");
+	*cell++ = cell_text(table, STYLE_PLAIN, advised->reason ?: "");
+	*cell = cell_text(table, STYLE_PLAIN, basis_names[advised->basis]);
 }
 
 struct table *view_advice(const struct advice *advice, enum audience audience)
@@ -269,7 +328,7 @@ struct table *view_advice(const struct advice *advice, enum audience audience)
 		return table;
 	}
 	table_add_named_columns(table, "name,offset,size,offset_before,bit_offset,bit_size,class,"
-				       "loads,stores,contended,moved,sym,reason");
+				       "loads,stores,contended,moved,sym,reason,basis");
 	for (guint i = 0; i < advice->members->len; i++) {
 		const struct advised_member *member =
 			&g_array_index(advice->members, struct advised_member, i);
@@ -279,71 +338,138 @@ struct table *view_advice(const struct advice *advice, enum audience audience)
 	return table;
 }
 
-static void add_rank_for_people(struct table *table, const struct advice *advice)
+static const char *action_of(const struct finding *finding)
 {
-	struct row *row = table_add_row(table, advice);
-	struct cell *cell = row->cells;
-	bool ends_fights =
-		advice->after.false_pairs < advice->before.false_pairs ||
-		advice->after.alignment >= MAX(advice->line_size, advice->before.alignment + 1);
+	static const char *const actions[] = {
+		[PROBLEM_FALSE_SHARING] = "separate",
+		[PROBLEM_NEIGHBOURS] = "pad",
+		[PROBLEM_TRUE_SHARING] = "share less",
+		[PROBLEM_CHAIN] = "restructure",
+		[PROBLEM_SCAN] = "split",
+		[PROBLEM_SIZE] = "shrink",
+	};
 
-	row->heat = (float)advice->gain;
-	*cell++ = cell_percent(advice->gain);
-	*cell++ = cell_percent(advice->percent);
-	*cell++ = cell_text(table, STYLE_NAME, type_display_name(advice->type));
-	*cell++ = cell_of_change(table, advice->before.hot_lines, advice->after.hot_lines);
-	*cell++ = cell_of_change(table, advice->before.size, advice->after.size);
-	*cell = cell_printf(table, advice->verdict == VERDICT_REORDER ? STYLE_PLAIN : STYLE_DIM,
-			    "%s%s%s", verdict_names[advice->verdict],
-			    ends_fights ? ": false sharing" : "",
-			    advice->split_size ? "; split" : "");
+	return finding->is_cured_by_order && finding->problem != PROBLEM_NEIGHBOURS
+		       ? "reorder"
+		       : actions[finding->problem];
 }
 
-struct table *view_advice_ranking(const GPtrArray *ranking, enum audience audience)
+/* The first of a ranking that has a new order to give, or NULL. */
+static const struct advice *first_reordered(const GPtrArray *ranking)
 {
-	static const struct column columns[] = {
-		{ "at stake", COLUMN_RIGHT }, { "samples", COLUMN_RIGHT },
-		{ "type", COLUMN_NAMES },     { "hot lines", COLUMN_RIGHT },
-		{ "size", COLUMN_RIGHT },     { "advice" },
-	};
-	struct table *table = table_create();
-	u32 settled = 0, hidden = 0, sparse = 0;
-
-	if (audience == FOR_PEOPLE)
-		table_add_columns(table, columns, G_N_ELEMENTS(columns));
-	else
-		table_add_named_columns(table, figure_names);
 	for (guint i = 0; i < ranking->len; i++) {
 		const struct advice *advice = ranking->pdata[i];
 
-		if (audience == FOR_PROGRAMS)
-			fill_figures(table, advice, table_add_row(table, advice)->cells);
-		else if (advice->samples < ADVICE_MIN_SAMPLES)
-			sparse++;
-		else if (advice->verdict != VERDICT_REORDER && ++settled > MAX_SETTLED_ROWS)
-			hidden++;
-		else
-			add_rank_for_people(table, advice);
+		if (advice->verdict == VERDICT_REORDER)
+			return advice;
 	}
-	table_add_head(
-		table,
-		ranking->len
-			? cell_text(table, STYLE_HEADING,
-				    "structs by what a new order stands to gain")
-			: cell_text(
-				  table, STYLE_NOTICE,
-				  "no struct has samples; 'datatype-prof report -s reason,sym' says why"));
-	if (hidden)
+	return NULL;
+}
+
+static void add_finding_for_people(struct table *table, const struct finding *finding)
+{
+	struct row *row = table_add_row(table, finding->type);
+	u32 number = table->rows->len;
+
+	row->heat = (float)finding->stake;
+	row->cells[2] = cell_text(table, STYLE_NAME, finding->subject);
+	if (finding->problem == PROBLEM_NONE) {
+		row->cells[3] = cell_printf(table, STYLE_DIM, "%s: %s",
+					    problem_name(finding->problem), finding->evidence);
+		return;
+	}
+	row->cells[0] = cell_integer(CELL_NUMBER, number);
+	row->cells[1] = cell_percent(finding->stake);
+	row->cells[3] = cell_printf(table, STYLE_PLAIN, "%s: %s", action_of(finding),
+				    problem_name(finding->problem));
+	table_add_foot(table, cell_printf(table, STYLE_PLAIN, "%u. %s: %s. Cure: %s.", number,
+					  finding->subject, finding->evidence, finding->cure));
+}
+
+static void add_findings_for_people(struct table *table, const GPtrArray *findings,
+				    const GPtrArray *ranking)
+{
+	static const struct column columns[] = {
+		{ "", COLUMN_RIGHT },
+		{ "at stake", COLUMN_RIGHT },
+		{ "what", COLUMN_NAMES },
+		{ "advice", COLUMN_NAMES | COLUMN_PROSE },
+	};
+	u32 worthy = 0, settled = 0, sparse = 0;
+
+	table_add_columns(table, columns, G_N_ELEMENTS(columns));
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		if (finding->problem == PROBLEM_NONE ? ++settled <= MAX_SETTLED_ROWS
+						     : ++worthy <= MAX_FINDINGS)
+			add_finding_for_people(table, finding);
+	}
+	for (guint i = 0; i < ranking->len; i++)
+		sparse += !((const struct advice *)ranking->pdata[i])->findings->len;
+	if (worthy)
+		table_add_head(table,
+			       cell_text(table, STYLE_HEADING,
+					 "what is worth doing, by the most that it could save"));
+	else if (ranking->len > sparse)
+		table_add_head(
+			table,
+			cell_printf(
+				table, STYLE_HEADING,
+				"leave it alone: no change of layout that is known here would save %d%%",
+				FINDING_MIN_STAKE));
+	else
+		table_add_head(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				sparse ? "too few samples for advice: record for longer, or with a higher -F"
+				       : "no struct has samples; 'datatype-prof report -s reason,sym' says why"));
+	if (worthy > MAX_FINDINGS)
+		table_add_foot(table,
+			       cell_printf(table, STYLE_DIM,
+					   "--format json has %u smaller finding%s",
+					   worthy - MAX_FINDINGS, plural(worthy - MAX_FINDINGS)));
+	if (settled > MAX_SETTLED_ROWS)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM, "nothing to gain in %u more struct%s",
-					   hidden, plural(hidden)));
+					   settled - MAX_SETTLED_ROWS,
+					   plural(settled - MAX_SETTLED_ROWS)));
 	if (sparse)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM, "too few samples in %u struct%s",
 					   sparse, plural(sparse)));
-	const struct advice *best = ranking->len ? ranking->pdata[0] : NULL;
+}
 
-	if (best && best->verdict == VERDICT_REORDER)
+struct table *view_advice_ranking(const struct advisor *advisor, const GPtrArray *ranking,
+				  enum audience audience)
+{
+	g_autoptr(GPtrArray) findings = advisor_findings(advisor, ranking);
+	const struct advice *best = first_reordered(ranking);
+	struct table *table = table_create();
+
+	set_findings(table, findings);
+	if (audience == FOR_PROGRAMS) {
+		table_add_named_columns(table, figure_names);
+		for (guint i = 0; i < ranking->len; i++) {
+			const struct advice *advice = ranking->pdata[i];
+
+			fill_figures(table, advice, table_add_row(table, advice->type)->cells);
+		}
+		return table;
+	}
+	add_findings_for_people(table, findings, ranking);
+	g_autofree char *doubt = sharing_turns_note(advisor_sharing(advisor), NULL);
+
+	if (table->rows->len && !metrics_weigh_time(&advisor_sharing(advisor)->session->metrics))
+		table_add_head(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				"these are shares of counted events, not of time: a cheap access weighs as much as a miss"));
+	if (doubt)
+		table_add_foot(table, cell_text(table, STYLE_NOTICE, doubt));
+	if (best)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM,
 					   "for the order: datatype-prof advise --data-type='%s'",

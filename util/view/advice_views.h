@@ -5,6 +5,12 @@
 #include "util/advise/advice.h"
 #include "util/view/table.h"
 
+/* Watchpoints, page faults and callgrind's counts say nothing of what an access costs. */
+static inline bool metrics_weigh_time(const struct metrics *metrics)
+{
+	return metrics->lead && metrics->lead->unit <= WEIGHT_NANOSECONDS;
+}
+
 /* Only the pairs that involve @type, unless it is NULL. Items are struct sharing_pair. */
 struct table *view_sharing(const struct sharing *sharing, struct type *type,
 			   enum audience audience);
@@ -18,5 +24,6 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
  */
 struct table *view_advice(const struct advice *advice, enum audience audience);
 
-/* @ranking is from advisor_rank(). Items are struct advice. */
-struct table *view_advice_ranking(const GPtrArray *ranking, enum audience audience);
+/* @ranking is from advisor_rank(). Items are struct type, or NULL for a finding on none. */
+struct table *view_advice_ranking(const struct advisor *advisor, const GPtrArray *ranking,
+				  enum audience audience);

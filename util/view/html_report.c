@@ -203,7 +203,8 @@ json_t *html_report(const struct analyses *analyses, const struct histogram_orde
 	g_autoptr(GPtrArray) ranking = advisor_rank(report.advisor);
 
 	set_if_room(&report, tables, "Sharing", convert(view_sharing(sharing, NULL, FOR_PEOPLE)));
-	set_if_room(&report, tables, "Advice", convert(view_advice_ranking(ranking, FOR_PEOPLE)));
+	set_if_room(&report, tables, "Advice",
+		    convert(view_advice_ranking(report.advisor, ranking, FOR_PEOPLE)));
 	return json_pack("{so sO so}", "summary", html_summary(session, order->metric), "tables",
 			 tables, "types", html_types(&report));
 }

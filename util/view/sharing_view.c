@@ -7,7 +7,6 @@
 #define MAX_LISTED_USERS 3
 #define MAX_LISTED_THREADS 4
 #define MAX_LISTED_UNPAIRED 5
-#define MIN_PERCENT_IN_TURNS 1
 
 static const char *const scope_names[] = {
 	[SHARING_OBJECT] = "object",
@@ -74,19 +73,9 @@ static void add_side_for_people(struct table *table, struct session *session,
 	}
 }
 
-static double pair_percent(const struct sharing *sharing, const struct sharing_pair *pair)
-{
-	const struct metrics *metrics = &sharing->session->metrics;
-
-	return metric_value(metrics, metrics_at(metrics, METRIC_INDEX_PERCENT), pair->counters);
-}
-
-/* Watchpoints alone, like page faults, say nothing of what an access costs. */
 static bool knows_time(const struct sharing *sharing)
 {
-	const struct sampled_event *lead = sharing->session->metrics.lead;
-
-	return lead && lead->unit <= WEIGHT_NANOSECONDS;
+	return metrics_weigh_time(&sharing->session->metrics);
 }
 
 static const char *pair_evidence(const struct sharing_pair *pair)
@@ -240,29 +229,12 @@ static void add_unpaired(struct table *table, const struct sharing *sharing, str
 
 static void add_turn_takers(struct table *table, const struct sharing *sharing, struct type *type)
 {
-	const struct sharing_pair *first = NULL;
-	double percent = 0;
+	g_autofree char *note = sharing_turns_note(sharing, type);
 
-	for (guint i = 0; i < sharing->in_turns->len; i++) {
-		const struct sharing_pair *pair = sharing->in_turns->pdata[i];
-
-		if (type && !sharing_pair_involves(pair, type))
-			continue;
-		first = first ?: pair;
-		percent += pair_percent(sharing, pair);
-	}
 	json_object_set_new(table->properties, "in_turns_percent",
-			    json_of_cell(cell_percent(percent)));
-	if (percent < MIN_PERCENT_IN_TURNS)
-		return;
-	g_autofree char *one = side_name(&first->sides[0]), *other = side_name(&first->sides[1]);
-
-	table_add_foot(
-		table,
-		cell_printf(
-			table, STYLE_NOTICE,
-			"%s is on lines that threads used in turns, such as that of %s and %s. That is no fight; but if they only waited for a CPU, record again when more are free",
-			PERCENT_TEXT(percent), one, other));
+			    json_of_cell(cell_percent(sharing_percent_in_turns(sharing, type))));
+	if (note)
+		table_add_foot(table, cell_text(table, STYLE_NOTICE, note));
 }
 
 static void add_conclusion(struct table *table, const struct sharing *sharing,
