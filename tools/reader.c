@@ -7,6 +7,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/tui/tui.h"
+#include "util/view/watch_view.h"
 
 #define MAX_JOBS 1024
 
@@ -177,6 +178,15 @@ bool reader_check_percent(double percent, GError **error)
 	       error_usage(error, "--percent-limit takes a number from 0 to 100");
 }
 
+static void explain_empty_answer(struct session *session)
+{
+	g_autoptr(GList) types =
+		session->only_types ? g_hash_table_get_keys(session->only_types) : NULL;
+	g_autofree char *hint = types ? watch_hint(session, types->data) : NULL;
+
+	log_warning("no sample passes the filters%s%s", hint ? ": " : "", hint ?: "");
+}
+
 void reader_add_summary(const struct reader *reader, struct table *table, struct session *session,
 			const struct summary *summary)
 {
@@ -186,7 +196,7 @@ void reader_add_summary(const struct reader *reader, struct table *table, struct
 	if (!session->metrics.samples)
 		log_warning("the recording has no samples: the program may have ended too soon");
 	else if (!summary->samples)
-		log_warning("no sample passes the filters");
+		explain_empty_answer(session);
 	reader_log_notices(reader, table, before);
 }
 

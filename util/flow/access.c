@@ -7,6 +7,7 @@ const char *outcome_name(enum outcome outcome)
 		[OUTCOME_UNKNOWN] = "(unknown)",     [OUTCOME_TYPED] = "typed",
 		[OUTCOME_NO_ACCESS] = "(no access)", [OUTCOME_STACK] = "(stack operation)",
 		[OUTCOME_CANARY] = "(stack canary)", [OUTCOME_INTERRUPTS_OFF] = "(interrupts off)",
+		[OUTCOME_IDLE] = "(idle)",
 	};
 
 	return names[outcome];
@@ -31,6 +32,7 @@ const char *evidence_name(enum evidence via)
 		[VIA_CALLER] = "caller",
 		[VIA_HEAP_ADDRESS] = "heap address",
 		[VIA_GLOBAL_ADDRESS] = "global address",
+		[VIA_WATCHED_ADDRESS] = "watched address",
 	};
 
 	return names[via];

@@ -12,6 +12,7 @@ enum outcome {
 	OUTCOME_STACK,
 	OUTCOME_CANARY,
 	OUTCOME_INTERRUPTS_OFF,
+	OUTCOME_IDLE,
 	OUTCOME_COUNT,
 };
 
@@ -31,8 +32,9 @@ enum evidence {
 	VIA_LATER_USE,
 	VIA_CONTAINER,
 	VIA_CALLER,	  /* what the caller passed */
-	VIA_HEAP_ADDRESS, /* these two come from a sample's data address, not from the engine */
+	VIA_HEAP_ADDRESS, /* these three come from a sample's data address, not from the engine */
 	VIA_GLOBAL_ADDRESS,
+	VIA_WATCHED_ADDRESS,
 	VIA_COUNT,
 };
 

@@ -194,7 +194,8 @@ static void run_work(struct work *work)
 
 	g_array_sort(work->tasks, compare_tasks);
 	g_mutex_init(&work->lock);
-	work->progress = progress_create("Typing functions", work->tasks->len);
+	if (work->tasks->len > 1)
+		work->progress = progress_create("Typing functions", work->tasks->len);
 	/* If a thread cannot be had, the others do its share. */
 	for (unsigned int i = 0; i < extra; i++)
 		threads[i] = g_thread_try_new("analyse", run_batches, work, NULL);

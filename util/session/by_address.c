@@ -267,7 +267,8 @@ static void charge_aim(struct session *session, struct hit *hit, const struct wa
 		       struct type *type, const char *variable)
 {
 	const struct access *own = hit->target->access;
-	struct access access = { own->operand, .variable = variable, .outcome = OUTCOME_TYPED };
+	struct access access = { own->operand, .variable = variable, .outcome = OUTCOME_TYPED,
+				 .via = VIA_WATCHED_ADDRESS };
 
 	if (hit->target->type == type && !span_is_choice(&own->span) && !own->span.used &&
 	    own->span.width && own->span.offset >= aim->offset &&

@@ -118,6 +118,7 @@ static void find_spans(struct fit *fit)
 			piece->subject = instance->subject;
 			piece->offset = aim->offset;
 			piece->length = aim->length;
+			piece->places = aim->pieces;
 			fit->lifetimes[index] =
 				subject_times[instance->subject] * (double)aim->pieces;
 			if (own->exposure == 0 || turn->clock > instance->end ||

@@ -20,7 +20,7 @@
 /* Some bytes of a subject, in all its instances. */
 struct piece_estimate {
 	u32 subject;
-	u64 offset, length;
+	u64 offset, length, places;
 	u32 turns; /* in which the target ran, and the instance is trusted */
 	u64 hits;
 	double accesses;

@@ -190,6 +190,7 @@ struct watched_bytes watched_bytes(struct session *session, struct type *type, u
 		struct watched *watched = session->metrics.watches->pdata[i];
 		const GArray *pieces = watched->estimate.pieces;
 		double replicas[WATCH_REPLICAS] = {};
+		u32 count = 0;
 
 		for (guint j = 0; j < pieces->len; j++) {
 			const struct piece_estimate *piece =
@@ -199,13 +200,15 @@ struct watched_bytes watched_bytes(struct session *session, struct type *type, u
 			    piece->offset + piece->length <= offset ||
 			    subject_at(session, watched, piece->subject)->type != type)
 				continue;
-			result.turns = MIN(result.turns ?: piece->turns, piece->turns);
+			count++;
+			result.is_sampled |= piece->turns < piece->places;
 			result.hits += piece->hits;
 			result.accesses += piece->accesses;
 			unseen = MAX(unseen, piece->unseen);
 			for (u32 k = 0; k < WATCH_REPLICAS; k++)
 				replicas[k] += piece->replicas[k];
 		}
+		result.pieces = MAX(result.pieces, count);
 		variance += jackknife_variance(replicas);
 	}
 	result.error = result.hits ? T_95 * sqrt(variance) : UNSEEN_95 * unseen;

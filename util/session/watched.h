@@ -21,7 +21,8 @@ const struct watch_aim *watched_aim(struct session *session, const struct hit *h
 
 /* What the watchpoints say of some bytes of a type. */
 struct watched_bytes {
-	u32 turns; /* the fewest that any piece there had; 0 if none was watched */
+	u32 pieces;	 /* how many of those there had a turn: see util/watch/pieces.h */
+	bool is_sampled; /* an array among them had fewer turns than it has elements */
 	u64 hits;
 	double accesses;
 	/* Half the width of a 95% interval. Without hits, the most accesses that are likely. */

@@ -11,18 +11,31 @@ enum {
 	LAYOUT_OFFSET = 2,
 	LAYOUT_SIZE,
 	LAYOUT_DECLARATION,
+	LAYOUT_COUNTS, /* from here to the last two, if the type was watched */
 };
 
 struct drawing {
 	const struct layout *layout;
 	double whole;
 	json_t *members;
+	u32 count_columns;
 	GHashTable *places; /* for each node that has a row, its index in @members */
 };
 
 static json_t *cell_string(struct cell cell)
 {
 	return json_string(cell_format(cell, FOR_PROGRAMS, (char[CELL_BUFFER_SIZE]){ 0 }));
+}
+
+static json_t *html_counts(const struct drawing *drawing, const struct row *row)
+{
+	json_t *counts = json_array();
+	char buffer[CELL_BUFFER_SIZE];
+
+	for (u32 i = 0; i < drawing->count_columns; i++)
+		json_array_append_new(counts, json_string(cell_format(row->cells[LAYOUT_COUNTS + i],
+								      FOR_PEOPLE, buffer)));
+	return counts;
 }
 
 static void add_member(struct drawing *drawing, const struct row *row)
@@ -42,6 +55,10 @@ static void add_member(struct drawing *drawing, const struct row *row)
 				  "store", percent_of(node->store_heat, drawing->whole), "users",
 				  html_users(node->users->rows, drawing->layout->metric,
 					     drawing->whole)));
+	if (drawing->count_columns)
+		json_object_update_new(member,
+				       json_pack("{so sb}", "counts", html_counts(drawing, row),
+						 "counted", node && node->touched));
 	if (node)
 		g_hash_table_insert(drawing->places, (void *)node,
 				    GSIZE_TO_POINTER(json_array_size(drawing->members)));
@@ -132,8 +149,12 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 	g_autoptr(table_t) table =
 		view_layout(layout, &(struct layout_options){ FOR_PEOPLE, .instances = instances });
 	struct drawing drawing = { layout, layout->root->load_heat + layout->root->store_heat,
-				   json_array(), places };
+				   json_array(), table->columns->len - LAYOUT_COUNTS - 2, places };
+	json_t *count_names = json_array();
 
+	for (u32 i = 0; i < drawing.count_columns; i++)
+		json_array_append_new(count_names,
+				      json_string(table_column(table, LAYOUT_COUNTS + i)->name));
 	for (guint i = 0; i < table->rows->len; i++) {
 		const struct row *row = table->rows->pdata[i];
 
@@ -146,7 +167,7 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 	}
 	/* The title is the page's to draw, from the properties. */
 	g_array_remove_index(table->head, 0);
-	return json_pack("{sO so so so}", "facts", table->properties, "head",
-			 html_lines(table->head), "members", drawing.members, "lines",
+	return json_pack("{sO so so so so}", "facts", table->properties, "counts", count_names,
+			 "head", html_lines(table->head), "members", drawing.members, "lines",
 			 html_map(&drawing));
 }

@@ -3,6 +3,7 @@
 #include "util/image/demangle.h"
 #include "util/view/cells.h"
 #include "util/view/views.h"
+#include "util/view/watch_view.h"
 
 /* Fewer members than this without samples are not worth folding. */
 #define MIN_FOLDED 4
@@ -15,6 +16,7 @@ struct layout_view {
 	const struct layout *layout;
 	const struct layout_options *options;
 	u64 line; /* the last cache line that was marked */
+	struct watch_columns counts;
 };
 
 static double node_heat(const struct layout_node *node)
@@ -91,6 +93,7 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 			    struct cell *cell)
 {
 	struct table *table = view->table;
+	struct cell *last_two = cell + table->columns->len - 2;
 	const struct histogram_row *user = top_user(node);
 	bool is_subtotal = shows_children(view, node);
 	g_autofree char *declaration = declare(node, true);
@@ -107,11 +110,12 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 		*cell = cell_printf(table, STYLE_PLAIN, "%" PRIu64 ":%u", node->offset,
 				    node->member->bit_offset);
 	cell += 2;
-	*cell++ = cell_text(table, layout_node_is_hole(node) ? STYLE_NOTICE : style, declaration);
+	*cell = cell_text(table, layout_node_is_hole(node) ? STYLE_NOTICE : style, declaration);
+	cell = last_two;
 	if (is_subtotal && node_heat(node) > 0) {
 		*cell = cell_printf(table, STYLE_DIM, "(%s in all)",
 				    PERCENT_TEXT(local_share(view, node_heat(node))));
-	} else if (node_heat(node) > 0) {
+	} else if (node_heat(node) > 0 || (user && !is_subtotal && view->counts.pieces)) {
 		*cell++ = cell_printf(table, STYLE_PLAIN, "%.*s",
 				      function_display_length(user->values[0].text),
 				      user->values[0].text);
@@ -165,6 +169,7 @@ static void add_columns(struct layout_view *view)
 		table_add_column(table, "size", COLUMN_RIGHT);
 		table_add_column(table, "member",
 				 COLUMN_DECLARATIONS | COLUMN_NAMES | COLUMN_INDENTED);
+		watch_columns_init(&view->counts, table, view->layout, FOR_PEOPLE);
 		table_add_column(table, "most in", COLUMN_NAMES | COLUMN_OPTIONAL);
 		table_add_column(table, "", COLUMN_OPTIONAL);
 		return;
@@ -174,6 +179,7 @@ static void add_columns(struct layout_view *view)
 	table_add_metric_columns(table, &view->layout->session->metrics);
 	for (size_t i = 0; i < G_N_ELEMENTS(after); i++)
 		table_add_column(table, after[i], 0);
+	watch_columns_init(&view->counts, table, view->layout, FOR_PROGRAMS);
 }
 
 static void mark_cache_line(struct layout_view *view, u64 offset)
@@ -197,6 +203,7 @@ static void mark_cache_line(struct layout_view *view, u64 offset)
 static guint fold_cold(struct layout_view *view, const GPtrArray *nodes, guint first, u8 depth)
 {
 	const struct layout_node *start = nodes->pdata[first];
+	const char *verdict = NULL;
 	guint count = 0, members = 0;
 	u64 end = 0;
 
@@ -205,6 +212,11 @@ static guint fold_cold(struct layout_view *view, const GPtrArray *nodes, guint f
 
 		if (node->touched || node->may_be_touched)
 			break;
+		const char *own = watch_columns_verdict(&view->counts, node);
+
+		if (own && verdict && !g_str_equal(own, verdict))
+			break;
+		verdict = own ?: verdict;
 		members += !layout_node_is_hole(node);
 		end = MAX(end, node->offset + node->size);
 	}
@@ -215,7 +227,8 @@ static guint fold_cold(struct layout_view *view, const GPtrArray *nodes, guint f
 	row->depth = depth;
 	row->cells[2] = cell_integer(CELL_NUMBER, start->offset);
 	row->cells[3] = cell_integer(CELL_NUMBER, end - start->offset);
-	row->cells[4] = cell_printf(view->table, STYLE_DIM, "(%u members, no samples)", members);
+	row->cells[4] = cell_printf(view->table, STYLE_DIM, "(%u members, %s)", members,
+				    verdict ?: "no samples");
 	return count;
 }
 
@@ -240,6 +253,9 @@ static void add_nodes(struct layout_view *view, const GPtrArray *nodes, u8 depth
 			fill_for_people(view, node, row->cells);
 		else
 			fill_for_programs(view, node, depth, row->cells);
+		if (!for_people || !shows_children(view, node))
+			watch_columns_fill(&view->counts, view->table, row, node,
+					   view->options->audience);
 		/* Another type's cold members are no help in laying out this one. */
 		if (shows_children(view, node))
 			add_nodes(view, node->children, depth + 1,
@@ -361,11 +377,17 @@ struct table *view_layout(const struct layout *layout, const struct layout_optio
 	add_title(&view);
 	table_add_share(view.table, &layout->session->metrics, layout->metric,
 			layout->containers->totals);
+	g_autofree char *hint =
+		layout->root->touched ? NULL : watch_hint(layout->session, layout->type);
+
+	if (hint)
+		table_add_head(view.table, cell_text(view.table, STYLE_NOTICE, hint));
 	add_containers(&view);
 	if (options->instances)
 		add_instances(&view);
 	add_columns(&view);
 	if (layout->root->children)
 		add_nodes(&view, layout->root->children, 0, options->folds_cold);
+	watch_columns_deinit(&view.counts);
 	return view.table;
 }

@@ -2,6 +2,7 @@
 #include "util/view/cells.h"
 #include "util/view/explanation_view.h"
 #include "util/view/views.h"
+#include "util/view/watch_view.h"
 
 /* So many instructions on each side of a hot one stay when the rest is left out. */
 #define CONTEXT_INSTRUCTIONS 4
@@ -10,7 +11,8 @@ struct listing_view {
 	struct table *table;
 	struct listing *listing;
 	const struct listing_options *options;
-	struct source_line line; /* the last one shown */
+	const struct metric *accesses; /* or NULL */
+	struct source_line line;       /* the last one shown */
 };
 
 static double heat_of(const struct listing_view *view, const u64 *counters)
@@ -20,6 +22,11 @@ static double heat_of(const struct listing_view *view, const u64 *counters)
 	return counters ? percent_of((double)counters[counter],
 				     (double)view->listing->totals[counter])
 			: 0;
+}
+
+static bool is_counted(const struct listing_view *view, const u64 *counters)
+{
+	return view->accesses && counters && counters[view->accesses->counter];
 }
 
 static void add_columns(struct listing_view *view)
@@ -33,6 +40,11 @@ static void add_columns(struct listing_view *view)
 		table_add_column(table, "offset", COLUMN_RIGHT);
 		table_add_column(table, "instruction", COLUMN_NAMES | COLUMN_INDENTED);
 		table_add_column(table, "access", COLUMN_NAMES | COLUMN_MEMBERS);
+		if (view->accesses)
+			table_add_column(
+				table,
+				watch_heading(&view->listing->session->metrics, table, "accesses"),
+				COLUMN_RIGHT);
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -146,6 +158,9 @@ static void add_row(struct listing_view *view, const struct listing_entry *entry
 	}
 	if (heat > 0)
 		row->cells[0] = cell_percent(heat);
+	if (is_counted(view, counters))
+		row->cells[view->table->columns->len - 1] =
+			cell_of_metric(&view->listing->session->metrics, view->accesses, counters);
 	if (is_stray) {
 		row->cells[2] = cell_text(view->table, STYLE_DIM, "(on the way here)");
 		row->cells[3] = cell_of_target(view->table, view->listing->session, target);
@@ -214,7 +229,8 @@ static bool is_shown(const struct listing_view *view, u32 index)
 		const struct listing_entry *entry = &view->listing->entries[i];
 
 		if (heat_of(view, entry->counters) + heat_of(view, entry->stray_counters) >=
-		    view->options->percent_limit)
+			    view->options->percent_limit ||
+		    is_counted(view, entry->counters))
 			return true;
 	}
 	return false;
@@ -243,7 +259,8 @@ struct table *view_listing(struct listing *listing, const struct listing_options
 {
 	const struct function *function = listing->function;
 	struct table *table = table_create();
-	struct listing_view view = { table, listing, options };
+	struct listing_view view = { table, listing, options,
+				     metrics_accesses(&listing->session->metrics) };
 	bool is_cut = false;
 
 	table_add_head(table, cell_printf(table, STYLE_HEADING, "%s   %s   %s instruction%s",

@@ -88,6 +88,8 @@ static void add_outcome_line(struct table *table, const struct summary *summary)
 	append_share(line, "no access", weight[OUTCOME_NO_ACCESS], summary);
 	if (weight[OUTCOME_INTERRUPTS_OFF])
 		append_share(line, "interrupts off", weight[OUTCOME_INTERRUPTS_OFF], summary);
+	if (weight[OUTCOME_IDLE])
+		append_share(line, "idle", weight[OUTCOME_IDLE], summary);
 	append_share(line, "unknown", weight[OUTCOME_UNKNOWN], summary);
 	if (weight[OUTCOME_UNKNOWN])
 		g_string_append(line, " (why: report -s reason,sym)");
@@ -168,7 +170,13 @@ static void add_caveats(struct table *table, struct session *session, const stru
 			table,
 			cell_text(
 				table, STYLE_NOTICE,
-				"kernel data used with interrupts off, such as run queues, looks cold to a timer however long it records; PEBS, IBS or SPE would see it"));
+				"kernel data used with interrupts off, such as run queues, looks cold to a timer however long it records; count it with record -a --watch=TYPE"));
+	if (session->metrics.has_lower_bounds)
+		add_caveat(
+			table,
+			cell_text(
+				table, STYLE_NOTICE,
+				"accesses came too fast to time: their shares are estimates, but counts are lower bounds and may be far too low"));
 	if (summary->rejected)
 		add_caveat(
 			table,
@@ -235,6 +243,7 @@ static json_t *json_of_outcomes(const struct summary *summary)
 		[OUTCOME_UNKNOWN] = "unknown",	   [OUTCOME_TYPED] = "typed",
 		[OUTCOME_NO_ACCESS] = "no_access", [OUTCOME_STACK] = "stack_operation",
 		[OUTCOME_CANARY] = "stack_canary", [OUTCOME_INTERRUPTS_OFF] = "interrupts_off",
+		[OUTCOME_IDLE] = "idle",
 	};
 	json_t *outcomes = json_object();
 

@@ -317,9 +317,6 @@ void finder_take_sample(struct finder *finder, const struct raw_sample *sample)
 	struct site site = { .landing = LANDING_EXACT };
 	u64 bias, written = 0;
 
-	/* A module's variables are not looked for, as it can be unloaded. */
-	if (!raw_sample_in_kernel(sample))
-		finder_visit(finder, sample->pid, sample->ip);
 	if (finder->names_variable || !finder->roster->subjects->len ||
 	    sample->regs_abi != PERF_SAMPLE_REGS_ABI_64 || !locate(finder, sample, &site, &bias))
 		return;

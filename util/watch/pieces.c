@@ -10,6 +10,7 @@
 
 struct cutter {
 	GArray *pieces;
+	u64 size;	    /* of all that is to be cut */
 	u32 longest;	    /* the type's alignment allows no more */
 	struct piece outer; /* the dimensions of the arrays that are being cut */
 	u64 end;	    /* of the last piece; bit-fields share bytes */
@@ -67,12 +68,15 @@ static void cut(struct cutter *cutter, struct type *type, u64 offset, u64 size)
 	const struct member *members = type_members(element, &count);
 	u64 elements = size / element->size;
 	bool is_long = enter_array(cutter, elements, element->size);
+	u32 depth = cutter->outer.depth;
 
+	cutter->outer.depth += size > MAX_LENGTH && size < cutter->size;
 	for (u64 i = 0; i < (is_long ? 1 : elements) && cutter->pieces->len < MAX_PIECES; i++) {
 		for (size_t j = 0; j < count; j++)
 			cut(cutter, members[j].type, offset + i * element->size + members[j].offset,
 			    members[j].size);
 	}
+	cutter->outer.depth = depth;
 	cutter->outer.dimension_count -= is_long;
 }
 
@@ -109,6 +113,7 @@ GArray *pieces_of(struct type *type, const char *member)
 		type = found->type;
 		size = found->size;
 	}
+	cutter.size = size;
 	cutter.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
 	cut(&cutter, type, offset, size);
 	return cutter.pieces;

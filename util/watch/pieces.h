@@ -10,6 +10,7 @@
 struct piece {
 	u64 offset;
 	u32 length;
+	u32 depth; /* in how many structs below the type it lies, wrappers such as atomic_t aside */
 	u32 dimension_count;
 	struct piece_dimension {
 		u64 count, stride;

@@ -12,6 +12,8 @@
 #define LEASE_MICROSECONDS 1000000
 /* When there is no room, a newcomer replaces one that has been silent for this long. */
 #define SILENT_MICROSECONDS 200000
+/* Steps of a prime visit every place in an array once before any is visited again. */
+#define SCATTERING_PRIME UINT64_C(2654435761)
 #define MAX_NAME_LENGTH 16384
 /* The hits per turn that a piece without any is taken to have. */
 #define LEAST_HEAT 0.02
@@ -230,9 +232,9 @@ static double heat(const struct piece_record *record)
 }
 
 /*
- * Every piece is tried once, and then those with hits get most turns. A busy member fills a turn
- * in a microsecond of the program's time, in which a quiet one beside it would see nothing, so
- * pieces go with those that are about as busy as the turn's @first.
+ * Every piece is tried once, the type's own members first, and then those with hits get most turns.
+ * A busy member fills a turn in a microsecond of the program's time, in which a quiet one beside it
+ * would see nothing, so pieces go with those that are about as busy as the turn's @first.
  */
 static bool choose_piece(struct roster *roster, const struct instance *instance,
 			 const struct piece_record *first, u32 *chosen)
@@ -242,8 +244,9 @@ static bool choose_piece(struct roster *roster, const struct instance *instance,
 
 	for (u32 i = 0; i < subject->pieces->len; i++) {
 		const struct piece_record *record = &subject->records[i];
+		u32 depth = g_array_index(subject->pieces, struct piece, i).depth;
 		double distance = first ? log(heat(record) / heat(first)) / 3 : 0;
-		double weight = !record->turns ? 16 : record->hits ? 8 : 1;
+		double weight = record->turns ? (record->hits ? 8 : 1) : 256 >> 2 * MIN(depth, 2);
 		double score =
 			urgency(roster, instance->armed[i]) * weight / (1 + pow(distance, 4));
 
@@ -260,12 +263,13 @@ static u64 draw(struct roster *roster, u64 count)
 	return MIN((u64)(g_rand_double(roster->random) * (double)count), count - 1);
 }
 
-static struct watch_aim aim_at(struct roster *roster, const struct instance *instance, u64 object,
-			       const struct piece *piece)
+static struct watch_aim aim_at(const struct instance *instance, u64 object, u32 index)
 {
+	const struct piece *piece = &g_array_index(instance->subject->pieces, struct piece, index);
 	u64 places = piece_places(piece);
-	struct watch_aim aim = { object + piece_offset_at(piece, draw(roster, places)),
-				 piece->offset, places, instance->id, piece->length };
+	u64 place = instance->subject->records[index].turns * SCATTERING_PRIME % places;
+	struct watch_aim aim = { object + piece_offset_at(piece, place), piece->offset, places,
+				 instance->id, piece->length };
 
 	/* The object may be a member of a packed struct. */
 	while (aim.address % aim.length)
@@ -289,10 +293,7 @@ u32 roster_choose(struct roster *roster, struct choice *choices, u32 count)
 			instance->armed[piece] = roster->turn;
 			first = first ?: &instance->subject->records[piece];
 			choices[chosen++] =
-				(struct choice){ instance, piece,
-						 aim_at(roster, instance, object,
-							&g_array_index(instance->subject->pieces,
-								       struct piece, piece)) };
+				(struct choice){ instance, piece, aim_at(instance, object, piece) };
 		}
 	}
 	return chosen;

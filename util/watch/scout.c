@@ -9,6 +9,8 @@
 #include "util/watch/registers.h"
 
 #define RING_SIZE (128 * 1024)
+/* Once there is something to watch, samples are searched for one part in so many of the time. */
+#define SEARCH_PARTS 10
 
 struct comm_record {
 	struct perf_event_header header;
@@ -62,6 +64,7 @@ struct scout *scout_open(struct finder *finder, const struct tasks *tasks, bool 
 	struct scout *scout = g_new0(struct scout, 1);
 
 	scout->finder = finder;
+	scout->opened_at = g_get_monotonic_time();
 	scout->records = g_byte_array_new();
 	scout->plan = plan_for_own_events(finder->plan);
 	struct event *timer = plan_add_own_event(&scout->plan, "cpu-clock", in_kernel);
@@ -107,6 +110,25 @@ static void take_mapping(struct scout *scout, const struct mmap2_record *record)
 		finder_visit(scout->finder, record->pid, record->start + record->size / 2);
 }
 
+/* The first sample in each function has it analysed, and no turn is taken meanwhile. */
+static void take_sample(struct scout *scout, const struct raw_sample *sample)
+{
+	gint64 start = g_get_monotonic_time();
+
+	scout->samples++;
+	if (sample->pid == (u32)getpid())
+		return;
+	/* A module's variables are not looked for, as it can be unloaded. */
+	if (!raw_sample_in_kernel(sample))
+		finder_visit(scout->finder, sample->pid, sample->ip);
+	if (scout->finder->roster->instances->len &&
+	    scout->search_time * SEARCH_PARTS > start - scout->opened_at)
+		return;
+	start = g_get_monotonic_time();
+	finder_take_sample(scout->finder, sample);
+	scout->search_time += g_get_monotonic_time() - start;
+}
+
 static void take_record(struct scout *scout, const struct perf_event_header *header)
 {
 	struct finder *finder = scout->finder;
@@ -115,9 +137,7 @@ static void take_record(struct scout *scout, const struct perf_event_header *hea
 
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
-		scout->samples++;
-		if (((const struct raw_sample *)header)->pid != (u32)getpid())
-			finder_take_sample(finder, (const void *)header);
+		take_sample(scout, (const void *)header);
 		break;
 	case PERF_RECORD_MMAP2:
 		take_mapping(scout, (const void *)header);

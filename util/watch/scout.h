@@ -15,6 +15,7 @@ struct scout {
 	struct finder *finder;
 	GByteArray *records;
 	u64 samples;
+	gint64 opened_at, search_time; /* in microseconds */
 };
 
 /* Show the kernel to @finder, and give the address of its code; 0 if that is hidden. */

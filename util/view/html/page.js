@@ -4,7 +4,7 @@
 
 const OUTCOMES = [
   ["typed", ["typed"]], ["stack", ["stack_operation", "stack_canary"]], ["no access", ["no_access"]],
-  ["interrupts off", ["interrupts_off"]], ["unknown", ["unknown"]]];
+  ["interrupts off", ["interrupts_off"]], ["unknown", ["unknown"]], ["idle", ["idle"]]];
 
 const report = JSON.parse(byId("data").textContent);
 

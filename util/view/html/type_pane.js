@@ -6,8 +6,9 @@
 
 const LAYOUT_COLUMNS = [
   { name: "" }, { name: "load", number: true }, { name: "store", number: true },
-  { name: "offset", number: true }, { name: "size", number: true }, { name: "member" },
-  { name: "touched by" }];
+  { name: "offset", number: true }, { name: "size", number: true }, { name: "member" }];
+// As many as any layout has, for a cell that reaches to the end of its row.
+const ALL_COLUMNS = 10;
 // A layout with more rows than this opens without the members that have no samples.
 const LONG_LAYOUT = 48;
 
@@ -29,7 +30,7 @@ function usersButton(users) {
   const toggle = () => {
     if (opened) opened.remove();
     opened = opened ? null : element("tr.opened", {}, element("td", { colspan: 3 }),
-      element("td", { colspan: LAYOUT_COLUMNS.length - 3 }, usersTable(users)));
+      element("td", { colspan: ALL_COLUMNS - 3 }, usersTable(users)));
     if (opened) button.closest("tr").after(opened);
     button.setAttribute("aria-expanded", Boolean(opened));
   };
@@ -42,15 +43,17 @@ function usersButton(users) {
 // Only the innermost rows have bars. The figures of the others are sums, and are dimmed.
 function memberRow(member, isSum, scale) {
   if (member.kind === "rule") {
-    return element("tr.rule", {}, element("td", { colspan: LAYOUT_COLUMNS.length }, member.text));
+    return element("tr.rule", {}, element("td", { colspan: ALL_COLUMNS }, member.text));
   }
   const figure = (share) => element(isSum ? "td.number.dim" : "td.number", {}, percent(share));
-  return element(`tr.${member.users ? "touched" : "cold"}.${member.kind || ""}`, { tabindex: -1 },
+  const use = member.users || member.counted ? "touched" : "cold";
+  return element(`tr.${use}.${member.kind || ""}`, { tabindex: -1 },
     element("td", {}, member.users && !isSum
       ? shareBar(["load", member.load * scale], ["store", member.store * scale]) : null),
     figure(member.load), figure(member.store),
     element("td.number.dim", {}, member.offset), element("td.number.dim", {}, member.size),
     element(`td.declaration.${ifLong(member.text)}`, { style: `--depth: ${member.depth}` }, member.text),
+    (member.counts || []).map((text) => element("td.number", {}, text)),
     element("td.user", {}, member.users ? usersButton(member.users) : null));
 }
 
@@ -63,17 +66,20 @@ function layoutSections(layout) {
   const hottest = members.reduce((most, member, index) =>
     (member.users && !isSum[index] ? Math.max(most, member.load + member.store) : most), 0);
   const rows = members.map((member, index) => memberRow(member, isSum[index], 100 / hottest));
+  const columns = [
+    ...LAYOUT_COLUMNS, ...layout.counts.map((name) => ({ name, number: true })),
+    { name: "touched by" }];
   const table = element("table.data.layout", { "aria-label": "Layout" },
-    headRow(LAYOUT_COLUMNS), element("tbody", {}, rows));
+    headRow(columns), element("tbody", {}, rows));
   const filter = element("input", { type: "checkbox", change: () => hideCold(filter.checked) });
 
   function hideCold(hides) {
     let rule = null;
     filter.checked = hides;
     members.forEach((member, index) => {
-      rows[index].hidden = hides && !member.users;
+      rows[index].hidden = hides && !member.users && !member.counted;
       if (member.kind === "rule") rule = rows[index];
-      else if (member.users && rule) rule.hidden = false;
+      else if (!rows[index].hidden && rule) rule.hidden = false;
     });
   }
 
