@@ -51,7 +51,8 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 	g_autofree char *description = describe();
 	const GOptionEntry entries[] = {
 		{ "sort", 's', 0, G_OPTION_ARG_FILENAME, &arguments->sort,
-		  "Group by these keys (default: type,member)", "KEY,..." },
+		  "Group by these keys (default: owners; in CSV and JSON, type,member)",
+		  "KEY,..." },
 		{ "order", 0, 0, G_OPTION_ARG_FILENAME, &arguments->order,
 		  "Order the rows by this key, metric or event", "COLUMN" },
 		{ "reverse", 0, 0, G_OPTION_ARG_NONE, &arguments->reverse, "Turn the order round" },
@@ -255,6 +256,8 @@ static bool print_chains(struct request *request, GError **error)
 	g_autoptr(histogram_t) histogram = histogram_create(request->session, &options->keys);
 	g_autoptr(call_graph_t) graph = call_graph_subscribe(request->session, histogram);
 
+	if (options->ranks_owners)
+		session_keep(request->session, OWNER_FIELDS);
 	if (!read_samples(request, error))
 		return false;
 	g_autoptr(call_trees_t) trees = call_trees_of_groups(graph, request->order.metric);
@@ -325,6 +328,17 @@ static bool browse(struct request *request, GError **error)
 	return tui_run(analyses, &browsing, error);
 }
 
+/* --hierarchy, and an order by one of them, are about the default keys of CSV and JSON. */
+static bool leads_with_owners(const struct request *request)
+{
+	const struct report_arguments *arguments = request->arguments;
+
+	return !arguments->sort && request->reader->format == FORMAT_TEXT &&
+	       !request->reader->is_interactive && !arguments->hierarchy &&
+	       !is_foreign(request->session) &&
+	       sort_keys_find(&request->options.keys, arguments->order ?: "") < 0;
+}
+
 static bool print_report(const struct reader *reader, const struct report_arguments *arguments,
 			 GError **error)
 {
@@ -353,6 +367,11 @@ static bool print_report(const struct reader *reader, const struct report_argume
 	if (!arguments->sort && reader->format == FORMAT_TEXT && is_foreign(session)) {
 		keys->count = 0;
 		sort_keys_parse(keys, "dso,sym", NULL);
+	}
+	if (leads_with_owners(&request)) {
+		*keys = owner_keys();
+		request.options.ranks_owners = true;
+		request.options.max_lines = TERMINAL_ROWS;
 	}
 	if (arguments->call_graph && reader->format == FORMAT_TEXT)
 		return print_chains(&request, error);

@@ -237,3 +237,33 @@ const char *source_text(struct source_map *map, struct image *image, const struc
 	}
 	return line->number <= lines->len ? lines->pdata[line->number - 1] : NULL;
 }
+
+bool source_is_installed(const char *path)
+{
+	static const char *const patterns[] = {
+		"/usr/include/*",
+		"/usr/lib*",
+		"/usr/local/include/*",
+		"/usr/bin/../*",
+		"/usr/*-linux-*/include/*",
+		"*/include/c++/*",
+		"*/sysroot/usr/include/*",
+		"/nix/store/*",
+		"/rustc/*",
+		"/rust/deps/*",
+		"*/rustc-*/library/*",
+		"*/rustc-*/vendor/*",
+		"*/rustlib/src/*",
+		"*/.cargo/registry/*",
+		"/cargo/registry/*",
+		"*/.cargo/git/*",
+		"/usr/share/cargo/*",
+		"*/pkg/mod/*",
+	};
+
+	for (size_t i = 0; path && i < G_N_ELEMENTS(patterns); i++) {
+		if (g_pattern_match_simple(patterns[i], path))
+			return true;
+	}
+	return false;
+}

@@ -39,3 +39,6 @@ const struct source_frame *source_frames_at(struct source_map *map, struct image
  */
 const char *source_text(struct source_map *map, struct image *image,
 			const struct source_line *line);
+
+/* Whether @path, or NULL, is where compilers and package managers keep other people's source. */
+bool source_is_installed(const char *path);

@@ -3,6 +3,7 @@
 
 #include "util/session/attribution.h"
 #include "util/session/by_address.h"
+#include "util/session/own_code.h"
 #include "util/session/sites.h"
 
 /* How many events ahead a site, and then its tally, are fetched into the cache. */
@@ -124,6 +125,8 @@ static void push(struct delivery *delivery, struct hit *hit)
 		hit_find_allocation(delivery->heap, hit);
 	if (session->needs & HIT_GLOBAL)
 		hit_find_global(session, hit);
+	if (session->needs & HIT_OWN_CALL)
+		hit_find_own_call(session, hit);
 	session_push(session, hit);
 }
 

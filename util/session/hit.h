@@ -21,6 +21,7 @@ enum hit_field {
 	/* These two are in @target. */
 	HIT_OWNER = 1 << 8,
 	HIT_PATH = 1 << 9,
+	HIT_OWN_CALL = 1 << 10,
 };
 
 struct hit {
@@ -30,9 +31,11 @@ struct hit {
 	u64 data_source;
 	const struct alloc_site *origin; /* where the object at the data address was allocated */
 	const char *global;		 /* the interned name of the variable there, or NULL */
-	const char *comm;		 /* equal names are equal pointers */
-	u32 pid, tid, cpu;		 /* or PROFILE_NO_ID */
-	u32 event;			 /* index into metrics.events */
+	/* In a library's function: the program's own call that led there, if the chain says. */
+	const struct code_address *own_call;
+	const char *comm;  /* equal names are equal pointers */
+	u32 pid, tid, cpu; /* or PROFILE_NO_ID */
+	u32 event;	   /* index into metrics.events */
 
 	struct amounts amounts;
 

@@ -6,6 +6,7 @@
 #include "util/session/attribution.h"
 #include "util/session/by_address.h"
 #include "util/session/kept_builds.h"
+#include "util/session/own_code.h"
 #include "util/session/pass.h"
 #include "util/session/rebuilt.h"
 #include "util/session/sites.h"
@@ -62,6 +63,7 @@ struct session *session_open(const struct session_options *options, GError **err
 	session->symbols = g_hash_table_new(NULL, NULL);
 	session->builds = build_check_create(session, options->symfs);
 	session->address_targets = address_targets_create();
+	session->code_places = code_places_create();
 	session->tallies = tallies_create(0);
 	session->consumers = g_array_new(FALSE, FALSE, sizeof(struct consumer));
 	session->strings = g_string_chunk_new(1 << 16);
@@ -98,6 +100,7 @@ void session_destroy(struct session *session)
 	tallies_destroy(session->tallies);
 	attributions_destroy(session->attributions);
 	g_hash_table_unref(session->address_targets);
+	g_hash_table_unref(session->code_places);
 	alloc_catalog_destroy(session->allocs);
 	g_hash_table_unref(session->sites);
 	g_hash_table_unref(session->symbols);

@@ -52,6 +52,7 @@ struct session {
 	struct build_check *builds;
 	struct attributions *attributions;
 	GHashTable *address_targets; /* the set of targets that only a data address gave */
+	GHashTable *code_places;     /* see own_code.h */
 	struct sampled_types *sampled_types;
 	bool has_new_types;
 	GHashTable *only_types; /* the set that --data-type names, or NULL */

@@ -49,6 +49,7 @@ struct site {
 	/* Its samples' data addresses may give them other targets. The session sets it. */
 	bool depends_on_addresses : 1;
 	bool is_attributed : 1; /* @target is final, whoever the callers are */
+	bool is_own_code : 1;	/* it is known to be in no library's function */
 
 	/* The rest is set by site_locate() and site_resolve(). */
 	u8 no_function;			 /* enum reason: why @function is NULL */

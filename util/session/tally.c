@@ -11,6 +11,7 @@ struct tally {
 	u32 event, pid, tid, cpu;
 	u64 bias, data_source, line;
 	const struct alloc_site *origin;
+	const struct code_address *own_call;
 	const char *comm, *global;
 	struct site *site;
 };
@@ -30,6 +31,7 @@ static guint tally_hash(const void *key)
 	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
 	hash = hash_mix(hash_mix(hash, (uintptr_t)tally->origin),
 			(uintptr_t)tally->global + tally->line);
+	hash = hash_mix(hash, (uintptr_t)tally->own_call);
 	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
 }
 
@@ -40,7 +42,8 @@ static gboolean tally_equal(const void *left, const void *right)
 	return a->site == b->site && a->target == b->target && a->bias == b->bias &&
 	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
 	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
-	       a->origin == b->origin && a->global == b->global && a->line == b->line;
+	       a->origin == b->origin && a->global == b->global && a->line == b->line &&
+	       a->own_call == b->own_call;
 }
 
 static void tally_free(void *data)
@@ -90,6 +93,8 @@ static struct tally key_of(const struct hit *hit, unsigned int fields)
 		key.origin = hit->origin;
 	if (fields & HIT_GLOBAL)
 		key.global = hit->global;
+	if (fields & HIT_OWN_CALL)
+		key.own_call = hit->own_call;
 	if (fields & HIT_DATA_LINE)
 		key.line = line_of(hit);
 	if (fields & HIT_THREAD) {
@@ -109,6 +114,7 @@ static bool fits(const struct tally *tally, const struct hit *hit, unsigned int 
 	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
 	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
 	       (!(fields & HIT_GLOBAL) || tally->global == hit->global) &&
+	       (!(fields & HIT_OWN_CALL) || tally->own_call == hit->own_call) &&
 	       (!(fields & HIT_DATA_LINE) || tally->line == line_of(hit)) &&
 	       (!(fields & HIT_THREAD) ||
 		(tally->tid == hit->tid && tally->pid == hit->pid && tally->comm == hit->comm));
@@ -147,6 +153,7 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.data_source = tally->data_source,
 			.origin = tally->origin,
 			.global = tally->global,
+			.own_call = tally->own_call,
 			.data_address = tally->line,
 			.comm = tally->comm,
 			.pid = tally->pid,

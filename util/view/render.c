@@ -13,8 +13,10 @@
 #define COMFORTABLE_WIDTH 34
 #define OPTIONAL_WIDTH 22
 #define NARROWEST_WIDTH 10
+#define TYPE_NAME_WIDTH 16
 /* Without a limit, a longer cell does not widen its column but pushes the rest of its row along. */
 #define ALIGNED_WIDTH 52
+#define DESCRIPTION_WIDTH 64
 #define UNLIMITED_NAME_WIDTH 100
 
 struct rendering {
@@ -51,6 +53,11 @@ static void measure(struct rendering *rendering)
 	}
 }
 
+static int comfortable_width(unsigned int flags)
+{
+	return flags & (COLUMN_OPTIONAL | COLUMN_NARROW) ? OPTIONAL_WIDTH : COMFORTABLE_WIDTH;
+}
+
 static int squeezed_width(const struct rendering *rendering, u32 index)
 {
 	unsigned int flags = table_column(rendering->table, index)->flags;
@@ -58,7 +65,7 @@ static int squeezed_width(const struct rendering *rendering, u32 index)
 
 	if (!(flags & COLUMN_NAMES))
 		return width;
-	return MIN(width, flags & COLUMN_OPTIONAL ? OPTIONAL_WIDTH : COMFORTABLE_WIDTH);
+	return MIN(width, comfortable_width(flags));
 }
 
 static int total_width(const struct rendering *rendering, bool is_squeezed)
@@ -80,8 +87,7 @@ static bool narrow_one(struct rendering *rendering)
 
 	for (u32 i = 0; i < rendering->table->columns->len; i++) {
 		unsigned int flags = table_column(rendering->table, i)->flags;
-		int spare = rendering->widths[i] -
-			    (flags & COLUMN_OPTIONAL ? OPTIONAL_WIDTH : COMFORTABLE_WIDTH);
+		int spare = rendering->widths[i] - comfortable_width(flags);
 
 		if ((flags & COLUMN_NAMES) && rendering->widths[i] > NARROWEST_WIDTH &&
 		    spare >= most) {
@@ -98,8 +104,12 @@ static void fit(struct rendering *rendering)
 {
 	const struct table *table = rendering->table;
 
-	for (u32 i = 0; i < table->columns->len; i++)
-		rendering->widths[i] = MIN(rendering->widths[i], rendering->limit ?: ALIGNED_WIDTH);
+	for (u32 i = 0; i < table->columns->len; i++) {
+		int most = table_column(table, i)->flags & COLUMN_DESCRIPTIONS ? DESCRIPTION_WIDTH
+									       : ALIGNED_WIDTH;
+
+		rendering->widths[i] = MIN(rendering->widths[i], rendering->limit ?: most);
+	}
 	if (!rendering->limit)
 		return;
 	for (u32 i = table->columns->len; i-- && total_width(rendering, true) > rendering->limit;) {
@@ -179,6 +189,28 @@ static char *shorten_declaration(const char *text, int width)
 	return g_strconcat(short_type, name, NULL);
 }
 
+/* In "std::map<int, Level>: nodes read" the type gives way, but its words go before its name. */
+static char *shorten_description(const char *text, int width)
+{
+	const char *words = g_strrstr(text, ": ");
+
+	if (!words)
+		return name_shorten(text, width);
+	g_autofree char *type = g_strndup(text, words - text);
+	g_autofree char *short_type =
+		name_shorten(type, MAX(width - text_width(words), MIN(width, TYPE_NAME_WIDTH)));
+	GString *joined = g_string_append(g_string_new(short_type), words);
+
+	if (text_width(joined->str) > width) {
+		/* The words are ASCII, so each byte is a column. */
+		size_t excess = text_width(joined->str) - width + strlen(CUT_MARK);
+
+		g_string_truncate(joined, joined->len - MIN(excess, strlen(words)));
+		g_string_append(joined, excess < strlen(words) ? CUT_MARK : "");
+	}
+	return g_string_free(joined, FALSE);
+}
+
 /* Where the member's path or " (variable)" starts in "Box<a.b>.size.x" or "int (total)", or NULL.
  */
 static const char *end_of_type(const char *text)
@@ -222,6 +254,8 @@ static char *shorten(const struct column *column, const char *text, int width)
 		return g_strdup(text);
 	if (column->flags & COLUMN_DECLARATIONS)
 		return shorten_declaration(text, width);
+	if (column->flags & COLUMN_DESCRIPTIONS)
+		return shorten_description(text, width);
 	if (column->flags & COLUMN_MEMBERS)
 		return shorten_member(text, width);
 	share = g_str_has_prefix(text + share, "% ") && share + 2 < width ? share + 2 : 0;
@@ -239,7 +273,9 @@ static void append_cell(struct rendering *rendering, u32 index, int start, int i
 	int room = MAX(rendering->widths[index] - indent, NARROWEST_WIDTH / 2);
 	char buffer[CELL_BUFFER_SIZE];
 	const char *text = cell_format(cell, FOR_PEOPLE, buffer);
-	int name_room = rendering->limit ? room : UNLIMITED_NAME_WIDTH;
+	int name_room = rendering->limit || (column->flags & COLUMN_DESCRIPTIONS)
+				? room
+				: UNLIMITED_NAME_WIDTH;
 	g_autofree char *shortened = NULL;
 
 	if (!*text)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/callers_view.h"
 #include "util/view/cells.h"
+#include "util/view/owner_cells.h"
 #include "util/view/views.h"
 
 /* Beside a row, people see this many of the functions that it was spent in. */
@@ -11,6 +12,8 @@ struct report {
 	struct session *session;
 	const struct report_options *options;
 	const struct histogram_order *order;
+	struct histogram *uses; /* if owners are ranked */
+	u32 owner_rows;
 	int member_key; /* the `member` that shares a column with the `type` before it, or -1 */
 	bool wants_only_reasons; /* people who ask first for the reason came for what is unknown */
 	u32 hidden_rows;
@@ -102,6 +105,12 @@ static bool wants_op(const struct report_options *options)
 	return is_about_data(options) && sort_keys_find(&options->keys, "op") < 0;
 }
 
+static const struct column owner_columns[] = {
+	{ "owner", COLUMN_NAMES | COLUMN_MEMBERS | COLUMN_NARROW | COLUMN_INDENTED },
+	{ "what", COLUMN_NAMES | COLUMN_DESCRIPTIONS },
+	{ "most in", COLUMN_NAMES | COLUMN_DECLARATIONS | COLUMN_NARROW },
+};
+
 static void add_people_columns(struct report *report)
 {
 	const struct sort_keys *keys = &report->options->keys;
@@ -109,6 +118,10 @@ static void add_people_columns(struct report *report)
 	g_autoptr(GString) levels = g_string_new(NULL);
 
 	add_people_metric_columns(report);
+	if (report->uses) {
+		table_add_columns(table, owner_columns, G_N_ELEMENTS(owner_columns));
+		return;
+	}
 	for (u32 i = 0; i < keys->count; i++) {
 		const struct sort_key *key = keys->at[i];
 		unsigned int first = i ? 0 : COLUMN_INDENTED; /* where call chains start */
@@ -184,6 +197,17 @@ static void fill_functions(struct report *report, const struct histogram_row *ro
 			top[i]->values[top[i]->key_count - 1].text);
 }
 
+static void fill_owner(struct report *report, const struct histogram_row *row, struct cell *cell)
+{
+	struct owner_use use = owner_use_of(report->uses, row->values, report->order->metric);
+	u32 max_lines = report->options->max_lines;
+
+	cell[0] = cell_of_owner(report->table, row->values);
+	cell[1] = cell_of_use(report->table, row->values, &use);
+	cell[2] = cell_of_place(report->table, report->session, &use,
+				!max_lines || report->owner_rows++ < max_lines);
+}
+
 static void fill_for_people(struct report *report, const struct histogram_row *row,
 			    struct cell *cell)
 {
@@ -193,6 +217,8 @@ static void fill_for_people(struct report *report, const struct histogram_row *r
 		if (people_see(report, metrics_at(metrics, i)))
 			*cell++ = cell_of_metric(metrics, metrics_at(metrics, i), row->counters);
 	}
+	if (report->uses)
+		return fill_owner(report, row, cell);
 	for (u32 i = report->options->is_hierarchy ? row->key_count - 1 : 0; i < row->key_count;
 	     i++) {
 		if ((int)i == report->member_key)
@@ -308,7 +334,11 @@ struct table *view_report(struct histogram *histogram, const struct report_optio
 			  const struct histogram_order *order)
 {
 	struct table *table = table_create();
-	struct report report = { table, histogram->session, options, order, .member_key = -1 };
+	g_autoptr(histogram_t) uses =
+		options->ranks_owners ? owner_uses_create(histogram->session) : NULL;
+	struct report report = {
+		table, histogram->session, options, order, uses, .member_key = -1
+	};
 	int type_key = sort_keys_find(&options->keys, "type");
 
 	if (options->audience == FOR_PEOPLE) {

@@ -5,6 +5,7 @@
 #include "util/report/coverage.h"
 #include "util/report/layout.h"
 #include "util/report/listing.h"
+#include "util/report/owners.h"
 #include "util/session/summary.h"
 #include "util/sharing/instances.h"
 #include "util/view/table.h"
@@ -19,11 +20,13 @@ struct report_chains;
 struct report_options {
 	struct sort_keys keys;
 	enum audience audience;
+	bool ranks_owners;  /* for people: @keys are owner_keys(), and each row is described */
 	bool is_hierarchy;  /* each key is a level */
 	bool shows_samples; /* people get the count beside the share */
 	/* For people, or NULL: the callers to show under each row of the finest histogram. */
 	const struct report_chains *chains;
-	u32 max_rows; /* 0: all that reach the limit */
+	u32 max_rows;  /* 0: all that reach the limit */
+	u32 max_lines; /* of the owners, only so many get a source line; 0: all */
 };
 
 /* The keys that view_report() needs, which for people include each row's hottest functions. */
