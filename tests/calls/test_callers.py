@@ -175,7 +175,7 @@ def test_mistakes_are_named(sampled, arguments, status, words):
 
 @pytest.mark.parametrize("options", [[], ["--hierarchy"], ["-s", "comm,member"]])
 def test_report_shows_the_chains_under_each_row(sampled, options):
-    text = run("report", "-g", *options).stdout
+    text = run("report", "-g", "-stype,member", *options).stdout
     assert re.search(r"users\.value.*\n +40\.0% counter_set \(inlined\)  calls\.c.*\n.*<- hold.*\n"
                      r".*<- take.*\n +30\.0% <- often.*\n.*<- main.*\n +10\.0% <- seldom", text)
     assert re.search(r"depth.*\n +20\.0% descend.*\n +<- main", text)

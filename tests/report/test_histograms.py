@@ -47,7 +47,7 @@ def test_any_column_orders_in_either_direction(spread, column):
 
 @pytest.mark.parametrize("options", [[], ["--reverse"], ["--order", "name", "--reverse"]])
 def test_the_hottest_function_is_named_first_in_any_order(spread, options):
-    text = run("report", *options).stdout
+    text = run("report", "-stype,member", *options).stdout
     assert re.search(r"Conn\.id +load +60\.0% load_id +6\.7% matches", text)
 
 

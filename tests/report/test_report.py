@@ -42,7 +42,7 @@ def test_json_has_the_same_rows_with_hex_addresses(mixed, touches):
 
 
 def test_text_has_a_head_typedefs_and_functions(mixed):
-    text = run("report").stdout
+    text = run("report", "-stype,member").stdout
     assert text.startswith("10 samples of cycles:pp\ntyped 85%, stack 0%, no access 9%, unknown 6%")
     assert re.search(r"40\.0% +Conn\.id +load +40\.0% load_id", text)
     assert "\x1b" not in text
@@ -71,7 +71,7 @@ def test_a_scalar_names_its_variable(touches):
     recording.write()
     assert pick(rows("report", "-s", "type,member,variable"), "type", "member", "variable") == [
         ("long int", "", "total")]
-    assert "long int (total)" in run("report").stdout
+    assert "long int (total)" in run("report", "-stype,member").stdout
 
 
 @pytest.mark.parametrize("options, symbols", [
@@ -204,7 +204,7 @@ def test_names_stay_text(touches, name, cell):
 
 def test_a_terminal_gets_colour_and_its_width(mixed):
     assert "\x1b[" in on_terminal("report")
-    narrow = on_terminal("report", columns=40, NO_COLOR="1")
+    narrow = on_terminal("report", "-stype,member", columns=40, NO_COLOR="1")
     assert "\x1b" not in narrow and "Conn.id" in narrow
     assert max(map(len, narrow.splitlines())) <= 40
 

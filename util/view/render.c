@@ -12,6 +12,7 @@
 /* Before an optional column goes, names may be squeezed to this; as a last resort, to the next. */
 #define COMFORTABLE_WIDTH 34
 #define OPTIONAL_WIDTH 22
+#define EXTRA_SQUEEZE 8 /* for the columns that read well when they are short */
 #define NARROWEST_WIDTH 10
 #define TYPE_NAME_WIDTH 16
 /* Without a limit, a longer cell does not widen its column but pushes the rest of its row along. */
@@ -55,6 +56,8 @@ static void measure(struct rendering *rendering)
 
 static int comfortable_width(unsigned int flags)
 {
+	if (flags & COLUMN_DESCRIPTIONS)
+		return COMFORTABLE_WIDTH;
 	return flags & (COLUMN_OPTIONAL | COLUMN_NARROW) ? OPTIONAL_WIDTH : COMFORTABLE_WIDTH;
 }
 
@@ -65,7 +68,9 @@ static int squeezed_width(const struct rendering *rendering, u32 index)
 
 	if (!(flags & COLUMN_NAMES))
 		return width;
-	return MIN(width, comfortable_width(flags));
+	return MIN(width,
+		   comfortable_width(flags) -
+			   (flags & (COLUMN_NARROW | COLUMN_DESCRIPTIONS) ? EXTRA_SQUEEZE : 0));
 }
 
 static int total_width(const struct rendering *rendering, bool is_squeezed)

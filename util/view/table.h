@@ -59,7 +59,7 @@ enum column_flag {
 	COLUMN_MEMBERS = 1 << 5,      /* of names: "type.member", where the end matters */
 	COLUMN_PROSE = 1 << 6,	      /* of names, and last: it is cut where the line ends */
 	COLUMN_DESCRIPTIONS = 1 << 7, /* of names: "type: words", where the words matter */
-	COLUMN_NARROW = 1 << 8,	      /* of names: it gives way as early as an optional one */
+	COLUMN_NARROW = 1 << 8,	      /* of names: it gives way sooner than the others */
 };
 
 /* What may come before a name in a column of COLUMN_NAMES. It reads "called by". */
