@@ -7,6 +7,7 @@
 #include "util/advise/definition.h"
 #include "util/advise/diagnosis.h"
 #include "util/advise/reorder.h"
+#include "util/session/watched.h"
 
 /* From this share of a struct's samples on, fights between its objects are worth its padding. */
 #define NEIGHBOUR_SHARE 0.1
@@ -210,7 +211,8 @@ static enum member_class class_of(const struct member_demand *member)
 	return member->is_written ? CLASS_HOT_WRITTEN : CLASS_READ_MOSTLY;
 }
 
-static enum member_basis basis_of(const struct advice *advice, const struct member_demand *member)
+static enum member_basis basis_of(const struct advice *advice, const struct member *declared,
+				  const struct member_demand *member)
 {
 	if (member->is_counted || (advice->session->gives & GIVES_EXACT_COUNTS))
 		return BASIS_COUNTS;
@@ -218,6 +220,10 @@ static enum member_basis basis_of(const struct advice *advice, const struct memb
 		return BASIS_SAMPLES;
 	if (member->weight > 0)
 		return BASIS_CODE;
+	/* It was watched, and never touched. */
+	if (declared->size &&
+	    watched_bytes(advice->session, advice->type, declared->offset, declared->size).turns)
+		return BASIS_COUNTS;
 	return member->is_mentioned ? BASIS_BRANCH : BASIS_NONE;
 }
 
@@ -244,7 +250,7 @@ static void add_members(struct advice *advice, const struct demand *demand,
 				.offset = after->bits[j] / 8,
 				.bit_offset = after->bits[j] % 8,
 				.class = class_of(wanted),
-				.basis = basis_of(advice, wanted),
+				.basis = basis_of(advice, &rules->members[j], wanted),
 				.loads = wanted->sure_loads,
 				.stores = wanted->sure_stores,
 				.is_contended = wanted->is_contended,

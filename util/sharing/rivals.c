@@ -173,6 +173,9 @@ bool rivals_observe(struct rivals *rivals, const struct hit *hit, struct sightin
 	if (!hit->data_address || operand->is_prefetch || operand->is_stack ||
 	    access->reason == REASON_ADDRESS_MISMATCH)
 		return false;
+	/* A watched object that may have been freed stands for no accesses. */
+	if (hit->site->landing == LANDING_WATCHED && !hit->amounts.period)
+		return false;
 	/* A string operation is on its way through memory that is often being cleared for reuse. */
 	if (operand->is_repeated && hit->is_address_inferred)
 		return false;
