@@ -220,9 +220,11 @@ static enum member_basis basis_of(const struct advice *advice, const struct memb
 		return BASIS_SAMPLES;
 	if (member->weight > 0)
 		return BASIS_CODE;
+	struct watched_bytes watched =
+		watched_bytes(advice->session, advice->type, declared->offset, declared->size);
+
 	/* It was watched, and never touched. */
-	if (declared->size &&
-	    watched_bytes(advice->session, advice->type, declared->offset, declared->size).turns)
+	if (declared->size && watched.pieces && !watched.is_sampled)
 		return BASIS_COUNTS;
 	return member->is_mentioned ? BASIS_BRANCH : BASIS_NONE;
 }

@@ -133,7 +133,7 @@ static void find_spans(struct fit *fit)
 	}
 }
 
-static bool is_saturated(const struct logged_turn *turn, const struct sighting *sighting)
+static bool is_saturated(const struct logged_turn *turn, const struct watch_sighting *sighting)
 {
 	return sighting->traps &&
 	       sighting->exposure <
@@ -141,7 +141,7 @@ static bool is_saturated(const struct logged_turn *turn, const struct sighting *
 }
 
 /* For a saturated sighting, this is the most that it can have been. */
-static double timed_progress(const struct logged_turn *turn, const struct sighting *sighting)
+static double timed_progress(const struct logged_turn *turn, const struct watch_sighting *sighting)
 {
 	double traps = turn->hit_cost * sighting->traps;
 
@@ -162,7 +162,7 @@ static void expect_progress(struct fit *fit, u32 index)
 	const u32 *cells = fit->turns[index].cells;
 
 	for (u32 i = turn->first_sighting; i < turn->first_sighting + turn->sighting_count; i++) {
-		const struct sighting *sighting = watch_sighting_at(fit->log, i);
+		const struct watch_sighting *sighting = watch_sighting_at(fit->log, i);
 		double hits = 0, rate = 0;
 
 		fit->progress[i] = timed_progress(turn, sighting);
@@ -221,7 +221,7 @@ static double weigh(struct fit *fit, double *accesses)
 		for (u32 k = 0; is_in(fit, i) && k < turn->sighting_count * turn->aim_count; k++) {
 			u32 index = turn->first_sighting + k / turn->aim_count;
 			u32 aim = k % turn->aim_count, piece = cell_at(fit, own->cells[aim])->piece;
-			const struct sighting *sighting = watch_sighting_at(log, index);
+			const struct watch_sighting *sighting = watch_sighting_at(log, index);
 
 			if (own->spans[aim] == 0)
 				continue;
@@ -256,7 +256,7 @@ static void summarise(struct fit *fit)
 			piece->turns++;
 			for (u32 k = turn->first_sighting;
 			     k < turn->first_sighting + turn->sighting_count; k++) {
-				const struct sighting *sighting = watch_sighting_at(log, k);
+				const struct watch_sighting *sighting = watch_sighting_at(log, k);
 
 				piece->hits += sighting->hits[j];
 				progress[index] += fit->progress[k];

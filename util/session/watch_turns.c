@@ -89,7 +89,7 @@ static void read_turn(struct watch_turns *log, struct cursor cursor)
 	       take(&cursor, &exposure, sizeof(exposure));
 	     turn.sighting_count++)
 		g_array_append_val(log->sightings,
-				   ((struct sighting){ exposure.cpu, exposure.nanoseconds }));
+				   ((struct watch_sighting){ exposure.cpu, exposure.nanoseconds }));
 	g_array_append_val(log->turns, turn);
 }
 
@@ -145,7 +145,7 @@ static void count_hit(struct watch_turns *log, const struct early_hit *hit)
 
 	if (!find_sighting(log, hit->tag, hit->cpu, &index))
 		return;
-	struct sighting *sighting = watch_sighting_at(log, index);
+	struct watch_sighting *sighting = watch_sighting_at(log, index);
 
 	sighting->hits[hit->tag.aim]++;
 	sighting->traps +=
@@ -178,7 +178,7 @@ struct watch_turns *watch_turns_read(struct profile *profile)
 		g_array_new(FALSE, FALSE, sizeof(struct logged_subject)),
 		g_array_new(FALSE, FALSE, sizeof(struct logged_instance)),
 		g_array_new(FALSE, FALSE, sizeof(struct logged_turn)),
-		g_array_new(FALSE, FALSE, sizeof(struct sighting)),
+		g_array_new(FALSE, FALSE, sizeof(struct watch_sighting)),
 	};
 	g_array_set_clear_func(log->subjects, subject_clear);
 	/* If this fails, so does the pass that follows, which says why. */

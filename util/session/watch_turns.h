@@ -16,7 +16,7 @@ struct logged_instance {
 };
 
 /* One turn on one CPU. */
-struct sighting {
+struct watch_sighting {
 	u32 cpu;
 	double exposure;
 	u32 hits[WATCH_MAX_AIMS];
@@ -53,9 +53,9 @@ static inline struct logged_instance *watch_instance_of(const struct watch_turns
 	return &g_array_index(log->instances, struct logged_instance, aim->instance);
 }
 
-static inline struct sighting *watch_sighting_at(const struct watch_turns *log, u32 index)
+static inline struct watch_sighting *watch_sighting_at(const struct watch_turns *log, u32 index)
 {
-	return &g_array_index(log->sightings, struct sighting, index);
+	return &g_array_index(log->sightings, struct watch_sighting, index);
 }
 
 /* Find the turn, the aim and the sighting of a hit. False if the log lacks them. */

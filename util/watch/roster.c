@@ -17,6 +17,8 @@
 #define MAX_NAME_LENGTH 16384
 /* The hits per turn that a piece without any is taken to have. */
 #define LEAST_HEAT 0.02
+#define LINE_SIZE 64
+#define LINE_PREFERENCE 16
 
 static void subject_destroy(struct subject *subject)
 {
@@ -234,22 +236,27 @@ static double heat(const struct piece_record *record)
 /*
  * Every piece is tried once, the type's own members first, and then those with hits get most turns.
  * A busy member fills a turn in a microsecond of the program's time, in which a quiet one beside it
- * would see nothing, so pieces go with those that are about as busy as the turn's @first.
+ * would see nothing, so pieces go with those that are about as busy as the turn's @first. False
+ * sharing shows only between pieces that are armed together, so those of @object that lie on @line
+ * are preferred, unless that is 0.
  */
 static bool choose_piece(struct roster *roster, const struct instance *instance,
-			 const struct piece_record *first, u32 *chosen)
+			 const struct piece_record *first, u64 object, u64 line, u32 *chosen)
 {
 	const struct subject *subject = instance->subject;
 	double most = 0;
 
 	for (u32 i = 0; i < subject->pieces->len; i++) {
 		const struct piece_record *record = &subject->records[i];
-		u32 depth = g_array_index(subject->pieces, struct piece, i).depth;
+		const struct piece *piece = &g_array_index(subject->pieces, struct piece, i);
 		double distance = first ? log(heat(record) / heat(first)) / 3 : 0;
-		double weight = record->turns ? (record->hits ? 8 : 1) : 256 >> 2 * MIN(depth, 2);
+		double weight =
+			record->turns ? (record->hits ? 8 : 1) : 256 >> 2 * MIN(piece->depth, 2);
 		double score =
 			urgency(roster, instance->armed[i]) * weight / (1 + pow(distance, 4));
 
+		if ((object + piece->offset) / LINE_SIZE == line)
+			score *= LINE_PREFERENCE;
 		if (score > most) {
 			most = score;
 			*chosen = i;
@@ -287,13 +294,18 @@ u32 roster_choose(struct roster *roster, struct choice *choices, u32 count)
 	while (chosen < count && (instance = choose_instance(roster))) {
 		const struct placement *place = &instance->place;
 		u64 object = place->address + draw(roster, place->count) * place->stride;
+		u64 line = 0;
 
 		instance->last_turn = roster->turn;
-		while (chosen < count && choose_piece(roster, instance, first, &piece)) {
+		while (chosen < count &&
+		       choose_piece(roster, instance, first, object, line, &piece)) {
 			instance->armed[piece] = roster->turn;
 			first = first ?: &instance->subject->records[piece];
 			choices[chosen++] =
 				(struct choice){ instance, piece, aim_at(instance, object, piece) };
+			/* The other turns mix the lines, so that all rates can be compared. */
+			if (!line && roster->turn % 2)
+				line = choices[chosen - 1].aim.address / LINE_SIZE;
 		}
 	}
 	return chosen;
