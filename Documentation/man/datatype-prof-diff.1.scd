@@ -4,22 +4,38 @@ datatype-prof-diff(1)
 
 # NAME
 
-datatype-prof-diff - show what changed between two recordings
+datatype-prof-diff - show what changed between two builds, and whether it is noise
 
 # SYNOPSIS
 
+*datatype-prof diff* [_option_...] *--runs*=_n_ _command_ _command_++
+*datatype-prof diff* [_option_...] *--before*=_file_... *--after*=_file_...++
 *datatype-prof diff* [_option_...] [_before_ _after_]
 
 # DESCRIPTION
 
-*diff* matches rows by the names of type and member, so offsets may move and
-the binary may be rebuilt. Each row has its cost and its share on both sides.
-The largest change comes first. Without arguments it compares _perf.data.old_
+*diff* compares runs of two builds. It makes the recordings with *--runs*, or
+takes any number on each side. Without arguments it compares _perf.data.old_
 with _perf.data_, the last two that *datatype-prof record* wrote.
+
+```
+datatype-prof diff --runs=10 './old input' './new input'
+datatype-prof diff -s owner --before=old{1,2,3}.data --after=new{1,2,3}.data
+```
+
+Rows are matched by the names of type and member, or with *-s owner* by the
+program's own data that leads to them, so offsets may move and the binary may be
+rebuilt. Each row has its cost in the mean run and its share on both sides, the
+change, and an interval for that. The largest change comes first.
+
+Two rows are about the whole run. *(total)* is the cost of all samples that pass
+the filters; with a clock, that is CPU time. *(elapsed time)* is from the
+command's exec to its exit, whatever the filters. It is there if every recording
+followed a command to its end, and so not after *record -a* or *-p*.
 
 The cost is the sum of the samples' weights, as *datatype-prof-report*(1) defines
 them: nanoseconds for a clock, cycles of latency for memory samples. It does not
-depend on the sampling rate, but both runs must do the same work. Both
+depend on the sampling rate, but all runs must do the same work. All
 recordings must be of the same events. An event that is not added to the cost,
 such as page faults beside a clock, has its totals in the head and its rows with
 *--metric*.
@@ -27,10 +43,41 @@ such as page faults beside a clock, has its totals in the head and its rows with
 Read a type's row before its members'. The member that is used first pays for
 the whole line, so it may cost more after a good change.
 
-A change is marked *noise* if it is within three standard errors, taking the
-samples as Poisson counts of their own weights. Runs also differ by more than
-sampling does; compare two runs of one build to see how much. Callgrind's counts
-have no noise.
+# WHEN A CHANGE IS ESTABLISHED
+
+Runs of one build differ by far more than sampling does, so only repeats can
+establish a change in time.
+
+*Two or more runs a side*
+	A change is established if its interval does not hold 0, and is *noise*
+	otherwise. That does not mean no change: the interval says how large one
+	could hide. To halve it takes about four times the runs, or a quieter
+	machine. Ten runs a side can find 3% where runs differ by 1%.
+
+*One run on either side*
+	There is no interval. A change within three standard errors of sampling
+	is *noise*. A larger one is *unproven*, and has a *?* in the text.
+
+*Exact counts*
+	These need no repeats. Callgrind's counts have no noise. Page faults and
+	watchpoints that were recorded at a period of 1, with none lost, are
+	established beyond three times the square root of the two counts' sum.
+	The estimates of *record --watch* are not exact. Give repeats all the same
+	if the counts depend on how threads meet, and they are judged as times are.
+
+The intervals of one comparison hold together 19 times in 20, so at most 1 in 20
+comparisons of a build with itself claims a change in any row. A third of that
+risk goes to the total, a third to the elapsed time, and a third to the rows, in
+proportion to their cost. Small rows therefore have wide intervals; a filter
+such as *--owner* or *--data-type*, chosen beforehand, narrows those that are
+left. Each is a t interval for the logarithm of the ratio of the means, the
+wider of Welch's and Student's, and never takes a row to vary less than its
+sampling does.
+
+This assumes that both sides met the same machine. If one was recorded after the
+other, a change in load or temperature between them looks like a change in the
+program, and *diff* says so. *--runs* avoids that by taking turns. Choose the
+number of runs beforehand: to try again until a change shows is to draw lots.
 
 # THE OLD BINARY
 
@@ -42,9 +89,31 @@ name that with *--before-symfs*. Without the old binary its samples are
 
 # OPTIONS
 
+*--runs* _n_
+	Record the two commands in turn, _n_ times each, up to 250, and compare
+	them. _/bin/sh_ runs each, with no standard input and with its standard
+	output dropped; redirect them inside the quotes. A run that fails ends the
+	comparison. The recordings are made in *$TMPDIR* and removed.
+
+*--record* _options_
+	With *--runs*, options for *datatype-prof-record*(1), in quotes:
+	*--record='--all-user -F 1000'*.
+
+*--keep* _dir_
+	With *--runs*, keep the recordings as _dir/before-1.data_,
+	_dir/after-1.data_ and so on, to compare them again by other keys.
+
+*--before* _file_, *--after* _file_
+	One run of the old or the new build. Repeat them for each run; the sides
+	need not have as many.
+
 *-s*, *--sort* _key_,...
 	Match rows by these keys of *datatype-prof-report*(1); the default is
-	*type,member*. Text is grouped by the first.
+	*type,member*. Text is grouped by the first, so *-s owner,type* shows
+	what lies behind each owner.
+
+*--owner* _name_,...
+	Only samples in or behind these members or variables.
 
 *--metric* _name_
 	Compare one event, such as *D1mr*, or *latency* or *samples*. The cost
@@ -58,25 +127,33 @@ name that with *--before-symfs*. Without the old binary its samples are
 	text, and 0 for CSV and JSON.
 
 *--before-symfs* _dir_, *--before-vmlinux* _file_
-	As *--symfs* and *--vmlinux*, for _before_ alone.
+	As *--symfs* and *--vmlinux*, for the old build alone.
 
 The other options of *datatype-prof-report*(1) for formats and filters apply to
 both sides. Shares are of the samples that pass the filters.
 
 # CSV AND JSON
 
-A row has the keys; *samples*, *percent* and *cost*, each with *\_before* and
-*\_after*; *change*; *noise*, the largest change that is put down to sampling;
-and *status*, which is *less*, *more*, *new*, *gone*, *same* or *noise*.
+A row has the keys; *samples* (in all runs), *percent* and *cost* (in the mean
+run), each with *\_before* and *\_after*; *change*; *noise*, the largest change
+that is put down to chance; *status*; and the interval, *change_low* and
+*change_high*, which are empty if there is none. They are in the cost's unit,
+for a run that cost *cost_before*.
+
+*status* is *less*, *more*, *new* or *gone* for a change that is established,
+and else *noise*, *unproven*, or *same* for exact counts that are equal.
 
 JSON has *metric*, *unit* (*ns*, *events* or *cycles*), the total's *status*,
-*rows*, and *before* and *after*: each the summary of *report*, with *file* and
-*cost*.
+*notes*, *rows*, and *before* and *after*: each the summary of *report* for all
+its runs, with the first *file*, the *command* of *--runs*, the number of *runs*
+and the mean *cost*. *total* and *elapsed* each have a row's *cost_before*,
+*cost_after*, *change*, *change_low*, *change_high* and *status*. *elapsed* is in
+nanoseconds, or null.
 
 # EXIT STATUS
 
-0 if it printed an answer, changed or not; 1 if it failed or the recordings
-cannot be compared; 2 for wrong usage.
+0 if it printed an answer, changed or not; 1 if it failed, a command failed or
+the recordings cannot be compared; 2 for wrong usage.
 
 # SEE ALSO
 

@@ -27,19 +27,20 @@ def test_members_are_matched_across_builds(layouts):
     assert pick(rows("diff", "before", "after"), "type", "member", "cost_before", "cost_after",
                 "status") == [
         ("struct table", member, str(before * MILLISECOND), str(after * MILLISECOND), status)
-        for member, before, after, status in (("mask", 400, 100, "less"), ("far", 50, 0, "gone"),
-                                              ("lookups", 0, 40, "new"),
+        for member, before, after, status in (("mask", 400, 100, "unproven"),
+                                              ("far", 50, 0, "unproven"),
+                                              ("lookups", 0, 40, "unproven"),
                                               ("seed", 100, 110, "noise"))]
     text = run("diff", "before", "after").stdout
-    assert re.search(r"550.0 ms +100.0% +250.0 ms +100.0% +-300.0 ms +-55% +struct table\n"
-                     r" +400.0 ms +72.7% +100.0 ms +40.0% +-300.0 ms +-75% +mask\n", text)
+    assert re.search(r"550.0 ms +100.0% +250.0 ms +100.0% +-300.0 ms +-55%\? +struct table\n"
+                     r" +400.0 ms +72.7% +100.0 ms +40.0% +-300.0 ms +-75%\? +mask\n", text)
     assert re.search(r"\+10.0 ms +noise +seed", text)
 
 
 def test_the_last_two_recordings_are_the_default(layouts):
     record(layouts, "perf.data.old", read_table_mask=400)
     record(layouts, "perf.data", read_table_mask=100)
-    assert pick(rows("diff"), "member", "status") == [("mask", "less")]
+    assert pick(rows("diff"), "member", "cost_after") == [("mask", str(100 * MILLISECOND))]
 
 
 def test_cost_does_not_depend_on_the_rate(layouts):

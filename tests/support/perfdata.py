@@ -104,11 +104,12 @@ class Event:
     is_frequency: bool = False  # `period` is samples in a second
     sample_id_all: bool = True
     context_switch: bool = False
+    enable_on_exec: bool = False
 
     def attr(self, size=128):
         flags = 3 << 8 | self.precise << 15 | self.sample_id_all << 18 | self.context_switch << 26
         flags |= ("u" in self.excludes) << 4 | ("k" in self.excludes) << 5 | self.is_frequency << 10
-        flags |= ("c" in self.excludes) << 22
+        flags |= ("c" in self.excludes) << 22 | self.enable_on_exec << 12
         mask = sum(1 << number for number in self.regs)
         return struct.pack("<IIQQQQQIIQQQQIIQ", self.type, size, self.config, self.period,
                            self.fields, self.read_format, flags, 0, self.breakpoint_type,

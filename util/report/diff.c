@@ -5,10 +5,11 @@
 
 #include "util/base/error.h"
 #include "util/base/hash.h"
+#include "util/report/diff_verdict.h"
 
 struct matcher {
 	struct diff *diff;
-	GHashTable *rows; /* the set of those in diff.rows */
+	GHashTable *rows, *groups; /* the sets of those in the diff */
 	enum side side;
 	u32 samples_counter, amount_counter;
 };
@@ -42,14 +43,27 @@ static gboolean row_equal(const void *left, const void *right)
 	return !compare_names(left, right);
 }
 
-static void row_destroy(void *data)
+static struct diff_row *row_create(const struct diff *diff, const struct diff_row *key)
 {
-	g_clear_pointer(&((struct diff_row *)data)->parts, g_ptr_array_unref);
-	g_free(data);
+	struct diff_row *row = g_memdup2(key, sizeof(*key) + key->key_count * sizeof(*key->values));
+
+	for (int side = BEFORE; side <= AFTER; side++)
+		row->costs[side].amounts = g_new0(u64, diff->sessions[side]->input_count);
+	return row;
 }
 
-static struct diff_row *find_row(GHashTable *set, GPtrArray *list, const struct key_value *values,
-				 u32 key_count)
+static void row_destroy(void *data)
+{
+	struct diff_row *row = data;
+
+	g_clear_pointer(&row->parts, g_ptr_array_unref);
+	g_free(row->costs[BEFORE].amounts);
+	g_free(row->costs[AFTER].amounts);
+	g_free(row);
+}
+
+static struct diff_row *find_row(const struct diff *diff, GHashTable *set, GPtrArray *list,
+				 const struct key_value *values, u32 key_count)
 {
 	g_autofree struct diff_row *key = g_malloc0(sizeof(*key) + key_count * sizeof(*values));
 
@@ -59,16 +73,10 @@ static struct diff_row *find_row(GHashTable *set, GPtrArray *list, const struct 
 
 	if (row)
 		return row;
-	g_hash_table_add(set, key);
-	g_ptr_array_add(list, key);
-	return g_steal_pointer(&key);
-}
-
-static void add_cost(struct cost *sum, const struct cost *cost)
-{
-	sum->samples += cost->samples;
-	sum->amount += cost->amount;
-	sum->variance += cost->variance;
+	row = row_create(diff, key);
+	g_hash_table_add(set, row);
+	g_ptr_array_add(list, row);
+	return row;
 }
 
 static void add_hit(const struct hit *hit, void *context)
@@ -76,23 +84,31 @@ static void add_hit(const struct hit *hit, void *context)
 	struct matcher *matcher = context;
 	struct diff *diff = matcher->diff;
 	struct session *session = diff->sessions[matcher->side];
-	struct cost cost = { hit_amount(&session->metrics, hit, matcher->samples_counter),
-			     hit_amount(&session->metrics, hit, matcher->amount_counter) };
+	u64 samples = hit_amount(&session->metrics, hit, matcher->samples_counter);
 	struct key_value values[SORT_MAX_KEYS];
 
-	if (!cost.samples)
+	if (!samples)
 		return;
-	/* Samples come by chance, so each adds the square of what it stands for. */
-	if (!diff->is_exact)
-		cost.variance = matcher->amount_counter == COUNTER_SAMPLES
-					? (double)cost.samples
-					: hit->amounts.weight_squares;
 	for (u32 i = 0; i < diff->keys.count; i++)
 		values[i] = diff->keys.at[i]->value(session, hit);
-	struct diff_row *row = find_row(matcher->rows, diff->rows, values, diff->keys.count);
+	struct diff_row *row = find_row(diff, matcher->rows, diff->rows, values, diff->keys.count);
+	struct diff_row *group = find_row(diff, matcher->groups, diff->groups, values, 1);
+	struct diff_row *sums[] = { row, group, diff->total };
 
-	add_cost(&row->costs[matcher->side], &cost);
-	add_cost(&diff->totals[matcher->side], &cost);
+	if (!row->costs[BEFORE].samples && !row->costs[AFTER].samples) {
+		group->parts = group->parts ?: g_ptr_array_new();
+		g_ptr_array_add(group->parts, row);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
+		struct cost *cost = &sums[i]->costs[matcher->side];
+
+		cost->samples += samples;
+		cost->amounts[hit->input] +=
+			hit_amount(&session->metrics, hit, matcher->amount_counter);
+		cost->squares += matcher->amount_counter == COUNTER_SAMPLES
+					 ? (double)samples
+					 : hit->amounts.weight_squares;
+	}
 }
 
 /* An event without samples counts, since one run may never reach a hybrid CPU's small cores. */
@@ -107,8 +123,14 @@ static bool is_compared(const struct metrics *metrics, const struct metric *metr
 	       events_are_alike(metrics->lead->first, event->first);
 }
 
-/* The names of the events that @metric counts, in order and between commas. */
-static char *counted_events(const struct metrics *metrics, const struct metric *metric)
+static const struct profile_info *info_of(const struct session *session, u32 input)
+{
+	return profile_info(session->inputs[input].profile);
+}
+
+/* The names of the events of one input that @metric counts, in order and between commas. */
+static char *counted_events(const struct metrics *metrics, const struct metric *metric,
+			    const struct profile_info *info)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	GList *sorted = NULL;
@@ -116,7 +138,8 @@ static char *counted_events(const struct metrics *metrics, const struct metric *
 	for (u32 i = 0; i < metrics->events->len; i++) {
 		const struct sampled_event *event = metrics_event(metrics, i);
 
-		if (is_compared(metrics, metric, event))
+		if (is_compared(metrics, metric, event) &&
+		    g_ptr_array_find(event->inputs, info, NULL))
 			sorted = g_list_insert_sorted(sorted, event->name, (GCompareFunc)strcmp);
 	}
 	for (; sorted; sorted = g_list_delete_link(sorted, sorted))
@@ -125,9 +148,47 @@ static char *counted_events(const struct metrics *metrics, const struct metric *
 	return g_strjoinv(", ", (char **)names->pdata);
 }
 
-static const struct profile_info *info_of(const struct session *session)
+static bool check_samples(const struct session *session, GError **error)
 {
-	return profile_info(session->inputs[0].profile);
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct profile_info *info = info_of(session, i);
+		u64 samples = 0;
+
+		for (u32 j = 0; j < info->event_count; j++)
+			samples += info->events[j].sample_count;
+		if (!samples || !session->metrics.samples)
+			return error_set(error, "%s has no samples, so there is nothing to compare",
+					 info->name);
+	}
+	return true;
+}
+
+static bool check_alike(const struct profile_info *one, const char *its_events,
+			const struct profile_info *other, const char *other_events, GError **error)
+{
+	return g_str_equal(its_events, other_events) ||
+	       error_set(
+		       error,
+		       "%s has %s, but %s has %s; record both alike, or name an event of both with --metric",
+		       one->name, its_events, other->name, *other_events ? other_events : "not");
+}
+
+/* The events that @metric counts, or NULL if they differ between the runs of @session. */
+static char *common_events(const struct session *session, const struct metric *metric,
+			   GError **error)
+{
+	const struct profile_info *model =
+		(metric->event ?: session->metrics.lead)->inputs->pdata[0];
+	g_autofree char *events = counted_events(&session->metrics, metric, model);
+
+	for (u32 i = 0; i < session->input_count; i++) {
+		g_autofree char *own =
+			counted_events(&session->metrics, metric, info_of(session, i));
+
+		if (!check_alike(model, events, info_of(session, i), own, error))
+			return NULL;
+	}
+	return g_steal_pointer(&events);
 }
 
 static bool choose_metrics(struct diff *diff, const char *name, const struct metric *metrics[2],
@@ -139,30 +200,25 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 	for (int side = BEFORE; side <= AFTER; side++) {
 		const struct session *session = diff->sessions[side];
 
-		if (!session->metrics.samples)
-			return error_set(error, "%s has no samples, so there is nothing to compare",
-					 info_of(session)->name);
-		metrics[side] = metrics_find(&session->metrics, name, error);
-		if (!metrics[side])
+		if (!check_samples(session, error))
 			return false;
-		events[side] = counted_events(&session->metrics, metrics[side]);
+		metrics[side] = metrics_find(&session->metrics, name, error);
+		events[side] = metrics[side] ? common_events(session, metrics[side], error) : NULL;
+		if (!events[side])
+			return false;
 		units[side] = (metrics[side]->event ?: session->metrics.lead)->unit;
 	}
 	if (metrics[BEFORE]->kind == METRIC_MEAN)
 		return error_usage(error, "means do not add up; use --metric latency");
-	if (!g_str_equal(events[BEFORE], events[AFTER]))
-		return error_set(
-			error,
-			"%s has %s, but %s has %s; record both alike, or name an event of both with --metric",
-			info_of(diff->sessions[BEFORE])->name, events[BEFORE],
-			info_of(diff->sessions[AFTER])->name, events[AFTER]);
+	if (!check_alike(info_of(diff->sessions[BEFORE], 0), events[BEFORE],
+			 info_of(diff->sessions[AFTER], 0), events[AFTER], error))
+		return false;
 	if (units[BEFORE] != units[AFTER] && metrics[BEFORE]->counter != COUNTER_SAMPLES)
 		return error_set(
 			error, "%s is in %s, but %s is in %s; record both alike",
-			info_of(diff->sessions[BEFORE])->name, weight_unit_name(units[BEFORE]),
-			info_of(diff->sessions[AFTER])->name, weight_unit_name(units[AFTER]));
+			info_of(diff->sessions[BEFORE], 0)->name, weight_unit_name(units[BEFORE]),
+			info_of(diff->sessions[AFTER], 0)->name, weight_unit_name(units[AFTER]));
 	diff->is_of_weight = metrics[BEFORE]->counter == COUNTER_WEIGHT;
-	diff->is_exact = diff->sessions[BEFORE]->gives & GIVES_EXACT_COUNTS;
 	diff->unit = units[BEFORE] == WEIGHT_NANOSECONDS ? UNIT_NANOSECONDS
 		     : units[BEFORE] <= WEIGHT_CYCLES	 ? UNIT_CYCLES
 							 : UNIT_EVENTS;
@@ -177,61 +233,108 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 	return true;
 }
 
+/*
+ * Whether @metric counts what the program does, and misses none of it. Cache misses and context
+ * switches are counts too, but depend on what else the machine is doing.
+ */
+static bool is_counted_in_full(const struct session *session, const struct metric *metric)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		if (info_of(session, i)->counts.lost)
+			return false;
+	}
+	for (u32 i = 0; i < session->metrics.events->len; i++) {
+		const struct sampled_event *event = metrics_event(&session->metrics, i);
+
+		if (is_compared(&session->metrics, metric, event) &&
+		    ((event->kind != EVENT_PAGE_FAULT && event->kind != EVENT_WATCHPOINT) ||
+		     event->is_estimated || event->total.weight != event->total.samples))
+			return false;
+	}
+	return true;
+}
+
+static enum diff_basis basis_of(const struct diff *diff, const struct metric *metrics[2])
+{
+	const struct session *before = diff->sessions[BEFORE], *after = diff->sessions[AFTER];
+
+	if (before->gives & GIVES_EXACT_COUNTS)
+		return BASIS_EXACT;
+	if (before->input_count > 1 && after->input_count > 1)
+		return BASIS_REPEATS;
+	if (is_counted_in_full(before, metrics[BEFORE]) &&
+	    is_counted_in_full(after, metrics[AFTER]))
+		return BASIS_COUNTS;
+	return BASIS_NONE;
+}
+
+static bool all_come_before(const struct session *first, const struct session *second)
+{
+	u64 latest = 0, earliest = UINT64_MAX;
+
+	for (u32 i = 0; i < first->input_count; i++)
+		latest = MAX(latest, info_of(first, i)->counts.last_time);
+	for (u32 i = 0; i < second->input_count; i++)
+		earliest = MIN(earliest, info_of(second, i)->counts.first_time);
+	return latest < earliest;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct diff_row *a = *(void *const *)left, *b = *(void *const *)right;
-	double first = fabs(cost_change(a->costs)), second = fabs(cost_change(b->costs));
+	const struct series *x = a->comparison.sides, *y = b->comparison.sides;
+	double first = fabs(change_of(x)), second = fabs(change_of(y));
 	int order = (first < second) - (first > second);
 
-	order = order
-			?: (a->costs->amount < b->costs->amount) -
-				   (a->costs->amount > b->costs->amount);
+	order = order ?: (x[BEFORE].mean < y[BEFORE].mean) - (x[BEFORE].mean > y[BEFORE].mean);
 	return order ?: compare_names(a, b);
 }
 
-static void group_rows(struct diff *diff)
+static void sort_rows(struct diff *diff)
 {
-	g_autoptr(GHashTable) groups = g_hash_table_new(row_hash, row_equal);
-
 	g_ptr_array_sort(diff->rows, compare_rows);
-	for (guint i = 0; i < diff->rows->len; i++) {
-		struct diff_row *row = diff->rows->pdata[i];
-		struct diff_row *group = find_row(groups, diff->groups, row->values, 1);
-
-		group->parts = group->parts ?: g_ptr_array_new();
-		g_ptr_array_add(group->parts, row);
-		add_cost(&group->costs[BEFORE], &row->costs[BEFORE]);
-		add_cost(&group->costs[AFTER], &row->costs[AFTER]);
-	}
 	g_ptr_array_sort(diff->groups, compare_rows);
+	for (guint i = 0; i < diff->groups->len; i++)
+		g_ptr_array_sort(((struct diff_row *)diff->groups->pdata[i])->parts, compare_rows);
 }
 
 struct diff *diff_create(struct session *before, struct session *after,
 			 const struct sort_keys *keys, const char *metric_name, GError **error)
 {
 	g_autoptr(GHashTable) rows = g_hash_table_new(row_hash, row_equal);
+	g_autoptr(GHashTable) groups = g_hash_table_new(row_hash, row_equal);
 	g_autoptr(diff_t) diff = g_new(struct diff, 1);
 	const struct metric *metrics[2];
 
 	*diff = (struct diff){
 		.sessions = { before, after },
 		.keys = *keys,
+		.is_in_batches = all_come_before(before, after) || all_come_before(after, before),
 		.rows = g_ptr_array_new_with_free_func(row_destroy),
 		.groups = g_ptr_array_new_with_free_func(row_destroy),
 	};
+	diff->total = row_create(diff, &(struct diff_row){ 0 });
 	if (!choose_metrics(diff, metric_name, metrics, error))
 		return NULL;
+	diff->basis = basis_of(diff, metrics);
 	for (int side = BEFORE; side <= AFTER; side++) {
 		const struct sampled_event *event = metrics[side]->event;
 		u32 counter = metrics[side]->counter;
 		u32 samples = counter == COUNTER_WEIGHT ? COUNTER_WEIGHED_SAMPLES : COUNTER_SAMPLES;
-		/* An event's weight, unlike its samples, does not depend on the rate. */
-		struct matcher matcher = { diff, rows, side, event ? event->counter : samples,
-					   event ? event->counter + 1 : counter };
+		struct matcher matcher = {
+			.diff = diff,
+			.rows = rows,
+			.groups = groups,
+			.side = side,
+			.samples_counter = event ? event->counter : samples,
+			/* An event's weight, unlike its samples, does not depend on the rate. */
+			.amount_counter = event ? event->counter + 1 : counter,
+		};
 
 		session_visit(diff->sessions[side], add_hit, &matcher);
 	}
-	group_rows(diff);
+	diff_judge(diff);
+	sort_rows(diff);
 	return g_steal_pointer(&diff);
 }
 
@@ -241,11 +344,7 @@ void diff_destroy(struct diff *diff)
 		return;
 	g_ptr_array_unref(diff->rows);
 	g_ptr_array_unref(diff->groups);
+	row_destroy(diff->total);
 	g_free(diff->metric_name);
 	g_free(diff);
-}
-
-double cost_noise(const struct cost costs[2])
-{
-	return DIFF_NOISE_ERRORS * sqrt(costs[BEFORE].variance + costs[AFTER].variance);
 }

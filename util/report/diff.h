@@ -1,25 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Two recordings side by side. Rows are matched by name, as offsets and addresses move. */
+/*
+ * Two sets of runs side by side. Each input of a session is one run. Rows are matched by name, as
+ * offsets and addresses move.
+ */
 #pragma once
 
+#include "util/report/change.h"
 #include "util/report/sort_key.h"
 
-enum side {
-	BEFORE,
-	AFTER
-};
+/* What a session must keep for a diff, beside the fields of the keys. */
+#define DIFF_FIELDS HIT_INPUT
 
-/* A change is put down to chance up to this many standard errors. */
+/* With one recording a side, a change is put down to sampling up to this many standard errors. */
 #define DIFF_NOISE_ERRORS 3
 
+/* What there is to tell a change from chance. */
+enum diff_basis {
+	BASIS_EXACT,   /* a simulator's counts, which have no noise */
+	BASIS_REPEATS, /* the spread between the runs of each side */
+	BASIS_COUNTS,  /* one run, in which every page fault or watched access was counted */
+	BASIS_NONE,    /* one run, of something that depends on the machine's speed */
+};
+
+enum change_status {
+	CHANGE_NOISE,
+	CHANGE_UNPROVEN, /* more than sampling explains, under BASIS_NONE */
+	CHANGE_SAME,
+	/* These are established. */
+	CHANGE_LESS,
+	CHANGE_MORE,
+	CHANGE_NEW,
+	CHANGE_GONE,
+};
+
+struct comparison {
+	struct series sides[2]; /* by enum side */
+	/* Unless both sides were repeated or exact, this has only the noise, of sampling alone. */
+	struct interval interval;
+	enum change_status status;
+};
+
 struct cost {
-	u64 samples, amount;
-	double variance; /* of @amount from run to run, as far as sampling causes it */
+	u64 samples;	/* in all the runs */
+	double squares; /* of what each of them stands for */
+	u64 *amounts;	/* in each run */
 };
 
 struct diff_row {
 	struct cost costs[2]; /* by enum side */
-	GPtrArray *parts;     /* of a group: the struct diff_row that add up to it; else NULL */
+	struct comparison comparison;
+	GPtrArray *parts; /* of a group: the struct diff_row that add up to it; else NULL */
 	u32 key_count;
 	struct key_value values[];
 };
@@ -36,8 +66,12 @@ struct diff {
 	char *metric_name; /* what the amounts count */
 	enum diff_unit unit;
 	bool is_of_weight; /* the amounts are those of `percent` */
-	bool is_exact;	   /* counted by callgrind, not sampled */
-	struct cost totals[2];
+	enum diff_basis basis;
+	/* All runs of one side came before all of the other, so drift looks like a change. */
+	bool is_in_batches;
+	struct diff_row *total;
+	bool has_elapsed;	   /* every run followed a command from its start to its end */
+	struct comparison elapsed; /* of the nanoseconds between those */
 	/* These are sorted by the size of the change. */
 	GPtrArray *rows;
 	GPtrArray *groups; /* the rows by their first key */
@@ -49,10 +83,12 @@ struct diff *diff_create(struct session *before, struct session *after,
 void diff_destroy(struct diff *diff);
 DEFINE_AUTOPTR(diff)
 
-static inline double cost_change(const struct cost costs[2])
+static inline bool is_established(const struct comparison *comparison)
 {
-	return (double)costs[AFTER].amount - (double)costs[BEFORE].amount;
+	return comparison->status >= CHANGE_LESS;
 }
 
-/* The largest change that sampling alone would often give. */
-double cost_noise(const struct cost costs[2]);
+static inline bool is_repeated(const struct comparison *comparison)
+{
+	return comparison->sides[BEFORE].runs > 1 && comparison->sides[AFTER].runs > 1;
+}

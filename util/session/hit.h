@@ -22,6 +22,7 @@ enum hit_field {
 	HIT_OWNER = 1 << 8,
 	HIT_PATH = 1 << 9,
 	HIT_OWN_CALL = 1 << 10,
+	HIT_INPUT = 1 << 11,
 };
 
 struct hit {
@@ -36,6 +37,7 @@ struct hit {
 	const char *comm;  /* equal names are equal pointers */
 	u32 pid, tid, cpu; /* or PROFILE_NO_ID */
 	u32 event;	   /* index into metrics.events */
+	u32 input;	   /* which of the files */
 
 	struct amounts amounts;
 
@@ -47,7 +49,6 @@ struct hit {
 	struct hit_allocation {
 		u64 offset, size, time; /* all 0 if there is none */
 	} allocation;
-	u32 input; /* which of the files */
 	/* One of these is NULL: a source gives samples, or else exact counts for places in the
 	 * code. */
 	const struct profile_sample *sample;

@@ -38,7 +38,7 @@ struct landed {
 struct pass {
 	struct session *session;
 	u32 input_index;
-	const struct session_input *input;
+	struct session_input *input;
 	const struct profile_info *info;
 	struct machine *machine; /* as of the front */
 	struct user_chains *user_chains;
@@ -298,7 +298,10 @@ static void on_mmap(void *context, const struct profile_mmap *map)
 
 static void on_comm(void *context, const struct profile_comm *comm)
 {
-	on_side_band(context, (struct held_event){ HELD_COMM, .name = *comm });
+	struct pass *pass = context;
+
+	command_life_see_comm(&pass->input->command, pass->info, comm);
+	on_side_band(pass, (struct held_event){ HELD_COMM, .name = *comm });
 }
 
 static void on_fork(void *context, const struct profile_task *task)
@@ -308,7 +311,10 @@ static void on_fork(void *context, const struct profile_task *task)
 
 static void on_exit_task(void *context, const struct profile_task *task)
 {
-	on_side_band(context, (struct held_event){ HELD_EXIT, .task = *task });
+	struct pass *pass = context;
+
+	command_life_see_exit(&pass->input->command, task);
+	on_side_band(pass, (struct held_event){ HELD_EXIT, .task = *task });
 }
 
 static void on_lost(void *context, const struct profile_lost *lost)

@@ -9,6 +9,7 @@
 #include "util/base/cleanup.h"
 #include "util/heap/alloc_site.h"
 #include "util/image/source.h"
+#include "util/session/command_life.h"
 #include "util/session/filter.h"
 #include "util/session/metric.h"
 
@@ -28,6 +29,7 @@ struct session_input {
 	struct profile *profile;
 	u32 *events;	 /* for each of the profile's events, its index in the session's */
 	bool is_foreign; /* we cannot decode its architecture */
+	struct command_life command; /* set by the pass */
 };
 
 /* The fields are there to be read. */

@@ -8,7 +8,7 @@ struct tally {
 	struct amounts amounts;
 
 	struct target *target;
-	u32 event, pid, tid, cpu;
+	u32 event, input, pid, tid, cpu;
 	u64 bias, data_source, line;
 	const struct alloc_site *origin;
 	const struct code_address *own_call;
@@ -28,7 +28,8 @@ static guint tally_hash(const void *key)
 	const struct tally *tally = key;
 	u64 hash = hash_mix((uintptr_t)tally->site, (u64)tally->tid << 32 | tally->cpu);
 
-	hash = hash_mix(hash_mix(hash, tally->bias + tally->event), tally->data_source);
+	hash = hash_mix(hash_mix(hash, tally->bias + ((u64)tally->input << 32 | tally->event)),
+			tally->data_source);
 	hash = hash_mix(hash_mix(hash, (uintptr_t)tally->origin),
 			(uintptr_t)tally->global + tally->line);
 	hash = hash_mix(hash, (uintptr_t)tally->own_call);
@@ -43,7 +44,7 @@ static gboolean tally_equal(const void *left, const void *right)
 	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
 	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
 	       a->origin == b->origin && a->global == b->global && a->line == b->line &&
-	       a->own_call == b->own_call;
+	       a->own_call == b->own_call && a->input == b->input;
 }
 
 static void tally_free(void *data)
@@ -85,6 +86,8 @@ static struct tally key_of(const struct hit *hit, unsigned int fields)
 
 	if (fields & HIT_IP)
 		key.bias = hit->bias;
+	if (fields & HIT_INPUT)
+		key.input = hit->input;
 	if (fields & HIT_CPU)
 		key.cpu = hit->cpu;
 	if (fields & HIT_DATA_SOURCE)
@@ -110,6 +113,7 @@ static bool fits(const struct tally *tally, const struct hit *hit, unsigned int 
 {
 	return tally->target == hit->target && tally->event == hit->event &&
 	       (!(fields & HIT_IP) || tally->bias == hit->bias) &&
+	       (!(fields & HIT_INPUT) || tally->input == hit->input) &&
 	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
 	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
 	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
@@ -160,6 +164,7 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.tid = tally->tid,
 			.cpu = tally->cpu,
 			.event = tally->event,
+			.input = tally->input,
 			.amounts = tally->amounts,
 		};
 

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/report/diff_verdict.h"
+
+#include <math.h>
+
+/*
+ * At most 1 in 20 comparisons of a build with itself may claim a change anywhere. That risk is
+ * dealt in three equal parts: to the total, to the elapsed time, and to all the rows together.
+ */
+#define RISK_OF_A_PART (0.05 / 3)
+
+/*
+ * A count of n samples varies by about its square root, and the machine's speed by some 15% of n.
+ * The logarithm of n plus about 1 / (2 * 0.15^2) then varies alike for rows of all sizes.
+ */
+#define OFFSET_SAMPLES 20
+
+/*
+ * What sampling alone does to one run's amount. The number of a run's samples is no matter of
+ * chance, but for the last one; which of them fall on this row is.
+ */
+static double sampling_variance(const struct diff *diff, const struct cost *cost, enum side side)
+{
+	const struct session *session = diff->sessions[side];
+	const struct cost *total = &diff->total->costs[side];
+	double amount = 0;
+
+	if (diff->basis != BASIS_REPEATS || !total->samples)
+		return 0;
+	for (u32 i = 0; i < session->input_count; i++)
+		amount += (double)cost->amounts[i];
+	double spread = cost->squares - amount * amount / (double)session->metrics.samples;
+
+	return spread / session->input_count + total->squares / (double)total->samples;
+}
+
+static enum change_status status_of(const struct comparison *comparison, enum diff_basis basis)
+{
+	const struct series *sides = comparison->sides;
+	double change = change_of(sides);
+
+	if (basis == BASIS_EXACT && change == 0 && comparison->interval.noise == 0)
+		return CHANGE_SAME;
+	if (fabs(change) <= comparison->interval.noise)
+		return CHANGE_NOISE;
+	if (basis == BASIS_NONE)
+		return CHANGE_UNPROVEN;
+	if (sides[BEFORE].mean == 0 || sides[AFTER].mean == 0)
+		return change > 0 ? CHANGE_NEW : CHANGE_GONE;
+	return change < 0 ? CHANGE_LESS : CHANGE_MORE;
+}
+
+static void measure_row(const struct diff *diff, struct diff_row *row)
+{
+	for (int side = BEFORE; side <= AFTER; side++)
+		row->comparison.sides[side] =
+			series_of(row->costs[side].amounts, diff->sessions[side]->input_count,
+				  sampling_variance(diff, &row->costs[side], side));
+}
+
+/* Over the runs of both sides, so that it does not depend on which side a run is on. */
+static double amount_of(const struct diff_row *row)
+{
+	const struct series *sides = row->comparison.sides;
+
+	return sides[BEFORE].mean * sides[BEFORE].runs + sides[AFTER].mean * sides[AFTER].runs;
+}
+
+static double offset_of(const struct diff *diff)
+{
+	const struct cost *costs = diff->total->costs;
+	u64 samples = costs[BEFORE].samples + costs[AFTER].samples;
+
+	return OFFSET_SAMPLES * fmax(amount_of(diff->total) / (double)MAX(samples, 1), 1);
+}
+
+static void judge_row(const struct diff *diff, struct diff_row *row, double risk)
+{
+	struct comparison *comparison = &row->comparison;
+	double variance = 0;
+
+	/* Even a simulator's counts vary if the program has threads, so repeats always count. */
+	if (is_repeated(comparison)) {
+		comparison->interval = change_interval(comparison->sides, offset_of(diff), risk);
+	} else if (diff->basis == BASIS_EXACT) {
+		comparison->interval.low = comparison->interval.high = change_of(comparison->sides);
+	} else {
+		for (int side = BEFORE; side <= AFTER; side++)
+			variance += row->costs[side].squares / pow(comparison->sides[side].runs, 2);
+		comparison->interval.noise = DIFF_NOISE_ERRORS * sqrt(variance);
+	}
+	comparison->status = status_of(comparison, diff->basis);
+}
+
+/*
+ * Each row is one more chance of a false claim, so the rows share one risk. They share it by their
+ * cost: a thousand rows of a few samples each then take little from the few that matter.
+ */
+static double risk_of(const struct diff *diff, const struct diff_row *row)
+{
+	return RISK_OF_A_PART * amount_of(row) / fmax(amount_of(diff->total), 1);
+}
+
+static void judge_group(const struct diff *diff, struct diff_row *group)
+{
+	/* A group and its only part are one claim. */
+	double levels = group->parts->len > 1 ? 2 : 1;
+
+	measure_row(diff, group);
+	judge_row(diff, group, risk_of(diff, group) / levels);
+	for (guint i = 0; i < group->parts->len; i++) {
+		struct diff_row *part = group->parts->pdata[i];
+
+		measure_row(diff, part);
+		judge_row(diff, part, risk_of(diff, part) / levels);
+	}
+}
+
+static bool measure_elapsed(const struct session *session, struct series *series)
+{
+	g_autofree u64 *times = g_new(u64, session->input_count);
+
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct command_life *command = &session->inputs[i].command;
+
+		if (command->end <= command->start)
+			return false;
+		times[i] = command->end - command->start;
+	}
+	*series = series_of(times, session->input_count, 0);
+	return true;
+}
+
+static void judge_elapsed(struct diff *diff)
+{
+	struct comparison *elapsed = &diff->elapsed;
+
+	diff->has_elapsed = measure_elapsed(diff->sessions[BEFORE], &elapsed->sides[BEFORE]) &&
+			    measure_elapsed(diff->sessions[AFTER], &elapsed->sides[AFTER]);
+	if (!diff->has_elapsed)
+		return;
+	if (is_repeated(elapsed))
+		elapsed->interval = change_interval(elapsed->sides, 1, RISK_OF_A_PART);
+	elapsed->status = status_of(elapsed, is_repeated(elapsed) ? BASIS_REPEATS : BASIS_NONE);
+}
+
+void diff_judge(struct diff *diff)
+{
+	measure_row(diff, diff->total);
+	judge_row(diff, diff->total, RISK_OF_A_PART);
+	for (guint i = 0; i < diff->groups->len; i++)
+		judge_group(diff, diff->groups->pdata[i]);
+	judge_elapsed(diff);
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which of a diff's changes are established. */
+#pragma once
+
+#include "util/report/diff.h"
+
+/* Fill in every struct comparison of @diff, from its costs and its basis. */
+void diff_judge(struct diff *diff);
