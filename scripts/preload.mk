@@ -10,13 +10,14 @@ PRELOAD_OBJECTS := $(call objects,$(wildcard util/preload/*.c))
 all: $(PRELOAD)
 clean: clean-preload
 
-# It unwinds through its own frames, as do exceptions from operator new. Without -fno-builtin the
-# compiler assumes that malloc changes no variable of ours.
-$(PRELOAD_OBJECTS): SANITIZE_FLAGS := -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
-	-fno-builtin-malloc -fno-builtin-free -fno-builtin-aligned_alloc
+# It unwinds through its own frames, as do exceptions from operator new. It has no C library to
+# call (see util/preload/system.h), and it counts on tail calls, whatever CFLAGS says.
+$(PRELOAD_OBJECTS): SANITIZE_FLAGS = -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
+	-fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE \
+	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
 $(PRELOAD): $(PRELOAD_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now,-z,defs,--eh-frame-hdr -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -nostdlib -Wl,-z,now,-z,defs,--eh-frame-hdr -o $@ $^
 
 clean-preload:
 	rm -f $(PRELOAD)

@@ -405,17 +405,10 @@ static void print_allocs(const struct recorder_result *result)
 {
 	const struct record_totals *totals = &result->totals;
 
-	if (result->missed_preload)
-		log_warning(
-			"no allocations were recorded: the command did not load the library, as happens with static, 32-bit or privileged programs");
-	if (result->strangers)
-		log_warning("left out the allocations of %" PRIu64
-			    " processes in another pid namespace; record from inside it",
-			    result->strangers);
 	if (totals->lost_allocations)
 		log_warning("lost %" PRIu64
 			    " allocations and frees, most likely to more than " G_STRINGIFY(
-				    SHARED_RINGS) " threads at once",
+				    SHARED_RINGS) " threads at once, or fewer under ulimit -v",
 			    totals->lost_allocations);
 	if (totals->allocations)
 		log_note("kept %" PRIu64 " allocation%s", totals->allocations,

@@ -86,7 +86,9 @@ same table.
 
 JSON has these as *rows*, beside the totals *allocations*, *bytes*,
 *live_bytes*, *live_objects*, *unsure_bytes* and (without *--data-type*)
-*peak_bytes*, and *lost* and *notes*.
+*peak_bytes*, and *lost* and *notes*. *missed* lists the programs whose
+allocations could not be recorded, each with its *program*, *cause* and number
+of *processes*; a note names them too.
 
 # THE KERNEL
 

@@ -5,8 +5,9 @@ import json
 import pytest
 
 import perfdata
-from allocdata import (CACHE_ALLOC, CACHE_FREE, KFREE, KMALLOC, Batch, KernelRecording, carrier)
-from harness import build, rows, run
+from allocdata import (CACHE_ALLOC, CACHE_FREE, KFREE, KMALLOC, NOT_LOADED, SECCOMP, Batch,
+                       KernelRecording, carrier)
+from harness import ROOT, build, rows, run
 from perfdata import PID, PIE_BASE
 from touches import Touches, pick
 
@@ -124,7 +125,7 @@ def test_a_process_ends_with_its_last_thread(orchard):
 
 
 @pytest.mark.parametrize("damage", [
-    Batch(stream=1).lost(1), Batch(sequence=2), Batch(sequence=1, version=2),
+    Batch(stream=1).lost(1), Batch(sequence=2), Batch(sequence=1, version=3),
     Batch(sequence=1).alloc(HEAP, 64, 1 << 20)], ids=["lost", "gap", "later version", "garbage"])
 def test_a_loss_is_no_leak(orchard, damage):
     orchard.add(orchard.batch().alloc(HEAP, 64, APPLE))
@@ -134,6 +135,35 @@ def test_a_loss_is_no_leak(orchard, damage):
     assert (result["lost"], result["rows"], result["unsure_bytes"]) == (1, [], 64)
     assert "1 event was lost" in run("allocs", "--format=csv").stderr
     assert orchard.members() == {UNKNOWN: 1}
+
+
+def test_a_process_that_escapes_leaves_no_leak_and_types_nothing(orchard):
+    orchard.add(orchard.batch().alloc(HEAP, 64, APPLE))
+    orchard.add(Batch(stream=1, space=2).alloc(HEAP, 100, 0), pid=PID + 9)
+    orchard.read(HEAP + 8)
+    orchard.add(Batch(stream=2).missed(SECCOMP, b"jail"))
+    orchard.read(HEAP + 8, count=2)
+    result = orchard.result("--leaks")
+    assert (result["live_bytes"], result["unsure_bytes"]) == (100, 64)
+    assert result["missed"] == [{"program": "jail", "cause": "seccomp", "processes": 1}]
+    assert orchard.members() == {("struct apple", "price"): 1, UNKNOWN: 2}
+
+
+def test_the_names_of_missed_programs_are_few_and_stay_text(orchard):
+    for name in b"\x1b[2J\xff", b"a", b"b", b"b", b"c", b"d", b"e", b"f":
+        orchard.add(Batch().missed(NOT_LOADED, name))
+    assert orchard.result()["notes"][0].startswith(
+        "missed the allocations of ?[2J\ufffd, a, b (2 processes), c, d and 2 more: ")
+
+
+@pytest.mark.parametrize("version, missed", [(1, []), (2, ["true"])])
+def test_a_real_recording_of_each_version_opens_whole(version, missed):
+    """A program asks for 100 blocks of 48 bytes and frees 60; then it starts `env -i true`."""
+    path = ROOT / f"tests/data/recorded-allocs-{version}.data"
+    result = json.loads(run("allocs", "-i", path, "--comms=blocks", "--format=json").stdout)
+    assert [result[name] for name in ("allocations", "bytes", "live_bytes", "lost")] == [
+        100, 4800, 1920, 0]
+    assert [entry["program"] for entry in result["missed"]] == missed
 
 
 def test_options(orchard):

@@ -123,7 +123,7 @@ def test_the_command_outlives_a_killed_recorder(program):
 def test_where_it_cannot_apply():
     static = build("allocating.c", "-static", "-pthread", "-D_GNU_SOURCE")
     assert "is statically linked" in run(*RECORD, static, "family").stderr
-    assert "no allocation was recorded" in run("allocs").stdout
+    assert "missed the allocations of allocating: " in run("allocs").stdout
     assert "running already" in run(*RECORD, "-p", os.getpid(), status=2).stderr
     shutil.copy(PROGRAM, "alone")
     result = subprocess.run(["./alone", *RECORD, "true"], capture_output=True, text=True)
@@ -163,3 +163,28 @@ def test_a_lambda_in_a_template_has_its_own_line():
         int main() { make(); }""")
     run("record", "--allocs", "--", build(pathlib.Path("lambda.cc").absolute(), compiler="g++"))
     assert re.search(r"Node +std::.* lambda.cc:4$", run("allocs").stdout, re.M)
+
+
+ALLOCATORS = {"JEMALLOC": "-l:libjemalloc.so.2", "TCMALLOC": "-l:libtcmalloc_minimal.so.4",
+              "MIMALLOC": "-lmimalloc"}
+
+
+@pytest.mark.parametrize("binding", ["-Wl,-z,lazy", "-Wl,-z,now,-z,relro"])
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_an_allocators_own_entry_points(allocator, binding):
+    found = sites(build("allocators.c", f"-D{allocator}", "-D_GNU_SOURCE", binding,
+                        "-Wl,--no-as-needed", ALLOCATORS[allocator]))
+    freed = {live for name, (*_, live) in found.items() if name.startswith("freed_")}
+    assert freed == {0} and found["freed_plainly"] == ("struct parcel", 1, 96, 0)
+    assert found["kept_one"] == ("struct parcel", 1, 96, 96)
+    assert sum(int(row["live_bytes"]) for row in rows("allocs")
+               if row["site"].startswith("kept_ten")) == 960
+
+
+# mimalloc, if it is built as C, aborts where new should throw.
+@pytest.mark.parametrize("allocator", ["JEMALLOC", "TCMALLOC"])
+def test_an_allocators_new_and_delete(allocator):
+    found = sites(build("allocating.cc", "-Wl,--no-as-needed", ALLOCATORS[allocator],
+                        compiler="g++"))
+    assert [found[name] for name in ("one", "many", "aligned")] == [
+        ("geo::Point", 2, 48, 24), ("geo::Point", 1, 240, 0), ("geo::Line", 1, 64, 0)]

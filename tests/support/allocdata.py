@@ -5,7 +5,8 @@ import struct
 import perfdata
 from perfdata import BASIC, CALLCHAIN, RAW, SOFTWARE, TRACEPOINT, Event
 
-ALLOC, FREE, STACK, LOST = 1, 2, 3, 4
+ALLOC, FREE, STACK, LOST, MISSED = 1, 2, 3, 4, 5
+NOT_LOADED, SECCOMP = 1, 9
 KMALLOC, CACHE_ALLOC, KFREE, CACHE_FREE = "kmalloc", "kmem_cache_alloc", "kfree", "kmem_cache_free"
 KMEM = (KMALLOC, CACHE_ALLOC, KFREE, CACHE_FREE)
 
@@ -27,7 +28,7 @@ def step(distance):
 class Batch:
     """One thread's operations. Each comes `delay` nanoseconds after the one before."""
 
-    def __init__(self, stream=0, sequence=0, space=1, version=1):
+    def __init__(self, stream=0, sequence=0, space=1, version=2):
         self.bytes, self.address = numbers(version, stream, sequence, space), 0
 
     def _add(self, *values):
@@ -50,6 +51,10 @@ class Batch:
 
     def lost(self, count):
         return self._add(LOST, count)
+
+    def missed(self, cause, name):
+        self._add(MISSED, cause, len(name)).bytes += name
+        return self
 
 
 def carrier():

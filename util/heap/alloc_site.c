@@ -78,6 +78,7 @@ struct alloc_catalog *alloc_catalog_create(const struct alloc_resolver *resolver
 
 void alloc_catalog_destroy(struct alloc_catalog *catalog)
 {
+	missed_programs_clear(&catalog->missed);
 	g_hash_table_unref(catalog->calls);
 	g_hash_table_unref(catalog->sites);
 	g_hash_table_unref(catalog->stacks);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/flow/engine.h"
+#include "util/profile/missed_programs.h"
 #include "util/types/type_table.h"
 
 /* What the heap needs to know of the code. */
@@ -62,6 +63,7 @@ struct alloc_catalog {
 		u64 unfinished; /* processes that had objects, and outlasted their recording */
 		bool is_damaged, has_kernel, lacks_kernel_frees;
 	} totals;
+	struct missed_programs missed;
 };
 
 struct alloc_catalog *alloc_catalog_create(const struct alloc_resolver *resolver);

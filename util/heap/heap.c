@@ -86,20 +86,22 @@ static void sweep_away(const struct live_object *object, void *heap)
 	release(heap, object);
 }
 
+static void count_unsure(const struct live_object *object, void *heap)
+{
+	release(heap, object);
+	object->trail->counts.unsure_objects += object->is_counted;
+	object->trail->counts.unsure_bytes += object->is_counted ? object->size : 0;
+}
+
 static void count_leftover(const struct live_object *object, void *heap)
 {
-	struct alloc_counts *counts = &object->trail->counts;
-
-	if (!object->is_counted)
+	if (!object->is_counted || !is_after_loss(heap, object)) {
+		count_unsure(object, heap);
 		return;
-	release(heap, object);
-	if (is_after_loss(heap, object)) {
-		counts->live_objects++;
-		counts->live_bytes += object->size;
-	} else {
-		counts->unsure_objects++;
-		counts->unsure_bytes += object->size;
 	}
+	release(heap, object);
+	object->trail->counts.live_objects++;
+	object->trail->counts.live_bytes += object->size;
 }
 
 static void settle(void *context, const struct live_objects *objects, enum process_end end)
@@ -107,7 +109,11 @@ static void settle(void *context, const struct live_objects *objects, enum proce
 	struct heap *heap = context;
 
 	heap->catalog->totals.unfinished += end == PROCESS_OUTLASTS && objects->count;
-	live_objects_foreach(objects, end == PROCESS_EXECS ? sweep_away : count_leftover, heap);
+	if (end == PROCESS_ESCAPES)
+		live_objects_foreach(objects, count_unsure, heap);
+	else
+		live_objects_foreach(objects, end == PROCESS_EXECS ? sweep_away : count_leftover,
+				     heap);
 }
 
 static void count(struct heap *heap, const struct live_object *object)
@@ -228,7 +234,17 @@ static void on_lost(void *context, bool in_kernel, u64 time, u64 lost)
 	*(in_kernel ? &totals->lost_in_kernel : &totals->lost_in_user) += lost;
 }
 
-static const struct alloc_visitor visitor = { on_stack, on_event, on_lost };
+static void on_missed(void *context, u32 pid, enum alloc_miss miss, const char *name)
+{
+	struct heap *heap = context;
+
+	apply_queue(heap);
+	if (ALLOC_MISS_IS_MIDWAY(miss))
+		processes_escape(heap->processes, pid);
+	missed_programs_add(&heap->catalog->missed, miss, name);
+}
+
+static const struct alloc_visitor visitor = { on_stack, on_event, on_lost, on_missed };
 
 /* In a recording of nothing else, the tracepoints stay samples like those of any other. */
 static void choose_hidden_events(struct heap *heap)

@@ -9,6 +9,7 @@ struct process {
 	u32 pid;
 	u64 space; /* 0 until it has an event */
 	s64 threads;
+	bool has_escaped; /* other threads may yet send what they were in the middle of */
 	struct live_objects objects;
 
 	struct process *parent; /* or NULL */
@@ -53,9 +54,10 @@ static void settle_leftover(void *pid, void *value, void *context)
 {
 	struct processes *processes = context;
 	struct process *process = value;
+	enum process_end how = process->threads > 0 ? PROCESS_OUTLASTS : PROCESS_EXITS;
 
 	processes->settle(processes->context, &process->objects,
-			  process->threads > 0 ? PROCESS_OUTLASTS : PROCESS_EXITS);
+			  process->has_escaped ? PROCESS_ESCAPES : how);
 }
 
 void processes_destroy(struct processes *processes)
@@ -78,7 +80,8 @@ static void end(struct processes *processes, u32 pid, enum process_end how)
 
 	if (!process)
 		return;
-	processes->settle(processes->context, &process->objects, how);
+	processes->settle(processes->context, &process->objects,
+			  process->has_escaped ? PROCESS_ESCAPES : how);
 	processes->last = NULL;
 	g_hash_table_remove(processes->by_pid, GUINT_TO_POINTER(pid));
 }
@@ -117,6 +120,11 @@ void processes_fork(struct processes *processes, const struct profile_task *task
 void processes_exec(struct processes *processes, u32 pid)
 {
 	begin(processes, pid, PROCESS_EXECS);
+}
+
+void processes_escape(struct processes *processes, u32 pid)
+{
+	begin(processes, pid, PROCESS_ESCAPES)->has_escaped = true;
 }
 
 void processes_exit(struct processes *processes, u32 pid)
@@ -174,5 +182,5 @@ const struct live_object *processes_find(struct processes *processes, u32 pid, u
 {
 	struct process *process = find(processes, pid);
 
-	return process ? find_in(process, address) : NULL;
+	return process && !process->has_escaped ? find_in(process, address) : NULL;
 }

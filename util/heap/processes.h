@@ -14,6 +14,7 @@ enum process_end {
 	PROCESS_EXITS,
 	PROCESS_EXECS,
 	PROCESS_OUTLASTS, /* the recording */
+	PROCESS_ESCAPES,  /* it goes on, but its frees are no longer recorded */
 };
 
 /* It is called once for each address space, with the objects of its own that are left. */
@@ -27,6 +28,8 @@ void processes_destroy(struct processes *processes);
 
 void processes_fork(struct processes *processes, const struct profile_task *task);
 void processes_exec(struct processes *processes, u32 pid);
+/* It is followed no further, so nothing is known of its objects from now on. */
+void processes_escape(struct processes *processes, u32 pid);
 /* One thread has ended. */
 void processes_exit(struct processes *processes, u32 pid);
 

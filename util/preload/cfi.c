@@ -7,11 +7,17 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "util/preload/system.h"
+
 #define MAX_REMEMBERED 8
 #define PRIMARY_OPCODE 0xc0
 /* In place of an offset from the CFA. */
 #define NOT_SAVED 0
 #define NOT_FOLLOWED INT64_MAX
+
+/* glibc has it from 2.35 on. Every other way to find an object's tables takes a lock. */
+extern OPTIONAL int find_object(void *address,
+				struct dl_find_object *object) __asm__("_dl_find_object");
 
 struct row {
 	uint64_t cfa_register;
@@ -34,7 +40,8 @@ static uint64_t take_fixed(struct program *program, size_t size)
 {
 	uint64_t value = 0;
 
-	memcpy(&value, program->at, size);
+	for (size_t i = 0; i < size; i++)
+		value |= (uint64_t)program->at[i] << 8 * i;
 	program->at += size;
 	return value;
 }
@@ -90,7 +97,7 @@ static const uint8_t *find_fde(uintptr_t pc, uintptr_t *start)
 {
 	struct dl_find_object object;
 
-	if (_dl_find_object((void *)pc, &object) || !object.dlfo_eh_frame)
+	if (find_object((void *)pc, &object) || !object.dlfo_eh_frame)
 		return NULL;
 	const uint8_t *header = object.dlfo_eh_frame;
 	struct program reader = { header + 4 };
@@ -289,6 +296,11 @@ static union frame_rule rule_of_row(const struct row *row)
 		.return_slot = -row->return_offset / 8,
 		.fp_slot = -row->fp_offset / 8,
 	};
+}
+
+bool cfi_is_available(void)
+{
+	return find_object;
 }
 
 union frame_rule cfi_rule_at(uintptr_t pc)

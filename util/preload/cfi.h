@@ -2,6 +2,7 @@
 /* Reading the call frame information of loaded code, as far as finding a caller needs it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* DWARF's numbers for the stack and frame pointers. */
@@ -26,5 +27,6 @@ union frame_rule {
 	uint64_t bits;
 };
 
+bool cfi_is_available(void);
 /* The rule in force at @pc. The stack ends at a signal frame, and at code without tables. */
 union frame_rule cfi_rule_at(uintptr_t pc);

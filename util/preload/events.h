@@ -5,26 +5,11 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "util/preload/channel.h"
 
-#define EXPORT __attribute__((visibility("default")))
-/* Other models may call malloc on a thread's first access. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-
-struct hook_state {
-	bool is_busy;	       /* in the allocator or in this library: nested calls pass through */
-	uint64_t allocations;  /* sent so far */
-	const void *announced; /* operator delete has sent this one's free already */
-};
-
-extern THREAD_LOCAL struct hook_state hook_state;
-
-/* Call these only while busy. They keep errno, and send nothing for NULL. */
+/* Call these only after hook_enter(). A free of NULL sends nothing. */
 void events_alloc(const void *address, size_t size);
 void events_free(const void *address);
-
-/* For realloc, which may fail: stamp the free now, and send it or not afterwards. */
-uint64_t events_time(void);
+/* For realloc, which may fail: take channel_time() before it, and send the free or not afterwards.
+ */
 void events_free_at(const void *address, uint64_t time);

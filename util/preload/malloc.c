@@ -4,37 +4,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "util/preload/events.h"
+#include "util/preload/hooks.h"
+#include "util/preload/symbols.h"
 #include "util/preload/unwind.h"
-
-/* Since glibc 2.34, a dlsym() that succeeds does not allocate. */
-#define NEXT(name)                                                                                 \
-	({                                                                                         \
-		static __typeof__(name) *_Atomic next;                                             \
-		__typeof__(name) *found = next;                                                    \
-                                                                                                   \
-		if (!found)                                                                        \
-			next = found = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                \
-		found;                                                                             \
-	})
-
-/* Returns whether this is the program's own call, and not one nested in another. */
-static bool enter(void)
-{
-	bool was_busy = hook_state.is_busy;
-
-	hook_state.is_busy = true;
-	return !was_busy;
-}
-
-static void *leave(bool is_outermost, void *address, size_t size)
-{
-	if (is_outermost) {
-		events_alloc(address, size);
-		hook_state.is_busy = false;
-	}
-	return address;
-}
 
 /* The parameters cannot have the reserved names that libc's headers give them. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -43,9 +15,9 @@ static void *leave(bool is_outermost, void *address, size_t size)
 #define ALLOCATOR(name, parameters, arguments, bytes)                                              \
 	EXPORT void *name parameters                                                               \
 	{                                                                                          \
-		bool is_outermost = enter();                                                       \
-                                                                                                   \
-		return leave(is_outermost, NEXT(name) arguments, bytes);                           \
+		if (!hook_enter())                                                                 \
+			return NEXT(name) arguments;                                               \
+		return hook_leave(NEXT(name) arguments, bytes);                                    \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -58,39 +30,42 @@ ALLOCATOR(pvalloc, (size_t size), (size), size)
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 {
-	bool is_outermost = enter();
+	if (!hook_enter())
+		return NEXT(posix_memalign)(result, alignment, size);
 	int code = NEXT(posix_memalign)(result, alignment, size);
 
-	leave(is_outermost, code ? NULL : *result, size);
+	hook_leave(code ? NULL : *result, size);
 	return code;
 }
 
 /* libc's reallocarray() comes here too. */
 EXPORT void *realloc(void *old, size_t size)
 {
-	bool is_outermost = enter();
-	uint64_t time = events_time();
-	void *address = NEXT(realloc)(old, size);
+	if (!hook_enter())
+		return NEXT(realloc)(old, size);
+	uint64_t time = channel_time();
 
-	/* With a size of 0, NULL is no failure. */
-	if (is_outermost && (address || !size))
-		events_free_at(old, time);
-	return leave(is_outermost, address, size);
+	return hook_leave_realloc(old, time, NEXT(realloc)(old, size), size);
 }
 
 EXPORT void free(void *address)
 {
-	bool is_outermost = enter();
-
-	if (is_outermost && address != hook_state.announced)
-		events_free(address);
+	if (!hook_enter()) {
+		NEXT(free)(address);
+		return;
+	}
+	events_free(address);
 	NEXT(free)(address);
-	leave(is_outermost, NULL, 0);
+	hook_leave(NULL, 0);
 }
 
 /* Other code may now be loaded at the same addresses. */
 EXPORT int dlclose(void *handle)
 {
+	hooks_prepare();
+	/* Before glibc 2.34 it is in libdl, which may have come with a plugin. */
+	if (!next_functions.dlclose)
+		next_functions.dlclose = next_function("dlclose");
 	int result = NEXT(dlclose)(handle);
 
 	unwind_forget();

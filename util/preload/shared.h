@@ -10,15 +10,26 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <sys/stat.h>
 #include <time.h>
 
-#define PRELOAD_LIBRARY "libdatatype-prof-allocs.so"
-/* "ID:COOKIE": a System V segment, which unlike a descriptor the program cannot close. */
-#define PRELOAD_VARIABLE "DATATYPE_PROF_ALLOCS"
+#include "util/profile/alloc_miss.h"
 
-#define SHARED_RINGS 1024
+#define PRELOAD_LIBRARY "libdatatype-prof-allocs.so"
+/*
+ * "COOKIE:LEVEL:ID:ID:ID": the recorder's seccomp level, and a System V segment for each pool,
+ * which unlike a descriptor the program cannot close.
+ */
+#define PRELOAD_VARIABLE "DATATYPE_PROF_ALLOCS"
+/* AddressSanitizer otherwise ends a program in which another library comes before its own. */
+#define PRELOAD_ASAN_OPTION "verify_asan_link_order=0"
+
+#define SHARED_POOLS 3
+#define SHARED_RINGS 1024 /* in the largest pool */
+#define SHARED_NOTICES 1024
+#define SHARED_NAMESPACES 2
+#define LARGEST_PAGE 65536
 #define RING_WORDS 65536
 #define RING_STACKS 8192
 #define RING_MAX_FRAMES 64
@@ -33,11 +44,12 @@ enum ring_entry {
 #define RING_ENTRY_SHIFT 62
 
 struct shared_ring {
-	/* The serial of the thread that has it, or 0. The rest is valid once @head is not 0. */
+	/* The serial of the thread that has it, or 0.  */
 	_Alignas(64) _Atomic uint64_t owner;
 	uint64_t space; /* the serial of the address space, which fork and exec make anew */
-	int32_t pid, tid;
-	_Atomic uint64_t head;		    /* words written */
+	_Atomic int32_t pid, tid; /* @tid is set last, and is 0 in a free ring */
+	_Atomic uint64_t retired; /* equal to @owner once its process has become another program */
+	_Atomic uint64_t head;	  /* words written */
 	_Alignas(64) _Atomic uint64_t tail; /* words read */
 };
 
@@ -46,9 +58,26 @@ struct ring_storage {
 	uint64_t words[RING_WORDS];
 };
 
+enum notice_state {
+	NOTICE_FREE,
+	NOTICE_TAKEN,
+	NOTICE_POSTED
+};
+
+/* Each program sends one as it starts, and another if it has to give up. */
+struct notice {
+	_Atomic uint8_t state;
+	uint8_t miss; /* enum alloc_miss */
+	int32_t pid;
+	uint64_t time;
+	char name[ALLOC_NAME_SIZE]; /* if not empty, it is about a program that @pid is starting */
+};
+
+/* The head of a pool. The storage of its rings follows, each at its pool_offset(). */
 struct shared {
 	uint64_t cookie; /* random, as in another IPC namespace the id is some other segment's */
-	uint64_t pid_namespace;
+	uint64_t namespaces[SHARED_NAMESPACES]; /* the inodes of the recorder's, or 0 */
+	uint32_t ring_count;
 	clockid_t clock;
 	/* Robust, and held while recording, so that nobody waits for a recorder that has died. */
 	pthread_mutex_t recorder_lock;
@@ -57,25 +86,58 @@ struct shared {
 	_Alignas(64) _Atomic uint64_t serial;
 	_Atomic uint32_t rings_used; /* those from here on have never been claimed */
 	_Atomic bool needs_rings;    /* the recorder clears it once it has freed what it can */
+	_Atomic bool is_stalled;     /* one has waited in vain, so others need not; cleared too */
 	_Atomic uint64_t lost;	     /* events of threads that found no ring */
-	_Atomic uint64_t strangers;  /* processes left out for being in another pid namespace */
+	_Atomic uint64_t strangers;  /* forks left out for being in another namespace */
 
+	struct notice notices[SHARED_NOTICES];
 	struct shared_ring rings[SHARED_RINGS];
-	struct ring_storage storage[SHARED_RINGS];
 };
 
-/* What identifies the caller's pid namespace, or 0 without /proc. */
-static inline uint64_t own_pid_namespace(void)
-{
-	struct stat status;
+_Static_assert(sizeof(struct ring_storage) % LARGEST_PAGE == 0, "rings are mapped one by one");
 
-	return stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+/*
+ * A segment can only be attached whole, if just for a moment. So a process takes the first pool
+ * that its limit on address space allows: 576 MiB, 72 MiB or 9 MiB.
+ */
+static inline uint32_t pool_ring_count(size_t pool)
+{
+	return SHARED_RINGS >> 3 * pool;
 }
 
-static inline uint64_t shared_time(const struct shared *shared)
+static inline size_t pool_offset(uint32_t ring)
 {
-	struct timespec now;
+	return (sizeof(struct shared) / LARGEST_PAGE + 1) * LARGEST_PAGE +
+	       ring * sizeof(struct ring_storage);
+}
 
-	clock_gettime(shared->clock, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+/* In another of these, a process's ids or times would be taken for the recorder's. */
+static inline const char *namespace_file(size_t index)
+{
+	return index ? "/proc/self/ns/time" : "/proc/self/ns/pid";
+}
+
+#define SECCOMP_STATUS_FILE "/proc/self/status"
+
+/* The level is the sum of the lines Seccomp and Seccomp_filters. Each new filter raises it. */
+struct seccomp_reader {
+	uint64_t level, number;
+	size_t column;
+	bool is_other_line;
+};
+
+static inline void seccomp_read(struct seccomp_reader *reader, const char *bytes, size_t size)
+{
+	static const char key[] = "Seccomp";
+
+	for (const char *at = bytes; at < bytes + size; at++) {
+		if (*at == '\n') {
+			reader->level += reader->is_other_line ? 0 : reader->number;
+			*reader = (struct seccomp_reader){ reader->level };
+		} else if (reader->column < sizeof(key) - 1) {
+			reader->is_other_line |= *at != key[reader->column++];
+		} else if (*at >= '0' && *at <= '9') {
+			reader->number = reader->number * 10 + (*at - '0');
+		}
+	}
 }

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/preload/unwind.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "util/preload/cfi.h"
+#include "util/preload/system.h"
 
 #define CACHE_SIZE 16384
+#define SMALLEST_PAGE 4096
+#define KNOWN_PAGES 32
 /* A larger step means that the tables do not describe this frame. */
 #define MAX_FRAME_SIZE (64 << 20)
 
@@ -22,6 +26,8 @@ static struct {
 } cache[CACHE_SIZE];
 
 static _Atomic uint64_t generation;
+/* The numbers of pages of stack that this thread has found readable. */
+static THREAD_LOCAL uintptr_t known_pages[KNOWN_PAGES];
 
 #if defined(__x86_64__)
 /* The frame pointer is read first, since the compiler may choose it for an output. */
@@ -64,6 +70,26 @@ static union frame_rule rule_before(uintptr_t pc, uint64_t salt)
 	return rule;
 }
 
+/*
+ * The tables may lead off the end of a stack. A coroutine's first frame is made by hand, with a
+ * return address that no call has left, and a guard page may come right after it:
+ *
+ *	*--top = (uintptr_t)finish;
+ *	*--top = (uintptr_t)start;
+ */
+static bool is_readable(const uintptr_t *word)
+{
+	uintptr_t page = (uintptr_t)word / SMALLEST_PAGE, *known = &known_pages[page % KNOWN_PAGES];
+
+	if (*known == page)
+		return page;
+	/* The kernel reads the new mask before it finds that -1 is no operation. */
+	if (SYSTEM_CALL(rt_sigprocmask, -1, (long)word, 0, sizeof(*word)) != -EINVAL)
+		return false;
+	*known = page;
+	return true;
+}
+
 size_t unwind(uint64_t *frames, size_t capacity)
 {
 	uint64_t salt = unwind_generation() << 48;
@@ -76,7 +102,9 @@ size_t unwind(uint64_t *frames, size_t capacity)
 		uintptr_t cfa = (rule.is_from_fp ? at.fp : at.sp) + rule.cfa_offset;
 		const uintptr_t *words = (const uintptr_t *)cfa;
 
-		if (!rule.bits || cfa <= at.sp || cfa - at.sp > MAX_FRAME_SIZE)
+		if (!rule.bits || cfa <= at.sp || cfa - at.sp > MAX_FRAME_SIZE ||
+		    cfa % sizeof(*words) || !is_readable(words - rule.return_slot) ||
+		    (rule.fp_slot && !is_readable(words - rule.fp_slot)))
 			break;
 		at.sp = cfa;
 		at.pc = words[-rule.return_slot] & RETURN_ADDRESS_MASK;

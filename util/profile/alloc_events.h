@@ -2,6 +2,7 @@
 /* Allocations and frees, the same whether they come from the preloaded library or the kernel. */
 #pragma once
 
+#include "util/profile/alloc_miss.h"
 #include "util/profile/profile.h"
 
 struct alloc_event {
@@ -22,6 +23,8 @@ struct alloc_visitor {
 	void (*event)(void *context, const struct alloc_event *event);
 	/* At least @count events are missing from before @time. */
 	void (*lost)(void *context, bool in_kernel, u64 time, u64 count);
+	/* A process is not followed, or no longer. This one may be NULL. */
+	void (*missed)(void *context, u32 pid, enum alloc_miss miss, const char *name);
 };
 
 /* alloc_merge.c: the batches of all threads, as one stream in time order. */

@@ -95,8 +95,10 @@ static void deliver(struct alloc_merge *merge, struct stream *stream)
 		g_ptr_array_set_size(stacks, (int)MAX(stacks->len, op->slot + 1));
 		stacks->pdata[op->slot] =
 			visitor->stack(merge->context, event, op->frames, op->depth);
-	} else {
+	} else if (op->kind == ALLOC_OP_LOST) {
 		visitor->lost(merge->context, false, op->time, op->size);
+	} else if (visitor->missed) {
+		visitor->missed(merge->context, event->pid, op->miss, op->name);
 	}
 }
 

@@ -48,14 +48,13 @@ u8 *alloc_batch_write_head(const struct alloc_batch *batch, u8 *out)
 
 bool alloc_batch_read_head(struct alloc_batch *batch, struct cursor *bytes)
 {
-	u64 version = take(bytes);
-
+	batch->version = take(bytes);
 	batch->stream = take(bytes);
 	batch->sequence = take(bytes);
 	batch->space = take(bytes);
 	batch->address = 0;
-	return version == ALLOC_STREAM_VERSION && batch->stream < ALLOC_MAX_STREAMS &&
-	       !bytes->overrun;
+	return batch->version && batch->version <= ALLOC_STREAM_VERSION &&
+	       batch->stream < ALLOC_MAX_STREAMS && !bytes->overrun;
 }
 
 u8 *alloc_batch_write_op(struct alloc_batch *batch, const struct alloc_op *op, u8 *out)
@@ -65,6 +64,10 @@ u8 *alloc_batch_write_op(struct alloc_batch *batch, const struct alloc_op *op, u
 	out = put(out, op->kind);
 	if (op->kind == ALLOC_OP_LOST)
 		return put(out, op->size);
+	if (op->kind == ALLOC_OP_MISSED) {
+		out = put(put(out, op->miss), strlen(op->name));
+		return mempcpy(out, op->name, strlen(op->name));
+	}
 	if (op->kind == ALLOC_OP_STACK) {
 		out = put(put(out, op->slot), op->depth);
 		for (u32 i = 0; i < op->depth; i++)
@@ -74,6 +77,19 @@ u8 *alloc_batch_write_op(struct alloc_batch *batch, const struct alloc_op *op, u
 	batch->time += delay;
 	out = put_step(put(out, delay), &batch->address, op->address);
 	return op->kind == ALLOC_OP_ALLOC ? put(put(out, op->size), op->slot) : out;
+}
+
+static bool take_miss(struct cursor *bytes, struct alloc_op *op)
+{
+	u64 miss = take(bytes), length = take(bytes);
+
+	if (!miss || miss >= ALLOC_MISS_COUNT || length >= sizeof(op->name) ||
+	    length > cursor_left(bytes))
+		return false;
+	op->miss = miss;
+	memcpy(op->name, cursor_take(bytes, length), length);
+	op->name[length] = '\0';
+	return true;
 }
 
 bool alloc_batch_read_op(struct alloc_batch *batch, struct cursor *bytes, struct alloc_op *op)
@@ -90,7 +106,9 @@ bool alloc_batch_read_op(struct alloc_batch *batch, struct cursor *bytes, struct
 		slot = take(bytes);
 	if (kind == ALLOC_OP_STACK)
 		depth = take(bytes);
-	if (kind > ALLOC_OP_LOST || slot >= ALLOC_MAX_SLOTS || depth > ALLOC_MAX_FRAMES)
+	if (kind == ALLOC_OP_MISSED && (batch->version < 2 || !take_miss(bytes, op)))
+		return false;
+	if (kind > ALLOC_OP_MISSED || slot >= ALLOC_MAX_SLOTS || depth > ALLOC_MAX_FRAMES)
 		return false;
 	for (u32 i = 0; i < depth; i++)
 		op->frames[i] = take_step(bytes, &frame);

@@ -8,9 +8,10 @@
 #include <glib.h>
 
 #include "util/base/cursor.h"
+#include "util/profile/alloc_miss.h"
 
 #define ALLOC_EVENT_NAME "allocations"
-#define ALLOC_STREAM_VERSION 1
+#define ALLOC_STREAM_VERSION 2
 
 #define ALLOC_MAX_STREAMS 4096
 #define ALLOC_MAX_SLOTS 8192
@@ -24,14 +25,16 @@ struct alloc_batch {
 	u64 space;    /* the same for the threads of a process, until it execs */
 	/* Those of the operation before. They start as the sample's time, and 0. */
 	u64 time, address;
+	u64 version; /* set by reading */
 };
 
 enum alloc_op_kind {
 	ALLOC_OP_END, /* the rest is padding */
 	ALLOC_OP_ALLOC,
 	ALLOC_OP_FREE,
-	ALLOC_OP_STACK, /* it defines @slot for the rest of the stream */
-	ALLOC_OP_LOST,	/* @size events, of any threads, were lost up to now */
+	ALLOC_OP_STACK,	 /* it defines @slot for the rest of the stream */
+	ALLOC_OP_LOST,	 /* @size events, of any threads, were lost up to now */
+	ALLOC_OP_MISSED, /* the process is not followed, or no longer; from version 2 on */
 };
 
 struct alloc_op {
@@ -39,6 +42,8 @@ struct alloc_op {
 	u32 slot, depth;
 	u64 time, address, size;
 	u64 frames[ALLOC_MAX_FRAMES]; /* return addresses, innermost first */
+	enum alloc_miss miss;
+	char name[ALLOC_NAME_SIZE];
 };
 
 /* Each writes at @out, and returns the end of what it wrote. Time does not go back in a batch. */

@@ -3,31 +3,40 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
 
-#include "util/base/error.h"
-#include "util/preload/shared.h"
 #include "util/profile/alloc_stream.h"
+#include "util/record/alloc_pools.h"
+#include "util/record/alloc_roll.h"
 
 /* A reader holds one batch of each thread at a time. */
 #define BATCH_SIZE 16384
 #define SWEEP_MICROSECONDS 100000
 #define BUSY_WORDS (RING_WORDS / 32)
 
-G_STATIC_ASSERT(SHARED_RINGS < ALLOC_MAX_STREAMS && RING_STACKS <= ALLOC_MAX_SLOTS &&
+/* The stream of what belongs to no ring. */
+#define RECORDER_STREAM (SHARED_POOLS * SHARED_RINGS)
+/* More strangers than this at once are the work of a wild pointer. */
+#define MAX_STRANGERS 65536
+
+G_STATIC_ASSERT(RECORDER_STREAM < ALLOC_MAX_STREAMS && RING_STACKS <= ALLOC_MAX_SLOTS &&
 		RING_MAX_FRAMES <= ALLOC_MAX_FRAMES);
 
 struct alloc_rings {
-	struct shared *shared;
-	int id;
-	u64 sequences[SHARED_RINGS];
-	u64 reported_lost;
+	struct alloc_pools pools;
+	clockid_t clock;
+	u64 sequences[SHARED_POOLS][SHARED_RINGS];
+	u64 swept_serials[SHARED_POOLS];
 	gint64 swept_at;
+
+	struct alloc_roll *roll;
+	/* When the last two drains began. The kernel's rings were read between them. */
+	u64 drained_at[2];
+	struct missed_programs missed;
 };
 
 /* The batch that is being filled. */
 struct drain {
+	struct alloc_rings *rings;
 	const struct event *event;
 	struct scan *scan;
 	GByteArray *records;
@@ -40,34 +49,11 @@ struct drain {
 
 struct alloc_rings *alloc_rings_create(clockid_t clock, GError **error)
 {
-	int id = shmget(IPC_PRIVATE, sizeof(struct shared), IPC_CREAT | SHM_NORESERVE | 0600);
-	struct shared *shared = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
-	pthread_mutexattr_t attributes;
-
-	if (shared == MAP_FAILED)
-		error_set(
-			error,
-			"cannot share %zu MiB of address space for --allocs: %s; see ipcs -l and ulimit -v",
-			sizeof(*shared) >> 20, g_strerror(errno));
-	/* Linux lets others attach until the last has detached, and so nothing is left behind. */
-	if (id >= 0)
-		shmctl(id, IPC_RMID, NULL);
-	if (shared == MAP_FAILED)
-		return NULL;
-	shared->cookie = (u64)g_random_int() << 32 | g_random_int();
-	shared->pid_namespace = own_pid_namespace();
-	shared->clock = clock;
-	pthread_mutexattr_init(&attributes);
-	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init(&shared->recorder_lock, &attributes);
-	pthread_mutexattr_destroy(&attributes);
-	pthread_mutex_lock(&shared->recorder_lock);
-
 	struct alloc_rings *rings = g_new0(struct alloc_rings, 1);
 
-	rings->shared = shared;
-	rings->id = id;
+	rings->clock = clock;
+	if (!alloc_pools_open(&rings->pools, clock, error))
+		g_clear_pointer(&rings, alloc_rings_destroy);
 	return rings;
 }
 
@@ -75,15 +61,40 @@ void alloc_rings_destroy(struct alloc_rings *rings)
 {
 	if (!rings)
 		return;
-	rings->shared->is_closed = true;
-	pthread_mutex_unlock(&rings->shared->recorder_lock);
-	shmdt(rings->shared);
+	alloc_pools_close(&rings->pools);
+	g_clear_pointer(&rings->roll, alloc_roll_destroy);
+	missed_programs_clear(&rings->missed);
 	g_free(rings);
 }
 
 char *alloc_rings_address(const struct alloc_rings *rings)
 {
-	return g_strdup_printf("%d:%" PRIu64, rings->id, rings->shared->cookie);
+	return alloc_pools_address(&rings->pools);
+}
+
+void alloc_rings_follow(struct alloc_rings *rings, u32 command_pid, const char *privileged_name)
+{
+	struct notice notice = { .miss = ALLOC_MISS_PRIVILEGED, .pid = (int32_t)command_pid };
+
+	rings->roll = alloc_roll_create(command_pid);
+	if (!privileged_name)
+		return;
+	g_strlcpy(notice.name, privileged_name, sizeof(notice.name));
+	alloc_roll_add_notice(rings->roll, &notice);
+}
+
+void alloc_rings_see_records(struct alloc_rings *rings, const GByteArray *records,
+			     const struct event *tracker)
+{
+	alloc_roll_add_records(rings->roll, records, tracker);
+}
+
+static u64 current_time(const struct alloc_rings *rings)
+{
+	struct timespec now;
+
+	clock_gettime(rings->clock, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 static void begin_batch(struct drain *drain)
@@ -146,9 +157,12 @@ static bool read_entry(const u64 *words, u64 *at, struct alloc_op *op)
 }
 
 /* Returns how many words there were. */
-static u64 drain_ring(struct alloc_rings *rings, u32 index, struct drain *drain)
+static u64 drain_ring(struct drain *drain, u32 pool, u32 index)
 {
-	struct shared_ring *ring = &rings->shared->rings[index];
+	struct shared *shared = drain->rings->pools.heads[pool];
+	struct shared_ring *ring = &shared->rings[index];
+	const struct ring_storage *storage = (const void *)((u8 *)shared + pool_offset(index));
+	u64 *sequence = &drain->rings->sequences[pool][index];
 	u64 head = ring->head, tail = ring->tail, at = tail;
 	bool is_sound = head - tail <= RING_WORDS;
 	struct alloc_op op;
@@ -157,80 +171,125 @@ static u64 drain_ring(struct alloc_rings *rings, u32 index, struct drain *drain)
 		return 0;
 	drain->pid = ring->pid;
 	drain->tid = ring->tid;
-	drain->batch = (struct alloc_batch){ index, rings->sequences[index], ring->space };
+	drain->batch = (struct alloc_batch){ pool * SHARED_RINGS + index, *sequence, ring->space };
 	begin_batch(drain);
 	for (op.kind = ALLOC_OP_END; is_sound && at != head;) {
-		is_sound = read_entry(rings->shared->storage[index].words, &at, &op) &&
-			   at - tail <= head - tail;
+		is_sound = read_entry(storage->words, &at, &op) && at - tail <= head - tail;
 		if (is_sound)
 			add_op(drain, &op);
 	}
 	end_batch(drain);
 	/* A gap in the sequence tells readers to trust none of the stacks before it. */
-	rings->sequences[index] = drain->batch.sequence + !is_sound;
-	rings->shared->lost += !is_sound;
+	*sequence = drain->batch.sequence + !is_sound;
+	shared->lost += !is_sound;
 	ring->tail = head;
 	return head - tail;
 }
 
 /* Threads free things until their last instruction, so only the kernel can say that one is done. */
-static void free_ring_if_unused(struct alloc_rings *rings, u32 index, struct drain *drain)
+static void free_ring_if_unused(struct drain *drain, u32 pool, u32 index)
 {
-	struct shared_ring *ring = &rings->shared->rings[index];
+	struct shared_ring *ring = &drain->rings->pools.heads[pool]->rings[index];
 
-	if (!ring->head || !tgkill(ring->pid, ring->tid, 0) || errno != ESRCH)
+	if (!ring->tid ||
+	    (ring->retired != ring->owner && (!tgkill(ring->pid, ring->tid, 0) || errno != ESRCH)))
 		return;
-	drain_ring(rings, index, drain);
-	rings->sequences[index] = 0;
+	drain_ring(drain, pool, index);
+	drain->rings->sequences[pool][index] = 0;
 	ring->head = ring->tail = 0;
+	ring->tid = 0;
 	ring->owner = 0;
 }
 
-static void report_losses(struct alloc_rings *rings, struct drain *drain)
+static void add_lone_op(struct drain *drain, u32 pid, const struct alloc_op *op)
 {
-	u64 lost = rings->shared->lost - rings->reported_lost;
-
-	if (!lost)
-		return;
-	rings->reported_lost += lost;
-	drain->scan->totals.lost_allocations += lost;
-	drain->pid = drain->tid = 0;
-	drain->batch = (struct alloc_batch){ .stream = SHARED_RINGS };
+	drain->pid = drain->tid = pid;
+	drain->batch = (struct alloc_batch){ .stream = RECORDER_STREAM };
 	begin_batch(drain);
-	add_op(drain, &(struct alloc_op){ ALLOC_OP_LOST, .time = shared_time(rings->shared),
-					  .size = lost });
+	add_op(drain, op);
 	end_batch(drain);
+}
+
+static void report_miss(void *context, u32 pid, u64 time, enum alloc_miss miss, const char *name)
+{
+	struct drain *drain = context;
+	struct alloc_op op = { ALLOC_OP_MISSED, .time = time ?: current_time(drain->rings),
+			       .miss = miss };
+
+	g_strlcpy(op.name, name, sizeof(op.name));
+	add_lone_op(drain, pid, &op);
+	missed_programs_add(&drain->rings->missed, miss, name);
+}
+
+static void read_notices(struct drain *drain, struct shared *shared)
+{
+	u64 lost = atomic_exchange(&shared->lost, 0);
+	u64 strangers = atomic_exchange(&shared->strangers, 0);
+
+	for (size_t i = 0; i < SHARED_NOTICES; i++) {
+		if (shared->notices[i].state != NOTICE_POSTED)
+			continue;
+		alloc_roll_add_notice(drain->rings->roll, &shared->notices[i]);
+		shared->notices[i].state = NOTICE_FREE;
+	}
+	for (u64 i = 0; i < MIN(strangers, MAX_STRANGERS); i++)
+		report_miss(drain, 0, 0, ALLOC_MISS_NAMESPACE, "");
+	drain->scan->totals.lost_allocations += lost;
+	if (lost)
+		add_lone_op(drain, 0,
+			    &(struct alloc_op){ ALLOC_OP_LOST, .time = current_time(drain->rings),
+						.size = lost });
+}
+
+static bool drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
+{
+	struct shared *shared = drain->rings->pools.heads[pool];
+	bool is_asked = shared->needs_rings, is_busy = false;
+	u64 serial = shared->serial;
+	/* Where threads come and go, rings that are freed promptly keep few of them in use. */
+	bool sweeps = is_sweep_due || is_asked || serial != drain->rings->swept_serials[pool];
+	u32 used = shared->rings_used;
+
+	drain->rings->swept_serials[pool] = serial;
+	for (u32 i = 0; i < MIN(used, pool_ring_count(pool)); i++) {
+		is_busy |= drain_ring(drain, pool, i) > BUSY_WORDS;
+		if (sweeps)
+			free_ring_if_unused(drain, pool, i);
+	}
+	read_notices(drain, shared);
+	if (is_asked)
+		shared->needs_rings = false;
+	shared->is_stalled = false;
+	return is_busy;
 }
 
 bool alloc_rings_drain(struct alloc_rings *rings, const struct event *event, struct scan *scan,
 		       GByteArray *records)
 {
-	struct shared *shared = rings->shared;
-	struct drain drain = { event, scan, records };
+	struct drain drain = { rings, event, scan, records };
 	gint64 now = g_get_monotonic_time();
-	bool is_asked = shared->needs_rings, is_busy = false;
-	bool sweeps = is_asked || now - rings->swept_at > SWEEP_MICROSECONDS;
-	u32 used = shared->rings_used;
+	bool is_sweep_due = now - rings->swept_at > SWEEP_MICROSECONDS, is_busy = false;
+	u64 horizon = rings->drained_at[0];
 
-	for (u32 i = 0; i < MIN(used, SHARED_RINGS); i++) {
-		is_busy |= drain_ring(rings, i, &drain) > BUSY_WORDS;
-		if (sweeps)
-			free_ring_if_unused(rings, i, &drain);
-	}
-	if (sweeps)
+	rings->drained_at[0] = rings->drained_at[1];
+	rings->drained_at[1] = current_time(rings);
+	if (is_sweep_due)
 		rings->swept_at = now;
-	if (is_asked)
-		shared->needs_rings = false;
-	report_losses(rings, &drain);
+	for (u32 pool = 0; pool < SHARED_POOLS; pool++)
+		is_busy |= drain_pool(&drain, pool, is_sweep_due);
+	alloc_roll_advance(rings->roll, horizon, report_miss, &drain);
 	return is_busy;
 }
 
-bool alloc_rings_were_found(const struct alloc_rings *rings)
+void alloc_rings_finish(struct alloc_rings *rings, const struct event *event, struct scan *scan,
+			GByteArray *records)
 {
-	return rings->shared->serial;
+	struct drain drain = { rings, event, scan, records };
+
+	alloc_roll_finish(rings->roll, rings->drained_at[1], report_miss, &drain);
 }
 
-u64 alloc_rings_strangers(const struct alloc_rings *rings)
+const struct missed_programs *alloc_rings_missed(const struct alloc_rings *rings)
 {
-	return rings->shared->strangers;
+	return &rings->missed;
 }

@@ -48,6 +48,8 @@ static void pass_on(struct collector *collector, GByteArray *records)
 	const struct perf_event_header *record;
 
 	scan_records(collector->scan, records);
+	if (collector->allocs)
+		alloc_rings_see_records(collector->allocs, records, collector->plan->tracker);
 	for (size_t at = 0; collector->unwinder && (record = records_next(records, &at));)
 		unwinder_note(collector->unwinder, record);
 	writer_add_records(collector->writer, records);
@@ -188,5 +190,11 @@ bool collector_finish(struct collector *collector, GError **error)
 		hits_end_round(collector->scan->hits);
 	}
 	add_unreported_losses(collector);
+	if (collector->allocs) {
+		alloc_rings_finish(collector->allocs, collector->plan->alloc_carrier,
+				   collector->scan, collector->records);
+		writer_add_records(collector->writer, collector->records);
+		g_byte_array_set_size(collector->records, 0);
+	}
 	return writer_flush(collector->writer, error);
 }

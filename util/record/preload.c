@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/base/error.h"
@@ -56,6 +57,7 @@ char **preload_environment(char *const *environment, const char *address, GError
 	char **copy = g_strdupv((char **)environment);
 
 	copy = g_environ_setenv(copy, PRELOAD_VARIABLE, address, TRUE);
+	copy = prepend(copy, "ASAN_OPTIONS", PRELOAD_ASAN_OPTION);
 	/* The loader splits LD_PRELOAD at spaces too, but not its search path. */
 	if (strchr(folder, ' '))
 		return prepend(prepend(copy, "LD_LIBRARY_PATH", folder), "LD_PRELOAD",
@@ -63,12 +65,12 @@ char **preload_environment(char *const *environment, const char *address, GError
 	return prepend(copy, "LD_PRELOAD", path);
 }
 
-static bool is_static(int fd)
+static enum preload_obstacle examine_elf(int fd)
 {
 	elf_version(EV_CURRENT);
 
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	bool has_interpreter = false;
+	bool has_interpreter = false, is_32_bit = gelf_getclass(elf) == ELFCLASS32;
 	size_t count = 0;
 	GElf_Phdr header;
 
@@ -77,22 +79,38 @@ static bool is_static(int fd)
 	for (int i = 0; (size_t)i < count && gelf_getphdr(elf, i, &header); i++)
 		has_interpreter |= header.p_type == PT_INTERP;
 	elf_end(elf);
-	return count && !has_interpreter;
+	if (count && !has_interpreter)
+		return OBSTACLE_STATIC;
+	return is_32_bit ? OBSTACLE_32_BIT : OBSTACLE_NONE;
 }
 
-const char *preload_obstacle(const char *command)
+enum preload_obstacle preload_obstacle(const char *command)
 {
 	g_autofree char *path = g_find_program_in_path(command);
-	int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	const char *obstacle = NULL;
 	struct stat status;
 
+	if (!path || stat(path, &status))
+		return OBSTACLE_NONE;
+	if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+	    ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
+		return OBSTACLE_PRIVILEGED;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
 	if (fd < 0)
-		return NULL;
-	if (is_static(fd))
-		obstacle = "is statically linked";
-	else if (!fstat(fd, &status) && (status.st_mode & S_ISUID) && status.st_uid != getuid())
-		obstacle = "is set-user-ID";
+		return OBSTACLE_NONE;
+	enum preload_obstacle obstacle = examine_elf(fd);
+
 	close(fd);
 	return obstacle;
+}
+
+const char *preload_obstacle_text(enum preload_obstacle obstacle)
+{
+	static const char *const texts[] = {
+		[OBSTACLE_STATIC] = "is statically linked",
+		[OBSTACLE_32_BIT] = "is a 32-bit program",
+		[OBSTACLE_PRIVILEGED] = "is set-user-ID or set-group-ID",
+	};
+
+	return texts[obstacle];
 }

@@ -11,6 +11,14 @@
  */
 char **preload_environment(char *const *environment, const char *address, GError **error);
 
-/* Why the loader will not put the library into @command, such as "is statically linked"; or NULL.
- */
-const char *preload_obstacle(const char *command);
+enum preload_obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_STATIC,
+	OBSTACLE_32_BIT,
+	OBSTACLE_PRIVILEGED
+};
+
+/* Why the loader will not put the library into @command. */
+enum preload_obstacle preload_obstacle(const char *command);
+/* Such as "is statically linked". */
+const char *preload_obstacle_text(enum preload_obstacle obstacle);

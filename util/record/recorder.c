@@ -34,7 +34,6 @@ struct recorder {
 	struct mode_times times_at_start;
 
 	struct alloc_rings *allocs; /* or NULL */
-	bool has_obstacle;
 
 	struct kernel_maps kernel;
 	struct binaries *binaries;
@@ -87,19 +86,21 @@ static void read_signals(struct recorder *recorder)
 static char **prepare_allocs(struct recorder *recorder, GError **error)
 {
 	const char *command = recorder->options->command[0];
-	const char *obstacle = preload_obstacle(command);
+	enum preload_obstacle obstacle = preload_obstacle(command);
 
 	recorder->allocs = alloc_rings_create(recorder->plan->options.clock, error);
 	if (!recorder->allocs)
 		return NULL;
 	g_autofree char *address = alloc_rings_address(recorder->allocs);
 
-	recorder->has_obstacle = obstacle;
 	if (obstacle)
 		log_message(
 			recorder->plan->options.kernel_allocs ? LOG_LEVEL_NOTE : LOG_LEVEL_WARNING,
 			"%s %s, so --allocs cannot preload its library and will miss that program's own allocations",
-			command, obstacle);
+			command, preload_obstacle_text(obstacle));
+	/* Its loader would complain of the library. */
+	if (obstacle == OBSTACLE_32_BIT)
+		return g_strdupv((char **)recorder->options->environment);
 	g_autoptr(GError) failure = NULL;
 	char **environment = preload_environment(recorder->options->environment, address, &failure);
 
@@ -113,7 +114,6 @@ static char **prepare_allocs(struct recorder *recorder, GError **error)
 	/* The command is mostly a sleep, and the program may have been copied here alone. */
 	if (!obstacle)
 		log_warning("only the kernel's allocations are recorded: %s", failure->message);
-	recorder->has_obstacle = true;
 	return g_strdupv((char **)recorder->options->environment);
 }
 
@@ -134,7 +134,16 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 		.output_to_stderr = g_str_equal(options->output, "-"),
 	};
 
-	return !options->command || workload_prepare(&recorder->workload, &workload, error);
+	if (options->command && !workload_prepare(&recorder->workload, &workload, error))
+		return false;
+	if (recorder->allocs) {
+		g_autofree char *name = g_path_get_basename(options->command[0]);
+		bool is_privileged = preload_obstacle(options->command[0]) == OBSTACLE_PRIVILEGED;
+
+		alloc_rings_follow(recorder->allocs, recorder->workload.pid,
+				   is_privileged ? name : NULL);
+	}
+	return true;
 }
 
 static bool find_tasks(struct recorder *recorder, GError **error)
@@ -393,6 +402,14 @@ static bool write_features(struct recorder *recorder, GError **error)
 	return writer_finish(recorder->writer, error);
 }
 
+static void warn_of_missed_programs(const struct alloc_rings *allocs)
+{
+	g_auto(GStrv) sentences = missed_programs_describe(alloc_rings_missed(allocs));
+
+	for (char **sentence = sentences; *sentence; sentence++)
+		log_warning("%s", *sentence);
+}
+
 static bool record(struct recorder *recorder, struct recorder_result *result, GError **error)
 {
 	if (!start(recorder, error))
@@ -406,11 +423,8 @@ static bool record(struct recorder *recorder, struct recorder_result *result, GE
 		    check_short_tasks(recorder, result, error);
 	succeeded = write_features(recorder, succeeded ? error : NULL) && succeeded;
 	result->has_started = true;
-	if (recorder->allocs) {
-		result->missed_preload =
-			!recorder->has_obstacle && !alloc_rings_were_found(recorder->allocs);
-		result->strangers = alloc_rings_strangers(recorder->allocs);
-	}
+	if (recorder->allocs)
+		warn_of_missed_programs(recorder->allocs);
 	result->totals = recorder->scan.totals;
 	result->file_size = writer_written_size(recorder->writer);
 	return succeeded;

@@ -26,10 +26,7 @@ struct recorder_result {
 	bool used_cpu_timers;	  /* see cpu_timers.h */
 	double unsampled_percent; /* of the CPU time, in short tasks; 0 if it is little or not known
 				   */
-	/* With --allocs: nothing loaded the library, though nothing had seemed to be in its way. */
-	bool missed_preload;
-	u64 strangers; /* processes whose allocations were left out: see alloc_rings_strangers() */
-	int status;    /* the command's, as a shell would give it; else 0 */
+	int status;		  /* the command's, as a shell would give it; else 0 */
 	int interruption, command_signal; /* the signals that ended us and the command; or 0 */
 };
 

@@ -34,6 +34,12 @@ struct fork_record {
 	u64 time;
 };
 
+struct comm_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	char name[];
+};
+
 struct lost_record {
 	struct perf_event_header header;
 	u64 id, count;

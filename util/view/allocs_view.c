@@ -94,6 +94,27 @@ static void add_note(struct table *table, struct cell line)
 
 #define NOTE(table, ...) add_note(table, cell_printf(table, STYLE_NOTICE, __VA_ARGS__))
 
+static void add_missed(struct table *table, const struct missed_programs *missed)
+{
+	g_auto(GStrv) sentences = missed_programs_describe(missed);
+	json_t *list = json_array();
+
+	for (char **sentence = sentences; *sentence; sentence++)
+		NOTE(table, "%s", *sentence);
+	for (size_t miss = 0; miss < ALLOC_MISS_COUNT; miss++) {
+		GTreeNode *node =
+			missed->counts[miss] ? g_tree_node_first(missed->counts[miss]) : NULL;
+
+		for (; node; node = g_tree_node_next(node))
+			json_array_append_new(
+				list,
+				json_pack("{ss ss sI}", "program", g_tree_node_key(node), "cause",
+					  alloc_miss_name(miss), "processes",
+					  (json_int_t)GPOINTER_TO_SIZE(g_tree_node_value(node))));
+	}
+	json_object_set_new(table->properties, "missed", list);
+}
+
 static void add_notes(struct allocs_view *view)
 {
 	const struct alloc_totals *totals = &view->session->allocs->totals;
@@ -102,6 +123,7 @@ static void add_notes(struct allocs_view *view)
 
 	json_object_set_new(table->properties, "lost", json_integer((json_int_t)lost));
 	json_object_set_new(table->properties, "notes", json_array());
+	add_missed(table, &view->session->allocs->missed);
 	if (lost)
 		NOTE(table, "%s event%s lost or unreadable, so counts are too low%s",
 		     COUNT_TEXT(lost), lost == 1 ? " was" : "s were",
@@ -120,7 +142,7 @@ static void add_notes(struct allocs_view *view)
 	if (totals->unfinished)
 		NOTE(table, "%s process%s outlasted the recording, and may have freed more later",
 		     COUNT_TEXT(totals->unfinished), totals->unfinished == 1 ? "" : "es");
-	if (!view->total.allocations && !totals->peak_bytes)
+	if (!view->total.allocations && !totals->peak_bytes && !view->session->allocs->missed.total)
 		NOTE(table,
 		     "no allocation was recorded, or none passes the filters; a static program cannot be followed");
 }

@@ -99,9 +99,15 @@ static void on_lost(void *context, bool in_kernel, u64 time, u64 count)
 	}
 }
 
+static void on_missed(void *context, u32 pid, enum alloc_miss miss, const char *name)
+{
+	if (ALLOC_MISS_IS_MIDWAY(miss))
+		on_lost(context, false, 0, 1);
+}
+
 struct allocations *allocations_create(struct finder *finder)
 {
-	static const struct alloc_visitor visitor = { on_stack, on_event, on_lost };
+	static const struct alloc_visitor visitor = { on_stack, on_event, on_lost, on_missed };
 	struct allocations *allocations = g_new0(struct allocations, 1);
 
 	allocations->finder = finder;

@@ -12,12 +12,6 @@
 /* Once there is something to watch, samples are searched for one part in so many of the time. */
 #define SEARCH_PARTS 10
 
-struct comm_record {
-	struct perf_event_header header;
-	u32 pid, tid;
-	char name[];
-};
-
 struct timed_record {
 	u64 time;
 	const struct perf_event_header *header;

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the library has in place of a C library. It links to none, since it is loaded into programs
+ * built for any: musl, an older glibc, or one that a sanitizer has taken over. Calling the kernel
+ * directly also leaves errno alone, and makes no cancellation point.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#define EXPORT __attribute__((visibility("default")))
+/* NULL in a process that does not have it. */
+#define OPTIONAL __attribute__((weak, visibility("default")))
+/* Other models may call malloc on a thread's first access. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
+/* Returns the result, or an errno negated. Arguments that are left out are 0. */
+#define SYSTEM_CALL(name, ...) system_call(SYS_##name, (const long[6]){ __VA_ARGS__ })
+
+long system_call(long number, const long arguments[6]);
+
+/* What follows @prefix in @text, or NULL if it does not start so. */
+const char *text_after(const char *text, const char *prefix);
+bool text_equal(const char *a, const char *b);
+
+/* The process's environment; NULL until the C library has started. */
+char **own_environment(void);
+/* The value of a variable, or NULL. @prefix is its name and "=". */
+const char *environment_value(char *const *environment, const char *prefix);
