@@ -113,7 +113,8 @@ These stay as they are:
 - What is kept apart. A member that is changed atomically, or whose type makes it
   a reference count, gets no new hot neighbour that is read or is atomic too. Nor
   does a written member meet one from beyond a member named as padding. This holds
-  even if one thread was recorded.
+  even if one thread was recorded. A busy atomic member on a line without readers
+  is not joined by members without samples either, except arrays of bytes.
 
 Lines are counted for an object that starts on one. A note says if most do not.
 

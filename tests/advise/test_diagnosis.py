@@ -97,6 +97,15 @@ def test_an_atomic_member_is_not_gathered_with_those_that_are_read(ailments):
     assert offsets["mtu"] // 64 == offsets["tunnel"] // 64 != offsets["users"] // 64
 
 
+@pytest.mark.parametrize("writers", [(0,), (0, 1)], ids=["one thread", "contended"])
+def test_a_member_without_samples_is_not_pushed_beside_an_atomic_one(ailments, writers):
+    play(ailments, step("read_entry_mtu"), step("read_entry_tunnel"),
+         *(step("write_entry_users", thread) for thread in writers))
+    offsets = members(advise("entry"), "offset")
+    lines = {(offsets["hooks"] + at) // 64 for at in (0, 40)} | {offsets["output"] // 64}
+    assert offsets["users"] // 64 not in lines
+
+
 @pytest.mark.parametrize("name, other", [("padded", "write"), ("aligned", "read")])
 def test_padding_and_alignment_hold_even_for_one_thread(ailments, name, other):
     play(ailments, step(f"read_{name}_limit"), step(f"{other}_{name}_head"))

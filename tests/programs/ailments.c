@@ -102,6 +102,17 @@ READER(route, mtu)
 READER(route, tunnel)
 WRITER(route, users)
 
+struct entry {
+	long mtu, hooks[6], output;
+	atomic_int users;
+	char stats[60];
+	long tunnel;
+};
+
+READER(entry, mtu)
+READER(entry, tunnel)
+WRITER(entry, users)
+
 struct padded {
 	long limit;
 	char __pad[56];

@@ -148,6 +148,7 @@ static void add_finding(struct patient *patient, struct finding finding)
 	GPtrArray *findings = patient->advice->findings;
 
 	finding.type = finding.type ?: patient->advice->type;
+	finding.percent = patient->advice->percent;
 	findings_add(findings, finding);
 	if (finding.stake < FINDING_MIN_STAKE && finding.problem != PROBLEM_NONE)
 		g_ptr_array_set_size(findings, (int)findings->len - 1);
@@ -389,7 +390,8 @@ static char *explain_health(const struct patient *patient)
 	if (advice->verdict != VERDICT_ALREADY_GOOD)
 		return g_strdup_printf("less than %d%% is at stake", FINDING_MIN_STAKE);
 	if (patient->demand->apart->len)
-		return g_strdup("what is written is kept apart, as if on purpose");
+		return g_strdup(
+			"no order saves a line and keeps its atomic or padded members apart");
 	return lines == 1 ? g_strdup("its hot members are on one line")
 			  : g_strdup_printf("no order saves one of its %u hot lines", lines);
 }

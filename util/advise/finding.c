@@ -64,7 +64,8 @@ static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (a->stake < b->stake) - (a->stake > b->stake);
+	return (a->stake < b->stake) - (a->stake > b->stake)
+		       ?: (a->percent < b->percent) - (a->percent > b->percent);
 }
 
 void findings_sort(GPtrArray *findings)

@@ -26,6 +26,7 @@ struct finding {
 	struct type *holder; /* or NULL: one that has @type in an array */
 	char *subject;	     /* the name of @type, or of a variable or a function */
 	double stake;	     /* in percent of all weight; no two findings on a type overlap */
+	double percent;	     /* that of the whole type, which orders findings with equal stakes */
 	char *evidence, *cure;
 	bool is_cured_by_order; /* the one that the advice on @type gives */
 };

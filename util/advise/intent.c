@@ -116,6 +116,64 @@ static bool must_stay_apart(const struct demand *demand, const bool *loners, u32
 	       has_padding_between(demand, a->member, b->member);
 }
 
+/* Whether a busy atomic member is on a line that no other thread's hot member is on. */
+static bool has_quiet_line(const struct demand *demand, const struct spot *spot, bool is_loner)
+{
+	u32 group = chunk_of(demand, spot)->group;
+
+	if (!spot->is_hot || !spot->is_atomic || !spot->width || !(is_loner || group))
+		return false;
+	for (guint i = 0; i < demand->spots->len; i++) {
+		const struct spot *other = spot_at(demand, i);
+
+		if (other->is_hot && share_a_line(demand, spot, other) &&
+		    (group ? chunk_of(demand, other)->group != group
+			   : is_read_mostly(demand, other)))
+			return false;
+	}
+	return true;
+}
+
+/* Text and padding that no code was seen to touch can fill any line. */
+static bool is_ballast(const struct demand *demand, u32 index)
+{
+	struct type *type = demand->rules->members[index].type;
+
+	return !demand->members[index].is_mentioned &&
+	       (is_padding(demand, index) ||
+		(type_strip(type)->kind == TYPE_ARRAY && type_size(type_element(type)) == 1));
+}
+
+/*
+ * A member with few samples may still be read all the time, as `output` is here for each packet.
+ * So it must not be pushed on to the count's line to make room on the first:
+ *
+ *	struct dst_entry { ...; int (*output)(struct sk_buff *); ...; rcuref_t __rcuref; ... };
+ */
+static void keep_lines_quiet(struct demand *demand, const bool *loners)
+{
+	g_autoptr(GArray) guarded = g_array_new(FALSE, FALSE, sizeof(u32));
+
+	for (u32 i = 0; i < demand->spots->len; i++) {
+		if (has_quiet_line(demand, spot_at(demand, i), loners[i]))
+			g_array_append_val(guarded, i);
+	}
+	for (u32 i = 0; guarded->len && i < demand->rules->count; i++) {
+		struct spot whole = { i, 0, MIN(demand->rules->members[i].size, UINT32_MAX) };
+
+		if (!whole.width || demand->members[i].is_hot || is_ballast(demand, i))
+			continue;
+		g_array_append_val(demand->spots, whole);
+		for (guint j = 0; j < guarded->len; j++) {
+			struct spot_pair pair = { g_array_index(guarded, u32, j),
+						  demand->spots->len - 1 };
+
+			if (!share_a_line(demand, spot_at(demand, pair.first), &whole))
+				g_array_append_val(demand->apart, pair);
+		}
+	}
+}
+
 void demand_respect_intent(struct demand *demand)
 {
 	add_reference_counts(demand);
@@ -134,6 +192,7 @@ void demand_respect_intent(struct demand *demand)
 				g_array_append_val(demand->apart, ((struct spot_pair){ i, j }));
 		}
 	}
+	keep_lines_quiet(demand, loners);
 	for (guint i = 0; i < demand->apart->len; i++) {
 		u32 first = g_array_index(demand->apart, struct spot_pair, i).first;
 		struct chunk_demand *chunk = chunk_of(demand, spot_at(demand, first));

@@ -191,7 +191,11 @@ static void add_foot(struct table *table, const struct advice *advice)
 	for (guint i = 0; i < advice->findings->len; i++) {
 		const struct finding *finding = advice->findings->pdata[i];
 
-		if (finding->problem != PROBLEM_NONE && !finding->is_cured_by_order)
+		if (finding->problem == PROBLEM_NONE && advice->verdict == VERDICT_REORDER)
+			table_add_foot(table, cell_printf(table, STYLE_NOTICE,
+							  "hardly worth the change: %s",
+							  finding->evidence));
+		else if (finding->problem != PROBLEM_NONE && !finding->is_cured_by_order)
 			table_add_foot(table, cell_printf(table, STYLE_NOTICE,
 							  "%s, %s at stake: %s. Cure: %s",
 							  problem_name(finding->problem),
@@ -360,7 +364,7 @@ static const struct advice *first_reordered(const GPtrArray *ranking)
 	for (guint i = 0; i < ranking->len; i++) {
 		const struct advice *advice = ranking->pdata[i];
 
-		if (advice->verdict == VERDICT_REORDER)
+		if (advice->verdict == VERDICT_REORDER && advice->gain >= FINDING_MIN_STAKE)
 			return advice;
 	}
 	return NULL;
