@@ -123,7 +123,54 @@ Lines are counted for an object that starts on one. A note says if most do not.
 Debug info has no macros, comments or members that were configured out, and does
 not say that a file format or other code depends on the order. It does not show
 packing that changed no offset; if a member's type is packed so, check the size
-after the edit. For C++, only the data members are printed.
+after the edit. A C++ class is printed from its source instead, and only if that
+file shows that its members would be constructed as before.
+
+# PATCHES
+
+*--patch* prints a commit message and a unified diff of the real source, for
+*git apply* or *patch -p1*. Paths start at the top of the source's git tree, or
+else at the current folder. It takes DWARF, and the source as it was built: each
+member's name, line and plainly spelled type are compared. The message has no
+Signed-off-by line; that is yours to add.
+
+A declaration moves whole, with its comments, attributes and default
+initialiser, and so does an *#if* block or a run of bit-fields. Access labels are
+added where needed. The patch has the fewest moves found that give 90% of the
+gain, so its order may differ from the printed definition's. It never adds
+alignment, which *malloc*(3) would not give: a fight is ended by a line of
+padding.
+
+Every C, C++ and assembly file below the top is searched, built or not, for code
+that depends on the order. The search goes by names, and what it cannot rule out
+counts as found.
+
+Mended
+	C initialisers that give values by position get the members' names.
+	Constructors' lists are sorted.
+
+Kept in place or in order
+	The first member; a last one that is an array; a start that another struct
+	shares; members without a size, aligned to a line, declared by a macro, or
+	with a comment about their place. Members that *offsetof*, an assertion,
+	arithmetic on addresses or a long *memset* relies on. Those that an
+	initialiser reaches which cannot be mended, as in a macro or any C++ list in
+	braces. Members that are initialised from others, or whose construction or
+	destruction may have effects.
+
+Refused
+	A struct that is packed, in a union, defined twice, in a header that is
+	installed or of a shared library, or whose comments speak of an ABI or a
+	format. One whose bytes are written, read, mapped, or cast to another type.
+	One that a structured binding may take apart, or that has a default
+	*operator<=>*. One inside something that is initialised by position.
+
+If that leaves no gain, it names the member, the place and the reason.
+
+It cannot see code outside the tree or in another language, names that macros
+paste together, or what is done with an object after it has become a *void \**.
+Build with your other configurations and run your tests. GCC's
+*designated_init* attribute makes the compiler look for initialisers too.
 
 # OPTIONS
 
@@ -133,6 +180,15 @@ after the edit. For C++, only the data members are printed.
 
 *--code*
 	Print only the definition, with the warnings on standard error.
+
+*--patch*
+	Print a patch for the source: see *PATCHES*.
+
+*--moves*=_n_
+	Let the patch move at most _n_ declarations. Padding counts as one.
+
+*--pin*=_member_,...
+	Let the patch move neither these members nor any other past them.
 
 *--cacheline* _bytes_, *--window* _ms_
 	As in *datatype-prof-sharing*(1).
@@ -174,8 +230,8 @@ note in _$XDG_CACHE_HOME/datatype-prof/callgrind_.
 
 # EXIT STATUS
 
-0 for any verdict; 1 if it failed, the name is unknown, or *--code* has nothing
-to print; 2 for wrong usage.
+0 for any verdict; 1 if it failed, the name is unknown, or *--code* or *--patch*
+has nothing to print; 2 for wrong usage.
 
 # SEE ALSO
 

@@ -203,7 +203,7 @@ def test_bases_and_the_vtable_pointer_stay_first(head, methods):
     checks = "".join(f"static_assert(__builtin_offsetof(Shape, {name}) == {offset});"
                      for name, offset in members(advice).items()
                      if name.isalpha() and name.islower())
-    source.write_text(BASES + advice["code"].replace("{", "{" + methods, 1) + checks
+    source.write_text(BASES + advice["code"] + checks
                       + f"static_assert(sizeof(Shape) == {advice['size_after']});")
     assert checks.count("static_assert") == 5
     output_of("g++", "-std=c++17", "-w", "-fsyntax-only", source)

@@ -342,6 +342,7 @@ static void add_figures(const struct advisor *advisor, struct advice *advice,
 		advice->before.size = advice->after.size = advice->type->size;
 		return;
 	}
+	advice->aligns_object = aligns_object;
 	if (aligns_object) {
 		advice->gain = false_percent(advisor, advice->type, SHARING_NEIGHBOURS);
 		g_ptr_array_add(
@@ -377,6 +378,7 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 	*advice = (struct advice){
 		.session = advisor->session,
 		.type = type,
+		.usage = unused ? NULL : usage,
 		.line_size = demand->line_size,
 		.obstacle = rules->obstacle ?: find_abi(type, usage->in_kernel),
 		.samples = usage->samples_taken,

@@ -59,9 +59,11 @@ struct advised_use {
 struct advice {
 	struct session *session;
 	struct type *type;
+	const struct usage *usage; /* the advisor's; NULL if the type has no samples */
 	u32 line_size;
 	enum verdict verdict;
 	const char *obstacle;
+	bool aligns_object; /* as objects that lie side by side fight */
 	u64 samples;
 	double weight;	   /* in samples of the mean weight */
 	double percent;	   /* the type's share of all weight */

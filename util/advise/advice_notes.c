@@ -135,7 +135,7 @@ static void check_origin(struct advice *advice, const struct advice_grounds *gro
 		     "it has gaps that the debug info does not explain, which were taken for alignment: compare with the source");
 	if (rules->type->language == LANGUAGE_CXX)
 		warn(advice,
-		     "only data members are shown: keep the methods and access specifiers, and mind that members are constructed in their new order");
+		     "members are constructed in their new order, and other code may list them by position: advise --patch checks that");
 	else if (grounds->demand->usage->in_kernel)
 		warn(advice,
 		     "the debug info has only this configuration's members, and no annotations such as __rcu: make the moves in the source by hand");

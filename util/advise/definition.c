@@ -13,6 +13,7 @@
 struct writer {
 	GString *text;
 	int bodies_left;
+	bool is_exact;
 };
 
 static void write_members(struct writer *writer, const struct arrangement *arrangement,
@@ -112,6 +113,9 @@ static void write_declaration(struct writer *writer, const struct member *member
 	g_autoptr(GString) declaration = g_string_new(NULL);
 	struct type *specifier = specifier_of(member->type);
 
+	/* Some compilers leave the width out of the name. */
+	if (type_is_bit_int(specifier) && !strchr(specifier->name, '('))
+		writer->is_exact = false;
 	append_printable(declaration, plain);
 	if (specifier->is_complex && specifier->kind == TYPE_FLOAT && specifier->name)
 		respell(declaration, specifier->name,
@@ -193,11 +197,7 @@ static void write_members(struct writer *writer, const struct arrangement *arran
 			indent(writer->text, depth);
 			/* After a member without a name, the attribute would be its type's. */
 			if (alignment && !member->name)
-				g_string_append_printf(writer->text, "%s(%u) ",
-						       rules->type->language == LANGUAGE_C
-							       ? "_Alignas"
-							       : "alignas",
-						       alignment);
+				g_string_append_printf(writer->text, "_Alignas(%u) ", alignment);
 			write_declaration(writer, member, depth == 1 && i + 1 == arrangement->count,
 					  depth);
 			if (member->bit_size)
@@ -210,45 +210,24 @@ static void write_members(struct writer *writer, const struct arrangement *arran
 	}
 }
 
-static void write_head(GString *text, const struct layout_rules *rules)
-{
-	struct type *type = rules->type;
-	const char *separator = ": ";
-
-	g_string_append(text, type->name ? "" : type->typedef_name ? "typedef " : "");
-	g_string_append(text, type->is_class ? "class " : "struct ");
-	if (type->name) {
-		append_printable(text, type->name);
-		g_string_append_c(text, ' ');
-	}
-	for (u32 i = 0; i < rules->fixed_count; i++) {
-		if (!rules->members[i].is_base)
-			continue;
-		g_string_append_printf(text, "%s%s", separator, type->is_class ? "public " : "");
-		append_printable(text, type_name(rules->members[i].type));
-		separator = ", ";
-	}
-	g_string_append(text, *separator == ',' ? " " : "");
-}
-
 char *definition_of(const struct arrangement *arrangement, char *const *comments)
 {
 	const struct layout_rules *rules = arrangement->rules;
-	struct writer writer = { g_string_new(NULL), MAX_NESTED_BODIES };
+	struct writer writer = { g_string_new(NULL), MAX_NESTED_BODIES,
+				 rules->type->language == LANGUAGE_C };
 	struct type *type = rules->type;
 
 	if (rules->pack > 1)
 		g_string_append_printf(writer.text, "#pragma pack(push, %u)\n", rules->pack);
-	write_head(writer.text, rules);
-	size_t inside = writer.text->len + strlen("{\n");
-
+	g_string_append(writer.text,
+			!type->name && type->typedef_name ? "typedef struct " : "struct ");
+	if (type->name) {
+		append_printable(writer.text, type->name);
+		g_string_append_c(writer.text, ' ');
+	}
 	write_body(&writer, arrangement, comments, 0);
-	if (rules->count && rules->members[0].is_vptr)
-		g_string_insert(
-			writer.text, (gssize)inside,
-			"\t/* virtual functions as before: their table's pointer comes first */\n");
 	if (!type->name && type->typedef_name)
 		append_printable(g_string_append_c(writer.text, ' '), type->typedef_name);
 	g_string_append(writer.text, rules->pack > 1 ? ";\n#pragma pack(pop)\n" : ";\n");
-	return g_string_free(writer.text, FALSE);
+	return g_string_free(writer.text, !writer.is_exact);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/layout_rules.h"
 
+#include "arch/bit_int.h"
 #include "util/session/hit.h"
+#include "util/types/type_origin.h"
 
 #define MAX_MEMBERS 4096
 #define MAX_PACK 8
@@ -15,6 +17,14 @@ static struct layout_rules *create(struct type *record, GHashTable *alignments);
 static bool is_power_of_two(u64 value)
 {
 	return value && !(value & (value - 1));
+}
+
+static u32 bit_int_alignment(struct type *type)
+{
+	struct image *image = type_image(type);
+
+	return MIN(type_alignment(type),
+		   arch_wide_bit_int_alignment(image ? image_machine(image) : 0));
 }
 
 /* Unlike type_alignment(), this knows of #pragma pack, _Atomic and what gaps give away. */
@@ -32,6 +42,8 @@ static u32 alignment_of(struct type *type, GHashTable *alignments)
 	}
 	if (bare->kind == TYPE_ARRAY && !bare->is_vector && type_element(bare)->kind != TYPE_VOID)
 		return MAX(bare->alignment, alignment_of(type_target(bare), alignments));
+	if (type_is_bit_int(bare))
+		return MAX(least, bit_int_alignment(bare));
 	if (!type_is_record(bare) || bare->is_declaration)
 		return MAX(least, type_alignment(bare));
 	if (!g_hash_table_contains(alignments, bare)) {
@@ -259,6 +271,18 @@ static void find_chunks(struct layout_rules *rules)
 	}
 }
 
+/* Clang rounds the size and alignment of a small _Atomic up to a power of two, and GCC does not. */
+static bool is_odd_atomic(struct type *type)
+{
+	u64 size = type_element(type)->size;
+
+	for (; type != type_element(type) && type->kind != TYPE_VOID; type = type_target(type)) {
+		if (type->kind == TYPE_QUALIFIED && !g_strcmp0(type->name, "_Atomic"))
+			return size < MAX_ATOMIC_SIZE && !is_power_of_two(size);
+	}
+	return false;
+}
+
 static const char *find_obstacle(const struct layout_rules *rules)
 {
 	bool is_understood = rules->is_understood;
@@ -274,6 +298,8 @@ static const char *find_obstacle(const struct layout_rules *rules)
 	for (u32 i = 0; i < rules->count; i++) {
 		if (type_element(rules->members[i].type)->is_declaration)
 			return "the debug info does not define the type of one of its members";
+		if (is_odd_atomic(rules->members[i].type))
+			return "compilers differ on the size of its _Atomic member, and debug info does not give it";
 		if (i >= rules->fixed_count && rules->members[i].is_base)
 			is_understood = false;
 	}

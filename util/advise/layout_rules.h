@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The rules by which a compiler lays out one struct, worked out from where its members are, so
- * that they can be applied to another order. x86-64 and arm64 agree on them.
+ * that they can be applied to another order. x86-64 and arm64 agree on them, but for _BitInt.
  */
 #pragma once
+
+#include <string.h>
 
 #include "util/base/cleanup.h"
 #include "util/types/type.h"
@@ -73,6 +75,11 @@ void arrangement_add(struct arrangement *arrangement, u32 index, u32 alignment);
 
 u64 arrangement_size(const struct arrangement *arrangement);
 u64 arrangement_hole_bytes(const struct arrangement *arrangement);
+
+static inline bool type_is_bit_int(const struct type *type)
+{
+	return type->kind == TYPE_INTEGER && type->name && strstr(type->name, "_BitInt");
+}
 
 static inline u64 round_up_to(u64 value, u64 step)
 {

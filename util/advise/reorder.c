@@ -275,10 +275,10 @@ struct search {
 	u32 pinned; /* in @best */
 };
 
-static bool ends_fights(const struct search *search, const struct measure *new,
+static bool ends_fights(const struct demand *demand, const struct measure *new,
 			const struct measure *old)
 {
-	return old->fights - new->fights >= WORTHY_FIGHTS * search->demand->usage->samples;
+	return old->fights - new->fights >= WORTHY_FIGHTS * demand->usage->samples;
 }
 
 static bool saves_lines(const struct measure *new, const struct measure *old, bool must_be_fewer)
@@ -290,14 +290,21 @@ static bool saves_lines(const struct measure *new, const struct measure *old, bo
 	return !must_be_fewer && new->fetches <= WORTHY_WITH_SAME_LINES * old->fetches;
 }
 
+bool measure_is_worth_a_patch(const struct demand *demand, const struct measure *new,
+			      const struct measure *old)
+{
+	return ends_fights(demand, new, old) || saves_lines(new, old, false);
+}
+
 static bool is_better(const struct search *search, const struct recipe *recipe,
 		      const struct measure *new)
 {
 	const struct measure *old = &search->least;
 	bool must_grow =
-		search->limits->aligns_object || ends_fights(search, new, &search->present);
+		search->limits->aligns_object || ends_fights(search->demand, new, &search->present);
 
-	if (ends_fights(search, new, old) || (search->limits->aligns_object && !search->best))
+	if (ends_fights(search->demand, new, old) ||
+	    (search->limits->aligns_object && !search->best))
 		return true;
 	if (new->false_pairs > old->false_pairs || (new->size > search->max_size && !must_grow))
 		return false;

@@ -14,6 +14,10 @@ struct reorder_limits {
 /* A new arrangement that is clearly better than the present one, or NULL. */
 struct arrangement *reorder(const struct demand *demand, const struct reorder_limits *limits);
 
+/* Whether @new ends enough fights, or saves enough fetches, to be clearly better than @old. */
+bool measure_is_worth_a_patch(const struct demand *demand, const struct measure *new,
+			      const struct measure *old);
+
 /* An array without elements that is not last: code uses its address to mark off a range. */
 bool chunk_is_marker(const struct layout_rules *rules, u32 chunk);
 

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A better order for one type's members, or the types that have most to gain from one. */
+#include "util/advise/patch.h"
 #include "util/tui/screen.h"
 #include "util/view/advice_views.h"
+
+/* The browser waits while the sources are checked. */
+#define MAX_SOURCE_BYTES (32 << 20)
 
 struct advice_screen {
 	struct screen screen;
 	struct advice *advice;
+	char *patch; /* or why there is none; NULL until it is needed */
 };
 
 static void add_code(struct table *table, const char *code)
@@ -21,6 +26,16 @@ static void add_code(struct table *table, const char *code)
 	}
 }
 
+static char *offer_patch(const struct advice *advice)
+{
+	g_autoptr(source_trees_t) trees = source_trees_create(MAX_SOURCE_BYTES);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(patch_t) patch =
+		patch_create(advice, trees, &(struct patch_options){ 0 }, &error);
+
+	return patch ? patch_text(patch) : g_strdup(error->message);
+}
+
 static struct table *build(struct screen *base, GError **error)
 {
 	struct advice_screen *screen = (struct advice_screen *)base;
@@ -32,6 +47,10 @@ static struct table *build(struct screen *base, GError **error)
 	screen->advice = screen->advice ?: advice_create(browser->analyses->advisor, base->type);
 	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
 
+	if (screen->advice->verdict == VERDICT_REORDER) {
+		screen->patch = screen->patch ?: offer_patch(screen->advice);
+		add_code(table, screen->patch);
+	}
 	if (screen->advice->code)
 		add_code(table, screen->advice->code);
 	return table;
@@ -57,6 +76,7 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 static void deinit(struct screen *screen)
 {
 	advice_destroy(((struct advice_screen *)screen)->advice);
+	g_free(((struct advice_screen *)screen)->patch);
 }
 
 struct screen *advice_screen_create(struct browser *browser, struct type *type, const char *member)

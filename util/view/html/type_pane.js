@@ -121,6 +121,13 @@ function findings(type) {
   ].filter(Boolean);
 }
 
+// The page holds no source text, so it has the command and not the patch.
+function patchCommand(type) {
+  const name = type.name.replaceAll("'", "'\\''");
+  return element("p", {}, "For a patch of the source, run ",
+    element("code", {}, `datatype-prof advise --patch --data-type='${name}'`));
+}
+
 function typeSections(type) {
   const { details } = type;
   if (!details) {
@@ -135,6 +142,7 @@ function typeSections(type) {
     ...paragraphs(details.layout.head), ...layoutSections(details.layout),
     element("h3", { id: "sharing" }, "Sharing"), viewTable(details.sharing, "Sharing"),
     element("h3", { id: "advice" }, "Advice"), viewTable(details.advice, "Advice"),
+    details.reordered ? patchCommand(type) : null,
     details.advice.code ? element("pre", { tabindex: 0 }, details.advice.code) : null];
 }
 

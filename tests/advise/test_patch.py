@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`advise --patch`: what it moves and mends, and how it says so."""
+import pathlib
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import PROGRAM, output_of, run
+from layouts import OBJECT, advise, play, step
+from patches import BODY, Project, apply, changed_lines, patch, refusal
+
+PRINTF = '#ifdef __cplusplus\nextern "C"\n#endif\nint printf(const char *, ...);'
+
+
+def hot_lines(project):
+    play(project.build(), step("hot"), step("hot", access=1))
+    return advise("item")["hot_lines_before"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_declaration_moves_with_its_comments(compiler):
+    project = Project(compiler=compiler, prelude="#define SIZE 120", body="""\
+	long id; /* never reused */
+	char name[SIZE];
+	long near;
+#ifdef TRACING
+	long trace;
+#endif
+	char notes[SIZE];
+
+	/*
+	 * How far; it's "}".
+	 */
+	long far, wide __attribute__((aligned(8))); // in metres
+	                                            // or feet
+
+	int spare;
+""")
+    before = project.source.read_text()
+    text = patch()
+    apply(text)
+    after = project.source.read_text()
+    assert sorted(filter(None, after.split("\n"))) == sorted(filter(None, before.split("\n")))
+    assert "\tlong near;\n\t/*\n\t * How far" in after and "or feet\n#ifdef TRACING" in after
+    assert "\n\n\n" not in after[after.index("struct item"):after.index("};")]
+    assert text.startswith("Subject: [PATCH] Group the hot members of struct item\n\n")
+    assert re.search(r"lines touched by hot +2 +1\n", text) and "Move far and wide after" in text
+    assert max(map(len, text[:text.index("\n---\n")].splitlines())) <= 75
+    assert hot_lines(project) == 1
+
+
+def test_an_if_block_moves_whole():
+    block = "#if 1\n\tlong far;\n#else\n\tint far;\n#endif\n"
+    project = Project(body=BODY.replace("\tlong far;\n", block))
+    apply(patch("--pin=near"))
+    assert block in project.source.read_text() and hot_lines(project) == 1
+
+
+@pytest.mark.parametrize("spelling", [
+    lambda text: text.replace("\n\t", " ").replace(";\n};", "; };"),
+    lambda text: text.replace("\n", "\r\n"),
+    lambda text: "struct item;\nlong hot(struct item *);\nint main(void) {}\n" + text[:text.index(
+        "};")] + "}; long hot(struct item *p) { return p->near + p->far; }"],
+    ids=["one line", "CRLF", "no last newline"])
+def test_any_layout_of_the_text(spelling):
+    project = Project()
+    project.source.write_bytes(spelling(project.source.read_text()).encode())
+    assert hot_lines(project) == 2
+    pathlib.Path("change").write_bytes(
+        subprocess.check_output([PROGRAM, "advise", "--data-type=item", "--patch"], timeout=60))
+    output_of("git", "apply", "change")
+    assert hot_lines(project) == 1
+
+
+def test_moves_and_pins_bound_it():
+    project = Project("long all(struct item *p) { return p->id + p->near + p->far; }")
+    play(project.program, *(step("all", access=access) for access in range(3)))
+    assert len(changed_lines(patch(), "+")) == 2
+    assert len(changed_lines(patch("--moves=1"), "+")) == 1
+    pinned = changed_lines(patch("--pin=name"), "+")
+    assert len(pinned) == 1 and "name" not in pinned[0] and "near" not in pinned[0]
+    assert "is pinned" in refusal("--pin=name,near", "--pin=notes")
+    assert "no member 'absent'" in refusal("--pin=absent")
+    for wrong in (["--patch"], ["--data-type=item", "--moves=1"],
+                  ["--data-type=item", "--patch", "--moves=0"]):
+        run("advise", *wrong, status=2)
+
+
+def test_paths_start_at_the_top_of_the_git_tree(monkeypatch):
+    output_of("git", "init", "-q")
+    pathlib.Path("my src").mkdir()
+    monkeypatch.chdir("my src")
+    project = Project()
+    text = patch()
+    assert "--- a/my src/main.c\t\n" in text
+    monkeypatch.chdir("..")
+    apply(text)
+    assert "near;\n\tlong far;" in project.source.read_text()
+
+
+def test_positional_initialisers_get_names():
+    files = {"other.c": 'item_t unbuilt = { 9, "z", 8, "y", 7, 6 };\n'}
+    project = Project("""
+        typedef struct item item_t;
+        item_t zero = { 0 }, one = { 1, "a", 2, "b", 3 }, *pointer = 0;
+        const item_t many[][1] = { { { 4, "c", 5, "d", 6 } }, [2] = { { .near = 7, "e", 8 } } };
+        struct outer { int n; item_t in; } outer = { .n = 1, .in = { .far = 9 } };
+        void show(const item_t *p) { printf("%ld %s %ld %s %ld\\n", p->id, p->name, p->near,
+                                            p->notes, p->far); }
+        """, prelude=PRINTF, files=files, main="""
+        show(&one); show(many[0]); show(many[2]); show(&outer.in);
+        show(&(struct item){ 1, "f", 2, "g", 3 });""")
+    before = project.output()
+    apply(patch())
+    assert project.output() == before and hot_lines(project) == 1
+    assert ".far = 7, .spare = 6" in pathlib.Path("other.c").read_text()
+    assert "zero = { 0 }" in project.source.read_text()
+
+
+def test_a_class_keeps_its_access_initialisers_and_constructors():
+    project = Project("""
+        item::item(int n) : id(n), near(n + 1), spare(3), far{near} {}
+        """, """\
+public:
+	item(int n);
+	item() : spare(1), far(2) {}
+	long sum() const { return id + 10 * near + 100 * far + 1000 * spare + notes[0]; }
+	long id = 4;
+	char name[120] = {};
+	long near = 5;
+private:
+	int spare;
+	char notes[120] = "x";
+public:
+	long far;
+private:
+	bool last = true;
+""", head="class item", cxx=True, prelude=PRINTF,
+        main='printf("%ld %ld", item().sum(), item(7).sum());')
+    before = project.output()
+    apply(patch("--pin=near"))
+    assert project.output("-Wall", "-Werror") == before and hot_lines(project) == 1
+    access, label = {}, None
+    for word in re.findall(r"^(public|private):|^\t\w+ (\w+)[;\[ ]", project.source.read_text(),
+                           re.M):
+        label = word[0] or label
+        access[word[1]] = label
+    assert [access[name] for name in ("far", "spare", "notes", "last")] == [
+        "public", "private", "private", "private"]
+
+
+def test_a_printed_class_is_the_sources_own():
+    body = BODY.replace("long far;", "long far = 3;\n\tlong get() const { return far; }")
+    project = Project(body=body, cxx=True, prelude=PRINTF, main='printf("%ld", item().get());')
+    code = run("advise", "--data-type=item", "--code").stdout
+    text = project.source.read_text()
+    project.source.write_text(text[:text.index("struct item")] + code + text.split("};\n", 1)[1])
+    assert project.output() == "3" and hot_lines(project) == 1
+    Project(body=body, cxx=True).source.unlink()
+    assert "try --patch" in run("advise", "--data-type=item", "--code", status=1).stderr
+
+
+def test_a_fight_is_ended_by_padding_and_never_by_alignment():
+    project = Project("void store(struct item *p) { p->near = 1; }\n"
+                      "long load(struct item *p) { return p->far; }",
+                      "\tlong near;\n\tlong far;\n")
+    play(project.program, step("store"), step("load", 1))
+    text = patch()
+    assert "Avoid false sharing" in text and "align" not in "".join(changed_lines(text, "+"))
+    apply(text)
+    play(project.build(), step("store", at=OBJECT + 8), step("load", 1, OBJECT + 8))
+    assert advise("item")["false_pairs_before"] == 0
+
+
+def test_runs_of_bit_fields_stay_apart():
+    project = Project(body="\tlong near;\n\tchar notes[120];\n\tunsigned a:1;\n\tlong far;\n"
+                           "\tunsigned b:1;\n\tunsigned c:1;\n")
+    apply(patch())
+    assert not re.search(r"a:1;\s+unsigned b", project.source.read_text())
+    assert hot_lines(project) == 1
+
+
+@pytest.mark.parametrize("old, new", [
+    ("\tlong id;\n", "\n\tlong id;\n"), ("long far;", "int far;"), ("notes[120]", "notes[12]"),
+    ("int spare;", "int spare, more;"), ("long near;", "long *near;"), ("name[", "title[")])
+def test_a_source_that_has_changed_is_refused(old, new):
+    project = Project()
+    project.source.write_text(project.source.read_text().replace(old, new))
+    assert "does not match the debug info" in refusal()
+
+
+def test_a_tree_that_has_moved_is_found_below_the_current_folder(monkeypatch):
+    pathlib.Path("old").mkdir()
+    monkeypatch.chdir("old")
+    Project()
+    shutil.move("main.c", "..")
+    assert "cannot find" in refusal()
+    monkeypatch.chdir("..")
+    assert "--- a/main.c\n" in patch("-i", "old/perf.data")
+
+
+def test_a_wide_bit_int_is_not_taken_for_packing():
+    project = Project(compiler="clang", body=BODY.replace("char name", "_BitInt(100) w;\nchar name"))
+    advice = advise("item")
+    assert not any("packed" in warning for warning in advice["warnings"])
+    assert advice["alignment_before"] == 8
+    apply(patch())
+    assert hot_lines(project) == 1

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Code that depends on the order of members stops a patch, and code that only looks so does not."""
+import pathlib
+
+import pytest
+
+from patches import BODY, Project, patch, refusal
+
+# Each is put in a file of its own, which the build does not have.
+DEPENDENT_C = {
+    "struct item a[] = { 1, 2, 3 };": "without braces",
+    "struct item a = { 1, 'n', 'a', 0, 0 };": "cannot be mended",
+    '#define INIT { 1, "", 2, "", 3 }\nstruct item a = INIT;': "cannot be mended",
+    '#define HEAD 1, ""\nstruct item a = { HEAD, 2 };': "by position",
+    'struct item a = { 1,\n#if X\n"",\n#endif\n2 };': "by position",
+    "#define NEW(t, ...) &(t){ __VA_ARGS__ }\nvoid *p = NEW(struct item, 1, 2);": "by position",
+    "PER_CPU(struct item, a) = { 1, 2 };": "by position",
+    "struct box { struct item in; };\nstruct box b = { { 1, 2 } };": "holds one",
+    "typedef struct item it;\nstruct { it in[2]; } b = { .in = { { 1, 2 } } };": "holds one",
+    'void f(struct item *p) { *p = (typeof(*p)){ 1, "", 2, "", 3 }; }': "by position",
+    "void f(void) { struct item a = { .notes = { next() }, .near = next(), .far = next() }; }":
+        "has effects",
+    "void f(struct item *p) { memset(p, 0, offsetof(struct item, notes)); }": "bound a range",
+    "#define AT(m) offsetof(struct item, m)\nint at = AT(notes);": "bound a range",
+    "_Static_assert(offsetof(struct item, far) == 256, 0);": "offset of far is asserted",
+    "void f(struct item *p) { memset(&p->near, 0, 136); }": "reach from near",
+    "void f(struct item *p) { memset(p->name, 0, 200); }": "reach from name",
+    "void f(struct item *p) { memset(&p->id, 0, 40 * sizeof(long)); }": "reach from id",
+    "void f(struct item *p) { memset(p, 0, 136); }": "fixed number",
+    "void f(struct item *p) { bzero(p, sizeof(*p) - 16); }": "counted back",
+    "long f(struct item *p) { return (&p->near)[16]; }": "address of near",
+    "long f(struct item *p) { long *q = &p->near; return q[16]; }": "address of near",
+    "long f(struct item *p) { return (char *)&p->notes - (char *)&p->id; }": "address of notes",
+    "void f(struct item *p, FILE *o) { fwrite(p, sizeof(*p), 1, o); }": "fwrite() takes its bytes",
+    "void f(int fd) { struct item a; read(fd, &a, sizeof a); }": "read() takes its bytes",
+    "struct box { struct item in; } b;\nvoid f(void) { save(&b); write(1, &b, 9); }": "write()",
+    "void f(struct item *p, char *b) { memcpy(b, p, sizeof(*p)); }": "copies its bytes",
+    "int f(struct item *a, struct item *b) { return memcmp(a, b, sizeof(*a)); }": "orders",
+    "void f(int fd) { struct item *p = mmap(0, 9, 1, MAP_SHARED, fd, 0); }": "maps it",
+    "void f(char *packet) { use((struct item *)packet); }": "data of type char",
+    "void f(struct item *p) { use(((struct other *)p)->x); }": "reads it as other",
+    "union any { struct item item; char bytes[300]; };": "in a union",
+    "struct base { long id; char name[120]; long near; char notes[120]; };": "same members",
+    f"struct item {{\n{BODY}}};": "also defined",
+}
+HARMLESS_C = """
+struct list { struct item *first; int n; } list = { 0, 1 };
+struct other { long far; } other = { 1 };
+struct item *make(void) { struct item *p = (struct item *)malloc(sizeof(*p)); return p; }
+struct item *from(long *far) { return (struct item *)((char *)far - offsetof(struct item, far)); }
+void copy(struct item *a, const struct item *b, struct other *o, int fd, int n)
+{
+	struct item zero = { 0 }, named = { .far = 1, .near = next() };
+
+	memcpy(a, b, sizeof(*a));
+	memset(a, 0, sizeof(struct item));
+	memset(&a->near, 0, sizeof(a->near));
+	memcpy(a->name, b->name, n);
+	memset(&o->far, 0, 16);
+	write(fd, &a->near, sizeof a->near);
+	fwrite(&a->near, sizeof(long), 1, stdout);
+	qsort(a, n, sizeof(*a), compare);
+	use(&a->near, a->far & a->near, (void *)a);
+	memset(a->name, 0, 2 * sizeof *a->name);
+	pool->delete(pool, a, sizeof *a);
+	free((char *)a);
+}
+"""
+DEPENDENT_CXX = {
+    "long f() { auto [a, b, c, d, e, g] = get(); return c; }": "structured binding",
+    'void f() { all.push_back({ 1, "", 2, "", 3 }); }': "by position",
+    'item f() { return { 1, "", 2, "", 3 }; }': "by position",
+    'std::array<item, 1> all = { 1, "", 2, "", 3 };': "by position",
+    "void f() { all.emplace_back(1, a, 2, b, 3); }": "by position",
+    'item a{ .near = 1, .notes = "", .far = 2 };': "in the order of the members",
+    "auto operator<=>(const item &, const item &) = default;": "operator<=>",
+    "void f(item &a) { out.put(*reinterpret_cast<char *>(&a)); }": "reads it as char",
+}
+HARMLESS_CXX = """
+int table[][5] = { { 1, 2, 3, 4, 5 } };
+std::vector<int> numbers{ 1, 2, 3, 4, 5 };
+enum colour { A, B, C, D, E };
+void f() { for (auto &[key, value] : map) pairs.push_back({ key, value }); }
+"""
+
+
+def test_c_elsewhere_in_the_tree():
+    Project()
+    for code, reason in DEPENDENT_C.items():
+        pathlib.Path("other.c").write_text(code + "\n")
+        said = refusal()
+        assert reason in said and "other.c:" in said and "cannot be moved" in said, code
+    pathlib.Path("other.c").write_text(HARMLESS_C)
+    assert "other.c" not in patch()
+
+
+def test_cxx_that_includes_the_definition():
+    Project(cxx=True)
+    for code, reason in DEPENDENT_CXX.items():
+        pathlib.Path("other.cc").write_text(f'#include "main.cc"\n{code}\n')
+        said = refusal()
+        assert reason in said and "other.cc:2" in said, code
+    pathlib.Path("other.cc").write_text('#include "main.cc"\n' + HARMLESS_CXX)
+    assert "other.cc" not in patch()
+
+
+def between(text):
+    return BODY.replace("\tchar notes[120];\n", f"\tchar notes[56];\n{text}\n\tchar more[64];\n")
+
+
+@pytest.mark.parametrize("reason, project", [
+    ("marks a place", dict(body=between("#if DEBUG\nchar zeroed_from[0];\n#endif"))),
+    ("members below", dict(body=between("/* All members below are copied. */\nint x;"))),
+    ("a macro declares", dict(prelude="#define HEAD int x; int y;", body=between("HEAD"))),
+    ("On-disk", dict(head="/* On-disk record. */\nstruct item")),
+    ("packed", dict(head="struct __attribute__((packed)) item", body=BODY + "int even;")),
+    ("assembly", dict(files={"fast.S": "/* %rdi: struct item */\n"})),
+    ("Must be last", dict(body="long near;\nchar name[200];\n/* Must be last. */\nlong far;\n")),
+])
+def test_the_definition_itself(reason, project):
+    Project(**project)
+    assert reason in refusal()
+
+
+def test_a_header_that_is_installed():
+    pathlib.Path("item.h").write_text(f"struct item {{\n{BODY}}};\n")
+    Project(head='#include "item.h"\nstruct unused')
+    assert "same members" in refusal()
+    Project(head='#include "item.h"\nstruct unused', body="int x;")
+    assert "a/item.h" in patch()
+    pathlib.Path("Makefile.am").write_text("include_HEADERS = \\\n\titem.h\n")
+    assert "Makefile.am installs" in refusal()
+
+
+def test_a_member_stays_after_the_type_that_it_needs():
+    Project(body="long near;\nenum kind { A = 1L << 40 } kinds[20];\nenum kind far;\nint spare;\n")
+    assert "far needs the declaration of kind" in refusal()
+
+
+PARTS = "struct noisy { ~noisy(); char text[120]; }; noisy::~noisy() {}\nlong next();"
+WRAPPED = PARTS + "\nstruct number { long n; ~number() {} operator long() const { return n; } };"
+
+
+@pytest.mark.parametrize("reason, prelude, body", [
+    ("constructing or destroying", WRAPPED, "number near;\nnoisy notes;\nnumber far;\n"),
+    ("far is initialised from count", "",
+     "long near;\nlong count = 2, notes[20];\nlong far = count;\n"),
+    ("may have effects", "long next();", "item() : near(next()), notes{ (char)next() }, "
+                                         "far(next()) {}\nlong near;\nchar notes[120];\nlong far;\n"),
+    ("may lead to any member", "", "long near;\nchar notes[120] = { sum() };\nlong far;\n"
+                                   "char sum() { return near; }\n"),
+])
+def test_the_order_of_construction(reason, prelude, body):
+    Project(body=body, prelude=prelude, cxx=True)
+    assert reason in refusal()

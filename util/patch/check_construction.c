@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* C++ constructs members in the order of their declarations, and destroys them in reverse. */
+#include "util/patch/inspection.h"
+
+static struct construction *construction_of(const struct inspection *inspection,
+					    const struct field *field)
+{
+	return &inspection->constructions[field - body_field(inspection->body, 0)];
+}
+
+/* Whether making and destroying one does nothing that other code can see. */
+static bool is_inert(struct type *type, int depth)
+{
+	size_t count;
+
+	type = type_complete(type_element(type));
+	if (!type_is_record(type))
+		return true;
+	if (g_regex_match_simple(
+		    "^std::(__\\w+::)?(basic_string<|basic_string_view<|atomic<|mutex$|"
+		    "(vector|array)<((un)?signed |char|short |long |int|float|double|bool)+[,>])",
+		    type_name(type), G_REGEX_RAW, 0))
+		return true;
+	const struct member *members = type_members(type, &count);
+
+	/* Debug info does not tell whether a default constructor or initialiser does anything. */
+	const char *file;
+	int line;
+
+	if (type->is_nontrivial || depth == TYPE_MAX_DEPTH || !type_location(type, &file, &line) ||
+	    !is_system_path(file) || strstr(file, "/c++/"))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!is_inert(members[i].type, depth + 1))
+			return false;
+	}
+	return true;
+}
+
+static bool field_is_inert(const struct source *source, const struct field *field)
+{
+	if (field->member)
+		return is_inert(field->member->type, 0);
+	return field->is_pointer ||
+	       token_find_outer(source, field->first, field->end, ARITHMETIC_KEYWORDS);
+}
+
+static bool is_method(const struct body *body, const struct source *source, int at)
+{
+	for (u32 i = 0; i < body->pieces->len; i++) {
+		const struct piece *piece = body_piece(body, i);
+		int name = token_find_outer(body->source, piece->first, piece->end,
+					    token_text(source, at));
+
+		if (name && token_is(body->source, name + 1, "( <") &&
+		    !token_find_outer(body->source, piece->first, name, "static"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_number(const struct field *field)
+{
+	struct type *type = field->member ? type_strip(field->member->type) : NULL;
+
+	return type &&
+	       (type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT || type->kind == TYPE_ENUM);
+}
+
+/* One initialiser of @field. @parameters is the constructor's bracket, or 0. */
+struct initialising {
+	struct inspection *inspection;
+	const struct field *field;
+	const struct source *source;
+	int at, parameters;
+};
+
+static bool is_parameter(const struct initialising *site, const struct source *source, int at)
+{
+	const struct source *home = site->source;
+	int name = token_find(home, site->parameters, token_at(home, site->parameters)->partner,
+			      token_text(source, at));
+
+	return name && token_is(home, name + 1, ", ) =") && !token_is(home, name - 1, "( , =");
+}
+
+static void read_value(const struct initialising *site, const struct source *source,
+		       struct phrase value, int depth)
+{
+	struct inspection *inspection = site->inspection;
+	const struct field *field = site->field;
+	const char *name = field->name ?: "a member";
+	struct construction *construction = construction_of(inspection, field);
+
+	if (phrase_has_effects(source, value))
+		construction->effects = construction->effects
+						?: reason_at(inspection, site->source, site->at,
+							     "initialising %s", name);
+	if (phrase_has_variables(source, value))
+		construction->variables = name;
+	for (int at = value.first; at < value.end; at++) {
+		const struct field *used = body_field_named(inspection->body, source, at);
+		const GArray *macros = macros_at(inspection, source, at);
+
+		if (token_is(source, at - 1, ". ->") ||
+		    (token_is_word(source, at) && is_parameter(site, source, at)))
+			continue;
+		if (used && is_number(used) && !token_is(source, at - 1, "&"))
+			restraints_keep_order(inspection->restraints, field->piece, used->piece,
+					      reason_at(inspection, site->source, site->at,
+							"%s is initialised from %s", name,
+							used->name));
+		/* A pointer, an object or a method can lead to any other member. */
+		else if (used || token_is(source, at, "this") ||
+			 (macros->len && depth == MAX_MACRO_DEPTH) ||
+			 (token_is_name(source, at) && is_method(inspection->body, source, at)) ||
+			 (token_is(source, at, "[") && token_is(source, at + 1, "& =")))
+			restraints_bar(
+				inspection->restraints, field->piece,
+				reason_at(inspection, site->source, site->at,
+					  "%s is initialised with %s, which may lead to any member",
+					  name, token_text(source, at)));
+		for_each_macro(macro, macros)
+		{
+			if (depth < MAX_MACRO_DEPTH &&
+			    !token_is(macro->source, macro->body, token_text(source, at)))
+				read_value(site, macro->source,
+					   (struct phrase){ macro->body, macro->end }, depth + 1);
+		}
+	}
+}
+
+/* The brace of the body that follows the list at @colon, or 0 if that is no constructor's list. */
+static int end_of_list(const struct source *source, int colon)
+{
+	for (int at = colon + 1; at <= source->count && !token_is(source, at, "; ) }");
+	     at = token_after_angles(source, token_after(source, at))) {
+		if (token_is(source, at, "{") && !token_is_word(source, at - 1) &&
+		    !token_is(source, at - 1, ">"))
+			return at;
+	}
+	return 0;
+}
+
+static bool has_comment(const struct source *source, int from, int end)
+{
+	for (int at = from; at < end; at++) {
+		u32 start = token_at(source, at)->end;
+
+		if (memchr(source->text + start, '/', token_at(source, at + 1)->start - start))
+			return true;
+	}
+	return false;
+}
+
+static void check_list(struct inspection *inspection, struct source *source, int parameters,
+		       int colon)
+{
+	g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(struct listed_field));
+	int end = end_of_list(source, colon);
+	bool can_mend = !inspection->has_namesake && !token_directive(source, colon) &&
+			path_below(inspection->top, source->path) != source->path &&
+			!token_find(source, colon, end, "#") && !has_comment(source, colon, end);
+
+	for (int at = colon + 1; at < end;
+	     at = token_after_angles(source, token_after(source, at))) {
+		const struct field *field = body_field_named(inspection->body, source, at);
+		struct listed_field entry = { field, { at, token_after(source, at + 1) } };
+		struct initialising site = { inspection, field, source, at, parameters };
+
+		if (!token_is(source, at + 1, "( {") || !token_is_name(source, at))
+			continue;
+		/* A member of an anonymous union, or a macro. Bases come before all members. */
+		if (!field && (listed->len || macros_at(inspection, source, at)->len))
+			refuse(inspection,
+			       reason_at(inspection, source, at,
+					 "what a constructor does with %s cannot be followed",
+					 token_text(source, at)));
+		if (!field)
+			continue;
+		read_value(&site, source, (struct phrase){ at + 2, entry.phrase.end - 1 }, 0);
+		g_array_append_val(listed, entry);
+	}
+	if (can_mend)
+		add_mend(inspection, source, true, listed);
+	for (guint i = 1; !can_mend && i < listed->len; i++) {
+		const struct listed_field *entry = &g_array_index(listed, struct listed_field, i);
+
+		restraints_keep_order(
+			inspection->restraints, entry[-1].field->piece, entry->field->piece,
+			reason_at(inspection, source, entry->phrase.first,
+				  "a constructor lists %s before %s, among comments or directives",
+				  entry[-1].field->name, entry->field->name));
+	}
+}
+
+static void check_comparison(struct inspection *inspection, const struct source *source, int at)
+{
+	int end = token_find_outer(source, at, source->count + 1, "; {");
+	bool is_ours = is_the_definition(inspection, source, token_at(source, at)->parent);
+
+	for (int i = at; i < end; i++)
+		is_ours |= kinship_at(inspection, source, i) == KIN_SELF;
+	if (is_ours && token_is(source, end - 1, "default"))
+		refuse(inspection,
+		       reason_at(inspection, source, at,
+				 "its default operator<=> compares the members in their order"));
+}
+
+void check_constructors(struct inspection *inspection, struct source *source)
+{
+	for (int at = 1; at <= source->count; at++) {
+		if (token_is(source, at, "operator") && token_is(source, at + 1, "<=") &&
+		    token_is(source, at + 2, ">"))
+			check_comparison(inspection, source, at);
+		if (!token_is(source, at + 1, "(") ||
+		    kinship_at(inspection, source, at) != KIN_SELF ||
+		    token_is(source, at - 1, "? case"))
+			continue;
+		int colon = token_find_outer(source, at + 1, source->count + 1, ": ; { } ) , ? =");
+
+		if (token_is(source, colon, ":"))
+			check_list(inspection, source, at + 1, colon);
+	}
+}
+
+static void keep_order_of_effects(struct inspection *inspection, const struct field *field)
+{
+	const struct body *body = inspection->body;
+	const char *effects = construction_of(inspection, field)->effects;
+
+	for (u32 i = 0; effects && i < body->fields->len; i++) {
+		const struct field *other = body_field(body, i);
+		const struct construction *construction = construction_of(inspection, other);
+		g_autofree char *reason =
+			g_strdup_printf("%s may have effects, so it keeps its order with %s",
+					effects, body_piece_name(body, other->piece));
+
+		if (construction->effects || construction->variables)
+			restraints_keep_order(inspection->restraints, field->piece, other->piece,
+					      g_intern_string(reason));
+	}
+}
+
+void check_construction(struct inspection *inspection)
+{
+	const struct body *body = inspection->body;
+	const struct source *source = body->source;
+
+	for (u32 i = 0; i < body->fields->len; i++) {
+		const struct field *field = body_field(body, i);
+		struct initialising site = { inspection, field, source, field->first };
+		struct phrase value = { field->value + 1, field->value_end };
+
+		/* Those within an anonymous struct or union. */
+		if (!field->name && token_find(source, field->first, field->end, "="))
+			value = (struct phrase){
+				token_find(source, field->first, field->end, "=") + 1, field->end
+			};
+		read_value(&site, source, value, 0);
+		if (!field_is_inert(source, field))
+			construction_of(inspection, field)->effects = reason_at(
+				inspection, source, field->first, "constructing or destroying %s",
+				body_piece_name(body, field->piece));
+	}
+	for (u32 i = 0; i < body->fields->len; i++)
+		keep_order_of_effects(inspection, body_field(body, i));
+}
