@@ -81,6 +81,15 @@ SITE void by_posix_memalign(void)
 	KEEP(pear);
 }
 
+SITE void *xaligned(size_t size)
+{
+	void *bytes;
+
+	return posix_memalign(&bytes, 64, size) ? NULL : bytes;
+}
+
+APPLE_SITE(by_aligned_wrapper, xaligned(704))
+
 SITE struct pear *make_pear(void)
 {
 	struct pear *pear = malloc(sizeof(*pear));
@@ -118,6 +127,7 @@ SITE void family(void)
 	by_reallocarray();
 	by_wrappers();
 	by_posix_memalign();
+	by_aligned_wrapper();
 	KEEP(pad(&crate));
 	free(make_pear());
 }

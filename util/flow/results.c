@@ -38,6 +38,51 @@ static u32 call_of(const struct inference *inference, struct value value)
 	return node->at;
 }
 
+/* Allocators have it under their own prefixes too. */
+static bool stores_result(const struct code *code, u32 at)
+{
+	return g_str_has_suffix(callee_name(code, at), "posix_memalign");
+}
+
+/* Storing NULL when the call has failed does not count. */
+static bool is_overwritten(const struct inference *inference, struct value place, u32 after)
+{
+	const GArray *transfers = inference->ssa->transfers;
+
+	for (guint i = 0; i < transfers->len; i++) {
+		const struct transfer *store = &g_array_index(transfers, struct transfer, i);
+
+		if (store->is_store && store->at > after && value_equal(store->address, place) &&
+		    !value_equal(store->value, value_of(NODE_ZERO)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The call of posix_memalign() that has stored @value in a local variable, or NONE:
+ *
+ *	void *allocate(size_t size) { void *p; return posix_memalign(&p, 64, size) ? NULL : p; }
+ */
+static u32 storing_call_of(const struct inference *inference, struct value value)
+{
+	const GArray *transfers = inference->ssa->transfers;
+
+	for (guint i = 0; i < transfers->len; i++) {
+		const struct transfer *load = &g_array_index(transfers, struct transfer, i);
+
+		if (load->is_store || load->address.node != NODE_FRAME ||
+		    !value_equal(load->value, value))
+			continue;
+		for (u32 at = load->at; at--;) {
+			if (stores_result(inference->code, at) &&
+			    value_equal(first_argument(inference, at), load->address))
+				return is_overwritten(inference, load->address, at) ? NONE : at;
+		}
+	}
+	return NONE;
+}
+
 /*
  * Mark the calls whose result reaches a return unchanged. The function is then a wrapper, and it is
  * its caller that knows the type:
@@ -57,6 +102,8 @@ static void mark_returned(struct search *search, struct value value)
 	if (value.offset || search->seen_count == MAX_STEPS)
 		return;
 	search->seen[search->seen_count++] = value.node;
+	if (at == NONE && value.node >= NODE_FIXED_COUNT)
+		at = storing_call_of(inference, value);
 	if (at != NONE) {
 		search->function->instructions[at].returns_result = true;
 		if (call_returns_argument(inference, at))
@@ -118,7 +165,7 @@ void resolve_results(struct inference *inference, const struct signature *signat
 		if (instruction->control == CONTROL_RETURN) {
 			if (may_return)
 				mark_returned(&search, registers[code->arch->result_reg]);
-		} else if (g_str_equal(callee_name(code, at), "posix_memalign")) {
+		} else if (stores_result(code, at)) {
 			instruction->result = stored_type(inference, at);
 		} else if (call_returns_argument(inference, at)) {
 			/* In p = memset(malloc(size), 1, size), only the second result has a type.
