@@ -19,7 +19,7 @@ extern OPTIONAL int register_atfork(void (*prepare)(void), void (*parent)(void),
 				    void (*child)(void),
 				    void *library) __asm__("__register_atfork");
 
-struct channel channel;
+struct channel_state channel;
 /* The vdso's, or NULL. The C library's may have been replaced by a program that fakes the time. */
 static int (*read_clock)(clockid_t clock, struct timespec *now);
 

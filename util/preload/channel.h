@@ -12,7 +12,7 @@ struct process {
 	int32_t pid;
 };
 
-extern struct channel {
+extern struct channel_state {
 	/* While this is false the library makes no system call, and reads no clock. */
 	_Atomic bool is_open;
 	struct shared *shared;

@@ -25,7 +25,7 @@
 	X(posix_spawn)                                                                             \
 	X(posix_spawnp)
 
-#define DECLARE_NEXT(name) void *name;
+#define DECLARE_NEXT(name) void *(name);
 
 /* What each would be without this library. */
 extern struct next_functions {

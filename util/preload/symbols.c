@@ -88,6 +88,8 @@ Elf64_Sym *object_definition(const struct link_map *object, const char *name)
 		.versions = object_table(object, DT_VERSYM),
 	};
 
+	if (!search.symbols || !search.strings)
+		return NULL;
 	if (gnu_hash)
 		search_gnu_hash(&search, gnu_hash);
 	/* The older table is rare. Its second word is the number of symbols. */

@@ -136,7 +136,7 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 
 	if (options->command && !workload_prepare(&recorder->workload, &workload, error))
 		return false;
-	if (recorder->allocs) {
+	if (options->command && recorder->allocs) {
 		g_autofree char *name = g_path_get_basename(options->command[0]);
 		bool is_privileged = preload_obstacle(options->command[0]) == OBSTACLE_PRIVILEGED;
 
