@@ -217,6 +217,11 @@ If recording fails, or the command cannot be started, 1. For wrong usage, 2.
 *PERF_BUILDID_DIR*
 	The build-id cache, in place of _~/.debug_.
 
+*DATATYPE_PROF_CACHE_MB*
+	How many megabytes our copies may take there (256). Beyond that, those
+	recorded longest ago are dropped. perf's are never touched, nor those
+	that this recording or a running one needs.
+
 # EXAMPLES
 
 ```

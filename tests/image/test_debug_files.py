@@ -60,8 +60,8 @@ def test_a_separate_debug_file(touches, debug):
 
 def test_without_a_build_id_the_checksum_decides():
     touches = Touches(build("touches.c", "-fpie", "-pie", "-Wl,--build-id=none"))
-    record(touches, pathlib.Path("app").absolute())
     split(touches.binary, "app", "app.debug")
+    record(touches, pathlib.Path("app").absolute())
     assert is_typed()
     with open("app.debug", "ab") as file:
         file.write(b"changed")

@@ -248,9 +248,8 @@ def test_without_build_ids_another_build_is_told_by_its_instructions(touches):
     recording = Recording()
     recording.map_binary(touches.binary, build_id=None)
     recording.sample(touches.at("load_id"))
-    os.utime(recording.write(), (0, 0))
-    result = run("report", "--format", "csv")
-    assert "struct _conn,id" in result.stdout and "if it was rebuilt" in result.stderr
+    recording.write()
+    assert report("member") == [("id",)]
 
     for function in "load_id", "store_state", "queued_before":
         recording.sample(touches.at(function) + 1)

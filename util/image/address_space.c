@@ -229,7 +229,7 @@ static bool inode_names_memory(const struct mmap_event *event)
 {
 	const char *path = event->path;
 
-	if (!event->device && !event->inode)
+	if (!event->device && !event->file.inode)
 		return false;
 	if (!g_str_has_prefix(path, "/dev/"))
 		return path[0] == '/';
@@ -249,7 +249,7 @@ static void track_shared(struct machine *machine, struct task *process,
 
 	mapping.origin -= event->file_offset;
 	/* Without a name, it is known to be the same only in the children that inherit it. */
-	mapping.memory = inode_names_memory(event) ? hash_mix(device, event->inode)
+	mapping.memory = inode_names_memory(event) ? hash_mix(device, event->file.inode)
 						   : ++machine->nameless_mappings;
 	mappings_insert(&process->shared, &mapping);
 }
@@ -277,7 +277,8 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 		mappings_remove(&process->code, mapping.start, mapping.end);
 		return;
 	}
-	mapping.image = image_set_get(machine->images, event->path, event->build_id, IMAGE_USER);
+	mapping.image =
+		image_set_get_mapped(machine->images, event->path, event->build_id, &event->file);
 	mapping.origin -= event->file_offset;
 	mapping.pid = event->pid;
 	mappings_insert(&process->code, &mapping);

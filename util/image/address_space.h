@@ -23,7 +23,8 @@ struct mmap_event {
 	bool in_kernel;
 	bool is_data; /* not executable */
 	bool is_shared;
-	u64 device, inode;
+	u64 device;
+	struct file_trace file;
 	u64 start, size, file_offset;
 	const char *path;
 	const struct build_id *build_id; /* NULL or empty: see image_set_expect_build_id() */

@@ -14,8 +14,11 @@
 #include <unistd.h>
 
 #include "util/base/cursor.h"
+#include "util/base/draft.h"
 #include "util/base/error.h"
 #include "util/base/file.h"
+#include "util/image/cache_ledger.h"
+#include "util/image/digest.h"
 #include "util/image/image_set.h"
 #include "util/image/vdso.h"
 
@@ -39,7 +42,7 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b)
 /* Takes @file over. */
 static bool take_build_id(struct elf_file *file, struct build_id *id)
 {
-	*id = file ? file->build_id : (struct build_id){};
+	*id = file ? elf_file_identity(file) : (struct build_id){};
 	elf_file_close(file);
 	return id->size;
 }
@@ -51,7 +54,7 @@ bool build_id_of_file(const char *path, struct build_id *id)
 
 bool build_id_of_vdso(struct build_id *id)
 {
-	return take_build_id(vdso_open(), id);
+	return take_build_id(vdso_open(), id) && !build_id_is_digest(id);
 }
 
 static bool build_id_in_notes(const char *path, struct build_id *id)
@@ -86,7 +89,7 @@ bool build_id_in_sysfs(const char *root, const char *module, struct build_id *id
 	return build_id_in_notes(path, id);
 }
 
-static char *cache_folder(void)
+char *build_id_cache_folder(void)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR");
 
@@ -97,7 +100,7 @@ static char *cache_folder(void)
 
 char *build_id_cache_path(const struct build_id *id, const char *name)
 {
-	g_autofree char *cache = cache_folder();
+	g_autofree char *cache = build_id_cache_folder();
 	char text[BUILD_ID_TEXT_SIZE];
 
 	build_id_format(id, text);
@@ -125,22 +128,15 @@ static bool write_contents(int fd, const struct elf_file *file, const char *sour
 }
 
 /* A hard link would change along with a file that is rebuilt in place, so this is a copy. */
-static bool copy_file(const struct elf_file *file, const char *source, const char *path)
+static bool copy_file(const struct elf_file *file, const struct build_id *id, const char *source,
+		      const char *folder, const char *name)
 {
-	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	struct draft draft;
+	bool is_written = draft_open(&draft, folder) && write_contents(draft.fd, file, source) &&
+			  cache_ledger_add(id, name, draft.fd) && draft_publish(&draft, path);
 
-	if (fd < 0)
-		return false;
-	bool is_written = write_contents(fd, file, source);
-
-	if (!close(fd) && is_written && !rename(temporary, path))
-		return true;
-	int cause = errno;
-
-	unlink(temporary);
-	errno = cause;
-	return false;
+	return draft_close(&draft) && is_written;
 }
 
 static bool link_entry(const struct build_id *id, const char *entry)
@@ -153,20 +149,18 @@ static bool link_entry(const struct build_id *id, const char *entry)
 	return !g_mkdir_with_parents(folder, 0755) && (!symlink(target, link) || errno == EEXIST);
 }
 
-static bool add_file(const struct elf_file *file, const char *source, const char *path,
-		     const char *name, GError **error)
+static bool add_file(const struct elf_file *file, const struct build_id *id, const char *source,
+		     const char *path, const char *name, GError **error)
 {
 	char text[BUILD_ID_TEXT_SIZE];
-	g_autofree char *cache = cache_folder();
+	g_autofree char *cache = build_id_cache_folder();
 	/* Without any "..", which would lead out of the cache. */
 	g_autofree char *plain_path = g_canonicalize_filename(path, "/");
-	g_autofree char *entry =
-		g_build_filename(plain_path, build_id_format(&file->build_id, text), NULL);
+	g_autofree char *entry = g_build_filename(plain_path, build_id_format(id, text), NULL);
 	g_autofree char *folder = g_build_filename(cache, entry, NULL);
-	g_autofree char *copy = g_build_filename(folder, name, NULL);
 
-	if (g_mkdir_with_parents(folder, 0755) || !copy_file(file, source, copy) ||
-	    !link_entry(&file->build_id, entry))
+	if (g_mkdir_with_parents(folder, 0755) || !link_entry(id, entry) ||
+	    !copy_file(file, id, source, folder, name))
 		return error_set(error, "cannot keep a copy of %s in %s: %s", path, cache,
 				 g_strerror(errno));
 	return true;
@@ -178,6 +172,7 @@ static bool is_cached(const struct build_id *id, const char *name)
 	g_autofree char *path = build_id_cache_path(id, name);
 	struct build_id found;
 
+	cache_ledger_hold(id);
 	return build_id_of_file(path, &found) && build_id_equal(id, &found);
 }
 
@@ -190,9 +185,21 @@ bool build_id_cache_add(const char *path, const char *source, const struct build
 
 	if (!file)
 		return false;
-	if (file->build_id.size < 2 || !build_id_equal(id, &file->build_id))
+	struct build_id found = elf_file_identity(file);
+
+	if (found.size < 2 || !build_id_equal(id, &found))
 		return error_set(error, "%s has been replaced since it was recorded", path);
-	return add_file(file, source, path, "elf", error);
+	return add_file(file, &found, source, path, "elf", error);
+}
+
+bool build_id_cache_add_debug(const char *source, const struct build_id *id, GError **error)
+{
+	g_autofree char *folder = build_id_cache_path(id, NULL);
+	g_autoptr(elf_file_t) file = is_cached(id, "debug") ? NULL : elf_file_open(source, NULL);
+
+	return !file || !build_id_equal(id, &file->build_id) ||
+	       copy_file(file, id, source, folder, "debug") ||
+	       error_set(error, "cannot keep its debug file in %s: %s", folder, g_strerror(errno));
 }
 
 bool build_id_cache_add_vdso(GError **error)
@@ -200,5 +207,5 @@ bool build_id_cache_add_vdso(GError **error)
 	g_autoptr(elf_file_t) file = vdso_open();
 
 	return !file || !file->build_id.size || is_cached(&file->build_id, "vdso") ||
-	       add_file(file, NULL, VDSO_IMAGE_NAME, "vdso", error);
+	       add_file(file, &file->build_id, NULL, VDSO_IMAGE_NAME, "vdso", error);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/base/sorted.h"
+#include "util/image/digest.h"
 #include "util/image/dwarf_units.h"
 #include "util/image/internal.h"
 #include "util/image/jit_map.h"
@@ -155,10 +156,18 @@ struct image *image_kernel(struct image *image)
 	return image->kind == IMAGE_MODULE ? image->kernel ?: image->set->kernel : NULL;
 }
 
-const struct build_id *image_build_id(struct image *image)
+static void load_identity(struct image *image)
 {
 	image_load_files(image);
-	return &image->build_id;
+	bool needs_digest = !image->build_id.size && image->binary && image->kind == IMAGE_USER;
+
+	image->identity = needs_digest ? elf_file_identity(image->binary) : image->build_id;
+}
+
+const struct build_id *image_build_id(struct image *image)
+{
+	image_once(image, &image->identity_once, load_identity);
+	return &image->identity;
 }
 
 enum image_proof image_proof(struct image *image)

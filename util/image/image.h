@@ -56,6 +56,8 @@ enum image_kind image_kind(struct image *image);
 enum image_state image_state(struct image *image);
 /* Why there are no types, and what to install or rebuild; NULL if there is nothing to say. */
 const char *image_problem(struct image *image);
+/* Whether only that text can explain it: a file that is in doubt, or a copy that was dropped. */
+bool image_problem_is_unusual(struct image *image);
 /* For a kernel or a module without DWARF: the package or file that has it. Else NULL. */
 const char *image_dwarf_source(struct image *image);
 /* The ELF machine; 0 if there is no code to read, or if it is not 64-bit little-endian. */

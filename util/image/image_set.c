@@ -57,6 +57,7 @@ void image_set_destroy(struct image_set *set)
 	g_hash_table_unref(set->jit_images);
 	g_string_chunk_free(set->names);
 	g_mutex_clear(&set->lock);
+	provenance_destroy(set->provenance);
 	g_free(set->symfs);
 	g_free(set->vmlinux);
 	g_free(set->release);
@@ -108,6 +109,12 @@ void image_set_expect_release(struct image_set *set, const char *release)
 	set->release = release && release[0] ? g_strdup(release) : NULL;
 }
 
+void image_set_expect_origin(struct image_set *set, const struct recording_origin *origin)
+{
+	provenance_destroy(set->provenance);
+	set->provenance = provenance_create(origin);
+}
+
 struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind)
 {
 	struct image *image = image_create(set, path, kind);
@@ -129,14 +136,37 @@ static struct image *find_or_add(struct image_set *set, char *key, const char *p
 	return image;
 }
 
-struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,
-			    enum image_kind kind)
+/* With --symfs, the user has said which files are the recorded ones. */
+static const char *doubt_of(struct image_set *set, const char *path, const struct build_id *id,
+			    const struct file_trace *trace)
+{
+	if (!set->provenance || set->symfs || path_is_generated(path, IMAGE_USER))
+		return NULL;
+	if (id)
+		return trace->has_late_id ? provenance_doubt_late_id(set->provenance, path, trace)
+					  : NULL;
+	return provenance_doubt(set->provenance, path, trace);
+}
+
+static struct image *get_image(struct image_set *set, const char *path, const struct build_id *id,
+			       enum image_kind kind, const struct file_trace *trace)
 {
 	g_autofree char *identity = identity_of(path, kind);
 	size_t count = set->images->len;
 
 	if (!id || !id->size)
 		id = g_hash_table_lookup(set->expected_ids, identity);
+	const char *doubt = kind == IMAGE_USER ? doubt_of(set, path, id, trace) : NULL;
+
+	/* A program that was rebuilt during the recording has two images, and one is usable. */
+	if (doubt) {
+		struct image *doubted =
+			find_or_add(set, g_strconcat("doubted ", identity, NULL), path, kind);
+
+		if (doubted->index == count)
+			doubted->doubt = doubt;
+		return doubted;
+	}
 	struct image *image = find_or_add(set, key_of(identity, id), path, kind);
 
 	if (id && image->index == count) {
@@ -148,6 +178,18 @@ struct image *image_set_get(struct image_set *set, const char *path, const struc
 	if (kind == IMAGE_KERNEL)
 		set->kernel = image;
 	return image;
+}
+
+struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,
+			    enum image_kind kind)
+{
+	return get_image(set, path, id, kind, &(struct file_trace){});
+}
+
+struct image *image_set_get_mapped(struct image_set *set, const char *path,
+				   const struct build_id *id, const struct file_trace *trace)
+{
+	return get_image(set, path, id, IMAGE_USER, trace);
 }
 
 struct image *image_set_get_kernel(struct image_set *set, const struct build_id *id,

@@ -5,6 +5,7 @@
 #include "util/base/build_id.h"
 #include "util/base/cleanup.h"
 #include "util/image/image.h"
+#include "util/image/provenance.h"
 
 /* The names that perf gives to the kernel and to the vdso. */
 #define KERNEL_IMAGE_NAME "[kernel.kallsyms]"
@@ -34,6 +35,8 @@ void image_set_expect_build_id(struct image_set *set, const char *path, bool in_
 			       const struct build_id *id);
 /* The recorded machine's `uname -r`, which helps to find its vmlinux and to name its package. */
 void image_set_expect_release(struct image_set *set, const char *release);
+/* From now on, a file that is named without a build id must fit a recording from @origin. */
+void image_set_expect_origin(struct image_set *set, const struct recording_origin *origin);
 
 /* The image that a recording calls @path, made on first use. Opens nothing. @id may be NULL. */
 struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,
@@ -49,7 +52,7 @@ struct image *image_set_at(const struct image_set *set, size_t index);
 size_t image_index(struct image *image);
 /* The path in the recording. */
 const char *image_path(struct image *image);
-/* The recording's id for the image, else that of the file found; of size 0 if there is neither. */
+/* The recording's id for the image, else the id or digest of the file found; or of size 0. */
 const struct build_id *image_build_id(struct image *image);
 
 /* What shows that the file of a kernel or a module is the one that was recorded. */

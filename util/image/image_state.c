@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/image/build_id_cache.h"
+#include "util/image/cache_ledger.h"
 #include "util/image/dwarf_units.h"
 #include "util/image/internal.h"
 
@@ -40,6 +41,9 @@ static char *cure_for(const struct image *image, enum image_state state)
 		return kernel_cure(image->set->release, lacks_kernel_id(image) ? "and" : "or");
 	if (!strcmp(image->path, VDSO_IMAGE_NAME))
 		return g_strdup("it is part of the kernel, whose debug package may have it");
+	if (image->doubt)
+		return g_strdup(
+			"record again, or give a copy of the recorded files with --symfs (--symfs / takes this machine's on your word)");
 	if (state == IMAGE_NO_DEBUG_INFO)
 		return g_strdup(
 			"rebuild it with -g, install its debug package (-dbg, -dbgsym or -debuginfo), or set DEBUGINFOD_URLS");
@@ -54,6 +58,13 @@ static char *cause_of(const struct image *image, enum image_state state)
 	build_id_format(&image->build_id, id);
 	if (state == IMAGE_HAS_BTF)
 		return g_strdup_printf("%s has only BTF, which knows no local variables", subject);
+	if (image->doubt)
+		return g_strdup_printf("%s %s, and no build id shows it to be the same build",
+				       subject, image->doubt);
+	if (state == IMAGE_WRONG_BUILD && build_id_is_digest(&image->build_id))
+		return g_strdup_printf(
+			"%s is not the build that was recorded (its contents differ)",
+			image->wrong_file);
 	if (state == IMAGE_WRONG_BUILD)
 		return g_strdup_printf("%s is not the build that was recorded (%s)",
 				       image->wrong_file, image->mismatch ?: id);
@@ -81,6 +92,11 @@ static enum image_state state_without_dwarf(struct image *image)
 	return image->wrong_file ? IMAGE_WRONG_BUILD : IMAGE_NOT_FOUND;
 }
 
+static bool was_dropped(const struct image *image)
+{
+	return !image->binary && cache_ledger_has_dropped(&image->build_id);
+}
+
 static enum image_state find_state(struct image *image)
 {
 	g_autoptr(GError) error = NULL;
@@ -106,7 +122,12 @@ static enum image_state find_state(struct image *image)
 	g_autofree char *cause = cause_of(image, state);
 	g_autofree char *cure = cure_for(image, state);
 
-	if (image->unusable_reason && state != IMAGE_HAS_BTF)
+	if (was_dropped(image))
+		image_complain(
+			image,
+			"%s, and its copy was dropped from the build-id cache to make room; %s",
+			cause, cure);
+	else if (image->unusable_reason && state != IMAGE_HAS_BTF)
 		image_complain(image, "%s, and %s; %s", cause, image->unusable_reason, cure);
 	else
 		image_complain(image, "%s; %s", cause, cure);
@@ -141,6 +162,12 @@ const char *image_dwarf_source(struct image *image)
 {
 	image_state(image);
 	return image->dwarf_source;
+}
+
+bool image_problem_is_unusual(struct image *image)
+{
+	image_state(image);
+	return image->doubt || was_dropped(image);
 }
 
 const char *image_problem(struct image *image)

@@ -9,6 +9,7 @@
 struct image_set {
 	const struct kernel_ops *kernel_ops;
 	char *symfs, *vmlinux, *release; /* each may be NULL */
+	struct provenance *provenance;	 /* of the recording that is being read, or NULL */
 	GPtrArray *images;
 	GHashTable *images_by_key;
 	GHashTable *expected_ids; /* struct build_id, by the path or a kernel image's name */
@@ -49,6 +50,7 @@ struct image {
 	bool has_hidden_addresses;   /* a kernel whose slide the recording does not tell */
 	bool trusts_release;	     /* a kernel for which the right release will do */
 	struct elf_file *named_file; /* the one that the user gave, until it becomes @binary */
+	const char *doubt; /* why the file at @path is not taken; see provenance_doubt() */
 	struct recorded_kernel recorded;
 	char *problem;
 	GMutex lock;
@@ -65,6 +67,9 @@ struct image {
 	struct live_image *live; /* stands in for @binary */
 	GArray *sections;	 /* struct image_section, by address */
 	GArray *thread_sections;
+
+	gsize identity_once;
+	struct build_id identity;
 
 	gsize state_once;
 	enum image_state state;
@@ -122,6 +127,9 @@ bool image_code_delta(struct image *image, u64 offset, u64 size, u64 *delta);
 /* image_set.c */
 /* An image that is found by no key. */
 struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind);
+/* As image_set_get(), for user code of whose file the recording may tell more. */
+struct image *image_set_get_mapped(struct image_set *set, const char *path,
+				   const struct build_id *id, const struct file_trace *trace);
 /* The kernel whose mapping ends @size bytes after the symbol @anchor. @id may be NULL. */
 struct image *image_set_get_kernel(struct image_set *set, const struct build_id *id,
 				   const char *anchor, u64 size);

@@ -8,6 +8,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/digest.h"
 #include "util/image/leb128.h"
 #include "util/image/vdso.h"
 
@@ -89,7 +90,7 @@ static void consider_without_id(struct image *image, struct elf_file *file)
 
 static void consider(struct image *image, struct elf_file *file)
 {
-	bool is_right = image->build_id.size ? build_id_equal(&image->build_id, &file->build_id)
+	bool is_right = image->build_id.size ? elf_file_is_build(file, &image->build_id)
 					     : !image->binary && !image->debug;
 
 	if (is_right && !image->build_id.size && image->kind != IMAGE_USER &&
@@ -198,7 +199,7 @@ static void try_link_in(struct image *image, const char *root, const char *folde
 	paths[1] = g_build_filename(root, folder, ".debug", name, NULL);
 	paths[2] = g_build_filename(root, DEBUG_FOLDER, folder, name, NULL);
 	for (char **path = paths; *path; path++) {
-		if (image->build_id.size)
+		if (image->build_id.size && !build_id_is_digest(&image->build_id))
 			search_try_path(image, *path);
 		else
 			try_checksum(image, *path, checksum);
@@ -250,8 +251,12 @@ static void search_for_program(struct image *image)
 	}
 	if (image->build_id.size && g_str_has_suffix(path, deleted))
 		path[strlen(path) - strlen(deleted)] = '\0';
+	if (image->doubt) {
+		image->wrong_file = g_strdup(path);
+		return;
+	}
 	search_try(image, "%s", path);
-	if (image->build_id.size && image->set->symfs && !image->binary) {
+	if (image->set->symfs && !search_is_done(image)) {
 		g_autofree char *flat = g_build_filename(image->set->symfs, image->name, NULL);
 
 		search_try_path(image, flat);
@@ -260,6 +265,8 @@ static void search_for_program(struct image *image)
 
 static void try_debuginfod(struct image *image, enum download what)
 {
+	if (build_id_is_digest(&image->build_id))
+		return;
 	g_autofree char *path = debuginfod_fetch(what, &image->build_id, image->name);
 
 	search_try_path(image, path);

@@ -102,7 +102,8 @@ static bool check_kernel(struct image *kernel, const char *vmlinux, GError **err
 		return true;
 	build_id_of_file(vmlinux, &id);
 	g_autofree char *other_id = g_strdup_printf(
-		"its build id is %s, not %s", id.size ? build_id_format(&id, given) : "missing",
+		"its build id is %s, not %s",
+		id.size && !build_id_is_digest(&id) ? build_id_format(&id, given) : "missing",
 		build_id_format(&kernel->build_id, recorded));
 
 	return error_set(

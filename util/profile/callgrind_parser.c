@@ -244,10 +244,14 @@ static void deliver(struct parser *parser, const u64 *columns, int count)
 {
 	const struct profile_visitor *visitor = parser->visitor;
 	u64 values[MAX_EVENTS];
+	/* pprof gives each caller a line of zeroes, at an address that is inside an instruction. */
+	bool has_cost = false;
 
 	memset(values, 0, parser->profile->info.event_count * sizeof(*values));
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < count; i++) {
 		values[parser->event_of_column[i]] += columns[i];
+		has_cost |= columns[i] != 0;
+	}
 	if (!parser->is_announced)
 		announce_thread(parser);
 	if (parser->in_call && visitor->call) {
@@ -258,7 +262,7 @@ static void deliver(struct parser *parser, const u64 *columns, int count)
 		call.site = parser->place;
 		call.inclusive = values;
 		visitor->call(parser->context, &call);
-	} else if (!parser->in_call && count && visitor->cost) {
+	} else if (!parser->in_call && has_cost && visitor->cost) {
 		visitor->cost(parser->context,
 			      &(struct profile_cost){ parser->pid, current_tid(parser),
 						      parser->place, values });

@@ -140,6 +140,10 @@ bool perf_add_feature(struct perf_file *file, u64 feature, struct cursor content
 		return set_command_line(info, content);
 	case PERF_FEATURE_EVENT_DESC:
 		return keep(&file->descriptions, content);
+	case PERF_FEATURE_SAMPLE_TIME:
+		info->first_time = cursor_u64(&content);
+		info->last_time = cursor_u64(&content);
+		return !content.overrun;
 	case PERF_FEATURE_PMU_MAPPINGS:
 		return keep(&file->pmu_mappings, content);
 	default:
@@ -155,7 +159,8 @@ static bool has_feature(const struct perf_file_header *header, unsigned int feat
 /* The others can be large, and are not even loaded. */
 static bool is_wanted(unsigned int feature)
 {
-	return feature <= PERF_FEATURE_EVENT_DESC || feature == PERF_FEATURE_PMU_MAPPINGS;
+	return feature <= PERF_FEATURE_EVENT_DESC || feature == PERF_FEATURE_PMU_MAPPINGS ||
+	       feature == PERF_FEATURE_SAMPLE_TIME;
 }
 
 static void read_features(struct perf_file *file, const struct input *input,

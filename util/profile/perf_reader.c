@@ -121,6 +121,7 @@ static void find_build_id(const struct profile_info *info, struct profile_mmap *
 
 	if (id)
 		map->build_id = *id;
+	map->has_late_id = id;
 }
 
 static void deliver_side_band(struct pass *pass, const struct perf_event_header *header)

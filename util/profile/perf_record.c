@@ -70,17 +70,21 @@ static void parse_mmap(const struct perf_event_header *header, struct cursor *bo
 	map->size = cursor_u64(body);
 	map->file_offset = cursor_u64(body);
 	if (header->type == PERF_RECORD_MMAP2) {
-		/* Either the device and inode, or a size, three spare bytes and a build id. */
+		/*
+		 * Either the device and inode, or a size, three spare bytes and a build id. Our
+		 * recorder puts the size of a digest in the first spare byte.
+		 */
 		const u8 *identity = cursor_take(body, 4 + BUILD_ID_MAX);
 		u32 protection = cursor_u32(body);
 
 		map->is_shared = cursor_u32(body) & MAP_SHARED;
 		if (identity && (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
-			map->build_id.size = MIN(identity[0], BUILD_ID_MAX);
+			map->build_id.size = MIN(identity[0] ?: identity[1], BUILD_ID_MAX);
 			memcpy(map->build_id.bytes, identity + 4, map->build_id.size);
 		} else if (identity) {
 			memcpy(&map->device, identity, sizeof(u64));
 			memcpy(&map->inode, identity + sizeof(u64), sizeof(u64));
+			memcpy(&map->generation, identity + 2 * sizeof(u64), sizeof(u64));
 		}
 		/* perf leaves the protection of the kernel's mappings at zero. */
 		if (protection && !(protection & PROT_EXEC))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/profile.h"
 
+#include <sys/stat.h>
+
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/profile/alloc_events.h"
@@ -127,7 +129,12 @@ static bool start_reader(struct profile *profile, GError **error)
 	const struct input *first = profile->inputs->pdata[0];
 	g_autofree u8 *bytes = g_malloc(INPUT_HEAD_SIZE);
 	struct cursor head = cursor_over(bytes, input_read(first, 0, bytes, INPUT_HEAD_SIZE));
+	struct stat status;
 
+	if (!fstat(first->fd, &status))
+		profile->info.written_at =
+			CLAMP(status.st_mtim.tv_sec, 0, UINT32_MAX) * INT64_C(1000000000) +
+			status.st_mtim.tv_nsec;
 	profile->reader = reader_for(head);
 	if (!profile->reader)
 		return refuse_foreign(first->name, head, error);

@@ -130,8 +130,10 @@ struct profile_mmap {
 	enum cpu_mode mode; /* CPU_MODE_KERNEL for the kernel and its modules */
 	bool is_executable;
 	bool is_generated; /* by the kernel, as a BPF program is: @path is its symbol */
+	bool has_late_id;  /* @build_id is from the file's table, which perf fills at the end */
 	bool is_shared;	   /* MAP_SHARED */
 	u64 device, inode; /* both 0 if the record does not have them */
+	u64 generation;	   /* of the inode, or 0 */
 	u64 time;
 	u64 start, size;
 	u64 file_offset; /* of "[kernel.kallsyms]_text": the address that _text had */
@@ -219,9 +221,11 @@ struct profile_counts {
 
 /* All but the counts is known once the profile is open. Strings that were not recorded are NULL. */
 struct profile_info {
-	unsigned int gives; /* enum source_ability */
-	char *name;	    /* for messages: the path, or "standard input" */
-	char *arch;	    /* as uname prints it; callgrind does not say */
+	unsigned int gives;	   /* enum source_ability */
+	char *name;		   /* for messages: the path, or "standard input" */
+	s64 written_at;		   /* its file's time of modification, in nanoseconds since 1970 */
+	u64 first_time, last_time; /* of the samples, if the header tells */
+	char *arch;		   /* as uname prints it; callgrind does not say */
 	char *kernel_release, *host, *cpu_description;
 	char *command_line;    /* the recorder's; with callgrind, the program's */
 	GHashTable *build_ids; /* path to struct build_id; the kernel is "[kernel.kallsyms]" */

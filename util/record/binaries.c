@@ -8,6 +8,7 @@
 #include "util/base/file.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/cache_ledger.h"
 #include "util/image/elf_file.h"
 #include "util/image/image_set.h"
 #include "util/profile/perf_format.h"
@@ -22,15 +23,16 @@ struct binary {
 	char *path;
 	struct build_id id;
 	bool in_kernel;
-	u32 pid;      /* of a process that has mapped it */
-	int fd;	      /* or -1; once it is kept, this belongs to the thread that copies */
-	int debug_fd; /* the same for a debug file that only its container has */
+	u32 pid;	    /* of a process that has mapped it */
+	int fd;		    /* or -1; once it is kept, this belongs to the thread that copies */
+	int debug_fd;	    /* the same for a debug file that only its container has */
+	struct stat status; /* of the file when its id was read from it, if it was */
 	bool is_kept, describes_classes;
 };
 
 struct binaries {
 	GHashTable *by_id;    /* owns them; the key is the id and the path */
-	GHashTable *by_inode; /* for records without an id; a file that has none gives NULL */
+	GHashTable *by_inode; /* for records without an id; a file that is not ELF gives NULL */
 	GPtrArray *kept;
 	GThreadPool *copier; /* NULL if nothing is cached */
 	rlim_t fd_limit;
@@ -74,21 +76,6 @@ static bool fd_has_build_id(int fd, const struct build_id *expected)
 	return build_id_of_fd(fd, &id) && build_id_equal(&id, expected);
 }
 
-/* It goes beside the binary's own copy. */
-static bool copy_debug_file(const struct binary *binary, GError **error)
-{
-	g_autofree char *path = build_id_cache_path(&binary->id, "debug");
-
-	if (binary->debug_fd < 0 || g_file_test(path, G_FILE_TEST_EXISTS) ||
-	    !fd_has_build_id(binary->debug_fd, &binary->id))
-		return true;
-	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(binary->debug_fd, FALSE, error);
-
-	return file && g_file_set_contents_full(path, g_mapped_file_get_contents(file),
-						g_mapped_file_get_length(file),
-						G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
-}
-
 static bool copy_to_cache(const struct binary *binary, GError **error)
 {
 	if (g_str_equal(binary->path, VDSO_IMAGE_NAME))
@@ -101,9 +88,11 @@ static bool copy_to_cache(const struct binary *binary, GError **error)
 	}
 	if (binary->fd >= 0) {
 		g_autofree char *source = path_of_fd(binary->fd);
+		g_autofree char *debug = path_of_fd(binary->debug_fd);
 
 		return build_id_cache_add(binary->path, source, &binary->id, error) &&
-		       copy_debug_file(binary, error);
+		       (binary->debug_fd < 0 ||
+			build_id_cache_add_debug(debug, &binary->id, error));
 	}
 	g_autofree char *inside = g_strdup_printf("/proc/%u/root%s", binary->pid, binary->path);
 
@@ -144,8 +133,10 @@ void binaries_destroy(struct binaries *binaries)
 {
 	if (!binaries)
 		return;
-	if (binaries->copier)
+	if (binaries->copier) {
 		g_thread_pool_free(binaries->copier, FALSE, TRUE);
+		cache_ledger_prune();
+	}
 	g_ptr_array_unref(binaries->kept);
 	g_hash_table_unref(binaries->by_inode);
 	g_hash_table_unref(binaries->by_id);
@@ -161,11 +152,10 @@ static bool has_build_id(const struct mmap2_record *record)
 static bool is_mapped_file(int fd, const struct mmap2_record *record)
 {
 	struct build_id expected = mmap2_build_id(record);
-	struct stat status;
 
 	if (has_build_id(record))
 		return fd_has_build_id(fd, &expected);
-	return !fstat(fd, &status) && status.st_ino == record->inode;
+	return file_is_inode(fd, record->inode, record->inode_generation);
 }
 
 static int open_if_mapped(const char *path, const struct mmap2_record *record)
@@ -296,6 +286,16 @@ static bool is_code(const struct mmap2_record *record)
 	return !(record->header.misc & PERF_RECORD_MISC_MMAP_DATA);
 }
 
+/* cp writes a new program into the inode of the old one. */
+static bool is_overwritten(const struct binary *binary, int fd)
+{
+	struct stat now;
+
+	return !fstat(fd, &now) && (now.st_size != binary->status.st_size ||
+				    now.st_mtim.tv_sec != binary->status.st_mtim.tv_sec ||
+				    now.st_mtim.tv_nsec != binary->status.st_mtim.tv_nsec);
+}
+
 /*
  * The kernel gives no id before Linux 5.12, nor when the file's first page is not in memory. Other
  * files than those that hold code are never opened.
@@ -316,21 +316,24 @@ static void read_missing_id(struct binaries *binaries, struct mmap2_record *reco
 				record->inode, record->inode_generation, record->path);
 	struct binary *binary = NULL;
 
-	if (g_hash_table_lookup_extended(binaries->by_inode, key, NULL, (void **)&binary)) {
-		if (binary)
-			mmap2_set_build_id(record, &binary->id);
+	if (g_hash_table_lookup_extended(binaries->by_inode, key, NULL, (void **)&binary) &&
+	    !binary)
 		return;
-	}
 	int fd = is_code(record) ? open_mapped_file(record, parent_pid) : -1;
 
-	if (fd < 0)
-		return;
-	if (build_id_of_fd(fd, &id)) {
-		mmap2_set_build_id(record, &id);
-		binary = find_by_id(binaries, record, parent_pid);
+	if (binary && (fd < 0 || !is_overwritten(binary, fd))) {
+		mmap2_set_build_id(record, &binary->id);
+	} else if (fd >= 0) {
+		binary = NULL;
+		if (build_id_of_fd(fd, &id)) {
+			mmap2_set_build_id(record, &id);
+			binary = find_by_id(binaries, record, parent_pid);
+			fstat(fd, &binary->status);
+		}
+		g_hash_table_insert(binaries->by_inode, g_steal_pointer(&key), binary);
 	}
-	close(fd);
-	g_hash_table_insert(binaries->by_inode, g_steal_pointer(&key), binary);
+	if (fd >= 0)
+		close(fd);
 }
 
 /*
@@ -365,7 +368,7 @@ struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record 
 	}
 	if (!has_build_id(record))
 		read_missing_id(binaries, record, parent_pid);
-	if (!has_build_id(record) || !record->build_id_size)
+	if (!has_build_id(record) || !mmap2_build_id(record).size)
 		return NULL;
 	struct binary *binary = find_by_id(binaries, record, parent_pid);
 
@@ -391,6 +394,9 @@ GByteArray *binaries_describe_kept(const struct binaries *binaries)
 		struct perf_record_build_id entry = { .pid = -1, .size = binary->id.size };
 		size_t start = table->len;
 
+		/* perf would take it for a build id, and refuse the file for not having it. */
+		if (build_id_is_digest(&binary->id))
+			continue;
 		entry.header.misc =
 			PERF_RECORD_MISC_BUILD_ID_SIZE |
 			(binary->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);

@@ -12,12 +12,13 @@ struct binaries;
 struct binary;
 
 struct binaries *binaries_create(bool use_cache);
-/* Waits for the copies to be made. Accepts NULL. */
+/* Waits for the copies to be made, and prunes the cache. Accepts NULL. */
 void binaries_destroy(struct binaries *binaries);
 
 /*
- * The binary whose code @record maps; NULL for data, and if it has no build id. A record that lacks
- * the id is given it. @parent_pid, or 0, is a process that may share the root of the record's.
+ * The binary whose code @record maps; NULL for data, and if its file cannot be read. A record that
+ * lacks a build id is given the file's, or its digest.
+ * @parent_pid, or 0, is a process that may share the root of the record's.
  */
 struct binary *binaries_identify(struct binaries *binaries, struct mmap2_record *record,
 				 u32 parent_pid);

@@ -23,17 +23,14 @@ static bool open_standard_output(struct destination *destination, GError **error
 }
 
 /* A link is followed, as for any other output, and the file that it leads to is replaced. */
-static int open_temporary(struct destination *destination, const char *path)
+static int open_draft(struct destination *destination, const char *path)
 {
 	destination->path = realpath(path, NULL) ?: g_strdup(path);
 
 	g_autofree char *folder = g_path_get_dirname(destination->path);
-	g_autofree char *temporary = g_build_filename(folder, ".datatype-prof-XXXXXX", NULL);
-	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
 
-	if (fd >= 0)
-		destination->temporary_path = g_steal_pointer(&temporary);
-	return fd;
+	draft_open(&destination->draft, folder);
+	return destination->draft.fd;
 }
 
 bool destination_open(struct destination *destination, const char *path, GError **error)
@@ -51,7 +48,7 @@ bool destination_open(struct destination *destination, const char *path, GError 
 	if (destination->is_stream)
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else if (exists || (errno == ENOENT && *path))
-		destination->fd = open_temporary(destination, path);
+		destination->fd = open_draft(destination, path);
 	return destination->fd >= 0 ||
 	       error_set(error, "cannot create %s: %s; name another file with -o", path,
 			 g_strerror(errno));
@@ -61,7 +58,7 @@ bool destination_publish(struct destination *destination, GError **error)
 {
 	struct stat status;
 
-	if (!destination->temporary_path)
+	if (destination->is_stream)
 		return true;
 	g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
 
@@ -70,20 +67,18 @@ bool destination_publish(struct destination *destination, GError **error)
 			error,
 			"cannot keep the last recording as %s: %s; name another file with -o", old,
 			g_strerror(errno));
-	if (rename(destination->temporary_path, destination->path))
+	if (!draft_publish(&destination->draft, destination->path))
 		return error_set(error, "cannot create %s: %s", destination->name,
 				 g_strerror(errno));
-	g_clear_pointer(&destination->temporary_path, g_free);
 	return true;
 }
 
 void destination_close(struct destination *destination)
 {
-	if (destination->temporary_path)
-		unlink(destination->temporary_path);
-	if (destination->fd >= 0)
+	if (destination->path)
+		draft_close(&destination->draft);
+	else if (destination->fd >= 0)
 		close(destination->fd);
-	g_free(destination->temporary_path);
 	g_free(destination->path);
 	g_free(destination->name);
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where a recording goes. A file is begun under another name and takes its own only once recording
+ * Where a recording goes. A file is begun without a name and gets one only once recording
  * has started, so a failure before then leaves both FILE and FILE.old as they were.
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "util/base/draft.h"
 
 struct destination {
 	int fd;
-	bool is_stream;		     /* a pipe or a device, which is written from start to end */
-	char *name;		     /* for messages */
-	char *path, *temporary_path; /* NULL for a stream; the second, once it is published */
+	bool is_stream;	    /* a pipe or a device, which is written from start to end */
+	char *name;	    /* for messages */
+	char *path;	    /* NULL for a stream */
+	struct draft draft; /* with a @path, it owns @fd */
 };
 
 /* "-" is standard output. After a failure, too, call destination_close(). */

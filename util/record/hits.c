@@ -14,7 +14,7 @@
 
 struct mapping {
 	u64 start, size;
-	struct binary *binary; /* NULL for a file without a build id */
+	struct binary *binary; /* NULL for a file that could not be read */
 };
 
 struct process {

@@ -3,10 +3,9 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/image/elf_file.h"
+#include "util/image/digest.h"
 #include "util/record/host.h"
 #include "util/record/tasks.h"
 
@@ -33,7 +32,6 @@ struct origin {
 	const struct mmap2_record *suspect;
 	struct elf_file *file;
 	const char *path;
-	u64 inode;
 };
 
 struct moved_text *moved_text_create(void)
@@ -100,6 +98,7 @@ static bool try_segment(struct round *round, const struct origin *origin, const 
 	    !memory_holds(suspect->pid, start, file->bytes + offset, end - start))
 		return false;
 	u64 slack = MIN(start % getpagesize(), offset);
+	struct build_id id = elf_file_identity(file);
 	struct mmap2_record record = {
 		.header.misc = PERF_RECORD_MISC_USER,
 		.pid = suspect->pid,
@@ -107,13 +106,11 @@ static bool try_segment(struct round *round, const struct origin *origin, const 
 		.start = start - slack,
 		.size = end - start + slack,
 		.file_offset = offset - slack,
-		.inode = origin->inode,
 		.protection = PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
 	};
 
-	if (file->build_id.size)
-		mmap2_set_build_id(&record, &file->build_id);
+	mmap2_set_build_id(&record, &id);
 	records_add_mmap2_at(round->records, round->tracker, &record, origin->path,
 			     record_time(&suspect->header, round->tracker));
 	return true;
@@ -123,9 +120,6 @@ static bool try_bias(struct round *round, const struct origin *origin, u64 bias)
 {
 	bool is_found = false;
 
-	/* No report could find such a file, and its record would be a suspect again. */
-	if (!origin->file->build_id.size && moved_text_may_be_in(origin->path))
-		return false;
 	for (size_t i = 0; i < origin->file->segment_count; i++)
 		is_found |= try_segment(round, origin, &origin->file->segments[i], bias);
 	return is_found;
@@ -139,16 +133,13 @@ static bool try_program(struct round *round, const struct mmap2_record *suspect)
 	g_autofree char *path = g_file_read_link(link, NULL);
 	g_autoptr(elf_file_t) file = elf_file_open(link, NULL);
 	g_autofree Elf64_auxv_t *vector = NULL;
-	struct stat status;
 	size_t size;
 
-	if (!path || !file || stat(link, &status) ||
-	    !g_file_get_contents(vector_path, (char **)&vector, &size, NULL))
+	if (!path || !file || !g_file_get_contents(vector_path, (char **)&vector, &size, NULL))
 		return false;
 	for (size_t i = 0; i < size / sizeof(*vector); i++) {
 		if (vector[i].a_type == AT_ENTRY)
-			return try_bias(round,
-					&(struct origin){ suspect, file, path, status.st_ino },
+			return try_bias(round, &(struct origin){ suspect, file, path },
 					vector[i].a_un.a_val - file->header.e_entry);
 	}
 	return false;
@@ -164,7 +155,7 @@ static bool try_neighbour(struct round *round, const struct mmap2_record *suspec
 
 	for (size_t i = 0; file && i < file->segment_count; i++) {
 		const GElf_Phdr *segment = &file->segments[i];
-		struct origin origin = { suspect, file, mapping->path, mapping->inode };
+		struct origin origin = { suspect, file, mapping->path };
 
 		if (segment->p_type == PT_LOAD &&
 		    mapping->file_offset < segment->p_offset + segment->p_filesz &&

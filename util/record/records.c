@@ -22,7 +22,7 @@ struct build_id mmap2_build_id(const struct mmap2_record *record)
 	struct build_id id = {};
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-		id.size = MIN(record->build_id_size, BUILD_ID_MAX);
+		id.size = MIN(record->build_id_size ?: record->digest_size, BUILD_ID_MAX);
 	memcpy(id.bytes, record->build_id, id.size);
 	return id;
 }
@@ -30,7 +30,8 @@ struct build_id mmap2_build_id(const struct mmap2_record *record)
 void mmap2_set_build_id(struct mmap2_record *record, const struct build_id *id)
 {
 	record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	record->build_id_size = id->size;
+	record->digest_size = build_id_is_digest(id) ? id->size : 0;
+	record->build_id_size = id->size - record->digest_size;
 	memset(record->reserved, 0, sizeof(record->reserved));
 	memset(record->build_id, 0, sizeof(record->build_id));
 	memcpy(record->build_id, id->bytes, id->size);

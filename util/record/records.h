@@ -19,7 +19,8 @@ struct mmap2_record {
 		};
 		/* With PERF_RECORD_MISC_MMAP_BUILD_ID. */
 		struct {
-			u8 build_id_size, reserved[3];
+			/* perf would refuse a file for lacking our digest as its build id. */
+			u8 build_id_size, digest_size, reserved[2];
 			u8 build_id[BUILD_ID_MAX];
 		};
 	};

@@ -50,7 +50,7 @@ static void apply_mmap(struct machine *machine, const struct profile_mmap *map)
 		.is_data = !map->is_executable,
 		.is_shared = map->is_shared,
 		.device = map->device,
-		.inode = map->inode,
+		.file = { map->inode, map->generation, map->time, map->has_late_id },
 		.start = map->start,
 		.size = map->size,
 		.file_offset = map->file_offset,

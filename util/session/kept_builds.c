@@ -6,6 +6,7 @@
 
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/cache_ledger.h"
 
 /* In a note, each binary's group has the path that callgrind gives and that of the copy. */
 #define KEY_PATH "path"
@@ -72,6 +73,8 @@ void keep_builds(struct session *session)
 					 error->message, image_path(site->image));
 		}
 	}
+	if (!(session->gives & GIVES_BUILD_IDS))
+		cache_ledger_prune();
 }
 
 void recall_builds(struct session *session)

@@ -2,7 +2,6 @@
 #include "util/session/rebuilt.h"
 
 #include <elf.h>
-#include <sys/stat.h>
 
 #include "arch/arch.h"
 #include "util/base/log.h"
@@ -54,6 +53,16 @@ void build_check_destroy(struct build_check *check)
 	g_free(check);
 }
 
+void build_check_begin(struct build_check *check, const struct profile_info *recording)
+{
+	const struct perf_event_attr *attr = &recording->events[0].attr;
+	struct recording_origin origin = { recording->host,	  recording->written_at,
+					   !attr->use_clockid,	  attr->clockid,
+					   recording->first_time, recording->last_time };
+
+	image_set_expect_origin(check->session->images, &origin);
+}
+
 void build_check_add_unidentified(struct build_check *check, const char *path,
 				  const struct profile_info *recording)
 {
@@ -82,14 +91,6 @@ static bool is_another_build(const struct agreement *fit)
 	       fit->misfits * SAMPLED_SITES_PER_MISFIT > fit->sites;
 }
 
-static bool is_newer(const char *path, const char *other_path)
-{
-	struct stat file, other;
-
-	return !stat(path, &file) && !stat(other_path, &other) && S_ISREG(other.st_mode) &&
-	       file.st_mtime > other.st_mtime;
-}
-
 static void warn_of_doubt(const struct agreement *fit, const char *binary, bool has_symfs)
 {
 	const struct profile_info *recording = fit->recording;
@@ -99,13 +100,10 @@ static void warn_of_doubt(const struct agreement *fit, const char *binary, bool 
 			    "that build under --symfs",
 			    binary, is_counted(recording) ? "callgrind ran" : "was recorded",
 			    is_counted(recording) ? "run callgrind" : "record");
-	else if (!has_symfs && is_newer(binary, recording->name))
-		log_warning("%s is newer than %s; if it was rebuilt, its members may be wrong",
-			    binary, recording->name);
-	else if (!has_symfs && recording->host && !g_str_equal(recording->host, g_get_host_name()))
-		log_warning("%s was recorded on %s without a build id; if this machine has another "
-			    "build, its members are wrong: give that machine's files with --symfs",
-			    binary, recording->host);
+	else if (has_symfs)
+		log_note(
+			"%s has no build id for %s, so its members are right only if --symfs gave the build that ran",
+			recording->name, binary);
 }
 
 static bool contradicts_kernel(const struct agreement *fit)
@@ -177,7 +175,8 @@ static void count_site(struct build_check *check, const struct site *site, struc
 	if (!fit->sites++)
 		fit->recording = g_hash_table_lookup(check->unidentified, image_path(site->image));
 	if (fit->recording)
-		fit->misfits += !function_instruction_at(site->function, site->sampled);
+		fit->misfits += !function_instruction_at(site->function, site->sampled) &&
+				!site_is_end_of_call(site);
 }
 
 void build_check_add_site(struct build_check *check, const struct site *site)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Some recordings have no build ids: callgrind's, and often perf's in a pipe. A binary that is not
- * the one that ran must then be told by where the samples fall in it.
+ * Some recordings have no build ids: callgrind's, and often perf's in a pipe. A binary that
+ * util/image/provenance.h lets pass, or that --symfs gives, may still show itself to be another
+ * build by where the samples fall in it.
  */
 #pragma once
 
@@ -10,6 +11,8 @@
 struct build_check *build_check_create(struct session *session, bool has_symfs);
 void build_check_destroy(struct build_check *check);
 
+/* Call this before @recording is read. */
+void build_check_begin(struct build_check *check, const struct profile_info *recording);
 /* @recording names the binary at @path, which may be NULL, without a build id. */
 void build_check_add_unidentified(struct build_check *check, const char *path,
 				  const struct profile_info *recording);

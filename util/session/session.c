@@ -288,6 +288,7 @@ bool session_read(struct session *session, GError **error)
 		struct pass *pass = pass_create(session, i);
 		bool is_last = i + 1 == session->input_count;
 
+		build_check_begin(session->builds, profile_info(profile));
 		ok = find_duration(session, profile, error) &&
 		     profile_read(profile, &pass_visitor, pass, error) &&
 		     (!is_last || image_set_check_vmlinux(session->images, error));

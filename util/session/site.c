@@ -244,6 +244,14 @@ static bool lacks_reported_access(const struct site *site)
 	       (site->reported_op == MEMORY_OP_STORE && !(access->operand.direction & MEM_STORE));
 }
 
+bool site_is_end_of_call(const struct site *site)
+{
+	const struct instruction *before =
+		function_instruction_before(site->function, site->sampled + 1);
+
+	return before && before->control == CONTROL_CALL;
+}
+
 void site_resolve(struct site *site, struct resolver *resolver)
 {
 	if (site->landing == LANDING_NO_DATA) {
@@ -256,7 +264,9 @@ void site_resolve(struct site *site, struct resolver *resolver)
 	}
 	const struct instruction *landed = function_instruction_at(site->function, site->sampled);
 
-	if (!landed) {
+	if (!landed && site_is_end_of_call(site)) {
+		charge_outcome(site, resolver, OUTCOME_STACK);
+	} else if (!landed) {
 		bool is_patched = image_is_patched(site->image, site->sampled);
 
 		site_refuse(site, resolver, is_patched ? REASON_PATCHED : REASON_UNDECODED);

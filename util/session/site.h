@@ -96,6 +96,12 @@ void site_refuse(struct site *site, struct resolver *resolver, enum reason reaso
  */
 struct target *site_second_target(const struct site *site, struct resolver *resolver, u8 op);
 
+/*
+ * Whether a located site is at the last byte of a call. Tools such as pprof name a caller by its
+ * return address less one.
+ */
+bool site_is_end_of_call(const struct site *site);
+
 enum access_op site_op(const struct site *site);
 /* "load", "store", "atomic" or "". */
 const char *access_op_name(enum access_op op);
