@@ -4,10 +4,14 @@
 #include "util/advise/meetings.h"
 #include "util/advise/run_rate.h"
 #include "util/base/hash.h"
+#include "util/session/watched.h"
 
 /* So many calls deep, and from this rate on, a callee is taken to run when its caller does. */
 #define CALL_DEPTH 2
 #define MIN_CALL_RATE 3
+
+/* The counts of a watched type weigh as much as its samples, or as up to so many of their hits. */
+#define COUNTED_WEIGHT 1000
 
 struct survey {
 	struct session *session;
@@ -97,6 +101,49 @@ static void count_accesses(struct survey *survey, const struct hit *hit)
 			(double)hit->amounts.period;
 }
 
+/* Beside a timer, watchpoints show the members that are used often but cheaply. */
+static void add_counts(struct survey *survey, const struct hit *hit)
+{
+	const GArray *stops = routes_of_hit(&survey->routes, hit)->stops;
+
+	for (guint i = 0; i < stops->len; i++) {
+		const struct stop *stop = &g_array_index(stops, struct stop, i);
+
+		touch_of(stop)->accesses += (double)hit->amounts.weight;
+		stop->usage->accesses += stop->place.is_first ? (double)hit->amounts.weight : 0;
+		stop->usage->hits += stop->place.is_first ? hit->amounts.samples : 0;
+	}
+}
+
+static void weigh_counts(struct usage *usage)
+{
+	double weight = MAX(usage->samples, (double)MIN(usage->hits, COUNTED_WEIGHT));
+
+	for (guint i = 0; usage->accesses > 0 && i < usage->touches->len; i++) {
+		struct touch *touch = &g_array_index(usage->touches, struct touch, i);
+
+		touch->implied += weight * touch->accesses / usage->accesses;
+		touch->frequency += weight * touch->accesses / usage->accesses;
+	}
+}
+
+/* With nothing but watchpoints to go by, a member that had no turn would pass for cold. */
+static bool has_unwatched_member(struct session *session, struct type *type)
+{
+	const struct sampled_event *lead = session->metrics.lead;
+	size_t count;
+	const struct member *members = type_members(type, &count);
+
+	if (!lead || !lead->is_estimated || !watched_type(session, type).is_watched)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].size && !members[i].is_base &&
+		    !watched_bytes(session, type, members[i].offset, members[i].size).pieces)
+			return true;
+	}
+	return false;
+}
+
 static void count_hit(const struct hit *hit, void *context)
 {
 	struct survey *survey = context;
@@ -109,6 +156,9 @@ static void count_hit(const struct hit *hit, void *context)
 		count_accesses(survey, hit);
 	if (hit->target->type && cost.weight)
 		credit(survey, routes_of_hit(&survey->routes, hit), cost);
+	else if (hit->target->type &&
+		 metrics_event(&survey->session->metrics, hit->event)->is_estimated)
+		add_counts(survey, hit);
 	/* Callgrind counts every access, and faults and watchpoints say nothing of what ran. */
 	const struct instruction *instruction =
 		function && event->kind <= EVENT_MEMORY
@@ -253,7 +303,11 @@ GHashTable *usages_create(const struct meetings *meetings)
 
 	routes_deinit(&survey.routes);
 	g_hash_table_iter_init(&iterator, usages);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&usage))
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&usage)) {
 		usage->percent = percent_of(usage->samples, samples);
+		weigh_counts(usage);
+		if (has_unwatched_member(session, usage->type))
+			usage->samples_taken = 0;
+	}
 	return usages;
 }

@@ -20,6 +20,7 @@ struct touch {
 	double samples;
 	double frequency; /* the same samples, by their periods alone */
 	double implied;	  /* what the heat of the code around it adds: see run_rate.h */
+	double accesses;  /* as --watch estimates them, beside another event */
 	double counted;	  /* its accesses, by watchpoints or callgrind */
 };
 
@@ -42,6 +43,8 @@ struct usage {
 	u64 samples_taken; /* whatever they weigh: the evidence that there is */
 	/* The part of @samples that only their addresses place in this struct, as on a lock. */
 	double by_address;
+	double accesses;	      /* as in struct touch */
+	u64 hits;		      /* those that they rest on */
 	GArray *touches;	      /* struct touch */
 	GHashTable *fights;	      /* the set of struct fight */
 	struct member_usage *members; /* one for each */

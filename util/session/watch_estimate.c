@@ -25,7 +25,7 @@
 struct cell {
 	u32 instance, piece;
 	u64 clock;		     /* of its last turn */
-	double rate, hits, progress; /* in its saturated sightings */
+	double rate, hits, progress; /* in its saturated parts */
 };
 
 struct turn_fit {
@@ -40,7 +40,7 @@ struct fit {
 	GArray *cells;
 	struct turn_fit *turns;
 	double *lifetimes; /* by piece: of all the places that it stands for */
-	double *progress;  /* by sighting */
+	double *progress;  /* by part */
 	u32 left_out;	   /* the replica, or NONE */
 };
 
@@ -100,8 +100,8 @@ static void find_spans(struct fit *fit)
 		const struct logged_turn *turn = watch_turn_at(log, i);
 		struct turn_fit *own = &fit->turns[i];
 
-		for (u32 j = 0; j < turn->sighting_count; j++)
-			own->exposure += watch_sighting_at(log, turn->first_sighting + j)->exposure;
+		for (u32 j = 0; j < turn->part_count; j++)
+			own->exposure += watch_part_at(log, turn->first_part + j)->exposure;
 		for (u32 j = 0; j < turn->aim_count; j++) {
 			const struct watch_aim *aim = &turn->aims[j];
 			const struct logged_instance *instance = watch_instance_of(log, aim);
@@ -133,21 +133,20 @@ static void find_spans(struct fit *fit)
 	}
 }
 
-static bool is_saturated(const struct logged_turn *turn, const struct watch_sighting *sighting)
+static bool is_saturated(const struct logged_turn *turn, const struct turn_part *part)
 {
-	return sighting->traps &&
-	       sighting->exposure <
-		       turn->hit_cost * (SATURATED_HIT * sighting->traps + TURN_JITTER);
+	return part->traps &&
+	       part->exposure < turn->hit_cost * (SATURATED_HIT * part->traps + TURN_JITTER);
 }
 
-/* For a saturated sighting, this is the most that it can have been. */
-static double timed_progress(const struct logged_turn *turn, const struct watch_sighting *sighting)
+/* For a saturated part, this is the most that it can have been. */
+static double timed_progress(const struct logged_turn *turn, const struct turn_part *part)
 {
-	double traps = turn->hit_cost * sighting->traps;
+	double traps = turn->hit_cost * part->traps;
 
-	if (is_saturated(turn, sighting))
+	if (is_saturated(turn, part))
 		return (SATURATED_HIT - 1) * traps;
-	return MAX(sighting->exposure - MEAN_HIT * traps, 1);
+	return MAX(part->exposure - MEAN_HIT * traps, 1);
 }
 
 static bool is_in(const struct fit *fit, u32 turn)
@@ -155,26 +154,26 @@ static bool is_in(const struct fit *fit, u32 turn)
 	return turn % WATCH_REPLICAS != fit->left_out;
 }
 
-/* Set the progress of each sighting by the rates so far, and total it for the next round. */
+/* Set the progress of each part by the rates so far, and total it for the next round. */
 static void expect_progress(struct fit *fit, u32 index)
 {
 	const struct logged_turn *turn = watch_turn_at(fit->log, index);
 	const u32 *cells = fit->turns[index].cells;
 
-	for (u32 i = turn->first_sighting; i < turn->first_sighting + turn->sighting_count; i++) {
-		const struct watch_sighting *sighting = watch_sighting_at(fit->log, i);
+	for (u32 i = turn->first_part; i < turn->first_part + turn->part_count; i++) {
+		const struct turn_part *part = watch_part_at(fit->log, i);
 		double hits = 0, rate = 0;
 
-		fit->progress[i] = timed_progress(turn, sighting);
-		if (!is_saturated(turn, sighting))
+		fit->progress[i] = timed_progress(turn, part);
+		if (!is_saturated(turn, part))
 			continue;
 		for (u32 j = 0; j < turn->aim_count; j++) {
-			hits += sighting->hits[j];
+			hits += part->hits[j];
 			rate += cell_at(fit, cells[j])->rate;
 		}
 		fit->progress[i] = MIN(hits / rate, fit->progress[i]);
 		for (u32 j = 0; j < turn->aim_count; j++) {
-			cell_at(fit, cells[j])->hits += sighting->hits[j];
+			cell_at(fit, cells[j])->hits += part->hits[j];
 			cell_at(fit, cells[j])->progress += fit->progress[i];
 		}
 	}
@@ -218,21 +217,21 @@ static double weigh(struct fit *fit, double *accesses)
 		const struct logged_turn *turn = watch_turn_at(log, i);
 		const struct turn_fit *own = &fit->turns[i];
 
-		for (u32 k = 0; is_in(fit, i) && k < turn->sighting_count * turn->aim_count; k++) {
-			u32 index = turn->first_sighting + k / turn->aim_count;
+		for (u32 k = 0; is_in(fit, i) && k < turn->part_count * turn->aim_count; k++) {
+			u32 index = turn->first_part + k / turn->aim_count;
 			u32 aim = k % turn->aim_count, piece = cell_at(fit, own->cells[aim])->piece;
-			const struct watch_sighting *sighting = watch_sighting_at(log, index);
+			const struct turn_part *part = watch_part_at(log, index);
 
 			if (own->spans[aim] == 0)
 				continue;
 			/* Its turns also stand for the instances and times that had none. */
 			double time = own->spans[aim] / spans[piece] * fit->lifetimes[piece];
 			double weight =
-				time * sighting->exposure / own->exposure / fit->progress[index];
+				time * part->exposure / own->exposure / fit->progress[index];
 
 			fit->estimate->weights[index][aim] = weight;
-			accesses[piece] += weight * sighting->hits[aim];
-			total += weight * sighting->hits[aim];
+			accesses[piece] += weight * part->hits[aim];
+			total += weight * part->hits[aim];
 		}
 	}
 	return total;
@@ -254,15 +253,15 @@ static void summarise(struct fit *fit)
 			if (fit->turns[i].spans[j] == 0)
 				continue;
 			piece->turns++;
-			for (u32 k = turn->first_sighting;
-			     k < turn->first_sighting + turn->sighting_count; k++) {
-				const struct watch_sighting *sighting = watch_sighting_at(log, k);
+			for (u32 k = turn->first_part; k < turn->first_part + turn->part_count;
+			     k++) {
+				const struct turn_part *part = watch_part_at(log, k);
 
-				piece->hits += sighting->hits[j];
+				piece->hits += part->hits[j];
 				progress[index] += fit->progress[k];
-				if (is_saturated(turn, sighting))
+				if (is_saturated(turn, part))
 					estimate->saturated +=
-						estimate->weights[k][j] * sighting->hits[j];
+						estimate->weights[k][j] * part->hits[j];
 			}
 			piece->unseen = fit->lifetimes[index] / progress[index];
 		}
@@ -278,7 +277,7 @@ static void make_replicas(struct fit *fit, double least_rate)
 	g_autofree void *fitted = g_memdup2(fit->cells->data, cells_size);
 	double(*weights)[WATCH_MAX_AIMS] = estimate->weights;
 
-	estimate->weights = g_malloc0_n(fit->log->sightings->len, sizeof(*weights));
+	estimate->weights = g_malloc0_n(fit->log->parts->len, sizeof(*weights));
 	for (fit->left_out = 0; cells_size && fit->left_out < WATCH_REPLICAS; fit->left_out++) {
 		memcpy(fit->cells->data, fitted, cells_size);
 		fit_rates(fit, least_rate, REFIT_ROUNDS);
@@ -299,12 +298,12 @@ void watch_estimate_init(struct watch_estimate *estimate, const struct watch_tur
 	g_autoptr(GArray) cells = g_array_new(FALSE, TRUE, sizeof(struct cell));
 	g_autofree struct turn_fit *turns = g_new0(struct turn_fit, log->turns->len);
 	g_autofree double *lifetimes = g_new0(double, (size_t)log->turns->len *WATCH_MAX_AIMS);
-	g_autofree double *progress = g_new0(double, log->sightings->len);
+	g_autofree double *progress = g_new0(double, log->parts->len);
 	struct fit fit = { log, estimate, cells, turns, lifetimes, progress, NONE };
 
 	*estimate = (struct watch_estimate){
 		.pieces = g_array_new(FALSE, TRUE, sizeof(struct piece_estimate)),
-		.weights = g_malloc0_n(log->sightings->len, sizeof(*estimate->weights)),
+		.weights = g_malloc0_n(log->parts->len, sizeof(*estimate->weights)),
 	};
 	find_spans(&fit);
 	if (!cells->len)

@@ -30,7 +30,7 @@ struct piece_estimate {
 
 struct watch_estimate {
 	GArray *pieces;			   /* struct piece_estimate */
-	double (*weights)[WATCH_MAX_AIMS]; /* of a hit, by sighting and aim; 0 if it is not trusted
+	double (*weights)[WATCH_MAX_AIMS]; /* of a hit, by part and aim; 0 if it is not trusted
 					    */
 	double accesses;
 	double saturated; /* the part of @accesses that comes from saturated turns */

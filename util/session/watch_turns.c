@@ -78,18 +78,17 @@ static void read_turn(struct watch_turns *log, struct cursor cursor)
 	    entry.aim_count > WATCH_MAX_AIMS)
 		return;
 	struct logged_turn turn = { entry.clock, MAX(entry.hit_cost, 1), entry.aim_count,
-				    .first_sighting = log->sightings->len };
+				    .first_part = log->parts->len };
 
 	for (u32 i = 0; i < turn.aim_count; i++) {
 		if (!take(&cursor, &turn.aims[i], sizeof(*turn.aims)) ||
 		    turn.aims[i].instance >= log->instances->len)
 			return;
 	}
-	for (; turn.sighting_count < entry.exposure_count &&
-	       take(&cursor, &exposure, sizeof(exposure));
-	     turn.sighting_count++)
-		g_array_append_val(log->sightings,
-				   ((struct watch_sighting){ exposure.cpu, exposure.nanoseconds }));
+	for (; turn.part_count < entry.exposure_count && take(&cursor, &exposure, sizeof(exposure));
+	     turn.part_count++)
+		g_array_append_val(log->parts,
+				   ((struct turn_part){ exposure.cpu, exposure.nanoseconds }));
 	g_array_append_val(log->turns, turn);
 }
 
@@ -116,42 +115,40 @@ static void on_sample(void *context, const struct profile_sample *sample)
 		readers[kind](reading->log, cursor_over(sample->raw, sample->raw_size));
 }
 
-static bool find_sighting(const struct watch_turns *log, struct watch_tag tag, u32 cpu, u32 *index)
+static bool find_part(const struct watch_turns *log, struct watch_tag tag, u32 cpu, u32 *index)
 {
 	if (tag.turn >= log->turns->len || tag.aim >= watch_turn_at(log, tag.turn)->aim_count)
 		return false;
 	const struct logged_turn *turn = watch_turn_at(log, tag.turn);
 
-	for (*index = turn->first_sighting; *index < turn->first_sighting + turn->sighting_count;
-	     ++*index) {
-		if (watch_sighting_at(log, *index)->cpu == cpu)
+	for (*index = turn->first_part; *index < turn->first_part + turn->part_count; ++*index) {
+		if (watch_part_at(log, *index)->cpu == cpu)
 			return true;
 	}
 	return false;
 }
 
 bool watch_turns_place(const struct watch_turns *log, const struct profile_sample *hit,
-		       struct watch_tag *tag, u32 *sighting)
+		       struct watch_tag *tag, u32 *part)
 {
 	if (hit->raw_size < sizeof(*tag))
 		return false;
 	memcpy(tag, hit->raw, sizeof(*tag));
-	return find_sighting(log, *tag, hit->cpu, sighting);
+	return find_part(log, *tag, hit->cpu, part);
 }
 
 static void count_hit(struct watch_turns *log, const struct early_hit *hit)
 {
 	u32 index;
 
-	if (!find_sighting(log, hit->tag, hit->cpu, &index))
+	if (!find_part(log, hit->tag, hit->cpu, &index))
 		return;
-	struct watch_sighting *sighting = watch_sighting_at(log, index);
+	struct turn_part *part = watch_part_at(log, index);
 
-	sighting->hits[hit->tag.aim]++;
-	sighting->traps +=
-		!sighting->traps || (double)(hit->time - sighting->last_time) >
-					    watch_turn_at(log, hit->tag.turn)->hit_cost / 3;
-	sighting->last_time = hit->time;
+	part->hits[hit->tag.aim]++;
+	part->traps += !part->traps || (double)(hit->time - part->last_time) >
+					       watch_turn_at(log, hit->tag.turn)->hit_cost / 3;
+	part->last_time = hit->time;
 }
 
 static void subject_clear(void *data)
@@ -178,7 +175,7 @@ struct watch_turns *watch_turns_read(struct profile *profile)
 		g_array_new(FALSE, FALSE, sizeof(struct logged_subject)),
 		g_array_new(FALSE, FALSE, sizeof(struct logged_instance)),
 		g_array_new(FALSE, FALSE, sizeof(struct logged_turn)),
-		g_array_new(FALSE, FALSE, sizeof(struct watch_sighting)),
+		g_array_new(FALSE, FALSE, sizeof(struct turn_part)),
 	};
 	g_array_set_clear_func(log->subjects, subject_clear);
 	/* If this fails, so does the pass that follows, which says why. */
@@ -204,6 +201,6 @@ void watch_turns_destroy(struct watch_turns *log)
 	g_array_unref(log->subjects);
 	g_array_unref(log->instances);
 	g_array_unref(log->turns);
-	g_array_unref(log->sightings);
+	g_array_unref(log->parts);
 	g_free(log);
 }

@@ -16,7 +16,7 @@ struct logged_instance {
 };
 
 /* One turn on one CPU. */
-struct watch_sighting {
+struct turn_part {
 	u32 cpu;
 	double exposure;
 	u32 hits[WATCH_MAX_AIMS];
@@ -29,12 +29,12 @@ struct logged_turn {
 	double hit_cost;
 	u32 aim_count;
 	struct watch_aim aims[WATCH_MAX_AIMS];
-	u32 first_sighting, sighting_count;
+	u32 first_part, part_count;
 };
 
-/* Each array is of the struct of that name, by id. */
+/* Each array is of one of the structs above, by id. */
 struct watch_turns {
-	GArray *subjects, *instances, *turns, *sightings;
+	GArray *subjects, *instances, *turns, *parts;
 };
 
 /* This goes through all of @profile. It gives NULL if that has no such log. */
@@ -53,11 +53,11 @@ static inline struct logged_instance *watch_instance_of(const struct watch_turns
 	return &g_array_index(log->instances, struct logged_instance, aim->instance);
 }
 
-static inline struct watch_sighting *watch_sighting_at(const struct watch_turns *log, u32 index)
+static inline struct turn_part *watch_part_at(const struct watch_turns *log, u32 index)
 {
-	return &g_array_index(log->sightings, struct watch_sighting, index);
+	return &g_array_index(log->parts, struct turn_part, index);
 }
 
-/* Find the turn, the aim and the sighting of a hit. False if the log lacks them. */
+/* Find the turn, the aim and the part of a hit. False if the log lacks them. */
 bool watch_turns_place(const struct watch_turns *log, const struct profile_sample *hit,
-		       struct watch_tag *tag, u32 *sighting);
+		       struct watch_tag *tag, u32 *part);

@@ -66,11 +66,11 @@ u64 watched_period(const struct session *session, u32 input, const struct profil
 {
 	const struct watched *watched = watched_of(session, input);
 	struct watch_tag tag;
-	u32 sighting;
+	u32 part;
 
-	if (!watched || !watch_turns_place(watched->log, hit, &tag, &sighting))
+	if (!watched || !watch_turns_place(watched->log, hit, &tag, &part))
 		return 0;
-	double weight = watched->estimate.weights[sighting][tag.aim];
+	double weight = watched->estimate.weights[part][tag.aim];
 
 	return weight > 0 ? (u64)CLAMP(round(weight), 1, MAX_PERIOD) : 0;
 }
@@ -135,10 +135,10 @@ const struct watch_aim *watched_aim(struct session *session, const struct hit *h
 {
 	struct watched *watched = watched_of(session, hit->input);
 	struct watch_tag tag;
-	u32 sighting;
+	u32 part;
 
 	if (!watched || !metrics_event(&session->metrics, hit->event)->is_estimated ||
-	    !watch_turns_place(watched->log, hit->sample, &tag, &sighting))
+	    !watch_turns_place(watched->log, hit->sample, &tag, &part))
 		return NULL;
 	const struct watch_aim *aim = &watch_turn_at(watched->log, tag.turn)->aims[tag.aim];
 	const struct known_subject *subject =

@@ -2,9 +2,11 @@
 #include <math.h>
 
 #include "util/advise/definition.h"
+#include "util/session/watched.h"
 #include "util/view/advice_views.h"
 #include "util/view/cells.h"
 #include "util/view/output.h"
+#include "util/view/watch_view.h"
 
 /* People get this many findings, and this many of the types that are best left alone. */
 #define MAX_FINDINGS 10
@@ -164,8 +166,11 @@ static void add_head(struct table *table, const struct advice *advice)
 {
 	const struct layout_figures *old = &advice->before, *new = &advice->after;
 	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *hint = advice->samples ? NULL : watch_hint(advice->session, advice->type);
 
 	table_add_head(table, cell_of_verdict(table, advice));
+	if (hint)
+		table_add_head(table, cell_text(table, STYLE_NOTICE, hint));
 	if (advice->verdict != VERDICT_TOO_FEW_SAMPLES)
 		append_change(line, "hot lines", old->hot_lines, new->hot_lines);
 	if (old->false_pairs || new->false_pairs)
@@ -221,6 +226,20 @@ static void add_foot(struct table *table, const struct advice *advice)
 						  (char *)advice->notes->pdata[i]));
 }
 
+static bool has_counts(const struct advice *advice)
+{
+	return watched_type(advice->session, advice->type).is_watched;
+}
+
+static double counted_percent(const struct advice *advice, const struct member *member)
+{
+	struct type *type = advice->type;
+
+	return percent_of(
+		watched_bytes(advice->session, type, member->offset, member->size).accesses,
+		watched_bytes(advice->session, type, 0, type->size).accesses);
+}
+
 static void add_member_for_people(struct table *table, const struct advice *advice,
 				  const struct advised_member *member)
 {
@@ -237,8 +256,10 @@ static void add_member_for_people(struct table *table, const struct advice *advi
 	*cell++ =
 		cell_printf(table, member->is_contended ? STYLE_NOTICE : STYLE_PLAIN, "%s%s",
 			    class_names[member->class], member->is_contended ? ", contended" : "");
-	*cell = cell_printf(table, STYLE_PLAIN, "%.*s", function_display_length(member->function),
-			    member->function);
+	*cell++ = cell_printf(table, STYLE_PLAIN, "%.*s", function_display_length(member->function),
+			      member->function);
+	if (has_counts(advice))
+		*cell = cell_percent(counted_percent(advice, member->member));
 }
 
 static void add_members_for_people(struct table *table, const struct advice *advice)
@@ -255,6 +276,8 @@ static void add_members_for_people(struct table *table, const struct advice *adv
 	u32 cold = 0, unseen = 0;
 
 	table_add_columns(table, columns, G_N_ELEMENTS(columns));
+	if (has_counts(advice))
+		table_add_column(table, "accesses", COLUMN_RIGHT);
 	if (advice->verdict == VERDICT_TOO_FEW_SAMPLES)
 		return;
 	for (guint i = 0; i < advice->members->len; i++) {

@@ -3,6 +3,7 @@
 #include "util/view/cells.h"
 #include "util/view/owner_cells.h"
 #include "util/view/views.h"
+#include "util/view/watch_view.h"
 
 /* Beside a row, people see this many of the functions that it was spent in. */
 #define TOP_FUNCTIONS 2
@@ -93,6 +94,8 @@ static void add_people_metric_columns(struct report *report)
 		bool is_optional = metric->event && metric->event != ordering->event;
 		const char *title = metric->event ? metric->event->name : metric->name;
 
+		if (metric == metrics_accesses(metrics))
+			title = watch_heading(metrics, report->table, "accesses");
 		if (people_see(report, metric))
 			table_add_column(report->table,
 					 metric->kind == METRIC_MEAN ? "mean" : title,

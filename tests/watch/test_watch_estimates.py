@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""From the log of `record --watch` to accesses, on recordings that are made up or kept."""
+import itertools
+import random
+import struct
+
+import pytest
+
+import perfdata
+from harness import ROOT, build, rows, run
+
+HOT, NEVER, WARM, RARE = (0, 8), (8, 8), (16, 4), (20, 4)
+HIT_COST, MILLISECOND, OBJECT = 10000, 1000000, 0x5000
+
+
+class Log:
+    """One struct engine, which is watched for one turn in every 10 milliseconds."""
+
+    def __init__(self):
+        fields = perfdata.BASIC | perfdata.IDENTIFIER | perfdata.CPU | perfdata.RAW
+        self.recording = perfdata.Recording(
+            perfdata.Event("watch:car", 5, fields=fields | perfdata.ADDR, precise=0,
+                           breakpoint_type=3),
+            perfdata.Event("watch-log", 1, 9, fields=fields, precise=0))
+        self.turns = self.time = 0
+
+    def entry(self, payload):
+        self.time += 1
+        self.recording.sample(0, event=1, raw=payload, time=self.time + 10**9)
+
+    def turn(self, hits, nanoseconds):
+        """`hits` maps each offset and length to its count, and they take their time too."""
+        for aim, ((offset, _), count) in enumerate(hits.items()):
+            for _ in range(count):
+                self.time += HIT_COST
+                self.recording.sample(1, addr=OBJECT + offset, time=self.time + 10**9,
+                                      raw=struct.pack("<II", self.turns, aim))
+        exposure = int(nanoseconds + 1.25 * HIT_COST * sum(hits.values()))
+        self.entry(struct.pack("<IIQIHH", 4, self.turns, (self.turns + 1) * 10 * MILLISECOND,
+                               HIT_COST, len(hits), 1)
+                   + b"".join(struct.pack("<QQQII", OBJECT + offset, offset, 1, 0, length)
+                              for offset, length in hits)
+                   + struct.pack("<II", 0, exposure))
+        self.turns += 1
+
+    def begin(self):
+        self.entry(struct.pack("<IIQQBBBB20s", 1, 0, 24, 0, 0, 0, 0, 0, b"") + b"engine\0/gone\0")
+        self.entry(struct.pack("<IIIIQQ", 2, 0, 0, 0, 1, 0))
+        return self
+
+    def accesses(self, trusted_turns=None):
+        """The name of the column, and its values by the offset."""
+        self.entry(struct.pack("<IIQ", 3, 0, (trusted_turns or self.turns) * 10 * MILLISECOND))
+        self.recording.write()
+        table = rows("report", "-s", "addr")
+        column = list(table[0])[-1]
+        return column, {int(row["addr"], 16) - OBJECT: int(row[column]) for row in table}
+
+
+def test_rare_accesses_are_scaled_by_the_time_that_each_member_was_armed():
+    log = Log().begin()
+    for turn in range(100):
+        log.turn({HOT: 8, NEVER: 0, **({WARM: 2} if turn % 5 == 0 else {})}, 2 * MILLISECOND)
+    assert log.accesses() == ("accesses", pytest.approx({0: 4000, 16: 1000}, rel=0.01))
+
+
+def test_busy_members_are_compared_through_those_armed_with_them():
+    """By the clock, all three have one hit in every 12 microseconds."""
+    log = Log().begin()
+    for hits in itertools.islice(itertools.cycle([{HOT: 40, WARM: 10}, {WARM: 40, RARE: 10}]), 64):
+        log.turn(hits, 100)
+    column, counts = log.accesses()
+    assert column == "accesses_at_least"
+    assert (counts[0] / counts[20], counts[16] / counts[20]) == pytest.approx((16, 4), rel=0.02)
+    assert "lower bounds" in run("report", "--stdio").stdout
+
+
+def test_hits_after_an_object_was_last_confirmed_do_not_count():
+    log = Log().begin()
+    for turn in range(40):
+        log.turn({HOT: 4, NEVER: 0 if turn < 20 else 9}, 2 * MILLISECOND)
+    assert log.accesses(trusted_turns=20)[1] == pytest.approx({0: 400}, rel=0.01)
+
+
+def test_a_damaged_log_gives_no_crash():
+    log, chance = Log().begin(), random.Random(1)
+    for _ in range(200):
+        log.turn({HOT: 2}, chance.choice([0, MILLISECOND]))
+        log.entry(struct.pack("<II", chance.randrange(6), chance.randrange(3))
+                  + bytes(chance.choice(b"\0\0\0\1\xff") for _ in range(chance.randrange(90))))
+    log.recording.write()
+    assert "samples" in run("report", "--stdio").stdout
+
+
+def test_a_kept_recording_gives_the_same_estimates():
+    """It is of `watched_rates global`, whose binary is not kept."""
+    table = rows("report", "-i", ROOT / "tests/data/recorded-watch.data", "-s", "addr",
+                 "--symfs", ".")
+    hot, warm, rare = (float(row["percent"]) for row in table)
+    assert (hot / warm, warm / rare) == pytest.approx((4, 4), rel=0.2)
+    assert int(table[0]["accesses_at_least"]) > int(table[0]["samples"])
+
+
+@pytest.mark.parametrize("command", ["report", "annotate", "advise"])
+def test_a_type_without_samples_says_how_to_watch_it(command):
+    program = build("watched_rates.c", "-pthread", "-no-pie")
+    recording = perfdata.Recording(perfdata.timer())
+    recording.map_binary(program, base=0)
+    recording.sample(perfdata.symbols(program)["turn"])
+    recording.write()
+    result = run(command, "--data-type=other", *["--stdio"] * (command != "advise"))
+    assert "record --watch=other -- COMMAND" in " ".join((result.stdout + result.stderr).split())
