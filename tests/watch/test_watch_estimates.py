@@ -33,7 +33,7 @@ class Log:
         for aim, ((offset, _), count) in enumerate(hits.items()):
             for _ in range(count):
                 self.time += HIT_COST
-                self.recording.sample(1, addr=OBJECT + offset, time=self.time + 10**9,
+                self.recording.sample(1 + offset, addr=OBJECT + offset, time=self.time + 10**9,
                                       raw=struct.pack("<II", self.turns, aim))
         exposure = int(nanoseconds + 1.25 * HIT_COST * sum(hits.values()))
         self.entry(struct.pack("<IIQIHH", 4, self.turns, (self.turns + 1) * 10 * MILLISECOND,
@@ -52,9 +52,9 @@ class Log:
         """The name of the column, and its values by the offset."""
         self.entry(struct.pack("<IIQ", 3, 0, (trusted_turns or self.turns) * 10 * MILLISECOND))
         self.recording.write()
-        table = rows("report", "-s", "addr")
+        table = rows("report", "-s", "ip")
         column = list(table[0])[-1]
-        return column, {int(row["addr"], 16) - OBJECT: int(row[column]) for row in table}
+        return column, {int(row["ip"], 16) - 1: int(row[column]) for row in table}
 
 
 def test_rare_accesses_are_scaled_by_the_time_that_each_member_was_armed():
@@ -94,7 +94,7 @@ def test_a_damaged_log_gives_no_crash():
 
 def test_a_kept_recording_gives_the_same_estimates():
     """It is of `watched_rates global`, whose binary is not kept."""
-    table = rows("report", "-i", ROOT / "tests/data/recorded-watch.data", "-s", "addr",
+    table = rows("report", "-i", ROOT / "tests/data/recorded-watch.data", "-s", "ip",
                  "--symfs", ".")
     hot, warm, rare = (float(row["percent"]) for row in table)
     assert (hot / warm, warm / rare) == pytest.approx((4, 4), rel=0.2)

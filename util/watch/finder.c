@@ -223,6 +223,15 @@ static void add_variables(struct finder *finder, u32 pid, const struct image_pla
 	}
 }
 
+static void warm_up(struct finder *finder, struct image *kernel)
+{
+	const struct symbol *symbol = image_symbol_named(kernel, "schedule");
+	enum reason reason;
+
+	if (symbol)
+		engine_function(finder->resolver.engine, kernel, symbol->address, &reason);
+}
+
 void finder_visit(struct finder *finder, u32 pid, u64 address)
 {
 	struct image_place place;
@@ -241,6 +250,9 @@ void finder_visit(struct finder *finder, u32 pid, u64 address)
 		g_hash_table_insert(finder->variables, place.image, variables);
 	}
 	add_variables(finder, pid, &place, variables);
+	/* The first function loads the kernel's code and tables, which should not be done in a turn. */
+	if (pid == KERNEL_PID && finder->roster->subjects->len && !finder->names_variable)
+		warm_up(finder, place.image);
 }
 
 static gboolean is_of_process(void *key, void *value, void *pid)

@@ -11,6 +11,8 @@
 #define RING_SIZE (128 * 1024)
 /* Once there is something to watch, samples are searched for one part in so many of the time. */
 #define SEARCH_PARTS 10
+/* The kernel runs thousands of functions, so its variables get these turns before any is analysed. */
+#define VARIABLES_FIRST_TURNS 128
 
 struct timed_record {
 	u64 time;
@@ -58,6 +60,7 @@ struct scout *scout_open(struct finder *finder, const struct tasks *tasks, bool 
 	struct scout *scout = g_new0(struct scout, 1);
 
 	scout->finder = finder;
+	scout->has_kernel_variables = in_kernel && finder->roster->instances->len;
 	scout->opened_at = g_get_monotonic_time();
 	scout->records = g_byte_array_new();
 	scout->plan = plan_for_own_events(finder->plan);
@@ -107,6 +110,7 @@ static void take_mapping(struct scout *scout, const struct mmap2_record *record)
 /* The first sample in each function has it analysed, and no turn is taken meanwhile. */
 static void take_sample(struct scout *scout, const struct raw_sample *sample)
 {
+	const struct roster *roster = scout->finder->roster;
 	gint64 start = g_get_monotonic_time();
 
 	scout->samples++;
@@ -115,8 +119,9 @@ static void take_sample(struct scout *scout, const struct raw_sample *sample)
 	/* A module's variables are not looked for, as it can be unloaded. */
 	if (!raw_sample_in_kernel(sample))
 		finder_visit(scout->finder, sample->pid, sample->ip);
-	if (scout->finder->roster->instances->len &&
-	    scout->search_time * SEARCH_PARTS > start - scout->opened_at)
+	if (roster->instances->len &&
+	    (scout->search_time * SEARCH_PARTS > start - scout->opened_at ||
+	     (scout->has_kernel_variables && roster->turn < VARIABLES_FIRST_TURNS)))
 		return;
 	start = g_get_monotonic_time();
 	finder_take_sample(scout->finder, sample);

@@ -15,6 +15,7 @@ struct scout {
 	struct finder *finder;
 	GByteArray *records;
 	u64 samples;
+	bool has_kernel_variables;
 	gint64 opened_at, search_time; /* in microseconds */
 };
 
