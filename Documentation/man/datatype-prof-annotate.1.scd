@@ -50,6 +50,11 @@ distinct instances they fell in, and how many of those start on a cache line.
 The marks in the layout are true only for those that do. Counting stops at
 65,536 instances or 250,000 samples of the type, and the head says *at least*.
 
+A type that was recorded with *--watch* also has each member's share of the
+accesses with a 95% interval, its reads and its writes. A member without hits is
+*untouched*, *partly watched* or *not watched*. CSV and JSON gain *watched*,
+*reads*, *writes* and *accesses_error*; see _watching.md_.
+
 # A FUNCTION
 
 _symbol_ prints a function's instructions under their source lines, with each

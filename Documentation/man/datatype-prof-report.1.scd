@@ -118,7 +118,7 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	The outermost type that is proven: *struct node*, *geo::Point*, *long
 	int*. Two types with one name and different layouts are two rows. Where
 	there is no type: *(unknown)*, *(no access)*, *(stack operation)*,
-	*(stack canary)* or *(interrupts off)*.
+	*(stack canary)*, *(interrupts off)* or *(idle)*.
 
 *member*
 	The dotted name of the innermost member, such as *cfs.load.weight* or
@@ -148,6 +148,7 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	How the type was proven, and why there is none. *global address* and
 	*heap address* mean that the code gave none, as in *memcpy*, but the data
 	address lay in a global, or in a typed object recorded with *--allocs*.
+	*watched address* means that *record --watch* knew the object.
 	With *reason* as the first key, text has only the unknown samples.
 
 *ip*, *sym*, *symoff*, *srcline*, *dso*
@@ -232,6 +233,11 @@ _event_, _event_\_*percent*
 	With several events, each one's samples and their share of its weight.
 	To order by an event is to order by that share. A callgrind event has
 	only its exact count, under the file's name for it, such as *D1mr*.
+
+*accesses*, *accesses_at_least*
+	With *record --watch*, the estimated number of accesses. It has the
+	second name if they came too fast to time: the shares then hold, but
+	the counts may be far too low. *samples* counts the hits themselves.
 
 # WHICH INSTRUCTION IS CHARGED
 

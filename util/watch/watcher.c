@@ -70,10 +70,10 @@ static double overhead(const struct watcher *watcher, gint64 now)
 		   (double)most / (1000.0 * (double)MAX(now - watcher->started_at, 1)));
 }
 
-static u32 aim_registers(struct watcher *watcher, struct choice *choices)
+static u32 aim_registers(struct watcher *watcher, struct choice *choices, u32 chosen)
 {
 	struct registers *registers = watcher->registers;
-	u32 chosen = roster_choose(&watcher->roster, choices, registers->count), count = 0;
+	u32 count = 0;
 
 	for (u32 i = 0; i < chosen; i++) {
 		if (registers_aim(registers, count, choices[i].aim.address, choices[i].aim.length))
@@ -197,9 +197,10 @@ static void take_turn(struct watcher *watcher)
 {
 	g_autoptr(GByteArray) exposures = g_byte_array_new();
 	struct turn turn = { .exposures = exposures };
+	u32 chosen = roster_choose(&watcher->roster, turn.choices, watcher->registers->count);
 	u64 start = own_cpu_time();
 
-	turn.count = aim_registers(watcher, turn.choices);
+	turn.count = aim_registers(watcher, turn.choices, chosen);
 	if (turn.count)
 		registers_run(watcher->registers, watcher->catches);
 	watcher->steering_time += own_cpu_time() - start;
