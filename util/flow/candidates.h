@@ -33,6 +33,7 @@ struct candidates {
 	enum reason reason; /* if nothing is chosen */
 	enum decision decision;
 	bool is_in_frame;
+	bool wants_objects; /* only globals and variables in the frame, and each by itself */
 	s64 frame_offset;
 	struct type *inner; /* what the chosen type was widened from */
 };
@@ -44,6 +45,9 @@ struct candidates {
 /* gather.c: fill @candidates with every claim that bears on @value at instruction @at. */
 void candidates_gather(struct candidates *candidates, struct inference *inference,
 		       struct value value, u32 at);
+/* The same for the globals and the variables in the frame that @value may point into. */
+void candidates_gather_objects(struct candidates *candidates, struct inference *inference,
+			       struct value value, u32 at);
 /* Add a candidate, in place of the weakest if there is no room. */
 void candidates_add(struct candidates *candidates, struct pointer pointer,
 		    const struct claim_source *source, enum rank rank, u32 distance);

@@ -113,17 +113,27 @@ static enum rank rank_source(const struct inference *inference, const struct cla
 	}
 }
 
+static bool is_object_itself(const struct claim_source *source)
+{
+	return source->name && !source->source_member &&
+	       (source->via == VIA_FRAME || source->via == VIA_GLOBAL ||
+		source->via == VIA_THREAD_LOCAL || source->via == VIA_PERCPU);
+}
+
 void candidates_add(struct candidates *candidates, struct pointer pointer,
 		    const struct claim_source *source, enum rank rank, u32 distance)
 {
 	struct candidate *slot = &candidates->items[candidates->count];
 
+	if (candidates->wants_objects && !(pointer.is_object && is_object_itself(source)))
+		return;
 	for (struct candidate *known = candidates->items;
 	     known < candidates->items + candidates->count; known++) {
 		if (known->pointer.type == pointer.type &&
 		    known->pointer.offset == pointer.offset &&
 		    known->pointer.stride == pointer.stride &&
-		    known->pointer.is_object == pointer.is_object) {
+		    known->pointer.is_object == pointer.is_object &&
+		    (!candidates->wants_objects || known->source.name == source->name)) {
 			slot = known;
 			break;
 		}
@@ -194,6 +204,19 @@ static bool survives_mask(const struct pointer *claimed, struct reach reach)
 	       claimed->offset & reach.tag_mask;
 }
 
+static void add_frame_variables(struct gathering *gathering, const struct claim *claim,
+				struct pointer pointer)
+{
+	for (u32 i = 0; i < claim->source_count; i++) {
+		const struct claim_source *source = &claim->sources[i];
+		enum rank rank = source->via == VIA_FRAME && is_in_piece(source, pointer.offset)
+			? rank_source(gathering->inference, claim, source, gathering->candidates->at) : RANK_NONE;
+
+		if (rank != RANK_NONE)
+			candidates_add(gathering->candidates, pointer, source, rank, 0);
+	}
+}
+
 static void add_claim(struct gathering *gathering, u32 node, const struct claim *claim,
 		      struct reach reach)
 {
@@ -205,6 +228,10 @@ static void add_claim(struct gathering *gathering, u32 node, const struct claim 
 	if (claim->sources->is_copy ||
 	    (node_is_region(node) && (claim->node != node || !is_near_object(&pointer))))
 		return;
+	if (gathering->candidates->wants_objects && node == NODE_FRAME) {
+		add_frame_variables(gathering, claim, pointer);
+		return;
+	}
 	for (u32 i = 0; i < MIN(claim->source_count, SOURCE_WINDOW); i++) {
 		/* The first source may be the definition, so it is always looked at. */
 		const struct claim_source *source = &claim->sources[i ? first + i : 0];
@@ -370,7 +397,7 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 	}
 }
 
-void candidates_gather(struct candidates *candidates, struct inference *inference,
+static void gather_anew(struct candidates *candidates, struct inference *inference,
 		       struct value value, u32 at)
 {
 	struct gathering gathering = { candidates, inference, MAX_STEPS };
@@ -382,4 +409,18 @@ void candidates_gather(struct candidates *candidates, struct inference *inferenc
 	candidates->is_in_frame = false;
 	candidates->inner = NULL;
 	gather(&gathering, value.node, (struct reach){ value.offset });
+}
+
+void candidates_gather(struct candidates *candidates, struct inference *inference,
+		       struct value value, u32 at)
+{
+	candidates->wants_objects = false;
+	gather_anew(candidates, inference, value, at);
+}
+
+void candidates_gather_objects(struct candidates *candidates, struct inference *inference,
+			       struct value value, u32 at)
+{
+	candidates->wants_objects = true;
+	gather_anew(candidates, inference, value, at);
 }

@@ -45,7 +45,7 @@ struct path_link {
 	u32 first_input;    /* index in the function's paths */
 	u32 first_variable; /* those that hold it, outermost first; of an object, the object */
 	u32 call;	    /* index in the function's calls */
-	/* A load from where the function stores it, which says whose a fresh block is; or 0. */
+	/* Another link for it, or 0: a load from where the function stores it, or the object. */
 	u32 home;
 	/* It is @pointee_offset bytes into this, by the function's own claims. May be NULL. */
 	struct type *pointee;

@@ -15,6 +15,7 @@ struct builder {
 	u32 *link_of;	 /* for each node, or 0 */
 	u32 *store_of;	 /* for each node, the first transfer that stores it in an object, plus 1 */
 	u32 *call_of;	 /* for each instruction, its index among the calls */
+	GPtrArray *reloads; /* the transfers that load an object's address from a struct */
 	GArray *pending; /* the nodes whose links lack their inputs */
 };
 
@@ -108,44 +109,95 @@ static void add_holders(struct builder *builder, u32 index, u32 node)
 	}
 }
 
-static bool is_object_itself(const struct candidate *candidate)
+static bool holds_address(const struct pointer *pointer)
 {
-	enum evidence via = candidate->source.via;
+	u64 size = type_size(pointer->type);
 
-	return candidate->source.name && candidate->pointer.is_object &&
-	       candidate->rank >= RANK_EARLIER && !candidate->source.source_member &&
-	       (via == VIA_FRAME || via == VIA_GLOBAL || via == VIA_THREAD_LOCAL ||
-		via == VIA_PERCPU);
+	return pointer->offset >= -(s64)pointer->stride &&
+	       (!size || pointer->offset < (s64)(size + pointer->stride));
 }
 
-/* The global, or the variable in the frame, that @value points into. */
-static struct path object_path(struct builder *builder, struct value value, u32 at)
+/* An inlined function's parameter may share its place with what it was given. */
+static bool outranks(const struct code *code, const struct candidate *a, const struct candidate *b)
 {
-	struct candidates candidates;
+	u64 a_size = type_size(a->pointer.type), b_size = type_size(b->pointer.type);
+	bool a_is_inside = (u64)a->pointer.offset < a_size, b_is_inside = (u64)b->pointer.offset < b_size;
+
+	if ((a->rank >= RANK_EARLIER) != (b->rank >= RANK_EARLIER))
+		return a->rank >= RANK_EARLIER;
+	if (a_is_inside != b_is_inside)
+		return a_is_inside;
+	return a_size != b_size ? a_size > b_size : seniority(code, &a->source) < seniority(code, &b->source);
+}
+
+/*
+ * Compilers move code out of a variable's scope. It is still that variable's there, if no other
+ * ever has the same place.
+ */
+static const struct candidate *choose_object(struct candidates *candidates, struct inference *inference,
+					     struct value value, u32 at)
+{
 	const struct candidate *best = NULL;
+	u32 count = 0;
 
-	candidates_gather(&candidates, builder->inference, value, at);
-	for_each_candidate(candidate, &candidates) {
-		const struct pointer *pointer = &candidate->pointer;
-		u64 size = type_size(pointer->type);
-
-		if (!is_object_itself(candidate) || pointer->offset < -(s64)pointer->stride ||
-		    (size && pointer->offset >= (s64)(size + pointer->stride)))
+	candidates_gather_objects(candidates, inference, value, at);
+	for_each_candidate(candidate, candidates) {
+		if (!holds_address(&candidate->pointer))
 			continue;
-		/* An inlined function's parameter may share its place with what it was given. */
-		if (!best || size > type_size(best->pointer.type) ||
-		    (size == type_size(best->pointer.type) &&
-		     seniority(builder->inference->code, &candidate->source) <
-			     seniority(builder->inference->code, &best->source)))
+		count++;
+		if (!best || outranks(inference->code, candidate, best))
 			best = candidate;
 	}
+	return best && (best->rank >= RANK_EARLIER || (count == 1 && best->source.is_lifelong)) ? best : NULL;
+}
+
+static void describe_load(struct builder *builder, u32 index, struct value address, u32 at);
+
+/*
+ * The SSA form sees through a store and a load in the frame, where people see the member:
+ *
+ *	struct grid grid = { .cells = buffer };
+ *	clear(&grid);		// inlined, and reads grid->cells
+ *
+ * Find a load from a struct, on every way to @at, that gives the address @start.
+ */
+static const struct transfer *reload_of(struct builder *builder, struct value start, u32 at)
+{
+	const struct cfg *cfg = builder->inference->cfg;
+
+	for (u32 i = builder->reloads->len; i--;) {
+		const struct transfer *load = builder->reloads->pdata[i];
+
+		if (value_equal(load->value, start) && load->at < at &&
+		    block_dominates(&cfg->blocks[cfg->block_of[load->at]], &cfg->blocks[cfg->block_of[at]]))
+			return load;
+	}
+	return NULL;
+}
+
+/* The global, or the variable in the frame, that @value points into. @term is its region. */
+static struct path object_path(struct builder *builder, struct value value, struct value term, u32 at)
+{
+	struct candidates candidates;
+	const struct candidate *best = choose_object(&candidates, builder->inference, value, at);
+
 	if (!best)
 		return (struct path){ LINK_UNKNOWN };
-	u32 index = add_link(builder, LINK_OBJECT);
+	struct path path = { add_link(builder, LINK_OBJECT), MIN(best->pointer.stride, UINT32_MAX), best->pointer.offset };
+	const struct transfer *load = type_strip(best->pointer.type)->kind == TYPE_ARRAY ?
+		reload_of(builder, (struct value){ term.offset - path.offset, term.node }, at) : NULL;
 
-	link_at(builder, index)->pointee = best->pointer.type;
-	add_variable(builder, index, &best->source, best->pointer.type);
-	return (struct path){ index, MIN(best->pointer.stride, UINT32_MAX), best->pointer.offset };
+	link_at(builder, path.link)->pointee = best->pointer.type;
+	add_variable(builder, path.link, &best->source, best->pointer.type);
+	if (load) {
+		u32 object = path.link;
+
+		path.link = add_link(builder, LINK_LOAD);
+		link_at(builder, path.link)->home = object;
+		link_at(builder, path.link)->pointee = best->pointer.type;
+		describe_load(builder, path.link, load->address, load->at);
+	}
+	return path;
 }
 
 static bool is_region(const struct graph *graph, u32 node)
@@ -177,7 +229,7 @@ static struct path path_of(struct builder *builder, struct value value, u32 at)
 		return (struct path){ LINK_UNKNOWN };
 	for (u32 i = 0; i < terms.count; i++) {
 		if (is_region(graph, terms.at[i].node))
-			return object_path(builder, value, at);
+			return object_path(builder, value, (struct value){ terms.constant, terms.at[i].node }, at);
 		is_percpu |= terms.at[i].node == NODE_PERCPU;
 	}
 	for (u32 i = 0; i < terms.count; i++) {
@@ -188,7 +240,7 @@ static struct path path_of(struct builder *builder, struct value value, u32 at)
 			     terms.constant };
 
 	if (is_percpu && !count)
-		return object_path(builder, value, at);
+		return object_path(builder, value, value, at);
 	if (count > 1) {
 		path.link = add_link(builder, LINK_SUM);
 		path.stride = 1;
@@ -325,6 +377,9 @@ static void find_stores(struct builder *builder)
 		    nodes[transfer->address.node].root != node &&
 		    (transfer->address.node != NODE_FRAME || type_is_record(access->span.type)))
 			builder->store_of[node] = i + 1;
+		if (!transfer->is_store && access->outcome == OUTCOME_TYPED &&
+		    node_is_region(transfer->value.node) && type_is_record(access->span.type))
+			g_ptr_array_add(builder->reloads, (void *)transfer);
 	}
 }
 
@@ -467,6 +522,7 @@ void resolve_paths(struct inference *inference, struct function *function)
 {
 	const struct code *code = inference->code;
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(u32));
+	g_autoptr(GPtrArray) reloads = g_ptr_array_new();
 	struct builder builder = {
 		inference,
 		function,
@@ -479,6 +535,7 @@ void resolve_paths(struct inference *inference, struct function *function)
 		code_new_array(code, u32, inference->graph->count),
 		code_new_array(code, u32, inference->graph->count),
 		code_new_array(code, u32, code->count),
+		reloads,
 		pending,
 	};
 	struct function_paths *paths = function->paths = g_new(struct function_paths, 1);

@@ -41,6 +41,7 @@ struct pointer link_pointer(const struct path_link *link)
 				       ? type_pointee(match.leaves->type)
 				       : NULL;
 
+	pointee = pointee ? span_erased_pointee(link->span) ?: pointee : NULL;
 	return (struct pointer){ pointee && pointee->kind != TYPE_VOID ? pointee : NULL };
 }
 

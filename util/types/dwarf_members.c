@@ -212,6 +212,10 @@ static void load_record(struct dwarf_info *info, struct type *record, struct die
 	}
 	if (argument.addr && record->language == LANGUAGE_CXX)
 		reveal_payload(info, record, &argument, members);
+	/* To save code, the buffer of a Vec<T> is declared as bytes whatever T is. */
+	if (argument.addr && record->language == LANGUAGE_RUST && record->name &&
+	    g_str_has_prefix(record->name, "RawVec<"))
+		record->erased = dwarf_type_of(info, &argument);
 }
 
 static bool append_parameter(struct dwarf_info *info, struct die *die, GArray *members)

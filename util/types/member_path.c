@@ -510,3 +510,17 @@ bool type_has_array_at(struct type *type, u64 offset, u64 stride)
 	return search_at(&(struct search){ .stride = stride, .steps_left = MAX_STEPS }, type,
 			 offset);
 }
+
+struct type *span_erased_pointee(const struct type_span *span)
+{
+	if (span->type->language != LANGUAGE_RUST || !type_is_record(span->type))
+		return NULL;
+	g_autoptr(GArray) paths = span_members(span);
+	const struct member_path *path = (struct member_path *)paths->data;
+
+	for (u32 i = paths->len == 1 ? path->depth : 0; i--;) {
+		if (path->steps[i].record->erased)
+			return type_strip(path->steps[i].record->erased);
+	}
+	return NULL;
+}

@@ -104,3 +104,6 @@ bool type_embeds(struct type *outer, u64 offset, struct type *inner, u64 inner_o
 
 /* Whether the byte at @offset in @type is in an array that steps of @stride bytes can walk. */
 bool type_has_array_at(struct type *type, u64 offset, u64 stride);
+
+/* What the pointer at @span points to, if a struct around it knows better than its own type. */
+struct type *span_erased_pointee(const struct type_span *span);

@@ -90,6 +90,7 @@ struct type {
 	u32 member_count;
 	u32 natural_alignment;
 	struct type *target;
+	struct type *erased; /* of a record: what the pointer to bytes in it really points to */
 	struct member *members; /* by offset */
 	struct virtual_base *virtual_bases;
 	const char *typedef_name; /* its unit's first typedef for it; set when the members load */
