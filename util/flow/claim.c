@@ -99,6 +99,7 @@ void claim_word(struct inference *inference, struct value value, struct type *ty
 {
 	struct type_span span;
 	struct span_match match;
+	struct type *erased = NULL;
 
 	type = type_strip(type);
 	if (type_is_record(type) && span_in_object(type, offset, sizeof(u64), &span)) {
@@ -106,11 +107,13 @@ void claim_word(struct inference *inference, struct value value, struct type *ty
 		if (match.fit != FIT_EXACT || match.leaf_count != 1)
 			return;
 		type = match.leaves[0].type;
+		erased = span_erased_pointee(&span);
 	} else if (offset) {
 		return;
 	}
 	if (type->kind == TYPE_POINTER)
-		claim_add(inference, value, (struct pointer){ type_pointee(type) }, source);
+		claim_add(inference, value, (struct pointer){ erased ?: type_pointee(type) },
+			  source);
 }
 
 void claim_object(struct inference *inference, struct value value, struct type *type,

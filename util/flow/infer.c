@@ -121,7 +121,11 @@ static void claim_transfer(struct inference *inference, const struct transfer *t
 	} else if (transfer->is_store) {
 		source = source_at(transfer->at, ORIGIN_STORE, STRENGTH_USE, VIA_LATER_USE);
 	}
-	claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, source);
+	if (span_erased_pointee(&holder->span))
+		claim_word(inference, transfer->value, holder->span.type, holder->span.offset,
+			   source);
+	else
+		claim_word(inference, transfer->value, holder->match.leaves[0].type, 0, source);
 }
 
 /*

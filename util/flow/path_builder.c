@@ -12,11 +12,11 @@ struct builder {
 	struct inference *inference;
 	const struct function *function;
 	GArray *links, *paths, *variables, *calls, *arguments, *spans;
-	u32 *link_of;	 /* for each node, or 0 */
-	u32 *store_of;	 /* for each node, the first transfer that stores it in an object, plus 1 */
-	u32 *call_of;	 /* for each instruction, its index among the calls */
+	u32 *link_of;  /* for each node, or 0 */
+	u32 *store_of; /* for each node, the first transfer that stores it in an object, plus 1 */
+	u32 *call_of;  /* for each instruction, its index among the calls */
 	GPtrArray *reloads; /* the transfers that load an object's address from a struct */
-	GArray *pending; /* the nodes whose links lack their inputs */
+	GArray *pending;    /* the nodes whose links lack their inputs */
 };
 
 static struct path_link *link_at(const struct builder *builder, u32 index)
@@ -121,21 +121,24 @@ static bool holds_address(const struct pointer *pointer)
 static bool outranks(const struct code *code, const struct candidate *a, const struct candidate *b)
 {
 	u64 a_size = type_size(a->pointer.type), b_size = type_size(b->pointer.type);
-	bool a_is_inside = (u64)a->pointer.offset < a_size, b_is_inside = (u64)b->pointer.offset < b_size;
+	bool a_is_inside = (u64)a->pointer.offset < a_size,
+	     b_is_inside = (u64)b->pointer.offset < b_size;
 
 	if ((a->rank >= RANK_EARLIER) != (b->rank >= RANK_EARLIER))
 		return a->rank >= RANK_EARLIER;
 	if (a_is_inside != b_is_inside)
 		return a_is_inside;
-	return a_size != b_size ? a_size > b_size : seniority(code, &a->source) < seniority(code, &b->source);
+	return a_size != b_size ? a_size > b_size
+				: seniority(code, &a->source) < seniority(code, &b->source);
 }
 
 /*
  * Compilers move code out of a variable's scope. It is still that variable's there, if no other
  * ever has the same place.
  */
-static const struct candidate *choose_object(struct candidates *candidates, struct inference *inference,
-					     struct value value, u32 at)
+static const struct candidate *choose_object(struct candidates *candidates,
+					     struct inference *inference, struct value value,
+					     u32 at)
 {
 	const struct candidate *best = NULL;
 	u32 count = 0;
@@ -148,7 +151,9 @@ static const struct candidate *choose_object(struct candidates *candidates, stru
 		if (!best || outranks(inference->code, candidate, best))
 			best = candidate;
 	}
-	return best && (best->rank >= RANK_EARLIER || (count == 1 && best->source.is_lifelong)) ? best : NULL;
+	return best && (best->rank >= RANK_EARLIER || (count == 1 && best->source.is_lifelong))
+		       ? best
+		       : NULL;
 }
 
 static void describe_load(struct builder *builder, u32 index, struct value address, u32 at);
@@ -169,23 +174,29 @@ static const struct transfer *reload_of(struct builder *builder, struct value st
 		const struct transfer *load = builder->reloads->pdata[i];
 
 		if (value_equal(load->value, start) && load->at < at &&
-		    block_dominates(&cfg->blocks[cfg->block_of[load->at]], &cfg->blocks[cfg->block_of[at]]))
+		    block_dominates(&cfg->blocks[cfg->block_of[load->at]],
+				    &cfg->blocks[cfg->block_of[at]]))
 			return load;
 	}
 	return NULL;
 }
 
 /* The global, or the variable in the frame, that @value points into. @term is its region. */
-static struct path object_path(struct builder *builder, struct value value, struct value term, u32 at)
+static struct path object_path(struct builder *builder, struct value value, struct value term,
+			       u32 at)
 {
 	struct candidates candidates;
 	const struct candidate *best = choose_object(&candidates, builder->inference, value, at);
 
 	if (!best)
 		return (struct path){ LINK_UNKNOWN };
-	struct path path = { add_link(builder, LINK_OBJECT), MIN(best->pointer.stride, UINT32_MAX), best->pointer.offset };
-	const struct transfer *load = type_strip(best->pointer.type)->kind == TYPE_ARRAY ?
-		reload_of(builder, (struct value){ term.offset - path.offset, term.node }, at) : NULL;
+	struct path path = { add_link(builder, LINK_OBJECT), MIN(best->pointer.stride, UINT32_MAX),
+			     best->pointer.offset };
+	const struct transfer *load =
+		type_strip(best->pointer.type)->kind == TYPE_ARRAY
+			? reload_of(builder, (struct value){ term.offset - path.offset, term.node },
+				    at)
+			: NULL;
 
 	link_at(builder, path.link)->pointee = best->pointer.type;
 	add_variable(builder, path.link, &best->source, best->pointer.type);
@@ -229,7 +240,8 @@ static struct path path_of(struct builder *builder, struct value value, u32 at)
 		return (struct path){ LINK_UNKNOWN };
 	for (u32 i = 0; i < terms.count; i++) {
 		if (is_region(graph, terms.at[i].node))
-			return object_path(builder, value, (struct value){ terms.constant, terms.at[i].node }, at);
+			return object_path(builder, value,
+					   (struct value){ terms.constant, terms.at[i].node }, at);
 		is_percpu |= terms.at[i].node == NODE_PERCPU;
 	}
 	for (u32 i = 0; i < terms.count; i++) {

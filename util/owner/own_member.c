@@ -10,7 +10,8 @@ char *type_short_name(struct type *type)
 {
 	const char *name = type_is_record(type) ? type->name ?: type->typedef_name : NULL;
 	GString *text = g_string_new(NULL);
-	size_t word = 0;
+	g_autoptr(GArray) outer = g_array_new(FALSE, FALSE, sizeof(size_t));
+	size_t word = 0; /* where the name that is being read starts; @outer has it for each '<' */
 
 	for (const char *at = name ?: type_name(type); *at; at++) {
 		if (at[0] == ':' && at[1] == ':') {
@@ -19,8 +20,14 @@ char *type_short_name(struct type *type)
 			continue;
 		}
 		g_string_append_c(text, *at);
-		if (!g_ascii_isalnum(*at) && !strchr("_{}#", *at))
+		if (*at == '<')
+			g_array_append_val(outer, word);
+		if (*at == '>' && outer->len) {
+			word = g_array_index(outer, size_t, outer->len - 1);
+			g_array_set_size(outer, outer->len - 1);
+		} else if (!g_ascii_isalnum(*at) && !strchr("_{}#", *at)) {
 			word = text->len;
+		}
 	}
 	return g_string_free(text, FALSE);
 }

@@ -88,6 +88,9 @@ bool caller_is_credible(const struct caller *caller, const struct path_link *lin
 		holds(displaced(link_pointer(link_of(caller->activation, path)), path), taken));
 }
 
+static struct laid lay(struct walk *walk, struct activation *activation, struct path path,
+		       const struct open_join *joins);
+
 enum nature {
 	NATURE_UNKNOWN,
 	NATURE_NUMBER,
@@ -100,14 +103,19 @@ static enum nature nature_of(struct walk *walk, struct activation *activation, s
 	const struct path_link *link = link_of(activation, path);
 	const struct caller *callers;
 	struct span_match match;
+	struct type_span span;
 	bool is_number = false;
 
 	if (link->kind == LINK_NUMBER)
 		return NATURE_NUMBER;
 	if (link->pointee)
 		return NATURE_POINTER;
-	if (link->span) {
-		span_match(link->span, &match);
+	/* Without debug info, a string's length and its text differ only by the caller's type. */
+	if (link->span ||
+	    (link->kind == LINK_LOAD && depth < 2 &&
+	     pointer_span(lay(walk, activation, input_of(activation, link, 0), NULL).pointer,
+			  sizeof(u64), &span))) {
+		span_match(link->span ?: &span, &match);
 		return match.leaf_count && match.leaves->type->kind == TYPE_POINTER ? NATURE_POINTER
 										    : NATURE_NUMBER;
 	}
@@ -148,9 +156,6 @@ struct path sum_base(struct walk *walk, struct activation *activation, const str
 	}
 	return is_tied ? (struct path){ LINK_UNKNOWN } : best;
 }
-
-static struct laid lay(struct walk *walk, struct activation *activation, struct path path,
-		       const struct open_join *joins);
 
 static bool merge(struct laid *merged, const struct laid *other, bool may_differ)
 {
@@ -301,6 +306,8 @@ static struct laid lay(struct walk *walk, struct activation *activation, struct 
 		laid = lay_join(walk, activation, link, &deeper);
 	else if (link->kind == LINK_SUM)
 		laid = lay(walk, activation, sum_base(walk, activation, link), &deeper);
+	else if (link->home && (!laid.pointer.type || is_bytes(laid.pointer.type)))
+		laid.pointer = link_pointer(link_of(activation, (struct path){ link->home }));
 	laid.pointer = displaced(laid.pointer, path);
 	return laid;
 }
