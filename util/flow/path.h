@@ -35,6 +35,7 @@ struct link_variable {
 	const char *name;
 	struct type *type;
 	struct declaration declaration;
+	u32 offset; /* of the pointer in it, if it is a struct that is kept in registers */
 };
 
 struct path_link {

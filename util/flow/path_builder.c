@@ -42,7 +42,7 @@ static void add_variable(struct builder *builder, u32 index, const struct claim_
 			 struct type *type)
 {
 	const GArray *declared = builder->inference->code->info->variables;
-	struct link_variable variable = { source->name, type };
+	struct link_variable variable = { source->name, type, .offset = source->piece_offset };
 	struct path_link *link = link_at(builder, index);
 
 	if (source->variable != NONE) {
@@ -172,8 +172,11 @@ static const struct transfer *reload_of(struct builder *builder, struct value st
 
 	for (u32 i = builder->reloads->len; i--;) {
 		const struct transfer *load = builder->reloads->pdata[i];
+		struct terms terms;
 
-		if (value_equal(load->value, start) && load->at < at &&
+		if (terms_of(builder->inference->graph, load->value, &terms) && terms.count == 1 &&
+		    !terms.stride && terms.at->node == start.node &&
+		    terms.constant == start.offset && load->at < at &&
 		    block_dominates(&cfg->blocks[cfg->block_of[load->at]],
 				    &cfg->blocks[cfg->block_of[at]]))
 			return load;
@@ -332,6 +335,22 @@ static void describe_opaque(struct builder *builder, u32 index, u32 node)
 	}
 }
 
+/* An allocator may give bytes, and what the program then calls them says more. */
+static const struct candidate *only_wider_type(const struct candidates *candidates)
+{
+	const struct candidate *found = NULL;
+
+	for_each_candidate(other, candidates) {
+		if (other->rank < RANK_LATER || other->pointer.offset ||
+		    type_is_bytes(other->pointer.type))
+			continue;
+		if (found && !type_same(found->pointer.type, other->pointer.type))
+			return NULL;
+		found = other;
+	}
+	return found;
+}
+
 static void describe_node(struct builder *builder, u32 node)
 {
 	struct inference *inference = builder->inference;
@@ -353,6 +372,8 @@ static void describe_node(struct builder *builder, u32 node)
 	const struct candidate *chosen = choose_pointer(&candidates, inference, value_of(node),
 							MIN(at, inference->code->count - 1));
 
+	if (chosen && type_is_bytes(chosen->pointer.type))
+		chosen = only_wider_type(&candidates) ?: chosen;
 	if (chosen && chosen->rank > RANK_HINT && !chosen->pointer.is_vtable) {
 		link_at(builder, index)->pointee = chosen->pointer.type;
 		link_at(builder, index)->pointee_offset = chosen->pointer.offset;
@@ -390,7 +411,7 @@ static void find_stores(struct builder *builder)
 		    (transfer->address.node != NODE_FRAME || type_is_record(access->span.type)))
 			builder->store_of[node] = i + 1;
 		if (!transfer->is_store && access->outcome == OUTCOME_TYPED &&
-		    node_is_region(transfer->value.node) && type_is_record(access->span.type))
+		    node_is_region(node) && type_is_record(access->span.type))
 			g_ptr_array_add(builder->reloads, (void *)transfer);
 	}
 }

@@ -42,6 +42,7 @@ static void claim_location(struct inference *inference, const struct location *l
 		.name = variable->name,
 	};
 
+	source.piece_offset = location->piece_offset;
 	if (!location->is_address) {
 		claim_word(inference, value, variable->type, location->piece_offset, source);
 		return;
@@ -55,7 +56,6 @@ static void claim_location(struct inference *inference, const struct location *l
 			 (location->piece_size || type_strip(variable->type)->kind < TYPE_ARRAY);
 	if (source.is_copy && !type_pointee(variable->type))
 		return;
-	source.piece_offset = location->piece_offset;
 	source.piece_size = location->piece_size;
 	if (value.node == NODE_FRAME)
 		source.via = VIA_FRAME;

@@ -121,9 +121,13 @@ static bool find_in_object(struct search *search, const struct activation *activ
 			   const struct path_link *link, struct trail trail)
 {
 	const struct link_variable *object = variables_of(activation, link);
+	struct image *image = activation->function->image;
 
+	/* A global has no declaration here. One of a reserved name comes from the C library. */
 	if (!variable_is_own(object) ||
-	    (!object->declaration.source && image_is_runtime(activation->function->image)))
+	    (!object->declaration.source &&
+	     (image_is_runtime(image) ||
+	      (image_kind(image) == IMAGE_USER && g_str_has_prefix(object->name, "__")))))
 		return false;
 	trail.was_indexed |= type_strip(object->type)->kind == TYPE_ARRAY;
 	return add_holder(search, as_member(object), &trail);
@@ -230,9 +234,17 @@ static bool find_by_variable(struct search *search, struct activation *activatio
 		return false;
 	for (u32 i = 0; i < link->variable_count; i++) {
 		const struct link_variable *variable = &variables_of(activation, link)[i];
+		struct own_member member;
+		struct type_span span;
 
-		if (variable_is_own(variable))
-			return add_pointer(search, as_member(variable), &trail);
+		if (!variable_is_own(variable))
+			continue;
+		if (!variable->type || !type_is_record(type_strip(variable->type)) ||
+		    !span_in_object(type_strip(variable->type), variable->offset, sizeof(u64),
+				    &span) ||
+		    !own_member_at(&span, variable->name, &member))
+			member = as_member(variable);
+		return add_pointer(search, member, &trail);
 	}
 	return false;
 }

@@ -64,11 +64,6 @@ static struct pointer displaced(struct pointer pointer, struct path path)
 	return pointer;
 }
 
-static bool is_bytes(struct type *type)
-{
-	return type_element(type)->size == 1 && !type_is_record(type_element(type));
-}
-
 static bool holds(struct pointer outer, struct pointer inner)
 {
 	struct type_span span;
@@ -180,8 +175,8 @@ static bool may_be_part(struct type *type)
 
 static bool contradicts(struct pointer passed, struct pointer taken)
 {
-	return passed.type && taken.type && !is_bytes(passed.type) && !is_bytes(taken.type) &&
-	       !holds(passed, taken) && !holds(taken, passed);
+	return passed.type && taken.type && !type_is_bytes(passed.type) &&
+	       !type_is_bytes(taken.type) && !holds(passed, taken) && !holds(taken, passed);
 }
 
 static struct laid lay_argument(struct walk *walk, struct activation *activation,
@@ -218,7 +213,8 @@ static struct laid lay_argument(struct walk *walk, struct activation *activation
 		return merged;
 	if (!merged.pointer.type)
 		return own;
-	return !own.pointer.type || is_bytes(own.pointer.type) || holds(merged.pointer, own.pointer)
+	return !own.pointer.type || type_is_bytes(own.pointer.type) ||
+			       holds(merged.pointer, own.pointer)
 		       ? merged
 		       : own;
 }
@@ -278,13 +274,14 @@ static struct laid lay_join(struct walk *walk, struct activation *activation,
 		if (open->activation == activation && open->link == link)
 			return open->assumed;
 	}
-	if (own.pointer.type && !is_bytes(own.pointer.type) && !activation->function->may_be_merged)
+	if (own.pointer.type && !type_is_bytes(own.pointer.type) &&
+	    !activation->function->may_be_merged)
 		return own;
 	join.assumed = lay_inputs(walk, activation, link, &join);
 	if (join.assumed.pointer.type)
 		join.assumed = lay_inputs(walk, activation, link, &join);
 	return join.assumed.overrides || !own.pointer.type ||
-			       (is_bytes(own.pointer.type) && join.assumed.pointer.type)
+			       (type_is_bytes(own.pointer.type) && join.assumed.pointer.type)
 		       ? join.assumed
 		       : own;
 }
@@ -306,7 +303,7 @@ static struct laid lay(struct walk *walk, struct activation *activation, struct 
 		laid = lay_join(walk, activation, link, &deeper);
 	else if (link->kind == LINK_SUM)
 		laid = lay(walk, activation, sum_base(walk, activation, link), &deeper);
-	else if (link->home && (!laid.pointer.type || is_bytes(laid.pointer.type)))
+	else if (link->home && (!laid.pointer.type || type_is_bytes(laid.pointer.type)))
 		laid.pointer = link_pointer(link_of(activation, (struct path){ link->home }));
 	laid.pointer = displaced(laid.pointer, path);
 	return laid;
@@ -409,7 +406,7 @@ bool access_type_by_callers(struct walk *walk, struct activation *activation, st
 	}
 	if (!laid.giver || !laid.pointer.type)
 		return false;
-	if (own && !is_bytes(own->type)) {
+	if (own && !type_is_bytes(own->type)) {
 		if (!is_placed || type_same(span.type, own->type) ||
 		    !type_embeds(span.type, span.offset, own->type, own->offset))
 			return false;

@@ -318,3 +318,8 @@ bool type_location(struct type *type, const char **file, int *line)
 	return type->source && type->source->ops->location &&
 	       type->source->ops->location(type, file, line);
 }
+
+bool type_is_bytes(struct type *type)
+{
+	return type_element(type)->size == 1 && !type_is_record(type_element(type));
+}

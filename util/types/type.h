@@ -90,7 +90,7 @@ struct type {
 	u32 member_count;
 	u32 natural_alignment;
 	struct type *target;
-	struct type *erased; /* of a record: what the pointer to bytes in it really points to */
+	struct type *erased;	/* of a record: what the pointer to bytes in it really points to */
 	struct member *members; /* by offset */
 	struct virtual_base *virtual_bases;
 	const char *typedef_name; /* its unit's first typedef for it; set when the members load */
@@ -102,6 +102,8 @@ struct type {
 
 /* What a pointer, array, typedef or qualifier is of, or a function's result. Never NULL. */
 struct type *type_target(struct type *type);
+/* A char or its like, or an array of them. */
+bool type_is_bytes(struct type *type);
 /* The type under any typedefs and qualifiers. */
 struct type *type_strip(struct type *type);
 /* The definition of a type that its unit only declares, if all that are found agree; else @type. */
