@@ -55,7 +55,9 @@ same table.
 # COLUMNS
 
 *site*
-	The function and its line, or its offset if there are no lines.
+	The function and its line, or its offset if there are no lines. If the
+	call is in an inlined function, that and its line follow:
+	*main main.c:15 > handle main.c:6*.
 
 *type*
 	As in *report*, or *(unknown)*.

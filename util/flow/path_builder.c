@@ -172,11 +172,8 @@ static const struct transfer *reload_of(struct builder *builder, struct value st
 
 	for (u32 i = builder->reloads->len; i--;) {
 		const struct transfer *load = builder->reloads->pdata[i];
-		struct terms terms;
 
-		if (terms_of(builder->inference->graph, load->value, &terms) && terms.count == 1 &&
-		    !terms.stride && terms.at->node == start.node &&
-		    terms.constant == start.offset && load->at < at &&
+		if (value_equal(load->value, start) && load->at < at &&
 		    block_dominates(&cfg->blocks[cfg->block_of[load->at]],
 				    &cfg->blocks[cfg->block_of[at]]))
 			return load;
@@ -411,7 +408,7 @@ static void find_stores(struct builder *builder)
 		    (transfer->address.node != NODE_FRAME || type_is_record(access->span.type)))
 			builder->store_of[node] = i + 1;
 		if (!transfer->is_store && access->outcome == OUTCOME_TYPED &&
-		    node_is_region(node) && type_is_record(access->span.type))
+		    node_is_region(transfer->value.node) && type_is_record(access->span.type))
 			g_ptr_array_add(builder->reloads, (void *)transfer);
 	}
 }

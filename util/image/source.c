@@ -146,6 +146,22 @@ static const char *function_name(struct source_map *map, Dwarf_Die *function)
 	return name ? g_string_chunk_insert_const(map->strings, name) : NULL;
 }
 
+static bool strip_to_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
+	       !dwarf_peel_type(type, type);
+}
+
+static bool returns_void_pointer(Dwarf_Die *function)
+{
+	Dwarf_Die pointer, pointee;
+
+	return strip_to_type(function, &pointer) && dwarf_tag(&pointer) == DW_TAG_pointer_type &&
+	       !strip_to_type(&pointer, &pointee);
+}
+
 static void append_frames(struct source_map *map, struct image *image, u64 address, GArray *frames)
 {
 	struct image_sources *sources = sources_of(map, image);
@@ -167,6 +183,7 @@ static void append_frames(struct source_map *map, struct image *image, u64 addre
 		g_array_append_val(frames, frame);
 	for (; scope; scope = scope->caller) {
 		frame.function = function_name(map, &scope->die);
+		frame.returns_void_pointer = returns_void_pointer(&scope->die);
 		g_array_append_val(frames, frame);
 		frame.line = line_of_call(map, &unit, &scope->die);
 	}

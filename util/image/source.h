@@ -20,6 +20,7 @@ struct source_line {
 struct source_frame {
 	const char *function; /* as linked if DWARF says, so perhaps mangled; or NULL */
 	struct source_line line;
+	bool returns_void_pointer;
 };
 
 /* The line that the instruction at @address came from. False if there is none. */

@@ -2,6 +2,7 @@
 /* The names of a session's symbols, lines and members, each made once. */
 #include "util/image/demangle.h"
 #include "util/session/session.h"
+#include "util/types/authorship.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -137,6 +138,28 @@ static const struct source_line *own_line(const struct source_frame *frames, siz
 	return count && frames[count - 1].line.path ? &frames[count - 1].line : NULL;
 }
 
+/*
+ * The calls in one inlined function share the line of its own call, so each adds its own:
+ * "main main.c:15 > handle main.c:6". An inline allocator, such as xmalloc, adds nothing.
+ */
+static const char *with_inlined_calls(struct session *session, const char *name,
+				      const struct source_frame *frames,
+				      const struct source_line *outer)
+{
+	const struct source_frame *inner = frames;
+
+	while (&inner->line != outer &&
+	       (!inner->function || !inner->line.path || inner->returns_void_pointer ||
+		source_is_installed(inner->line.path)))
+		inner++;
+	if (&inner->line == outer)
+		return name;
+	g_autofree char *function = demangle(inner->function, false);
+
+	return session_printf(session, "%s > %s %s", name, function,
+			      session_line_name(session, &inner->line));
+}
+
 const char *session_frame_name(struct session *session, struct code_address frame)
 {
 	u64 inside_call = frame.address - 1;
@@ -154,7 +177,10 @@ const char *session_frame_name(struct session *session, struct code_address fram
 	const struct source_line *line = own_line(inlined, count);
 
 	if (line)
-		return session_printf(session, "%s %s", function, session_line_name(session, line));
+		return with_inlined_calls(session,
+					  session_printf(session, "%s %s", function,
+							 session_line_name(session, line)),
+					  inlined, line);
 	return session_printf(session, "%s +%#" PRIx64, function, frame.address - symbol->address);
 }
 

@@ -320,6 +320,13 @@ static void execute_extract(struct execution *execution, u32 index)
 		g_array_set_size(ssa->writes, ssa->writes->len - 1);
 	execution->state[reg] = value_of(NODE_UNTRACKED);
 	write_place(execution, reg, value);
+	if (ssa->transfers->len) {
+		struct transfer *last =
+			&g_array_index(ssa->transfers, struct transfer, ssa->transfers->len - 1);
+
+		if (last->at == index && !last->is_store)
+			last->value = value;
+	}
 }
 
 void ssa_execute(struct execution *execution, u32 index)

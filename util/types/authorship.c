@@ -9,8 +9,7 @@ enum author {
 	AUTHOR_LIBRARY,
 };
 
-/* Where compilers and package managers keep other people's source. */
-static bool is_installed(const char *file)
+bool source_is_installed(const char *file)
 {
 	static const char *const patterns[] = {
 		"/usr/include/*",
@@ -47,7 +46,7 @@ bool declaration_is_own(const struct declaration *declaration)
 	if (!source || !source->ops->source_file || source->is_all_own)
 		return true;
 	return !source->is_runtime &&
-	       !is_installed(source->ops->source_file(source, declaration->origin));
+	       !source_is_installed(source->ops->source_file(source, declaration->origin));
 }
 
 bool type_is_standard(struct type *type)
