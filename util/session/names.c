@@ -2,7 +2,6 @@
 /* The names of a session's symbols, lines and members, each made once. */
 #include "util/image/demangle.h"
 #include "util/session/session.h"
-#include "util/types/authorship.h"
 
 #define UNKNOWN_NAME "[unknown]"
 

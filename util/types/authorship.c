@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/types/authorship.h"
 
+#include "util/image/source.h"
 #include "util/types/type_source.h"
 
 enum author {
@@ -8,36 +9,6 @@ enum author {
 	AUTHOR_PROGRAM,
 	AUTHOR_LIBRARY,
 };
-
-bool source_is_installed(const char *file)
-{
-	static const char *const patterns[] = {
-		"/usr/include/*",
-		"/usr/lib*",
-		"/usr/local/include/*",
-		"/usr/bin/../*",
-		"/usr/*-linux-*/include/*",
-		"*/include/c++/*",
-		"*/sysroot/usr/include/*",
-		"/nix/store/*",
-		"/rustc/*",
-		"/rust/deps/*",
-		"*/rustc-*/library/*",
-		"*/rustc-*/vendor/*",
-		"*/rustlib/src/*",
-		"*/.cargo/registry/*",
-		"/cargo/registry/*",
-		"*/.cargo/git/*",
-		"/usr/share/cargo/*",
-		"*/pkg/mod/*",
-	};
-
-	for (size_t i = 0; file && i < G_N_ELEMENTS(patterns); i++) {
-		if (g_pattern_match_simple(patterns[i], file))
-			return true;
-	}
-	return false;
-}
 
 bool declaration_is_own(const struct declaration *declaration)
 {

@@ -8,8 +8,6 @@
 /* What the debug info does not place, as all of BTF, counts as the program's own. */
 bool type_is_own(struct type *type);
 bool declaration_is_own(const struct declaration *declaration);
-/* Whether @file is where compilers and package managers keep other people's source. */
-bool source_is_installed(const char *file);
 /* A quick test that reads no line table: whether the language itself provides @type. */
 bool type_is_standard(struct type *type);
 
