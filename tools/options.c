@@ -32,6 +32,11 @@ static bool spell_out_letters(const GOptionEntry *const *tables, const char *wor
 			g_ptr_array_add(words, g_strconcat("--compression-level=", at + 1, NULL));
 			break;
 		}
+		if (entry && entry->flags & G_OPTION_FLAG_OPTIONAL_ARG && at[1]) {
+			g_ptr_array_add(words,
+					g_strconcat("--", entry->long_name, "=", at + 1, NULL));
+			break;
+		}
 		g_ptr_array_add(words, g_strdup_printf("-%c", *at));
 		if (!needs_value(entry))
 			continue;

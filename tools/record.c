@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "tools/command.h"
 #include "tools/options.h"
+#include "tools/perf_options.h"
 #include "util/base/log.h"
 #include "util/preload/shared.h"
 #include "util/record/bytes.h"
@@ -25,8 +26,9 @@ struct arguments {
 	char *frequency, *period, *output, *pids, *tids, *cpus, *ring_sizes, *compression_level;
 	char *latency, *operation, *call_graph_mode, *clock, *watch, *watch_overhead;
 	gboolean call_graph, all_cpus, compress, user_only, kernel_only, no_cache, dry_run, quiet;
-	gboolean allocs;
-	char **command; /* points into argv; NULL if there is none */
+	gboolean allocs, no_inherit;
+	GString *skipped; /* see perf_options.h */
+	char **command;	  /* points into argv; NULL if there is none */
 };
 
 static void arguments_clear(struct arguments *arguments)
@@ -51,6 +53,7 @@ static void arguments_clear(struct arguments *arguments)
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
 	g_strfreev(arguments->events);
+	g_string_free(arguments->skipped, TRUE);
 }
 
 #define VALUE(name, letter, field, value, help)                                                    \
@@ -84,8 +87,9 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		VALUE("tid", 't', tids, "TID,...", "Sample running threads"),
 		FLAG("all-cpus", 'a', all_cpus, "Sample the whole system"),
 		VALUE("cpu", 'C', cpus, "LIST", "Sample these CPUs, such as 0,2-3"),
-		FLAG("all-user", 0, user_only, "Sample user space only"),
-		FLAG("all-kernel", 0, kernel_only, "Sample the kernel only"),
+		FLAG("no-inherit", 'i', no_inherit, "Leave out new threads and children"),
+		FLAG("all-user", 'U', user_only, "Sample user space only"),
+		FLAG("all-kernel", 'K', kernel_only, "Sample the kernel only"),
 		VALUE("ldlat", 0, latency, "CYCLES", "Sample only loads that take this long"),
 		VALUE("op", 0, operation, "load|store", "Sample only loads, or only stores"),
 		VALUE("mmap-pages", 'm', ring_sizes, "PAGES[,AUX]",
@@ -96,9 +100,15 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		FLAG("no-buildid-cache", 'N', no_cache, "Do not copy binaries to ~/.debug"),
 		FLAG("dry-run", 0, dry_run, "Print what would be opened and why, and stop"),
 		FLAG("quiet", 'q', quiet, "Print only warnings and errors"),
+		{ "type", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &arguments->operation },
+		{ "no-buildid", 'B', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
+		  &arguments->no_cache },
+		{ "per-thread", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
+		  &arguments->no_inherit },
 		{},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("[--] [COMMAND [ARGUMENT...]]");
+	g_autofree GOptionEntry *perf_entries = perf_options_add(context, arguments->skipped);
 
 	g_option_context_set_summary(
 		context, "Sample a command, running tasks or the whole system into perf.data.");
@@ -110,8 +120,28 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 			 "  datatype-prof record -a --watch=rq -- sleep 10\n"
 			 "  datatype-prof record -p 1234 -e page-faults\n"
 			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
-	return options_parse(context, (const GOptionEntry *[]){ entries, NULL }, argv,
+	return options_parse(context, (const GOptionEntry *[]){ entries, perf_entries, NULL }, argv,
 			     &arguments->command, error);
+}
+
+/* perf mem record chooses loads or stores with -t, which is also a list of threads, or with -e. */
+static void adopt_perf_mem_spellings(struct arguments *arguments)
+{
+	char **events = arguments->events;
+	g_autofree char *names = events ? g_strjoinv(",", events) : NULL;
+
+	if (!arguments->operation && arguments->tids &&
+	    g_regex_match_simple("^(load|store)", arguments->tids, G_REGEX_RAW, 0))
+		arguments->operation = g_steal_pointer(&arguments->tids);
+	if (!arguments->operation && names &&
+	    g_regex_match_simple("^((ldlat-|spe-)(load|store)s?(,|$))+$", names, G_REGEX_RAW, 0)) {
+		g_clear_pointer(&arguments->events, g_strfreev);
+		if (!strstr(names, "load") || !strstr(names, "store"))
+			arguments->operation = g_strdup(strstr(names, "load") ? "load" : "store");
+	}
+	if (!g_strcmp0(arguments->operation, "load,store") ||
+	    !g_strcmp0(arguments->operation, "store,load"))
+		g_clear_pointer(&arguments->operation, g_free);
 }
 
 /* Leaves *@number alone if @text is NULL. */
@@ -206,6 +236,8 @@ static bool check_combinations(const struct arguments *arguments, GError **error
 		return error_usage(
 			error,
 			"-F, -c, -g, --call-graph, --op and --ldlat do not apply to --watch; add -e for an event beside it");
+	if (arguments->no_inherit && (arguments->watch || arguments->allocs))
+		return error_usage(error, "--no-inherit does not go with --watch or --allocs");
 	if (arguments->operation && arguments->events)
 		return error_usage(error, "--op chooses the event, so it does not go with -e");
 	return true;
@@ -306,6 +338,7 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 		.scope = choose_scope(arguments),
 		.cpus = arguments->cpus,
 		.events = (const char *const *)arguments->events,
+		.no_inherit = arguments->no_inherit,
 		.user_only = arguments->user_only,
 		.kernel_only = arguments->kernel_only,
 		.has_latency = arguments->latency,
@@ -444,7 +477,8 @@ static void print_summary(const struct plan *plan, const struct recorder_result 
 
 int command_record(int argc, char **argv, GError **error)
 {
-	__attribute__((cleanup(arguments_clear))) struct arguments arguments = {};
+	__attribute__((cleanup(
+		arguments_clear))) struct arguments arguments = { .skipped = g_string_new(NULL) };
 	g_autoptr(GArray) task_ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
 	g_autofree char **command_line = g_new(char *, argc + 2);
 	struct recorder_options options = { .task_ids = task_ids, .command_line = command_line };
@@ -454,7 +488,10 @@ int command_record(int argc, char **argv, GError **error)
 
 	command_line[0] = "datatype-prof";
 	memcpy(command_line + 1, argv, (argc + 1) * sizeof(*argv));
-	if (!parse_arguments(argv, &arguments, error) || !check_combinations(&arguments, error) ||
+	if (!parse_arguments(argv, &arguments, error))
+		return DTP_ERROR_USAGE;
+	adopt_perf_mem_spellings(&arguments);
+	if (!check_combinations(&arguments, error) ||
 	    !make_plan_options(&arguments, &plan_options, error) ||
 	    !make_recorder_options(&arguments, &options, error) ||
 	    !parse_task_ids(&arguments, task_ids, error) ||
@@ -463,6 +500,9 @@ int command_record(int argc, char **argv, GError **error)
 		return DTP_ERROR_USAGE;
 	if (arguments.quiet)
 		log_set_level(LOG_LEVEL_WARNING);
+	if (arguments.skipped->len)
+		log_note("ignoring perf's %s; the samples are the same without",
+			 arguments.skipped->str);
 
 	g_autoptr(plan_t) plan = plan_create(&local_host, &plan_options, error);
 

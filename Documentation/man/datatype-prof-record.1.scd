@@ -65,7 +65,10 @@ its _/usr/lib/debug/.build-id_.
 *--op* *load*|*store*
 	Sample only one kind of access. Not with *-e*.
 
-*--all-user*, *--all-kernel*
+*-i*, *--no-inherit*
+	Leave out the threads and children that start later.
+
+*-U*, *--all-user*, *-K*, *--all-kernel*
 	Sample only user space, or only the kernel. An event's own *u* or *k*
 	comes first.
 
@@ -112,6 +115,21 @@ its _/usr/lib/debug/.build-id_.
 
 *-q*, *--quiet*
 	Print only warnings and errors.
+
+# PERF'S OPTIONS
+
+A command line of *perf record* or *perf mem record* can be pasted.
+
+- *--type*, *-t load*, *-t store*, *-e ldlat-loads* and *-e ldlat-stores* mean
+  *--op*. *-B* means *-N*, and *--per-thread* means *-i*.
+- Options for what is recorded anyway where it helps, such as *-d*, *-W*, *-T*,
+  *-P*, *-I* and *--sample-cpu*, change nothing. Nor do those that tune perf
+  itself, such as *--aio* and *--threads*.
+- Options for data that no report reads, such as *--phys-data*, *-b* and
+  *--kcore*, are ignored with a note.
+- Options that would change which samples are taken or where they go, such as
+  *-D*, *-G*, *-u*, *--filter* and *--switch-output*, are errors. Record with
+  perf for those; every command reads its files.
 
 # EVENTS
 

@@ -117,3 +117,9 @@ def test_pprof_names_callers_by_the_byte_before_their_return_address():
         (address_after(binary, "main", "<touch>") - 1, 5), (after_store - 1, 0)])
     assert pick(rows("report"), "type") == [("(stack operation)",)]
     assert "not the build" not in complaints()
+
+
+def test_a_sample_of_pprof_is_charged_to_the_instruction_before_it():
+    binary = make("hot")
+    write_pprof(binary, "cpu(ms)", [(address_after(binary, "touch", "$0x1,"), 10)])
+    assert members() == {"hot"}

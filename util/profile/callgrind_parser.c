@@ -19,7 +19,8 @@ static int find_event(struct parser *parser, const char *name)
 	*profile_add_event(parser->profile) = (struct profile_event){
 		.name = g_strdup(name),
 		.kind = EVENT_SIMULATED,
-		.is_precise = true,
+		/* pprof writes a timer's samples, and names them with their unit: "cpu(ms)". */
+		.is_precise = !g_str_has_suffix(name, ")"),
 		.fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD,
 	};
 	return info->event_count - 1;

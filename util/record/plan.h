@@ -31,7 +31,8 @@ struct plan_options {
 	const char *const *events; /* strings for events_parse(); NULL to choose the best */
 	u64 frequency, period;	   /* at most one; 0 if not given */
 	enum plan_callers callers;
-	u32 stack_size; /* of the copy; 0 if not given */
+	u32 stack_size;	 /* of the copy; 0 if not given */
+	bool no_inherit; /* threads and children that start later are left out */
 	bool user_only, kernel_only;
 	u8 operations; /* PERF_MEM_OP_LOAD or PERF_MEM_OP_STORE; 0 for both */
 	bool has_latency;

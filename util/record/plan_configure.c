@@ -227,7 +227,8 @@ static void set_common(const struct plan *plan, struct event *event)
 
 	attr->sample_id_all = 1;
 	attr->read_format = PERF_FORMAT_ID | (plan->has_lost_counts ? PERF_FORMAT_LOST : 0);
-	attr->inherit = options->scope == SCOPE_COMMAND || options->scope == SCOPE_PROCESSES;
+	attr->inherit = !options->no_inherit &&
+			(options->scope == SCOPE_COMMAND || options->scope == SCOPE_PROCESSES);
 	attr->disabled = !event->leader;
 	attr->enable_on_exec = !event->leader && options->scope == SCOPE_COMMAND;
 	attr->use_clockid = options->has_clock;

@@ -231,7 +231,11 @@ static struct site *site_of_place(struct pass *pass, const struct code_place *pl
 							    IMAGE_USER)
 					    : NULL;
 	}
-	struct site key = { .image = pass->image, .sampled = place->address };
+	struct site key = {
+		.image = pass->image,
+		.sampled = place->address,
+		.landing = pass->info->events[0].is_precise ? LANDING_EXACT : LANDING_SKIDDED,
+	};
 	struct site *site = site_find(session, &key);
 
 	/* The source's own name serves where the binary is gone. */
