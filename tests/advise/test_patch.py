@@ -43,7 +43,7 @@ def test_a_declaration_moves_with_its_comments(compiler):
     apply(text)
     after = project.source.read_text()
     assert sorted(filter(None, after.split("\n"))) == sorted(filter(None, before.split("\n")))
-    assert "\tlong near;\n\t/*\n\t * How far" in after and "or feet\n#ifdef TRACING" in after
+    assert "\tlong near;\n\n\t/*\n\t * How far" in after and "or feet\n#ifdef TRACING" in after
     assert "\n\n\n" not in after[after.index("struct item"):after.index("};")]
     assert text.startswith("Subject: [PATCH] Group the hot members of struct item\n\n")
     assert re.search(r"lines touched by hot +2 +1\n", text) and "Move far and wide after" in text
@@ -81,6 +81,7 @@ def test_moves_and_pins_bound_it():
     assert len(changed_lines(patch("--moves=1"), "+")) == 1
     pinned = changed_lines(patch("--pin=name"), "+")
     assert len(pinned) == 1 and "name" not in pinned[0] and "near" not in pinned[0]
+    assert "is ruled out, as" in run("advise", "--data-type=item", "--patch", "--pin=name").stderr
     assert "is pinned" in refusal("--pin=name,near", "--pin=notes")
     assert "no member 'absent'" in refusal("--pin=absent")
     for wrong in (["--patch"], ["--data-type=item", "--moves=1"],
@@ -149,6 +150,14 @@ private:
         access[word[1]] = label
     assert [access[name] for name in ("far", "spare", "notes", "last")] == [
         "public", "private", "private", "private"]
+
+
+def test_a_template_is_patched():
+    project = Project(cxx=True, head="template <class T> struct box",
+                      prelude="#define item box<char>", body=BODY.replace("char", "T"))
+    apply(patch(name="box<char>"))
+    play(project.build(), step("hot"), step("hot", access=1))
+    assert advise("box<char>")["hot_lines_before"] == 1
 
 
 def test_a_printed_class_is_the_sources_own():

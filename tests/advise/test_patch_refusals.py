@@ -55,6 +55,7 @@ void copy(struct item *a, const struct item *b, struct other *o, int fd, int n)
 	memcpy(a, b, sizeof(*a));
 	memset(a, 0, sizeof(struct item));
 	memset(&a->near, 0, sizeof(a->near));
+	memset(&a->near, 0, sizeof(a->far));
 	memcpy(a->name, b->name, n);
 	memset(&o->far, 0, 16);
 	write(fd, &a->near, sizeof a->near);

@@ -329,21 +329,22 @@ static struct moves *next_moves(const struct search *search, const struct moves 
 	return best;
 }
 
-/* A gain that the patch's message can show, and not one in the weights alone. */
+/* A gain that a message can show: half a line for the average function, a hot line, or a fight. */
 static bool shows_gain(const struct search *search, const struct moves *moves)
 {
 	const struct demand *demand = search->demand;
 	const struct moves *present = search->present;
-	double saved = 0;
+	double saved = 0, total = 0;
 
 	for (guint i = 0; i < demand->uses->len; i++) {
 		const struct use *use = &g_array_index(demand->uses, struct use, i);
 
+		total += use->weight;
 		saved += use->weight *
 			 ((double)demand_lines_of_use(demand, present->arrangement, use) -
 			  demand_lines_of_use(demand, moves->arrangement, use));
 	}
-	return saved > 0 || moves->measure.hot_lines < present->measure.hot_lines ||
+	return saved > total / 2 || moves->measure.hot_lines < present->measure.hot_lines ||
 	       moves->measure.fights < present->measure.fights;
 }
 

@@ -68,45 +68,53 @@ static const char *find_breach(const struct restraints *restraints, const struct
 	return restraints->size;
 }
 
-/* Say what stands in the way of the order that would have been chosen. */
-static bool explain_refusal(const struct demand *demand, const struct inspection *inspection,
-			    struct move_limits limits, GError **error)
+/*
+ * What stands in the way of the order that would be chosen without restraints, as a clause for the
+ * caller to free. NULL if nothing does, or if that order has no fewer than @hot_lines.
+ */
+static char *find_hindrance(const struct demand *demand, const struct inspection *inspection,
+			    struct move_limits limits, u32 hot_lines)
 {
 	const struct body *body = inspection->body;
 	g_autoptr(restraints_t) loose = restraints_create(body->pieces->len);
-	u32 max_moves = limits.max_moves, piece = 0;
+	g_autoptr(restraints_t) none = restraints_create(body->pieces->len);
+	u32 piece = 0;
+
+	restraints_bar(loose, body_field(body, 0)->piece, "it is first");
+	limits.restraints = loose;
+	g_autoptr(moves_t) wanted = moves_find(demand, body, &limits);
+
+	limits.restraints = none;
+	wanted = wanted ?: moves_find(demand, body, &limits);
+	if (!wanted || wanted->measure.hot_lines >= hot_lines)
+		return g_strdup(inspection->refusal);
+	const char *reason = find_breach(inspection->restraints, wanted, &piece);
+
+	reason = inspection->refusal ?: reason;
+	return reason ? g_strdup_printf("%s cannot be moved: %s", body_piece_name(body, piece),
+					reason)
+		      : NULL;
+}
+
+static bool explain_refusal(const struct demand *demand, const struct inspection *inspection,
+			    struct move_limits limits, GError **error)
+{
+	u32 max_moves = limits.max_moves;
 
 	limits.max_moves = UINT32_MAX;
 	g_autoptr(moves_t) longer = max_moves < UINT32_MAX && !inspection->refusal
-					    ? moves_find(demand, body, &limits)
+					    ? moves_find(demand, inspection->body, &limits)
 					    : NULL;
 
 	if (longer)
 		return error_set(error, "no order within %u move%s is clearly better; allow %u",
 				 max_moves, max_moves == 1 ? "" : "s", longer->count);
-	limits.restraints = loose;
-	restraints_bar(loose, body_field(body, 0)->piece, "it is first");
-	g_autoptr(moves_t) wanted = moves_find(demand, body, &limits);
+	g_autofree char *hindrance = find_hindrance(demand, inspection, limits, UINT32_MAX);
 
-	if (!wanted) {
-		memset(loose->pairs, 0, sizeof(*loose->pairs) * loose->count * loose->count);
-		wanted = moves_find(demand, body, &limits);
-	}
-	const char *reason = wanted ? find_breach(inspection->restraints, wanted, &piece) : NULL;
-
-	if (wanted && inspection->refusal) {
-		for (u32 i = body->pieces->len; i--;)
-			piece = wanted->order[i].is_moved || wanted->order[i].padding
-					? wanted->order[i].piece
-					: piece;
-	}
-	reason = inspection->refusal ?: reason;
-	if (reason && wanted)
-		return error_set(error, "%s cannot be moved: %s", body_piece_name(body, piece),
-				 reason);
 	return error_set(
 		error, "%s",
-		reason ?: "no moves of whole declarations make it clearly better without making it larger, or putting a lock or an atomic member beside read-mostly ones");
+		hindrance
+			?: "no moves of whole declarations make it clearly better without making it larger, or putting a lock or an atomic member beside read-mostly ones");
 }
 
 static struct patch *write_patch(const struct advice *advice, const struct demand *demand,
@@ -125,21 +133,6 @@ static struct patch *write_patch(const struct advice *advice, const struct deman
 	return g_memdup2(&patch, sizeof(patch));
 }
 
-/* Name each restraint once, for someone who wonders why a patch does not do more. */
-static void log_restraints(const struct restraints *restraints)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-	for (u32 a = 0; a < restraints->count; a++) {
-		for (u32 b = 0; b < a; b++) {
-			const char *reason = restraints_between(restraints, a, b);
-
-			if (reason && g_hash_table_add(seen, (void *)reason))
-				log_debug("%s", reason);
-		}
-	}
-}
-
 static struct patch *create(const struct advice *advice, struct source_trees *trees,
 			    const struct patch_options *options, GError **error)
 {
@@ -149,7 +142,6 @@ static struct patch *create(const struct advice *advice, struct source_trees *tr
 
 	if (!inspection || !add_pins(inspection, options->pins, error))
 		return NULL;
-	log_restraints(inspection->restraints);
 	g_autoptr(layout_rules_t) rules = layout_rules_create(advice->type);
 	g_autoptr(demand_t) demand = demand_create(rules, advice->usage, advice->line_size);
 	struct move_limits limits = {
@@ -166,6 +158,11 @@ static struct patch *create(const struct advice *advice, struct source_trees *tr
 	g_autoptr(moves_t) moves =
 		inspection->refusal ? NULL : moves_find(demand, inspection->body, &limits);
 
+	g_autofree char *hindrance =
+		moves ? find_hindrance(demand, inspection, limits, moves->measure.hot_lines) : NULL;
+
+	if (hindrance)
+		log_note("an order with fewer hot lines is ruled out, as %s", hindrance);
 	if (moves)
 		return write_patch(advice, demand, inspection, moves, error);
 	explain_refusal(demand, inspection, limits, error);

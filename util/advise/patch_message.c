@@ -7,7 +7,7 @@
 #define MESSAGE_WIDTH 72
 #define MAX_NAMES 12
 #define MAX_FUNCTIONS 5
-#define NAME_WIDTH 40
+#define NAME_WIDTH 52
 
 static void add_paragraph(GString *message, const char *untrusted)
 {
@@ -142,6 +142,18 @@ static void add_row(GString *message, const char *untrusted, u64 before, u64 aft
 			       MAX(NAME_WIDTH - text_width(cut), 0), "", before, after);
 }
 
+/* A long name loses its outer scopes first. */
+static char *row_of_function(const char *name)
+{
+	static const char lead[] = "lines touched by ";
+	const char *end = name + strcspn(name, "(<"), *scope;
+
+	while (strlen(lead) + (end - name) > NAME_WIDTH &&
+	       (scope = g_strstr_len(name, end - name, "::")))
+		name = scope + 2;
+	return g_strconcat(lead, name, NULL);
+}
+
 static void add_table(GString *message, const struct patch_facts *facts,
 		      const struct arrangement *present, const struct measure *before)
 {
@@ -155,7 +167,7 @@ static void add_table(GString *message, const struct patch_facts *facts,
 		const struct use *use = &g_array_index(demand->uses, struct use, i);
 		u32 old = demand_lines_of_use(demand, present, use);
 		u32 new = demand_lines_of_use(demand, moves->arrangement, use);
-		g_autofree char *name = g_strdup_printf("lines touched by %s", use->function);
+		g_autofree char *name = row_of_function(use->function);
 
 		if ((old > 1 || new > 1) && ++shown)
 			add_row(message, name, old, new);

@@ -228,11 +228,22 @@ static struct phrase length_of(const struct source *source, int open)
 	return length;
 }
 
+/* Whether a sizeof whose operand ends in @word gives no more than the size of @field. */
+static bool measures_within(const struct body *body, const struct source *source, int word,
+			    const struct field *field)
+{
+	const struct field *other = body_field_named(body, source, word);
+
+	if (other && other != field)
+		return other->member && field->member && other->member->size <= field->member->size;
+	return field->is_array ||
+	       token_find(body->source, field->first, field->end, token_text(source, word));
+}
+
 /* Whether the other arguments of the call at @open keep it within @field. */
 static bool stays_within(const struct inspection *inspection, const struct source *source, int open,
 			 const struct field *field)
 {
-	const struct source *home = inspection->body->source;
 	u64 size = field->member ? field->member->size : 0, product = 1;
 	bool is_sized = false, is_open = false;
 	struct phrase length = length_of(source, open);
@@ -243,10 +254,7 @@ static bool stays_within(const struct inspection *inspection, const struct sourc
 			    word = end - 1 - token_is(source, end - 1, ")");
 
 			is_open |= is_sized || kinship_of_sizeof(inspection, source, at) ||
-				   (!field->is_array && !token_find(home, field->first, field->end,
-								    token_text(source, word))) ||
-				   (body_field_named(inspection->body, source, word) &&
-				    !token_is(source, word, field->name));
+				   !measures_within(inspection->body, source, word, field);
 			is_sized = true;
 			at = end - 1;
 		} else if (token_at(source, at)->kind == TOKEN_NUMBER) {

@@ -146,11 +146,18 @@ static u32 after_lines(const struct source *source, u32 at, int count)
 	return at;
 }
 
+/* The additions of changes that touch are held back, so that they follow all the removals. */
+static void flush(GString *additions, GString *body)
+{
+	g_string_append(body, additions->str);
+	g_string_truncate(additions, 0);
+}
+
 /* Write one hunk of the edits from *@next on. *@growth is the lines that earlier ones added. */
 static void write_hunk(GString *diff, const struct edit **next, const struct edit *end, int *growth)
 {
 	const struct source *source = (*next)->source;
-	g_autoptr(GString) body = g_string_new(NULL);
+	g_autoptr(GString) body = g_string_new(NULL), additions = g_string_new(NULL);
 	u32 at = line_start(source, (*next)->start), kept = 0, removed = 0, added = 0, line = 1;
 
 	for (int i = 0; i < CONTEXT_LINES && at; i++)
@@ -160,13 +167,16 @@ static void write_hunk(GString *diff, const struct edit **next, const struct edi
 	do {
 		struct change change = take_change(next, end);
 
+		if (change.start > at)
+			flush(additions, body);
 		kept += write_lines(body, ' ', source->text + at, change.start - at);
 		removed += write_lines(body, '-', source->text + change.start,
 				       change.end - change.start);
-		added += write_lines(body, '+', change.text->str, change.text->len);
+		added += write_lines(additions, '+', change.text->str, change.text->len);
 		g_string_free(change.text, TRUE);
 		at = change.end;
 	} while (*next < end && (*next)->start <= after_lines(source, at, 2 * CONTEXT_LINES + 1));
+	flush(additions, body);
 	kept += write_lines(body, ' ', source->text + at,
 			    after_lines(source, at, CONTEXT_LINES) - at);
 	g_string_append_printf(diff, "@@ -%u,%u +%u,%u @@\n", line, kept + removed, line + *growth,

@@ -71,9 +71,10 @@ static bool is_other_number(const struct source *source, int at, u64 number)
 }
 
 /* Whether the field is plainly declared with another type than the member has. */
-static bool types_differ(struct source_tree *tree, const struct source *source,
+static bool types_differ(struct source_tree *tree, const struct body *body,
 			 const struct field *field, const struct member *member)
 {
+	const struct source *source = body->source;
 	struct type *type = member->type;
 	bool is_pointer = false, is_array = false;
 	int name = field->name_token;
@@ -100,7 +101,7 @@ static bool types_differ(struct source_tree *tree, const struct source *source,
 	if (spelled_size(source, field) && !token_find(source, field->first, name, "<"))
 		return is_pointer != field->is_pointer || is_array != field->is_array ||
 		       type_size(type) != spelled_size(source, field);
-	return member->type->language == LANGUAGE_C && type->name &&
+	return !body->is_cxx && type->name &&
 	       (type->kind == TYPE_TYPEDEF || type_is_record(type)) &&
 	       (is_pointer != field->is_pointer || is_array != field->is_array ||
 		!token_find(source, field->first, name, type->name));
@@ -151,7 +152,7 @@ static bool match_member(struct source_tree *tree, struct body *body, struct typ
 	*last = find_field(tree, body, *last, name, line);
 	struct field *field = *last < 0 ? NULL : body_field(body, *last);
 
-	if (!field || (field->name == name && types_differ(tree, source, field, member))) {
+	if (!field || (field->name == name && types_differ(tree, body, field, member))) {
 		g_autofree char *what = g_strdup_printf(
 			field ? "%s has another type" : "%s is not declared here", name);
 

@@ -49,6 +49,10 @@ static void append_piece(const struct rewriter *rewriter, const struct placed_pi
 	const struct source *source = rewriter->source;
 	u32 start = piece->start, code = token_at(source, piece->first)->start;
 
+	/* A paragraph with a comment above it stays one. */
+	if (placed->piece && start > piece[-1].stop &&
+	    memchr(source->text + start, '/', code - start))
+		g_string_append(text, rewriter->newline);
 	if (!starts_line(source, start)) {
 		g_string_append(text, rewriter->indent);
 		start += strspn(source->text + start, " \t");
