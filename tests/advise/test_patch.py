@@ -22,21 +22,21 @@ def hot_lines(project):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_declaration_moves_with_its_comments(compiler):
     project = Project(compiler=compiler, prelude="#define SIZE 120", body="""\
-	long id; /* never reused */
-	char name[SIZE];
-	long near;
+\tlong id; /* never reused */
+\tchar name[SIZE];
+\tlong near;
 #ifdef TRACING
-	long trace;
+\tlong trace;
 #endif
-	char notes[SIZE];
+\tchar notes[SIZE];
 
-	/*
-	 * How far; it's "}".
-	 */
-	long far, wide __attribute__((aligned(8))); // in metres
-	                                            // or feet
+\t/*
+\t * How far; it's "}".
+\t */
+\tlong far, wide __attribute__((aligned(8))); // in metres
+\t                                            // or feet
 
-	int spare;
+\tint spare;
 """)
     before = project.source.read_text()
     text = patch()
@@ -121,25 +121,25 @@ def test_positional_initialisers_get_names():
 
 
 def test_a_class_keeps_its_access_initialisers_and_constructors():
+    main = 'printf("%ld %ld", item().sum(), item(7).sum());'
     project = Project("""
         item::item(int n) : id(n), near(n + 1), spare(3), far{near} {}
         """, """\
 public:
-	item(int n);
-	item() : spare(1), far(2) {}
-	long sum() const { return id + 10 * near + 100 * far + 1000 * spare + notes[0]; }
-	long id = 4;
-	char name[120] = {};
-	long near = 5;
+\titem(int n);
+\titem() : spare(1), far(2) {}
+\tlong sum() const { return id + 10 * near + 100 * far + 1000 * spare + notes[0]; }
+\tlong id = 4;
+\tchar name[120] = {};
+\tlong near = 5;
 private:
-	int spare;
-	char notes[120] = "x";
+\tint spare;
+\tchar notes[120] = "x";
 public:
-	long far;
+\tlong far;
 private:
-	bool last = true;
-""", head="class item", cxx=True, prelude=PRINTF,
-        main='printf("%ld %ld", item().sum(), item(7).sum());')
+\tbool last = true;
+""", head="class item", cxx=True, prelude=PRINTF, main=main)
     before = project.output()
     apply(patch("--pin=near"))
     assert project.output("-Wall", "-Werror") == before and hot_lines(project) == 1
@@ -211,7 +211,8 @@ def test_a_tree_that_has_moved_is_found_below_the_current_folder(monkeypatch):
 
 
 def test_a_wide_bit_int_is_not_taken_for_packing():
-    project = Project(compiler="clang", body=BODY.replace("char name", "_BitInt(100) w;\nchar name"))
+    project = Project(compiler="clang",
+                      body=BODY.replace("char name", "_BitInt(100) w;\nchar name"))
     advice = advise("item")
     assert not any("packed" in warning for warning in advice["warnings"])
     assert advice["alignment_before"] == 8

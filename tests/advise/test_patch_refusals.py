@@ -50,21 +50,21 @@ struct item *make(void) { struct item *p = (struct item *)malloc(sizeof(*p)); re
 struct item *from(long *far) { return (struct item *)((char *)far - offsetof(struct item, far)); }
 void copy(struct item *a, const struct item *b, struct other *o, int fd, int n)
 {
-	struct item zero = { 0 }, named = { .far = 1, .near = next() };
+\tstruct item zero = { 0 }, named = { .far = 1, .near = next() };
 
-	memcpy(a, b, sizeof(*a));
-	memset(a, 0, sizeof(struct item));
-	memset(&a->near, 0, sizeof(a->near));
-	memset(&a->near, 0, sizeof(a->far));
-	memcpy(a->name, b->name, n);
-	memset(&o->far, 0, 16);
-	write(fd, &a->near, sizeof a->near);
-	fwrite(&a->near, sizeof(long), 1, stdout);
-	qsort(a, n, sizeof(*a), compare);
-	use(&a->near, a->far & a->near, (void *)a);
-	memset(a->name, 0, 2 * sizeof *a->name);
-	pool->delete(pool, a, sizeof *a);
-	free((char *)a);
+\tmemcpy(a, b, sizeof(*a));
+\tmemset(a, 0, sizeof(struct item));
+\tmemset(&a->near, 0, sizeof(a->near));
+\tmemset(&a->near, 0, sizeof(a->far));
+\tmemcpy(a->name, b->name, n);
+\tmemset(&o->far, 0, 16);
+\twrite(fd, &a->near, sizeof a->near);
+\tfwrite(&a->near, sizeof(long), 1, stdout);
+\tqsort(a, n, sizeof(*a), compare);
+\tuse(&a->near, a->far & a->near, (void *)a);
+\tmemset(a->name, 0, 2 * sizeof *a->name);
+\tpool->delete(pool, a, sizeof *a);
+\tfree((char *)a);
 }
 """
 DEPENDENT_CXX = {
@@ -146,8 +146,9 @@ WRAPPED = PARTS + "\nstruct number { long n; ~number() {} operator long() const 
     ("constructing or destroying", WRAPPED, "number near;\nnoisy notes;\nnumber far;\n"),
     ("far is initialised from count", "",
      "long near;\nlong count = 2, notes[20];\nlong far = count;\n"),
-    ("may have effects", "long next();", "item() : near(next()), notes{ (char)next() }, "
-                                         "far(next()) {}\nlong near;\nchar notes[120];\nlong far;\n"),
+    ("may have effects", "long next();",
+     "item() : near(next()), notes{ (char)next() }, "
+     "far(next()) {}\nlong near;\nchar notes[120];\nlong far;\n"),
     ("may lead to any member", "", "long near;\nchar notes[120] = { sum() };\nlong far;\n"
                                    "char sum() { return near; }\n"),
 ])

@@ -12,7 +12,7 @@ static void check_body(struct source *source, int brace, bool is_cxx)
 	u32 at = body ? body->inside : 0;
 
 	for (u32 i = 0; body && i < body->pieces->len; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 
 		g_assert_true(at <= piece->start);
 		g_assert_true(piece->start <= token_at(source, piece->first)->start);

@@ -7,12 +7,12 @@ from harness import output_of, run
 from layouts import compiled, play, step
 
 BODY = """\
-	long id;
-	char name[120];
-	long near;
-	char notes[120];
-	long far;
-	int spare;
+\tlong id;
+\tchar name[120];
+\tlong near;
+\tchar notes[120];
+\tlong far;
+\tint spare;
 """
 HOT = """
 #ifdef __cplusplus

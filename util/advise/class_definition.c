@@ -29,7 +29,7 @@ static bool add_members(const struct body *body, const struct arrangement *arran
 		u32 chunk = arrangement->order[i], member = rules->chunks[chunk].first;
 		struct placed_piece placed = { piece_of_member(body, member), true,
 					       .alignment = arrangement->requested[chunk] };
-		const struct piece *piece = body_piece(body, placed.piece);
+		const struct source_piece *piece = body_piece(body, placed.piece);
 
 		if (i == rules->fixed_count && arrangement->alignment > implied)
 			placed.alignment = implied = arrangement->alignment;

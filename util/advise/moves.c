@@ -41,7 +41,7 @@ static struct arrangement *lay_out(const struct search *search, const struct pla
 	struct arrangement *arrangement = arrangement_create(rules);
 
 	for (u32 i = 0; i < search->count; i++) {
-		const struct piece *piece = body_piece(search->body, order[i].piece);
+		const struct source_piece *piece = body_piece(search->body, order[i].piece);
 
 		for (u32 j = piece->first_member; j < piece->first_member + piece->member_count;
 		     j++) {
@@ -283,7 +283,7 @@ static double reluctance(const struct search *search, const struct moves *moves,
 {
 	u32 moved = moves->order[step.from].piece;
 	u32 before = moves->order[step.to - (step.to && step.to < step.from)].piece;
-	const struct piece *piece = body_piece(search->body, moved);
+	const struct source_piece *piece = body_piece(search->body, moved);
 
 	return search->present->cost / 1000 *
 	       (1 + !search->is_hot[moved] + !search->is_hot[before] + piece->is_conditional +
@@ -437,7 +437,7 @@ struct moves *moves_find(const struct demand *demand, const struct body *body,
 	struct search search = { demand, body, limits, count, is_hot, has_bit_fields };
 
 	for (u32 i = 0; i < count; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 
 		order[i].piece = i;
 		for (u32 j = piece->first_member; j < piece->first_member + piece->member_count;

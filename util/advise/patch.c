@@ -23,7 +23,7 @@ static int piece_named(const struct body *body, const char *name)
 {
 	for (int is_inner = 0; is_inner <= 1; is_inner++) {
 		for (u32 i = 0; i < body->fields->len; i++) {
-			const struct field *field = body_field(body, i);
+			const struct source_field *field = body_field(body, i);
 
 			if (is_inner ? !field->name && token_find(body->source, field->first,
 								  field->end, name)

@@ -9,7 +9,7 @@ struct parser {
 	const struct source *source;
 	int close, tag;
 	const char *access;
-	struct piece piece; /* the one at hand */
+	struct source_piece piece; /* the one at hand */
 };
 
 int record_keyword_of(const struct source *source, int brace, int *tag)
@@ -89,7 +89,8 @@ static int end_of_statement(const struct parser *parser, int first)
 }
 
 /* Read the declarator from @from up to @end, which for the first one includes the type. */
-static void read_declarator(const struct source *source, int from, int end, struct field *field)
+static void read_declarator(const struct source *source, int from, int end,
+			    struct source_field *field)
 {
 	bool has_type = from > field->first;
 	int tag;
@@ -143,10 +144,10 @@ static void add_fields(struct parser *parser, int first, int end)
 	int last = end - token_is(source, end - 1, ";");
 
 	for (int from = first, at = first; from < last; from = ++at) {
-		struct field field = { .first = first,
-				       .end = end,
-				       .piece = parser->body->pieces->len,
-				       .is_conditional = parser->piece.is_conditional };
+		struct source_field field = { .first = first,
+					      .end = end,
+					      .piece = parser->body->pieces->len,
+					      .is_conditional = parser->piece.is_conditional };
 
 		while (at < last && !token_is(source, at, ","))
 			at = token_after_angles(source, token_after(source, at));
@@ -208,9 +209,9 @@ static int read_piece(struct parser *parser, int at)
 	const struct source *source = parser->source;
 	int depth = 0;
 
-	parser->piece = (struct piece){ .first = at,
-					.access = parser->access,
-					.is_conditional = condition_step(source, at) > 0 };
+	parser->piece = (struct source_piece){ .first = at,
+					       .access = parser->access,
+					       .is_conditional = condition_step(source, at) > 0 };
 	do {
 		int next = token_after(source, at);
 
@@ -312,7 +313,7 @@ static void find_extents(struct body *body)
 
 	at = body->inside = after_rest_of_line(source, at) ?: at;
 	for (guint i = 0; i < body->pieces->len; i++) {
-		struct piece *piece = body_piece(body, i);
+		struct source_piece *piece = body_piece(body, i);
 
 		piece->start = find_start(source, at);
 		at = piece->stop = find_stop(source, piece->first, piece->end);
@@ -328,8 +329,8 @@ struct body *body_parse(struct source *source, int brace, bool is_cxx)
 	body->is_cxx = is_cxx;
 	body->open = brace;
 	body->keyword = record_keyword_of(source, brace, &parser.tag);
-	body->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
-	body->fields = g_array_new(FALSE, FALSE, sizeof(struct field));
+	body->pieces = g_array_new(FALSE, FALSE, sizeof(struct source_piece));
+	body->fields = g_array_new(FALSE, FALSE, sizeof(struct source_field));
 	if (is_cxx)
 		parser.access = g_intern_string(
 			token_is(source, body->keyword, "class") ? "private" : "public");
@@ -355,10 +356,10 @@ void body_destroy(struct body *body)
 
 void body_join(struct body *body, u32 first, u32 last)
 {
-	struct piece *joined = body_piece(body, first);
+	struct source_piece *joined = body_piece(body, first);
 
 	for (u32 i = first + 1; i <= last; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 
 		joined->end = piece->end;
 		joined->stop = piece->stop;
@@ -378,7 +379,8 @@ void body_join(struct body *body, u32 first, u32 last)
 	}
 }
 
-const struct field *body_field_named(const struct body *body, const struct source *source, int at)
+const struct source_field *body_field_named(const struct body *body, const struct source *source,
+					    int at)
 {
 	for (guint i = 0; token_is_word(source, at) && i < body->fields->len; i++) {
 		if (body_field(body, i)->name && token_is(source, at, body_field(body, i)->name))

@@ -6,7 +6,7 @@
 #include "util/types/type.h"
 
 /* A data member as the source declares it, whether or not this build has it. */
-struct field {
+struct source_field {
 	const char *name; /* interned; NULL for an anonymous member or an unnamed bit-field */
 	int name_token;
 	int first, end;	      /* the tokens of its whole declaration */
@@ -18,10 +18,11 @@ struct field {
 };
 
 /* A declaration with its comments, a whole #if block, a label, or any other statement. */
-struct piece {
-	int first, end;	    /* tokens */
-	u32 start, stop;    /* bytes: whole lines, unless it shares one with something else */
-	const char *access; /* "public", "protected" or "private"; NULL in C. Interned. */
+struct source_piece {
+	int first, end;	 /* tokens */
+	u32 start, stop; /* bytes: whole lines, unless it shares one with something else */
+	/* "public", "protected" or "private", interned; NULL in C. */
+	const char *access;
 	bool is_conditional, has_fields;
 	/* Why nothing may move past it, as an interned clause; or NULL. */
 	const char *barrier;
@@ -33,7 +34,8 @@ struct body {
 	struct source *source;
 	bool is_cxx;
 	int keyword, open; /* "struct", and its brace */
-	u32 inside;	   /* the byte after the brace, or after its line if no piece is on that */
+	/* The byte after the brace, or after its line if no piece is on that. */
+	u32 inside;
 	GArray *pieces, *fields;
 	bool has_constructor, has_virtual; /* either makes it no aggregate */
 	bool has_distant_constructor;	   /* one is only declared here */
@@ -51,17 +53,18 @@ DEFINE_AUTOPTR(body)
 void body_join(struct body *body, u32 first, u32 last);
 
 /* The field that is named like this token of @source, or NULL. */
-const struct field *body_field_named(const struct body *body, const struct source *source, int at);
+const struct source_field *body_field_named(const struct body *body, const struct source *source,
+					    int at);
 
 /* A name for messages: that of its first field, or else its first word. */
 const char *body_piece_name(const struct body *body, u32 piece);
 
-static inline struct piece *body_piece(const struct body *body, u32 index)
+static inline struct source_piece *body_piece(const struct body *body, u32 index)
 {
-	return &g_array_index(body->pieces, struct piece, index);
+	return &g_array_index(body->pieces, struct source_piece, index);
 }
 
-static inline struct field *body_field(const struct body *body, u32 index)
+static inline struct source_field *body_field(const struct body *body, u32 index)
 {
-	return &g_array_index(body->fields, struct field, index);
+	return &g_array_index(body->fields, struct source_field, index);
 }

@@ -17,7 +17,7 @@ static bool count_fits(const struct body *body, u32 count, bool is_exact)
 	bool has_parts = false, has_macro = false;
 
 	for (u32 i = 0; i < body->fields->len; i++) {
-		const struct field *field = body_field(body, i);
+		const struct source_field *field = body_field(body, i);
 		struct type *type = field->member ? type_strip(field->member->type) : NULL;
 
 		least += field->member && !field->is_conditional;
@@ -85,11 +85,11 @@ static bool is_list(const struct source *source, int brace)
 /* Designators must come in the order of the members. */
 static void check_designators(struct inspection *inspection, const struct source *source, int brace)
 {
-	const struct field *previous = NULL;
+	const struct source_field *previous = NULL;
 
 	for_each_item(item, source, brace)
 	{
-		const struct field *field =
+		const struct source_field *field =
 			body_field_named(inspection->body, source, item.first + 1);
 
 		if (field && previous)

@@ -100,10 +100,10 @@ static bool is_other_type(const struct inspection *inspection, const struct sour
 	       !token_is(source, type, "void auto");
 }
 
-const struct field *field_used_at(const struct inspection *inspection, const struct source *source,
-				  int at)
+const struct source_field *field_used_at(const struct inspection *inspection,
+					 const struct source *source, int at)
 {
-	const struct field *field = body_field_named(inspection->body, source, at);
+	const struct source_field *field = body_field_named(inspection->body, source, at);
 	bool is_pointer;
 
 	if (!field)
@@ -230,9 +230,9 @@ static struct phrase length_of(const struct source *source, int open)
 
 /* Whether a sizeof whose operand ends in @word gives no more than the size of @field. */
 static bool measures_within(const struct body *body, const struct source *source, int word,
-			    const struct field *field)
+			    const struct source_field *field)
 {
-	const struct field *other = body_field_named(body, source, word);
+	const struct source_field *other = body_field_named(body, source, word);
 
 	if (other && other != field)
 		return other->member && field->member && other->member->size <= field->member->size;
@@ -242,7 +242,7 @@ static bool measures_within(const struct body *body, const struct source *source
 
 /* Whether the other arguments of the call at @open keep it within @field. */
 static bool stays_within(const struct inspection *inspection, const struct source *source, int open,
-			 const struct field *field)
+			 const struct source_field *field)
 {
 	u64 size = field->member ? field->member->size : 0, product = 1;
 	bool is_sized = false, is_open = false;
@@ -276,7 +276,7 @@ static void check_range(struct inspection *inspection, const struct source *sour
 {
 	argument = phrase_bare(source, argument);
 	int word = last_word(source, argument);
-	const struct field *field = field_used_at(inspection, source, word);
+	const struct source_field *field = field_used_at(inspection, source, word);
 
 	if (!field || (field->is_pointer && !field->is_array && word + 1 < argument.end) ||
 	    (!field->is_array && !token_is(source, argument.first, "&")) ||

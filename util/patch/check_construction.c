@@ -3,7 +3,7 @@
 #include "util/patch/inspection.h"
 
 static struct construction *construction_of(const struct inspection *inspection,
-					    const struct field *field)
+					    const struct source_field *field)
 {
 	return &inspection->constructions[field - body_field(inspection->body, 0)];
 }
@@ -37,7 +37,7 @@ static bool is_inert(struct type *type, int depth)
 	return true;
 }
 
-static bool field_is_inert(const struct source *source, const struct field *field)
+static bool field_is_inert(const struct source *source, const struct source_field *field)
 {
 	if (field->member)
 		return is_inert(field->member->type, 0);
@@ -48,7 +48,7 @@ static bool field_is_inert(const struct source *source, const struct field *fiel
 static bool is_method(const struct body *body, const struct source *source, int at)
 {
 	for (u32 i = 0; i < body->pieces->len; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 		int name = token_find_outer(body->source, piece->first, piece->end,
 					    token_text(source, at));
 
@@ -59,7 +59,7 @@ static bool is_method(const struct body *body, const struct source *source, int 
 	return false;
 }
 
-static bool is_number(const struct field *field)
+static bool is_number(const struct source_field *field)
 {
 	struct type *type = field->member ? type_strip(field->member->type) : NULL;
 
@@ -70,7 +70,7 @@ static bool is_number(const struct field *field)
 /* One initialiser of @field. @parameters is the constructor's bracket, or 0. */
 struct initialising {
 	struct inspection *inspection;
-	const struct field *field;
+	const struct source_field *field;
 	const struct source *source;
 	int at, parameters;
 };
@@ -88,7 +88,7 @@ static void read_value(const struct initialising *site, const struct source *sou
 		       struct phrase value, int depth)
 {
 	struct inspection *inspection = site->inspection;
-	const struct field *field = site->field;
+	const struct source_field *field = site->field;
 	const char *name = field->name ?: "a member";
 	struct construction *construction = construction_of(inspection, field);
 
@@ -99,7 +99,7 @@ static void read_value(const struct initialising *site, const struct source *sou
 	if (phrase_has_variables(source, value))
 		construction->variables = name;
 	for (int at = value.first; at < value.end; at++) {
-		const struct field *used = body_field_named(inspection->body, source, at);
+		const struct source_field *used = body_field_named(inspection->body, source, at);
 		const GArray *macros = macros_at(inspection, source, at);
 
 		if (token_is(source, at - 1, ". ->") ||
@@ -164,7 +164,7 @@ static void check_list(struct inspection *inspection, struct source *source, int
 
 	for (int at = colon + 1; at < end;
 	     at = token_after_angles(source, token_after(source, at))) {
-		const struct field *field = body_field_named(inspection->body, source, at);
+		const struct source_field *field = body_field_named(inspection->body, source, at);
 		struct listed_field entry = { field, { at, token_after(source, at + 1) } };
 		struct initialising site = { inspection, field, source, at, parameters };
 
@@ -224,13 +224,13 @@ void check_constructors(struct inspection *inspection, struct source *source)
 	}
 }
 
-static void keep_order_of_effects(struct inspection *inspection, const struct field *field)
+static void keep_order_of_effects(struct inspection *inspection, const struct source_field *field)
 {
 	const struct body *body = inspection->body;
 	const char *effects = construction_of(inspection, field)->effects;
 
 	for (u32 i = 0; effects && i < body->fields->len; i++) {
-		const struct field *other = body_field(body, i);
+		const struct source_field *other = body_field(body, i);
 		const struct construction *construction = construction_of(inspection, other);
 		g_autofree char *reason =
 			g_strdup_printf("%s may have effects, so it keeps its order with %s",
@@ -248,7 +248,7 @@ void check_construction(struct inspection *inspection)
 	const struct source *source = body->source;
 
 	for (u32 i = 0; i < body->fields->len; i++) {
-		const struct field *field = body_field(body, i);
+		const struct source_field *field = body_field(body, i);
 		struct initialising site = { inspection, field, source, field->first };
 		struct phrase value = { field->value + 1, field->value_end };
 

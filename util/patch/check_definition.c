@@ -64,7 +64,7 @@ static void check_comments(struct inspection *inspection)
 		refuse(inspection, reason_at(inspection, source, body->keyword,
 					     "a comment on it says \"%s\"", words));
 	for (u32 i = 0; i < body->pieces->len; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 		g_autofree char *said = find_in_comments(source, start, piece->first, piece->end,
 							 piece->stop, place);
 		g_autofree char *clause =
@@ -86,7 +86,7 @@ static void check_comments(struct inspection *inspection)
 	}
 }
 
-static const char *barrier_of_field(const struct source *source, const struct field *field)
+static const char *barrier_of_field(const struct source *source, const struct source_field *field)
 {
 	const struct member *member = field->member;
 	int name = field->name_token;
@@ -113,7 +113,7 @@ static const char *barrier_of_field(const struct source *source, const struct fi
 }
 
 /* Whether the statement at @piece gives the name at @at a meaning that later ones may rest on. */
-static bool declares(const struct body *body, const struct piece *piece, int at)
+static bool declares(const struct body *body, const struct source_piece *piece, int at)
 {
 	const struct source *source = body->source;
 	int parent = token_at(source, at)->parent, start = statement_start(source, at);
@@ -136,7 +136,7 @@ static bool declares(const struct body *body, const struct piece *piece, int at)
 }
 
 /* Methods' bodies see the whole class, so only what lies outside them depends on the order. */
-static bool mentions(const struct body *body, const struct piece *piece, const char *name)
+static bool mentions(const struct body *body, const struct source_piece *piece, const char *name)
 {
 	const struct source *source = body->source;
 
@@ -157,7 +157,7 @@ static void keep_after_declaration(struct inspection *inspection, u32 piece, int
 	bool is_macro = token_directive(body->source, name);
 
 	for (u32 i = 0; i < body->pieces->len; i++) {
-		const struct piece *user = body_piece(body, i);
+		const struct source_piece *user = body_piece(body, i);
 		bool may_use = mentions(body, user, text);
 
 		/* char name[LENGTH], where LENGTH is a macro that expands to an enumerator. */
@@ -178,7 +178,7 @@ static void keep_after_declaration(struct inspection *inspection, u32 piece, int
 static void check_declarations(struct inspection *inspection, u32 index)
 {
 	const struct body *body = inspection->body;
-	const struct piece *piece = body_piece(body, index);
+	const struct source_piece *piece = body_piece(body, index);
 	const struct source *source = body->source;
 
 	for (int at = piece->first; at < piece->end; at++) {
@@ -190,7 +190,7 @@ static void check_declarations(struct inspection *inspection, u32 index)
 		if (!token_is(source, at, "sizeof alignof noexcept " TYPEOF_KEYWORDS))
 			continue;
 		for (int inner = at + 1; inner < token_after(source, at + 1); inner++) {
-			const struct field *field = body_field_named(body, source, inner);
+			const struct source_field *field = body_field_named(body, source, inner);
 
 			if (field)
 				restraints_keep_order(inspection->restraints, index, field->piece,
@@ -205,8 +205,8 @@ static void check_declarations(struct inspection *inspection, u32 index)
 static void check_ends(struct inspection *inspection)
 {
 	const struct body *body = inspection->body;
-	const struct field *first = body_field(body, 0),
-			   *last = body_field(body, body->fields->len - 1);
+	const struct source_field *first = body_field(body, 0),
+				  *last = body_field(body, body->fields->len - 1);
 
 	/* Nothing in the source need show it: *(int *)object, where object is a void pointer. */
 	for (u32 i = 0; first->is_conditional && i < body->fields->len; i++)
@@ -239,7 +239,7 @@ void check_definition(struct inspection *inspection)
 
 	check_ends(inspection);
 	for (u32 i = 0; i < body->fields->len; i++) {
-		const struct field *field = body_field(body, i);
+		const struct source_field *field = body_field(body, i);
 		const char *barrier = barrier_of_field(body->source, field);
 
 		if (barrier)

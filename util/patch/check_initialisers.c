@@ -23,7 +23,7 @@ void keep_first_fields(struct inspection *inspection, u32 count, const char *rea
 
 	/* A field that some builds lack, or an unnamed bit-field, may take no value. */
 	for (; last + 1 < body->fields->len; last++) {
-		const struct field *field = body_field(body, last);
+		const struct source_field *field = body_field(body, last);
 
 		if (field->member && !field->is_conditional && !--count)
 			break;
@@ -145,7 +145,7 @@ static void keep_order_of_effects(const struct reading *reading, const GArray *l
 
 /* Whether the value at @at is for all of @field, and not for its first part with braces left out.
  */
-static bool can_be_named(const struct reading *reading, const struct field *field, int at)
+static bool can_be_named(const struct reading *reading, const struct source_field *field, int at)
 {
 	const struct body *body = reading->inspection->body;
 

@@ -107,7 +107,7 @@ void check_interface(struct inspection *inspection)
 
 static bool fields_alike(const struct body *a, const struct body *b, u32 index)
 {
-	const struct field *one = body_field(a, index), *other = body_field(b, index);
+	const struct source_field *one = body_field(a, index), *other = body_field(b, index);
 
 	if (one->name || other->name)
 		return one->name == other->name;

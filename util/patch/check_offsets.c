@@ -16,10 +16,10 @@ static bool is_asserted(const struct source *source, int first, int end)
 /* The piece that declares the word at @at, also inside an anonymous member; or -1. */
 static int piece_declaring(const struct body *body, const struct source *source, int at)
 {
-	const struct field *field = body_field_named(body, source, at);
+	const struct source_field *field = body_field_named(body, source, at);
 
 	for (u32 i = 0; !field && token_is_name(source, at) && i < body->fields->len; i++) {
-		const struct field *other = body_field(body, i);
+		const struct source_field *other = body_field(body, i);
 
 		if (!other->name &&
 		    token_find(body->source, other->first, other->end, token_text(source, at)))
@@ -217,7 +217,7 @@ static void check_address(struct inspection *inspection, const struct source *so
 		 (token_is(source, whole.first - 1, "=") &&
 		  token_is(source, whole.first - 2, ">")) ||
 		 (token_is(source, whole.first - 1, "!=") && is_stepped(source, whole.first - 2)));
-	const struct field *field =
+	const struct source_field *field =
 		steps || bounds || cast ? field_used_at(inspection, source, name) : NULL;
 
 	if (!field)

@@ -23,7 +23,7 @@ enum kinship {
 
 /* A part of a list that stands for a field, and must follow it. */
 struct listed_field {
-	const struct field *field;
+	const struct source_field *field;
 	struct phrase phrase;
 };
 
@@ -107,5 +107,5 @@ enum kinship kinship_of_value(const struct inspection *inspection, const struct 
 enum kinship kinship_of_sizeof(const struct inspection *inspection, const struct source *source,
 			       int at);
 /* The field of the struct that the word at @at may name, as in p->name; or NULL. */
-const struct field *field_used_at(const struct inspection *inspection, const struct source *source,
-				  int at);
+const struct source_field *field_used_at(const struct inspection *inspection,
+					 const struct source *source, int at);

@@ -42,7 +42,7 @@ static bool has_macro(struct source_tree *tree, const struct source *source, int
 }
 
 /* The size that the keywords before a field's name stand for, or 0. */
-static u64 spelled_size(const struct source *source, const struct field *field)
+static u64 spelled_size(const struct source *source, const struct source_field *field)
 {
 	static const struct {
 		const char *keywords;
@@ -72,7 +72,7 @@ static bool is_other_number(const struct source *source, int at, u64 number)
 
 /* Whether the field is plainly declared with another type than the member has. */
 static bool types_differ(struct source_tree *tree, const struct body *body,
-			 const struct field *field, const struct member *member)
+			 const struct source_field *field, const struct member *member)
 {
 	const struct source *source = body->source;
 	struct type *type = member->type;
@@ -107,7 +107,7 @@ static bool types_differ(struct source_tree *tree, const struct body *body,
 		!token_find(source, field->first, name, type->name));
 }
 
-static bool spans(const struct source *source, const struct field *field, u32 line)
+static bool spans(const struct source *source, const struct source_field *field, u32 line)
 {
 	return token_at(source, field->first)->line <= line &&
 	       line <= token_at(source, field->end - 1)->line;
@@ -121,7 +121,7 @@ static int find_field(struct source_tree *tree, const struct body *body, u32 fro
 
 	for (int round = 0; round < 3; round++) {
 		for (u32 i = from; i < body->fields->len; i++) {
-			const struct field *field = body_field(body, i);
+			const struct source_field *field = body_field(body, i);
 			bool is_named = token_find(source, field->first, field->end, name);
 
 			if (!spans(source, field, line))
@@ -150,7 +150,7 @@ static bool match_member(struct source_tree *tree, struct body *body, struct typ
 		return error_set(error, "the debug info does not say where %s is declared",
 				 name ?: "an empty anonymous member");
 	*last = find_field(tree, body, *last, name, line);
-	struct field *field = *last < 0 ? NULL : body_field(body, *last);
+	struct source_field *field = *last < 0 ? NULL : body_field(body, *last);
 
 	if (!field || (field->name == name && types_differ(tree, body, field, member))) {
 		g_autofree char *what = g_strdup_printf(
@@ -158,7 +158,7 @@ static bool match_member(struct source_tree *tree, struct body *body, struct typ
 
 		return error_set(error, STALE, source->path, line, what);
 	}
-	struct piece *piece = body_piece(body, field->piece);
+	struct source_piece *piece = body_piece(body, field->piece);
 
 	if (field->member || !token_find(source, field->first, field->end, name))
 		piece->barrier = "a macro declares members here";
@@ -169,11 +169,11 @@ static bool match_member(struct source_tree *tree, struct body *body, struct typ
 	return true;
 }
 
-static bool check_unmatched(struct source_tree *tree, struct body *body, const struct field *field,
-			    GError **error)
+static bool check_unmatched(struct source_tree *tree, struct body *body,
+			    const struct source_field *field, GError **error)
 {
 	const struct source *source = body->source;
-	struct piece *piece = body_piece(body, field->piece);
+	struct source_piece *piece = body_piece(body, field->piece);
 
 	if (field->is_conditional &&
 	    (field->name || token_is(source, field->first, RECORD_KEYWORDS)))
@@ -196,7 +196,7 @@ static bool check_unmatched(struct source_tree *tree, struct body *body, const s
 static void join_bit_fields(struct body *body, const struct member *members)
 {
 	for (u32 i = 0, last = UINT32_MAX; i < body->pieces->len; i++) {
-		const struct piece *piece = body_piece(body, i);
+		const struct source_piece *piece = body_piece(body, i);
 
 		if (!piece->member_count)
 			continue;

@@ -26,7 +26,7 @@ static char *indent_of(const struct source *source, int at)
 	return g_strndup(source->text + start, strspn(source->text + start, " \t"));
 }
 
-static bool is_label(const struct body *body, const struct piece *piece)
+static bool is_label(const struct body *body, const struct source_piece *piece)
 {
 	return body->is_cxx && token_is(body->source, piece->first, "public protected private");
 }
@@ -45,7 +45,7 @@ static void find_indents(struct rewriter *rewriter)
 static void append_piece(const struct rewriter *rewriter, const struct placed_piece *placed,
 			 GString *text)
 {
-	const struct piece *piece = body_piece(rewriter->body, placed->piece);
+	const struct source_piece *piece = body_piece(rewriter->body, placed->piece);
 	const struct source *source = rewriter->source;
 	u32 start = piece->start, code = token_at(source, piece->first)->start;
 
@@ -91,7 +91,7 @@ static void set_access(const struct rewriter *rewriter, const char **access, con
 
 static const char *access_after(const struct body *body, u32 index)
 {
-	const struct piece *piece = body_piece(body, index);
+	const struct source_piece *piece = body_piece(body, index);
 	const char *access = piece->access;
 
 	for (int at = piece->first; body->is_cxx && at < piece->end;
@@ -111,7 +111,7 @@ static void insert_run(struct rewriter *rewriter, const struct placed_piece *ord
 	u32 at = from ? body_piece(body, order[from - 1].piece)->stop : body->inside;
 	const char *access =
 		from ? access_after(body, order[from - 1].piece) : body_piece(body, 0)->access;
-	const struct piece *next =
+	const struct source_piece *next =
 		end < body->pieces->len ? body_piece(body, order[end].piece) : NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -211,8 +211,8 @@ static bool name_values(const struct mend *mend, const struct placed_piece *orde
 
 static int compare_places(const void *left, const void *right, void *context)
 {
-	const struct field *a = ((const struct listed_field *)left)->field;
-	const struct field *b = ((const struct listed_field *)right)->field;
+	const struct source_field *a = ((const struct listed_field *)left)->field;
+	const struct source_field *b = ((const struct listed_field *)right)->field;
 	const u32 *places = context;
 
 	return (places[a->piece] > places[b->piece]) - (places[a->piece] < places[b->piece])
