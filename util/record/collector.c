@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/record/collector.h"
 
+#include "util/record/alloc_records.h"
 #include "util/record/trace.h"
 
 /* Rings are read long before they fill, to open each new binary while it is still there. */
@@ -49,7 +50,7 @@ static void pass_on(struct collector *collector, GByteArray *records)
 
 	scan_records(collector->scan, records);
 	if (collector->allocs)
-		alloc_rings_see_records(collector->allocs, records, collector->plan->tracker);
+		alloc_records_show(collector->allocs, records, collector->plan->tracker);
 	for (size_t at = 0; collector->unwinder && (record = records_next(records, &at));)
 		unwinder_note(collector->unwinder, record);
 	writer_add_records(collector->writer, records);
@@ -62,11 +63,16 @@ void collector_pass_records(struct collector *collector)
 }
 
 /* After the kernel's rings, so that a process whose exit is in the file has all its frees there. */
-static void read_allocs(struct collector *collector)
+static void read_allocs(struct collector *collector, bool is_last)
 {
-	collector->allocs_are_busy =
-		alloc_rings_drain(collector->allocs, collector->plan->alloc_carrier,
-				  collector->scan, collector->records);
+	struct alloc_records target = { collector->plan->alloc_carrier, collector->scan,
+					collector->records };
+	struct alloc_sink sink = alloc_records_sink(&target);
+
+	if (is_last)
+		alloc_rings_finish(collector->allocs, &sink);
+	else
+		collector->allocs_are_busy = alloc_rings_drain(collector->allocs, &sink);
 	if (collector->companion)
 		collector->companion->see_allocs(collector->companion, collector->records);
 	writer_add_records(collector->writer, collector->records);
@@ -152,7 +158,7 @@ void collector_read_round(struct collector *collector)
 	}
 	scan->saw_module = false;
 	if (collector->allocs)
-		read_allocs(collector);
+		read_allocs(collector, false);
 	end_round(collector);
 }
 
@@ -190,11 +196,7 @@ bool collector_finish(struct collector *collector, GError **error)
 		hits_end_round(collector->scan->hits);
 	}
 	add_unreported_losses(collector);
-	if (collector->allocs) {
-		alloc_rings_finish(collector->allocs, collector->plan->alloc_carrier,
-				   collector->scan, collector->records);
-		writer_add_records(collector->writer, collector->records);
-		g_byte_array_set_size(collector->records, 0);
-	}
+	if (collector->allocs)
+		read_allocs(collector, true);
 	return writer_flush(collector->writer, error);
 }

@@ -2,7 +2,7 @@
 /* Moves records from the rings to the file, a round at a time. */
 #pragma once
 
-#include "util/record/alloc_rings.h"
+#include "util/allocs/alloc_rings.h"
 #include "util/record/channels.h"
 #include "util/record/companion.h"
 #include "util/record/cpu_timers.h"

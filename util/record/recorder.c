@@ -6,12 +6,12 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "util/allocs/preload.h"
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/profile/unsampled.h"
 #include "util/record/bytes.h"
 #include "util/record/collector.h"
-#include "util/record/preload.h"
 #include "util/record/tasks.h"
 #include "util/record/trace.h"
 #include "util/record/workload.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/alloc_pools.h"
+#include "util/allocs/alloc_pools.h"
 
 #include <errno.h>
 #include <sys/mman.h>

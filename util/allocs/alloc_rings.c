@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/alloc_rings.h"
+#include "util/allocs/alloc_rings.h"
 
 #include <errno.h>
 #include <signal.h>
 
+#include "util/allocs/alloc_pools.h"
 #include "util/profile/alloc_stream.h"
-#include "util/record/alloc_pools.h"
-#include "util/record/alloc_roll.h"
 
 /* A reader holds one batch of each thread at a time. */
 #define BATCH_SIZE 16384
@@ -37,9 +36,7 @@ struct alloc_rings {
 /* The batch that is being filled. */
 struct drain {
 	struct alloc_rings *rings;
-	const struct event *event;
-	struct scan *scan;
-	GByteArray *records;
+	const struct alloc_sink *sink;
 	u32 pid, tid;
 	u64 first_time; /* 0 until it has a timed operation */
 	struct alloc_batch batch;
@@ -83,10 +80,9 @@ void alloc_rings_follow(struct alloc_rings *rings, u32 command_pid, const char *
 	alloc_roll_add_notice(rings->roll, &notice);
 }
 
-void alloc_rings_see_records(struct alloc_rings *rings, const GByteArray *records,
-			     const struct event *tracker)
+void alloc_rings_see(struct alloc_rings *rings, const struct happening *happening)
 {
-	alloc_roll_add_records(rings->roll, records, tracker);
+	alloc_roll_add(rings->roll, happening);
 }
 
 static u64 current_time(const struct alloc_rings *rings)
@@ -107,8 +103,8 @@ static void end_batch(struct drain *drain)
 {
 	if (!drain->first_time)
 		return;
-	records_add_raw_sample(drain->records, drain->event, drain->pid, drain->tid,
-			       drain->first_time, drain->bytes, drain->end - drain->bytes);
+	drain->sink->batch(drain->sink->context, drain->pid, drain->tid, drain->first_time,
+			   drain->bytes, drain->end - drain->bytes);
 	drain->batch.sequence++;
 	begin_batch(drain);
 }
@@ -120,9 +116,9 @@ static void add_op(struct drain *drain, const struct alloc_op *op)
 	if (is_timed && !drain->first_time)
 		drain->first_time = drain->batch.time = op->time;
 	drain->end = alloc_batch_write_op(&drain->batch, op, drain->end);
-	drain->scan->totals.allocations += op->kind == ALLOC_OP_ALLOC;
+	*drain->sink->allocations += op->kind == ALLOC_OP_ALLOC;
 	for (u32 i = 0; !is_timed && i < op->depth; i++)
-		hits_add_address(drain->scan->hits, drain->pid, op->frames[i]);
+		drain->sink->frame(drain->sink->context, drain->pid, op->frames[i]);
 	if (is_timed && drain->end - drain->bytes >= BATCH_SIZE)
 		end_batch(drain);
 }
@@ -234,7 +230,7 @@ static void read_notices(struct drain *drain, struct shared *shared)
 	}
 	for (u64 i = 0; i < MIN(strangers, MAX_STRANGERS); i++)
 		report_miss(drain, 0, 0, ALLOC_MISS_NAMESPACE, "");
-	drain->scan->totals.lost_allocations += lost;
+	*drain->sink->lost += lost;
 	if (lost)
 		add_lone_op(drain, 0,
 			    &(struct alloc_op){ ALLOC_OP_LOST, .time = current_time(drain->rings),
@@ -263,10 +259,9 @@ static bool drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
 	return is_busy;
 }
 
-bool alloc_rings_drain(struct alloc_rings *rings, const struct event *event, struct scan *scan,
-		       GByteArray *records)
+bool alloc_rings_drain(struct alloc_rings *rings, const struct alloc_sink *sink)
 {
-	struct drain drain = { rings, event, scan, records };
+	struct drain drain = { rings, sink };
 	gint64 now = g_get_monotonic_time();
 	bool is_sweep_due = now - rings->swept_at > SWEEP_MICROSECONDS, is_busy = false;
 	u64 horizon = rings->drained_at[0];
@@ -281,10 +276,9 @@ bool alloc_rings_drain(struct alloc_rings *rings, const struct event *event, str
 	return is_busy;
 }
 
-void alloc_rings_finish(struct alloc_rings *rings, const struct event *event, struct scan *scan,
-			GByteArray *records)
+void alloc_rings_finish(struct alloc_rings *rings, const struct alloc_sink *sink)
 {
-	struct drain drain = { rings, event, scan, records };
+	struct drain drain = { rings, sink };
 
 	alloc_roll_finish(rings->roll, rings->drained_at[1], report_miss, &drain);
 }

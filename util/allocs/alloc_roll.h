@@ -5,8 +5,23 @@
  */
 #pragma once
 
+#include "util/base/ints.h"
 #include "util/preload/shared.h"
-#include "util/record/event.h"
+
+/* What one process did. Only a fork has @parent_pid, and only a notice has @miss. */
+struct happening {
+	enum {
+		FORKS,
+		EXECS,
+		MAPS_LIBRARY,
+		NOTIFIES,
+		EXITS
+	} kind;
+	u32 pid, parent_pid;
+	enum alloc_miss miss;
+	u64 time;
+	char name[ALLOC_NAME_SIZE];
+};
 
 struct alloc_roll;
 
@@ -18,8 +33,7 @@ struct alloc_roll *alloc_roll_create(u32 command_pid);
 void alloc_roll_destroy(struct alloc_roll *roll);
 
 /* These two may come in any order of time. */
-void alloc_roll_add_records(struct alloc_roll *roll, const GByteArray *records,
-			    const struct event *tracker);
+void alloc_roll_add(struct alloc_roll *roll, const struct happening *happening);
 void alloc_roll_add_notice(struct alloc_roll *roll, const struct notice *notice);
 
 /* All that happened up to @time has been added. */

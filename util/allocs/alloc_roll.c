@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/alloc_roll.h"
+#include "util/allocs/alloc_roll.h"
 
-#include "util/record/records.h"
+#include <glib.h>
 
 /* A program that is still running, and is younger than this, may have been about to greet. */
 #define STARTING_NANOSECONDS 200000000
-
-struct happening {
-	enum {
-		FORKS,
-		EXECS,
-		MAPS_LIBRARY,
-		NOTIFIES,
-		EXITS
-	} kind;
-	u32 pid, parent_pid;
-	enum alloc_miss miss;
-	u64 time;
-	char name[ALLOC_NAME_SIZE];
-};
 
 struct member {
 	char name[ALLOC_NAME_SIZE];
@@ -48,43 +34,9 @@ void alloc_roll_destroy(struct alloc_roll *roll)
 	g_free(roll);
 }
 
-/* False if the record is of no interest. */
-static bool read_record(const struct perf_event_header *record, struct happening *happening)
+void alloc_roll_add(struct alloc_roll *roll, const struct happening *happening)
 {
-	const struct fork_record *task = (const void *)record;
-	const struct comm_record *comm = (const void *)record;
-	const struct mmap2_record *map = (const void *)record;
-
-	switch (record->type) {
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		*happening = (struct happening){ record->type == PERF_RECORD_FORK ? FORKS : EXITS,
-						 task->pid, task->parent_pid };
-		return task->pid == task->tid;
-	case PERF_RECORD_COMM:
-		*happening = (struct happening){ EXECS, comm->pid };
-		g_strlcpy(happening->name, comm->name, sizeof(happening->name));
-		return record->misc & PERF_RECORD_MISC_COMM_EXEC;
-	case PERF_RECORD_MMAP2:
-		*happening = (struct happening){ MAPS_LIBRARY, map->pid };
-		return g_str_has_suffix(map->path, "/" PRELOAD_LIBRARY);
-	default:
-		return false;
-	}
-}
-
-void alloc_roll_add_records(struct alloc_roll *roll, const GByteArray *records,
-			    const struct event *tracker)
-{
-	const struct perf_event_header *record;
-	struct happening happening;
-
-	for (size_t at = 0; (record = records_next(records, &at));) {
-		if (!read_record(record, &happening))
-			continue;
-		happening.time = record_time(record, tracker);
-		g_array_append_val(roll->happenings, happening);
-	}
+	g_array_append_vals(roll->happenings, happening, 1);
 }
 
 void alloc_roll_add_notice(struct alloc_roll *roll, const struct notice *notice)

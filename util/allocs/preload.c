@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/preload.h"
+#include "util/allocs/preload.h"
 
 #include <fcntl.h>
 #include <gelf.h>
