@@ -173,11 +173,15 @@ code without call frame information, such as a JIT compiler's.
 # ALLOCATIONS
 
 With *--allocs*, _COMMAND_ and its descendants get a preloaded library that
-records the malloc family and operator new and delete, with address, size,
-thread, time and stack. It needs no privilege and no frame pointers. It cannot
-enter a static or set-user-ID program, which gives a warning, nor a process that
-is running already, so *-p* and *-t* are refused. Times are then from the
+records the malloc family, operator new and delete, and the own functions of
+jemalloc, tcmalloc, mimalloc and TBB, with address, size, thread, time and
+stack. It needs no privilege and no frame pointers. It cannot enter a process
+that is running already, so *-p* and *-t* are refused. Times are then from the
 monotonic clock, and so cycles are sampled in place of Arm SPE.
+
+A program that cannot be recorded runs as it would alone, and a warning names it
+and the cause. Such are static, set-user-ID, musl and sanitizer builds, and
+programs under a seccomp filter of their own.
 
 When the whole system is sampled, or with *--all-kernel*, the kernel's kmem
 tracepoints are recorded, each allocation with its stack. That needs root and

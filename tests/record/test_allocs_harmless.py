@@ -113,8 +113,10 @@ def test_other_builds(compiler, flags, cause):
         assert "missed the allocations of greeter (2 processes): " in run("allocs").stdout
 
 
-def test_a_cleared_environment_is_reported_by_record_too():
-    assert "missed the allocations of true: " in run(*RECORD, "env", "-i", "/bin/true").stderr
+def test_a_cleared_environment_is_reported_by_record_and_report():
+    sentence = "missed the allocations of true: "
+    assert sentence in run(*RECORD, "env", "-i", "/bin/true").stderr
+    assert sentence in run("report", "-s", "type,alloc").stdout
 
 
 def test_a_malloc_in_the_executable():

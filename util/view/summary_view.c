@@ -190,6 +190,10 @@ static void add_caveats(struct table *table, struct session *session, const stru
 					      "%s sample%s or other record%s lost while recording",
 					      COUNT_TEXT(summary->lost), plural(summary->lost),
 					      plural(summary->lost)));
+	g_auto(GStrv) missed = missed_programs_describe(&session->allocs->missed);
+
+	for (char **sentence = missed; *sentence; sentence++)
+		add_caveat(table, cell_printf(table, STYLE_NOTICE, "%s", *sentence));
 	if (summary->unsampled_percent)
 		add_caveat(
 			table,
