@@ -34,12 +34,13 @@ static bool parse(struct reader *reader, struct callers_arguments *arguments, in
 		G_OPTION_ENTRY_NULL,
 	};
 	struct reader_command command = {
-		.arguments = "NAME",
-		.summary = "Show who reaches a type, a member or a function, and what it reaches.",
+		.arguments = "{NAME | --owner=NAME}",
+		.summary = "Show who reaches an owner, a type, a member or a function.",
 		.description = "Examples:\n"
 			       "  datatype-prof record -g -- ./program\n"
 			       "  datatype-prof callers sk_buff\n"
 			       "  datatype-prof callers atomic_t.counter\n"
+			       "  datatype-prof callers --owner=Order.fills\n"
 			       "  datatype-prof callers tcp_ack\n",
 		.entries = entries,
 		.max_arguments = 1,
@@ -47,8 +48,11 @@ static bool parse(struct reader *reader, struct callers_arguments *arguments, in
 
 	if (!reader_parse(reader, &command, argc, argv, error))
 		return false;
-	if (!reader->arguments[0] || !*reader->arguments[0])
-		return error_usage(error, "name a type, a member such as node.next, or a function");
+	const char *name = reader->arguments[0] ?: reader->session.filter.owners;
+
+	if (!name || !*name)
+		return error_usage(
+			error, "name a type, a member such as node.next, a function or an owner");
 	if (isnan(arguments->percent_limit) && reader->format != FORMAT_TEXT)
 		arguments->percent_limit = 0;
 	else if (isnan(arguments->percent_limit))
@@ -56,6 +60,38 @@ static bool parse(struct reader *reader, struct callers_arguments *arguments, in
 			isatty(STDOUT_FILENO) ? TERMINAL_PERCENT_LIMIT : TEXT_PERCENT_LIMIT;
 	return max_stack_settle(&arguments->max_stack, reader, error) &&
 	       reader_check_percent(arguments->percent_limit, error);
+}
+
+static struct callers *find_callers(const struct reader *reader, struct call_graph *graph,
+				    GError **error)
+{
+	if (reader->arguments[0])
+		return callers_of_name(graph, reader->arguments[0], error);
+	g_autoptr(callers_t) callers =
+		callers_of_owners(graph, (const char *const *)graph->session->filter.owners);
+
+	if (callers->members->rows->len)
+		return g_steal_pointer(&callers);
+	error_set(error, "no sample has the owner '%s'; 'datatype-prof report' lists the owners",
+		  callers->name);
+	return NULL;
+}
+
+/* "Order.fills" is taken as the member's own bytes, which may be a small part of the owner's. */
+static void mention_owner(struct table *table, struct callers *callers, const char *name)
+{
+	if (!name || callers->is_function || callers->graph->session->filter.owners)
+		return;
+	g_autoptr(callers_t) owner =
+		callers_of_owners(callers->graph, (const char *[]){ name, NULL });
+
+	if (owner->total[COUNTER_SAMPLES] > callers->total[COUNTER_SAMPLES])
+		table_add_foot(
+			table,
+			cell_printf(
+				table, STYLE_NOTICE,
+				"with what lies behind it, it has %s samples: datatype-prof callers --owner='%s'",
+				COUNT_TEXT(owner->total[COUNTER_SAMPLES]), name));
 }
 
 static bool print_callers(const struct reader *reader, const struct callers_arguments *arguments,
@@ -68,11 +104,14 @@ static bool print_callers(const struct reader *reader, const struct callers_argu
 	g_autoptr(session_t) session = session_open(&reader->session, error);
 	g_autoptr(call_graph_t) graph = session ? call_graph_subscribe(session, NULL) : NULL;
 
-	if (!session || !session_read(session, error) ||
+	if (!session)
+		return false;
+	session_keep(session, HIT_OWNER);
+	if (!session_read(session, error) ||
 	    !histogram_order_by(&order, &(struct sort_keys){ 0 }, &session->metrics,
 				arguments->order, error))
 		return false;
-	g_autoptr(callers_t) callers = callers_of_name(graph, reader->arguments[0], error);
+	g_autoptr(callers_t) callers = find_callers(reader, graph, error);
 
 	if (!callers)
 		return false;
@@ -84,6 +123,7 @@ static bool print_callers(const struct reader *reader, const struct callers_argu
 
 	view_add_call_notes(table, graph);
 	reader_log_notices(reader, table, before);
+	mention_owner(table, callers, reader->arguments[0]);
 	output_table(stdout, reader->format, table);
 	return true;
 }

@@ -306,7 +306,6 @@ static bool is_foreign(const struct session *session)
 
 static bool browse(struct request *request, GError **error)
 {
-	const struct report_arguments *arguments = request->arguments;
 	struct session *session = request->session;
 	g_autoptr(analyses_t) analyses = analyses_subscribe(session, true);
 
@@ -322,8 +321,7 @@ static bool browse(struct request *request, GError **error)
 		print_table(request->reader, histogram, &request->options, &request->order, NULL);
 		return true;
 	}
-	if (!arguments->sort && !arguments->hierarchy && !request->order.key &&
-	    !request->order.is_by_name && !is_foreign(session))
+	if (request->options.ranks_owners)
 		browsing.report.keys.count = 0;
 	return tui_run(analyses, &browsing, error);
 }
@@ -334,8 +332,7 @@ static bool leads_with_owners(const struct request *request)
 	const struct report_arguments *arguments = request->arguments;
 
 	return !arguments->sort && request->reader->format == FORMAT_TEXT &&
-	       !request->reader->is_interactive && !arguments->hierarchy &&
-	       !is_foreign(request->session) &&
+	       !arguments->hierarchy && !is_foreign(request->session) &&
 	       sort_keys_find(&request->options.keys, arguments->order ?: "") < 0;
 }
 

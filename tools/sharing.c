@@ -41,6 +41,31 @@ static double default_limit(const struct reader *reader, const struct sharing *s
 	return last->cost;
 }
 
+/* A misspelt name must not pass for an owner that shares nothing. */
+static bool check_owners(struct session *session, char **names, GError **error)
+{
+	struct sort_keys keys = { 0 };
+
+	sort_keys_parse(&keys, "owner", NULL);
+	g_autoptr(histogram_t) sampled = histogram_of_session(session, &keys);
+
+	for (; *names; names++) {
+		bool is_known = false;
+
+		for (guint i = 0; !is_known && i < sampled->rows->len; i++) {
+			const struct histogram_row *row = sampled->rows->pdata[i];
+
+			is_known = owner_name_is(row->values[0].text, *names);
+		}
+		if (!is_known)
+			return error_set(
+				error,
+				"no sample has the owner '%s'; 'datatype-prof report' lists the owners",
+				*names);
+	}
+	return true;
+}
+
 static bool print_sharing(const struct reader *reader, const struct sharing_options *options,
 			  const char *name, double percent_limit, GError **error)
 {
@@ -48,7 +73,13 @@ static bool print_sharing(const struct reader *reader, const struct sharing_opti
 	g_autoptr(sharing_finder_t) finder =
 		session ? sharing_finder_subscribe(session, options) : NULL;
 
-	if (!session || !session_read(session, error))
+	if (!session)
+		return false;
+	/* The other side of a fight may have any owner, so this filter is for pairs, not samples.
+	 */
+	g_auto(GStrv) owners = g_steal_pointer(&session->filter.owners);
+
+	if (!session_read(session, error) || (owners && !check_owners(session, owners, error)))
 		return false;
 	struct type *type = name ? hottest_record_named(session, name, error) : NULL;
 
@@ -61,9 +92,10 @@ static bool print_sharing(const struct reader *reader, const struct sharing_opti
 	const struct sharing *sharing = sharing_so_far(finder);
 
 	if (isnan(percent_limit))
-		percent_limit = type ? 0 : default_limit(reader, sharing);
+		percent_limit = type || owners ? 0 : default_limit(reader, sharing);
 	g_autoptr(table_t) table =
-		view_sharing_above(sharing, type, format_audience(reader->format), percent_limit);
+		view_sharing_above(sharing, type, (const char *const *)owners,
+				   format_audience(reader->format), percent_limit);
 
 	reader_print(reader, table, session, summary);
 	return true;
@@ -88,6 +120,7 @@ int command_sharing(int argc, char **argv, GError **error)
 		.summary = "Show the members that threads fight over, and whether they need to.",
 		.description = "Examples:\n"
 			       "  datatype-prof sharing\n"
+			       "  datatype-prof sharing --owner=Queue.slots\n"
 			       "  datatype-prof sharing --data-type=rq --cacheline 128\n",
 		.entries = entries,
 	};

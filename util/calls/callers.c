@@ -13,6 +13,7 @@ struct query {
 	const GPtrArray *types;
 	char **paths; /* alternatives, without their "[]"; empty for a whole type */
 	const char *outcome;
+	const char *const *owners; /* or else these */
 
 	GHashTable *verdicts; /* by target */
 	u64 serial;
@@ -157,6 +158,22 @@ struct callers *callers_of_type(struct call_graph *graph, struct type *type, con
 	return callers_of_data(graph, type_name(type), types, member ?: "");
 }
 
+static bool wants_owner(const struct hit *hit, void *context)
+{
+	const char *owner = target_owner(hit->target);
+
+	return *owner && owner_is_among(owner, ((struct query *)context)->owners);
+}
+
+struct callers *callers_of_owners(struct call_graph *graph, const char *const *names)
+{
+	g_autofree char *name = g_strjoinv(", ", (char **)names);
+	struct query query = { callers_create(graph, name), .owners = names };
+
+	call_graph_visit(graph, &(struct stack_visitor){ wants_owner, visit_data }, &query);
+	return query.callers;
+}
+
 static void visit_function(const struct hit *hit, const struct histogram_row *group,
 			   const struct call_stack *stack, void *context)
 {
@@ -269,6 +286,8 @@ static void learn_names(const struct hit *hit, const struct histogram_row *group
 		     names_an_alternative(vocabulary->wanted, type, member)))
 			vocabulary->full_name = whole;
 	}
+	if (*target_owner(hit->target))
+		learn(vocabulary, target_owner(hit->target));
 	for (u32 i = 0; i < stack->count; i++)
 		learn(vocabulary, stack->frames[i]->function);
 }
@@ -287,7 +306,8 @@ static void report_missing(struct call_graph *graph, const char *name, GError **
 		vocabulary.full_name ? g_strdup_printf("; did you mean %s?", vocabulary.full_name)
 				     : missing_name_hint(graph->session, vocabulary.wanted, names);
 
-	error_set(error, "no sample reaches a type, member or function named '%s'%s%s", name,
+	error_set(error, "no sample reaches an owner, type, member or function named '%s'%s%s",
+		  name,
 		  graph->source == CALLS_NONE ? ", and the recording has no call chains (record -g)"
 					      : "",
 		  hint ?: "; 'datatype-prof report -s type,member,sym' lists what has samples");
@@ -295,7 +315,8 @@ static void report_missing(struct call_graph *graph, const char *name, GError **
 
 struct callers *callers_of_name(struct call_graph *graph, const char *name, GError **error)
 {
-	struct callers *callers = try_data(graph, name) ?: try_function(graph, name);
+	struct callers *callers = try_data(graph, name) ?: try_function(graph, name) ?:
+ keep_if_sampled(callers_of_owners(graph, (const char *[]){ name, NULL }));
 
 	if (!callers)
 		report_missing(graph, name, error);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who reaches a type, a member or a function, and what it reaches. It is built from memory. */
+/* Who reaches an owner, a type, a member or a function, and what it reaches. It is built from
+ * memory. */
 #pragma once
 
 #include "util/calls/call_graph.h"
@@ -23,7 +24,10 @@ struct callers {
 struct callers *callers_of_type(struct call_graph *graph, struct type *type, const char *member);
 /* @name is without parameters, and also stands for a template's instances and compiler's copies. */
 struct callers *callers_of_function(struct call_graph *graph, const char *name);
-/* Whichever of those @name is, types first. If it has no samples, the error suggests near names. */
+/* @names end with NULL. The session must have been asked for HIT_OWNER. */
+struct callers *callers_of_owners(struct call_graph *graph, const char *const *names);
+/* Whichever of those @name is, in that order. If it has no samples, the error suggests near names.
+ */
 struct callers *callers_of_name(struct call_graph *graph, const char *name, GError **error);
 
 void callers_destroy(struct callers *callers);

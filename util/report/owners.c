@@ -2,6 +2,7 @@
 #include "util/report/owners.h"
 
 #include "util/base/hash.h"
+#include "util/owner/own_member.h"
 #include "util/session/own_code.h"
 #include "util/types/authorship.h"
 #include "util/types/locks.h"
@@ -84,9 +85,9 @@ static GArray *finest_parts(struct histogram *uses, const struct key_value *valu
 	return parts;
 }
 
-static guint part_hash(const void *key)
+guint owner_part_hash(const void *part)
 {
-	const char *const *names = ((const struct owner_part *)key)->names;
+	const char *const *names = ((const struct owner_part *)part)->names;
 
 	return hash_mix(hash_mix((uintptr_t)names[0], (uintptr_t)names[1]), (uintptr_t)names[2]);
 }
@@ -112,7 +113,7 @@ static GArray *sum_parts(struct session *session, const GArray *finest, part_nam
 {
 	/* It never grows beyond this, so the index may point into it. */
 	GArray *sums = g_array_sized_new(FALSE, FALSE, sizeof(struct owner_part), finest->len);
-	g_autoptr(GHashTable) index = g_hash_table_new(part_hash, part_equal);
+	g_autoptr(GHashTable) index = g_hash_table_new(owner_part_hash, part_equal);
 
 	for (guint i = 0; i < finest->len; i++) {
 		struct owner_part part = g_array_index(finest, struct owner_part, i);
@@ -268,4 +269,15 @@ struct owner_use owner_use_of(struct histogram *uses, const struct key_value *va
 	use.function = function.names[0];
 	use.place = function.place;
 	return use;
+}
+
+char *owner_member_names(const struct owner *owner)
+{
+	g_autofree char *record = type_short_name(owner->record);
+	/* A struct without a name goes by its variable's, or by none. */
+	const char *rest =
+		g_str_has_prefix(owner->name, record) ? owner->name + strlen(record) : owner->name;
+	const char *dot = strchr(rest, '.'), *names = dot ? dot + 1 : owner->name;
+
+	return g_strndup(names, strlen(names) - (g_str_has_suffix(names, "[]") ? 2 : 0));
 }

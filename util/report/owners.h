@@ -67,6 +67,13 @@ struct owner_part {
 	struct code_address place;
 };
 
+/* It is the same for the like part under another metric. */
+guint owner_part_hash(const void *part);
+
 /* A new array of struct owner_part, heaviest first. They add up to the row. */
 GArray *owner_parts(struct histogram *uses, const struct key_value *values,
 		    const struct metric *metric, enum owner_aspect aspect);
+
+/* The member's path in @owner->record, which is not NULL: "dx", "left|right". The caller frees it.
+ */
+char *owner_member_names(const struct owner *owner);

@@ -233,12 +233,19 @@ bool owner_name_is(const char *owner, const char *name)
 	return rest && (!*rest || g_str_equal(rest, "[]"));
 }
 
+bool owner_is_among(const char *owner, const char *const *names)
+{
+	while (*names && !owner_name_is(owner, *names))
+		names++;
+	return *names;
+}
+
 bool filter_accepts_owner(const struct filter *filter, const char *owner, const char *path)
 {
-	bool has_owner = !filter->owners, has_path = !filter->paths;
+	bool has_owner =
+		!filter->owners || owner_is_among(owner, (const char *const *)filter->owners);
+	bool has_path = !filter->paths;
 
-	for (char **name = filter->owners; !has_owner && *name; name++)
-		has_owner = owner_name_is(owner, *name);
 	for (char **part = filter->paths; !has_path && *part; part++)
 		has_path = strstr(path, *part);
 	return has_owner && has_path;

@@ -31,5 +31,7 @@ bool filter_accepts_name(char **names, const char *name);
 bool filter_accepts_owner(const struct filter *filter, const char *owner, const char *path);
 /* Whether the user's @name means @owner. */
 bool owner_name_is(const char *owner, const char *name);
+/* Whether any of @names, which end with NULL, does. */
+bool owner_is_among(const char *owner, const char *const *names);
 bool filter_accepts_thread(const struct filter *filter, u32 pid, u32 tid, const char *comm);
 bool filter_accepts_moment(const struct filter *filter, u32 cpu, u64 time);

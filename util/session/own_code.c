@@ -52,15 +52,24 @@ static const struct source_line *find_own_line(struct session *session, struct c
 	return NULL;
 }
 
+bool session_find_own_line(struct session *session, struct code_address place,
+			   struct source_line *line)
+{
+	if (!place.image)
+		return false;
+	const struct source_line *own = find_own_line(session, place);
+
+	if (own)
+		*line = *own;
+	return own || source_line_at(session->sources, place.image, place.address, line);
+}
+
 const char *session_own_line(struct session *session, struct code_address place)
 {
-	const struct source_line *own = place.image ? find_own_line(session, place) : NULL;
 	struct source_line line;
 
-	if (!own && place.image &&
-	    source_line_at(session->sources, place.image, place.address, &line))
-		own = &line;
-	return own ? session_line_name(session, own) : session_intern(session, "");
+	return session_find_own_line(session, place, &line) ? session_line_name(session, &line)
+							    : session_intern(session, "");
 }
 
 /* Reading lines is slow, so they are read only for a function whose name is in such a scope. */

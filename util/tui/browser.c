@@ -72,7 +72,9 @@ static bool browse(struct browser *browser, const struct tui_options *options, G
 	struct frame frame = { .browser = browser, .screens = screens, .search = search };
 	GPtrArray *types = browser->named_types ?: options->types;
 
-	g_ptr_array_add(screens, report_screen_create(browser, &options->report, &options->order));
+	g_ptr_array_add(screens,
+			(options->report.keys.count ? report_screen_create : owners_screen_create)(
+				browser, &options->report, &options->order));
 	if (types)
 		g_ptr_array_add(screens, layout_screen_create(browser, types->pdata[0], NULL));
 	if (options->functions)
@@ -91,8 +93,14 @@ bool tui_run(struct analyses *analyses, const struct tui_options *options, GErro
 	g_autoptr(GPtrArray) namesakes = sorted_namesakes(session, options);
 	g_autoptr(GHashTable) listings =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)listing_destroy);
-	struct browser browser = { session,  options->metric, summary,
-				   analyses, namesakes,	      .listings = listings };
+	g_autoptr(histogram_t) owner_uses = owner_uses_create(session);
+	struct browser browser = { session,
+				   options->metric,
+				   summary,
+				   analyses,
+				   namesakes,
+				   .listings = listings,
+				   .owner_uses = owner_uses };
 
 	analyses_update(analyses);
 	warm_up(&browser);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Who reaches a type, a member or a function. */
+/* Who reaches an owner, a type, a member or a function. */
 #include "util/tui/screen.h"
 #include "util/view/callers_view.h"
 
@@ -8,7 +8,8 @@
 
 struct callers_screen {
 	struct screen screen;
-	char *name; /* of the function, or the member's path, or NULL */
+	char *name;	   /* of the function, or the member's path, or NULL */
+	const char *owner; /* or NULL */
 	struct callers *callers;
 };
 
@@ -19,7 +20,10 @@ static struct table *build(struct screen *base, GError **error)
 	struct histogram_order order = { .metric = browser->metric,
 					 .percent_limit = LEAST_PERCENT };
 
-	if (!screen->callers)
+	if (!screen->callers && screen->owner)
+		screen->callers = callers_of_owners(browser->analyses->graph,
+						    (const char *[]){ screen->owner, NULL });
+	else if (!screen->callers)
 		screen->callers =
 			base->type ? callers_of_type(browser->analyses->graph, base->type,
 						     screen->name)
@@ -92,4 +96,13 @@ struct screen *callers_screen_create(struct browser *browser, struct type *type,
 	screen->screen.list.outline.identify = identify;
 	screen->name = g_strdup(name);
 	return &screen->screen;
+}
+
+struct screen *callers_screen_of_owner(struct browser *browser, const char *owner)
+{
+	struct screen *screen = callers_screen_create(browser, NULL, NULL);
+
+	((struct callers_screen *)screen)->owner = owner;
+	screen_add_to_title(screen, owner);
+	return screen;
 }

@@ -194,8 +194,11 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 		return;
 	case 't':
 		return navigate_to_type(frame, layout_screen_create, error);
+	case 'T':
+		return navigate_to_types(frame, error);
 	case 'c':
-		return navigate_to_type(frame, callers_screen_create, error);
+		return navigate_to_data(frame, callers_screen_of_owner, callers_screen_create,
+					error);
 	case 'C':
 		return navigate_to_function_callers(frame, error);
 	case 'a':
@@ -203,7 +206,8 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 	case 'A':
 		return navigate_to(frame, allocs_screen_create(browser, NULL, NULL), error);
 	case 's':
-		return navigate_to_type(frame, sharing_screen_create, error);
+		return navigate_to_data(frame, sharing_screen_of_owner, sharing_screen_create,
+					error);
 	case 'S':
 		return navigate_to(frame, sharing_screen_create(browser, NULL, NULL), error);
 	case 'r':

@@ -92,6 +92,28 @@ void navigate_to_type(struct frame *frame, type_screen_create *create, GError **
 		navigate_to(frame, create(frame->browser, type, member), error);
 }
 
+void navigate_to_data(struct frame *frame, owner_screen_maker *of_owner,
+		      type_screen_create *of_type, GError **error)
+{
+	struct screen *screen = frame_screen(frame);
+	const struct row *row = list_row(&screen->list);
+	const char *owner =
+		row && row->item && screen->ops->owner ? screen->ops->owner(screen, row) : NULL;
+
+	if (owner)
+		navigate_to(frame, of_owner(frame->browser, owner), error);
+	else
+		navigate_to_type(frame, of_type, error);
+}
+
+void navigate_to_types(struct frame *frame, GError **error)
+{
+	navigate_to(frame,
+		    report_screen_create(frame->browser, &(struct report_options){ 0 },
+					 &(struct histogram_order){ 0 }),
+		    error);
+}
+
 void navigate_to_function_callers(struct frame *frame, GError **error)
 {
 	struct screen *screen = frame_screen(frame);

@@ -18,4 +18,9 @@ void navigate_down(struct frame *frame, GError **error);
 void navigate_sideways(struct frame *frame, int step, GError **error);
 /* To what @create makes for the current type. */
 void navigate_to_type(struct frame *frame, type_screen_create *create, GError **error);
+/* The same, but to what @of_owner makes if the row is about an owner. */
+void navigate_to_data(struct frame *frame, owner_screen_maker *of_owner,
+		      type_screen_create *of_type, GError **error);
+/* To the list of all types. */
+void navigate_to_types(struct frame *frame, GError **error);
 void navigate_to_function_callers(struct frame *frame, GError **error);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The rows of `report`: by default, types that unfold into their members. */
+/* The rows of `report`: by any keys, or else types that unfold into their members. */
 #include "util/tui/screen.h"
 #include "util/view/cells.h"
 

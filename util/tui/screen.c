@@ -25,14 +25,19 @@ void screen_destroy(struct screen *screen)
 	g_free(screen);
 }
 
+void screen_add_to_title(struct screen *screen, const char *subject)
+{
+	g_autofree char *name = text_printable(subject);
+	g_autofree char *kind = screen->title;
+
+	screen->title = g_strconcat(kind, *kind ? ": " : "", name, NULL);
+}
+
 void screen_set_type(struct screen *screen, struct type *type, type_screen_create *create)
 {
 	if (!type)
 		return;
-	g_autofree char *name = text_printable(type_display_name(type));
-	g_autofree char *kind = screen->title;
-
-	screen->title = g_strconcat(kind, *kind ? ": " : "", name, NULL);
+	screen_add_to_title(screen, type_display_name(type));
 	screen->type = type;
 	screen->create = create;
 }

@@ -22,6 +22,7 @@ struct browser {
 	guint read_messages;	/* how many of log_history() the user has had on the screen */
 
 	GPtrArray *ranking; /* from the advisor */
+	struct histogram *owner_uses;
 };
 
 /* It is made once, and lasts as long as the browser. */
@@ -56,6 +57,8 @@ struct screen_ops {
 	struct type *(*subject)(struct screen *screen, const struct row *row, char **member);
 	/* The name of the function that @row is about. */
 	const char *(*function)(struct screen *screen, const struct row *row);
+	/* The name of the owner that @row is about, or NULL. */
+	const char *(*owner)(struct screen *screen, const struct row *row);
 	/*
 	 * Have the next build show the next match for @text (as list_search() counts them), if the
 	 * table leaves it out. True if the screen is now stale.
@@ -85,6 +88,7 @@ void *screen_create(size_t size, const struct screen_ops *ops, struct browser *b
 void screen_destroy(struct screen *screen);
 DEFINE_AUTOPTR(screen)
 
+void screen_add_to_title(struct screen *screen, const char *subject);
 /* Make it one of the screens that @create makes for each type. With @type NULL, it is about all. */
 void screen_set_type(struct screen *screen, struct type *type, type_screen_create *create);
 
@@ -97,11 +101,16 @@ struct type *target_subject(struct session *session, struct target *target, char
 /* With no keys in @options, types that unfold into their members. */
 struct screen *report_screen_create(struct browser *browser, const struct report_options *options,
 				    const struct histogram_order *order);
+/* Of @options, only whether it shows samples is read. */
+struct screen *owners_screen_create(struct browser *browser, const struct report_options *options,
+				    const struct histogram_order *order);
 type_screen_create layout_screen_create;
 /* With @type NULL, these are about all types. */
 type_screen_create allocs_screen_create, sharing_screen_create, advice_screen_create;
 /* With @type NULL, @member is the name of a function. */
 type_screen_create callers_screen_create;
+typedef struct screen *owner_screen_maker(struct browser *browser, const char *owner);
+owner_screen_maker callers_screen_of_owner, sharing_screen_of_owner;
 /* @users is as view_users() wants it. The screen frees it if @frees_users. */
 struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
 				   struct histogram *users, bool frees_users);

@@ -5,9 +5,17 @@
 
 #define MEMBER_COLUMN 4
 
+struct sharing_screen {
+	struct screen screen;
+	const char *owners[2]; /* at most one, and NULL */
+};
+
 static struct table *build(struct screen *screen, GError **error)
 {
-	return view_sharing(screen->browser->analyses->sharing, screen->type, FOR_PEOPLE);
+	const char *const *owners = ((struct sharing_screen *)screen)->owners;
+
+	return view_sharing_above(screen->browser->analyses->sharing, screen->type,
+				  *owners ? owners : NULL, FOR_PEOPLE, 0);
 }
 
 /* A pair has several rows. */
@@ -73,9 +81,19 @@ struct screen *sharing_screen_create(struct browser *browser, struct type *type,
 		.subject = subject,
 		.function = function,
 	};
-	struct screen *screen = screen_create(sizeof(*screen), &ops, browser, "sharing");
+	struct screen *screen =
+		screen_create(sizeof(struct sharing_screen), &ops, browser, "sharing");
 
 	screen_set_type(screen, type, sharing_screen_create);
 	screen->list.outline.identify = identify;
+	return screen;
+}
+
+struct screen *sharing_screen_of_owner(struct browser *browser, const char *owner)
+{
+	struct screen *screen = sharing_screen_create(browser, NULL, NULL);
+
+	((struct sharing_screen *)screen)->owners[0] = owner;
+	screen_add_to_title(screen, owner);
 	return screen;
 }

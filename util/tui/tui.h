@@ -7,7 +7,7 @@
 
 struct tui_options {
 	const struct metric *metric;
-	/* The first screen. Without keys, it has types that unfold into their members. */
+	/* The first screen. Without keys, it ranks the owners. */
 	struct report_options report;
 	struct histogram_order order; /* its metric is not read */
 	/* At most one of these: go on to the first of the types, or of the struct function. */

@@ -14,9 +14,10 @@ static inline bool metrics_weigh_time(const struct metrics *metrics)
 /* Only the pairs that involve @type, unless it is NULL. Items are struct sharing_pair. */
 struct table *view_sharing(const struct sharing *sharing, struct type *type,
 			   enum audience audience);
-/* The same, without the pairs that cost less than @percent_limit. */
+/* The same, without the pairs that cost less than @percent_limit or have none of the @owners. */
 struct table *view_sharing_above(const struct sharing *sharing, struct type *type,
-				 enum audience audience, double percent_limit);
+				 const char *const *owners, enum audience audience,
+				 double percent_limit);
 
 /*
  * The verdict, the members and the warnings. People should also be shown advice.code, as it is and

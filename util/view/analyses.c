@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/analyses.h"
 
+#include "util/report/owners.h"
+
 struct analyses *analyses_subscribe(struct session *session, bool wants_callers)
 {
 	struct analyses *analyses = g_new(struct analyses, 1);
@@ -10,6 +12,7 @@ struct analyses *analyses_subscribe(struct session *session, bool wants_callers)
 	analyses->meetings = meetings_subscribe(session, NULL, NULL);
 	if (wants_callers)
 		analyses->graph = call_graph_subscribe(session, NULL);
+	session_keep(session, OWNER_FIELDS | HIT_PATH);
 	if (session->gives & GIVES_ALLOCATIONS)
 		session_keep(session, HIT_ORIGIN);
 	return analyses;

@@ -287,8 +287,20 @@ static void add_conclusion(struct table *table, const struct sharing *sharing,
 				    type_display_name(curable->element ?: curable->sides[0].type)));
 }
 
+static bool has_owner(const struct sharing_pair *pair, const char *const *owners)
+{
+	for (const struct sharing_side *side = pair->sides; side < pair->sides + 2; side++) {
+		for (guint i = 0; i < side->users->len; i++) {
+			if (owner_is_among(target_owner(sharing_user_at(side, i)->target), owners))
+				return true;
+		}
+	}
+	return false;
+}
+
 struct table *view_sharing_above(const struct sharing *sharing, struct type *type,
-				 enum audience audience, double percent_limit)
+				 const char *const *owners, enum audience audience,
+				 double percent_limit)
 {
 	g_autoptr(GPtrArray) pairs = g_ptr_array_new();
 	struct table *table = table_create();
@@ -298,7 +310,8 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
 	for (guint i = 0; i < sharing->pairs->len; i++) {
 		struct sharing_pair *pair = sharing->pairs->pdata[i];
 
-		if (type && !sharing_pair_involves(pair, type))
+		if ((type && !sharing_pair_involves(pair, type)) ||
+		    (owners && !has_owner(pair, owners)))
 			continue;
 		g_ptr_array_add(pairs, pair);
 		if (pair->cost < percent_limit)
@@ -324,5 +337,5 @@ struct table *view_sharing_above(const struct sharing *sharing, struct type *typ
 
 struct table *view_sharing(const struct sharing *sharing, struct type *type, enum audience audience)
 {
-	return view_sharing_above(sharing, type, audience, 0);
+	return view_sharing_above(sharing, type, NULL, audience, 0);
 }
