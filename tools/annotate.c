@@ -210,6 +210,8 @@ static bool annotate(struct annotation *annotation, GError **error)
 			? instances_subscribe(session, annotation->type_name)
 			: NULL;
 
+	if (annotation->wants_types)
+		session_keep(session, HIT_OWNER);
 	if (!session_read(session, error))
 		return false;
 	annotation->session = session;

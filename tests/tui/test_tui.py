@@ -27,15 +27,16 @@ def sampled(touches):
 
 
 def test_one_path_leads_down_to_the_code_and_back(sampled, tmux):
-    tmux.start("report").is_on(r"90\.9%.* Conn", "^ types ", "25 samples of cycles")
-    tmux.press("Enter").is_on("long int id", "^ types > Conn ", "104 bytes, 2 cache lines")
+    tmux.start("report").press("T").is_on(r"90\.9%.* Conn", "^ owners > types ", "25 samples of cyc")
+    tmux.press("Enter").is_on("long int id", "^ owners > types > Conn ", "104 bytes, 2 cache lines")
     tmux.press("Enter").is_on(r"75\.0% +load +load_id +touches.c:\d+ +return conn->id;")
     tmux.press("Down").is_on(r"25\.0% +load +matches")
     tmux.press("Right").is_on(r"100\.0% .*cmp.* Conn\.id", r"if \(conn->id == id\)")
     tmux.press("Enter").is_on("long int id", "> id > matches > Conn ")
     tmux.press("Escape").is_on(r"cmp.* Conn\.id")
     tmux.press("Left").is_on(r"25\.0% +load +matches")
-    tmux.press("h", "h").is_on("Conn", "^ types  ")
+    tmux.press("h", "h").is_on("Conn", "> types  ")
+    tmux.press("h").sees("^ owners  ")
     tmux.press("h").sees("first screen")
     tmux.press("q").ends()
 
@@ -67,7 +68,7 @@ def test_tab_goes_by_heat_and_keys_move(sampled, tmux):
 
 
 def test_folding(sampled, tmux):
-    tmux.start("report").is_on("Conn", r"^>\+")
+    tmux.start("report").press("T").is_on("Conn", r"^>\+")
     tmux.press("e", "j", "j").is_on(r"Conn\.queue\.prev")
     tmux.press("Enter").is_on(r"25\.0% .*\*prev", r"^ - .*link queue")
     tmux.press("e").is_on(r"25\.0% .*link queue", r"^>\+", without="prev")
@@ -87,7 +88,7 @@ def test_cold_code_can_be_hidden_and_calls_followed(touches, tmux):
 
 
 def test_search_opens_folds_and_can_be_given_up(sampled, tmux):
-    tmux.start("report").is_on("Conn")
+    tmux.start("report").press("T").is_on("Conn")
     tmux.press("/", "conn.h").is_on(r"Conn\.hits", "^/conn.h$")
     tmux.press("q").is_on("Conn ", "no match")
     tmux.press("BSpace", "BSpace", "Enter").is_on(r"Conn\.id", "q quit")
@@ -151,7 +152,7 @@ def test_long_names_resizing_and_help(tmux):
     recording = program.recording()
     recording.sample(program.at("get"))
     recording.write()
-    tmux.start("report").is_on("A_rather_long")
+    tmux.start("report").press("T").is_on("A_rather_long")
     whole = re.sub(r"\s", "", tmux.press("i").sees("> details", "1 sample"))
     assert whole.count("A_rather_long_template_name") == 7
     tmux.press("i", "Enter").is_on("long int größe")
@@ -177,7 +178,7 @@ def test_a_signal_leaves_the_terminal_as_it_was(sampled, tmux, number):
 
 
 def test_the_recording_may_come_through_a_pipe(sampled, tmux):
-    tmux.start("report", "-i-", feed="cat perf.data |").is_on("Conn")
+    tmux.start("report", "-i-", feed="cat perf.data |").is_on("onn.id")
     tmux.press("Enter").is_on(" id")
     tmux.press("q").ends()
 
@@ -211,7 +212,7 @@ def test_callers_of_a_member_and_of_a_function(touches, tmux):
         chain = (perfdata.CONTEXT_USER, touches.at(function), touches.after("matches", "call"))
         recording.sample(chain[1], callchain=chain, count=count)
     recording.write()
-    tmux.start("report").press("c").is_on(r"75\.0%.*load_id", "> callers: Conn", "store_state")
+    tmux.start("report").press("T", "c").is_on(r"75\.0%.*load_id", "> callers: Conn", "store_state")
     tmux.press("h", "Enter", "c").is_on(r"100\.0%.*load_id", r"_conn\.id", without="store_state")
     tmux.press("/", "matches", "Enter").is_on("<- matches")
     tmux.press("Enter").is_on("call", "> matches ")
@@ -224,7 +225,7 @@ def test_sharing_leads_to_either_side_and_to_advice(touches, tmux):
         recording.sample(touches.at("load_id"), addr=0x7010, tid=1, cpu=0)
         recording.sample(touches.at("store_state"), addr=0x7008, tid=2, cpu=1)
     recording.write()
-    tmux.start("report").press("s").is_on(r"false +Conn\.id", "> sharing: Conn")
+    tmux.start("report").press("T", "s").is_on(r"false +Conn\.id", "> sharing: Conn")
     tmux.press("Enter").is_on(r"mov.*Conn\.id", "> load_id ")
     tmux.press("h", "j", "Enter").is_on(r"mov.*Conn\.state", "> store_state ")
     tmux.press("R").is_on("Conn .*reorder: false sharing")
@@ -247,5 +248,5 @@ def test_allocation_sites_lead_to_the_call(tmux):
 
 
 def test_a_view_that_cannot_be_made_says_why(sampled, tmux):
-    tmux.start("report").press("a").is_on("Conn", "--allocs", "^ types  ")
+    tmux.start("report").press("T", "a").is_on("Conn", "--allocs", "> types  ")
     tmux.press("G", "k", "s").sees("move to a struct or union first")

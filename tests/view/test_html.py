@@ -25,10 +25,11 @@ class Page:
     def __init__(self, browser):
         self.browser = browser
 
-    def open(self, *options):
+    def open(self, *options, tab="#Types"):
         path = pathlib.Path("report.html").absolute()
         path.write_text(run("report", "--format", "html", *options).stdout)
-        self.browser.get(path.as_uri())
+        self.browser.get("about:blank")
+        self.browser.get(path.as_uri() + tab)
         return path.read_text()
 
     def find(self, selector):

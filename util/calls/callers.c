@@ -144,7 +144,7 @@ static struct callers *callers_of_data(struct call_graph *graph, const char *nam
 	g_auto(GStrv) paths = g_strsplit(plain, "|", -1);
 	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
 	struct query query = { callers_create(graph, whole_name), .types = types, paths,
-			       types ? NULL : name, verdicts };
+			       types ? NULL : name, .verdicts = verdicts };
 
 	call_graph_visit(graph, &(struct stack_visitor){ wants_data, visit_data }, &query);
 	return query.callers;

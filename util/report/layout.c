@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/report/layout.h"
 
+#include "util/report/owners.h"
 #include "util/session/type_search.h"
 
 /* Anonymous members that nest can multiply; past this many nodes, only hot ones are opened. */
@@ -12,6 +13,7 @@ struct builder {
 	GHashTable *embeds; /* for each type that was asked about, whether it holds the layout's */
 	GPtrArray *reaches; /* the innermost nodes that the hit at hand touches */
 	GHashTable *credited; /* the nodes that have had that hit */
+	GHashTable *holders;  /* for each target that lies behind its owner, that node or NULL */
 };
 
 static void node_destroy(void *data)
@@ -24,6 +26,8 @@ static void node_destroy(void *data)
 	g_free(node->touched);
 	g_free(node->loads);
 	g_free(node->stores);
+	g_free(node->behind);
+	g_free(node->behind_within);
 	g_free(node);
 }
 
@@ -268,12 +272,62 @@ static void credit_node(struct builder *builder, struct layout_node *node, const
 	histogram_add(node->users, hit);
 }
 
+static struct layout_node *find_holder(struct layout *layout, const struct owner *owner)
+{
+	g_autoptr(GArray) paths = owner_member_paths(owner);
+	g_autoptr(GPtrArray) alternatives = g_ptr_array_new();
+
+	for (guint i = 0; i < paths->len; i++) {
+		struct layout_node *node =
+			follow_path(layout, &g_array_index(paths, struct member_path, i));
+
+		if (!node)
+			return NULL;
+		if (!g_ptr_array_find(alternatives, node, NULL))
+			g_ptr_array_add(alternatives, node);
+	}
+	return alternatives->len ? node_for_one_of(layout, alternatives) : NULL;
+}
+
+static void add_to(const struct metrics *metrics, u64 **counters, const struct hit *hit)
+{
+	if (!*counters)
+		*counters = counters_create(metrics);
+	counters_add_hit(metrics, *counters, hit);
+}
+
+static void credit_holder(struct builder *builder, const struct hit *hit)
+{
+	const struct metrics *metrics = &builder->layout->session->metrics;
+	const struct owner *owner = &hit->target->owner;
+
+	if (!owner->record || owner->relation == RELATION_INSIDE || !embeds(builder, owner->record))
+		return;
+	if (!g_hash_table_contains(builder->holders, hit->target))
+		g_hash_table_insert(builder->holders, hit->target,
+				    find_holder(builder->layout, owner));
+	struct layout_node *node = g_hash_table_lookup(builder->holders, hit->target);
+
+	if (!node)
+		return;
+	u64 weight = hit_amount(metrics, hit, builder->layout->metric->counter);
+
+	if (!node->owner || weight > node->owner_weight) {
+		node->owner = owner->name;
+		node->owner_weight = weight;
+	}
+	add_to(metrics, &node->behind, hit);
+	for (; node; node = node->parent)
+		add_to(metrics, &node->behind_within, hit);
+}
+
 static void add_hit(const struct hit *hit, void *context)
 {
 	struct builder *builder = context;
 	struct layout *layout = builder->layout;
 	const struct metrics *metrics = &layout->session->metrics;
 
+	credit_holder(builder, hit);
 	if (!hit->target->type || !embeds(builder, hit->target->type))
 		return;
 	find_reaches(builder, hit->target);
@@ -328,9 +382,10 @@ struct layout *layout_create(struct session *session, struct type *type,
 {
 	g_autoptr(GHashTable) embeds = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) credited = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) reaches = g_ptr_array_new();
 	struct layout *layout = g_new(struct layout, 1);
-	struct builder builder = { layout, .embeds = embeds, reaches, credited };
+	struct builder builder = { layout, .embeds = embeds, reaches, credited, holders };
 	struct histogram_order order = { .metric = metric };
 	struct sort_keys by_type = { 0 };
 

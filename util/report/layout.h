@@ -34,6 +34,15 @@ struct layout_node {
 	double load_heat, store_heat;
 	/* Who touches it, by sym and srcline, hottest first; NULL if nothing does. */
 	struct histogram *users;
+
+	/*
+	 * With HIT_OWNER: the counters of the accesses that it owns but that lie elsewhere, as a
+	 * container's nodes do; and the same with those of all that is in it. NULL if there is
+	 * none.
+	 */
+	u64 *behind, *behind_within;
+	const char *owner; /* its name as the owner of the heaviest of those, or NULL */
+	u64 owner_weight;
 };
 
 struct layout {

@@ -4,6 +4,7 @@
 #include "util/base/hash.h"
 #include "util/owner/own_member.h"
 #include "util/session/own_code.h"
+#include "util/session/type_search.h"
 #include "util/types/authorship.h"
 #include "util/types/locks.h"
 
@@ -16,6 +17,8 @@ enum {
 
 /* Namesakes of another type are mentioned once they have this part of the weight. */
 #define OTHER_TYPES_PART 10
+/* Anonymous members that nest can multiply, so the search for a name gives up after so many. */
+#define MAX_SEARCH_STEPS 65536
 
 static struct key_value key_unowned_type(struct session *session, const struct hit *hit)
 {
@@ -280,4 +283,64 @@ char *owner_member_names(const struct owner *owner)
 	const char *dot = strchr(rest, '.'), *names = dot ? dot + 1 : owner->name;
 
 	return g_strndup(names, strlen(names) - (g_str_has_suffix(names, "[]") ? 2 : 0));
+}
+
+struct member_search {
+	const char *name;
+	const u64 *offset; /* that it must have, or NULL */
+	struct member_path path;
+	int steps_left;
+};
+
+/* An anonymous member or a base class adds nothing to the name, so each has to be tried. */
+static bool find_member(struct member_search *search, struct type *record, u64 offset)
+{
+	struct member_path *path = &search->path;
+	size_t count = 0;
+	const struct member *members =
+		record && path->depth < TYPE_MAX_DEPTH ? type_members(record, &count) : NULL;
+
+	for (size_t i = 0; i < count && --search->steps_left > 0; i++) {
+		const struct member *member = &members[i];
+
+		path->steps[path->depth++] = (struct member_step){ record, member, member->offset };
+		g_autofree char *name = member_path_name(path);
+
+		if (member->name && g_str_equal(name, search->name) &&
+		    (!search->offset || *search->offset == offset + member->offset))
+			return true;
+		if (g_str_has_prefix(search->name, name) &&
+		    find_member(search, type_record_within(member->type), offset + member->offset))
+			return true;
+		path->depth--;
+	}
+	return false;
+}
+
+GArray *owner_member_paths(const struct owner *owner)
+{
+	GArray *paths = g_array_new(FALSE, FALSE, sizeof(struct member_path));
+	g_autofree char *joined = owner_member_names(owner);
+	g_auto(GStrv) names = g_strsplit(joined, "|", 0);
+
+	for (char **name = names; *name; name++) {
+		struct member_search search = { *name, names[1] ? NULL : &owner->offset,
+						.steps_left = MAX_SEARCH_STEPS };
+
+		if (!find_member(&search, owner->record, 0))
+			return g_array_set_size(paths, 0);
+		g_array_append_val(paths, search.path);
+	}
+	return paths;
+}
+
+const struct histogram_row *owner_row_named(const struct histogram *uses, const char *name)
+{
+	for (guint i = 0; i < uses->rows->len; i++) {
+		const struct histogram_row *row = uses->rows->pdata[i];
+
+		if (g_str_equal(row->values[OWNER_VALUE_NAME].text, name))
+			return row;
+	}
+	return NULL;
 }

@@ -77,3 +77,8 @@ GArray *owner_parts(struct histogram *uses, const struct key_value *values,
 /* The member's path in @owner->record, which is not NULL: "dx", "left|right". The caller frees it.
  */
 char *owner_member_names(const struct owner *owner);
+/* The same as a new array of struct member_path, one for each alternative; empty if not found. */
+GArray *owner_member_paths(const struct owner *owner);
+
+/* The row of @uses for the owner with just this @name, or NULL. */
+const struct histogram_row *owner_row_named(const struct histogram *uses, const char *name);

@@ -16,7 +16,7 @@ static const char *const keys[][2] = {
 	{ "a A", "allocation sites of this type; of all" },
 	{ "s S", "what shares a cache line with this owner or type; in all" },
 	{ "r R", "advice on reordering this type; the types that gain most" },
-	{ "t T", "the layout of this type; the list of all types" },
+	{ "t T b", "this type's layout; all types; what is behind this member" },
 	{ "i w", "this row and the head in full; the warnings from loading" },
 	{ "M", "make the cache-line map large, hidden or small" },
 	{ "? q", "this help; quit" },

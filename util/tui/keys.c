@@ -194,6 +194,8 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 		return;
 	case 't':
 		return navigate_to_type(frame, layout_screen_create, error);
+	case 'b':
+		return navigate_behind(frame, error);
 	case 'T':
 		return navigate_to_types(frame, error);
 	case 'c':

@@ -49,7 +49,7 @@ static bool is_open(void *context, const struct layout_node *node, bool by_defau
 
 	/* A search expands members without samples too, which must not open them. */
 	if (fold == FOLD_NONE)
-		return by_default && (node->touched || !node->member->name);
+		return by_default && (node->touched || node->behind_within || !node->member->name);
 	return fold == FOLD_OPEN;
 }
 
@@ -238,11 +238,24 @@ static struct type *subject(struct screen *screen, const struct row *row, char *
 	return screen->type;
 }
 
+static struct screen *behind(struct screen *screen, const struct row *row, GError **error)
+{
+	const struct layout_node *node = row->item;
+
+	if (node->owner)
+		return owner_screen_named(screen->browser, node->owner);
+	error_set(error, node->behind_within ? "unfold it, and move to one of its members"
+					     : "no sample is behind this member");
+	return NULL;
+}
+
 static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
 {
 	const struct layout_node *node = row->item;
 	g_autofree char *member = NULL;
 
+	if (!node->users && node->owner)
+		return behind(screen, row, error);
 	subject(screen, row, &member);
 	if (!node->users) {
 		error_set(error, "no sample %s %s",
@@ -280,10 +293,11 @@ static void deinit(struct screen *base)
 struct screen *layout_screen_create(struct browser *browser, struct type *type, const char *member)
 {
 	static const struct screen_ops ops = {
-		.hints = "Enter who  Tab hot  e unfold  f hide cold  < > type",
+		.hints = "Enter who  b behind  Tab hot  e unfold  < > type",
 		.build = build,
 		.first_row = first_row,
 		.enter = enter,
+		.behind = behind,
 		.subject = subject,
 		.uncover = uncover,
 		.draw_panel = draw_panel,

@@ -59,6 +59,17 @@ void navigate_down(struct frame *frame, GError **error)
 		navigate_to(frame, screen->ops->enter(screen, row, error), error);
 }
 
+void navigate_behind(struct frame *frame, GError **error)
+{
+	struct screen *screen = frame_screen(frame);
+	const struct row *row = list_row(&screen->list);
+
+	if (row && row->item && screen->ops->behind)
+		navigate_to(frame, screen->ops->behind(screen, row, error), error);
+	else
+		error_set(error, "move to a member in a layout first");
+}
+
 /* The row under the cursor says which type is meant, else the screen, else the one below it. */
 static struct type *current_type(const struct frame *frame, char **member)
 {

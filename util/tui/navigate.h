@@ -14,6 +14,7 @@ void navigate_aside(struct frame *frame, struct screen *aside, GError **error);
 void navigate_back(struct frame *frame, GError **error);
 /* Open the row under the cursor. */
 void navigate_down(struct frame *frame, GError **error);
+void navigate_behind(struct frame *frame, GError **error);
 /* To the next type, or with @step -1 to the one before. */
 void navigate_sideways(struct frame *frame, int step, GError **error);
 /* To what @create makes for the current type. */

@@ -155,6 +155,11 @@ static struct screen *owner_screen_create(struct browser *browser, const struct 
 	return &screen->screen;
 }
 
+struct screen *owner_screen_named(struct browser *browser, const char *owner)
+{
+	return owner_screen_create(browser, owner_row_named(browser->owner_uses, owner)->values);
+}
+
 static const struct key_value *values_of(const struct row *row)
 {
 	return ((const struct histogram_row *)row->item)->values;

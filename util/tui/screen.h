@@ -53,6 +53,8 @@ struct screen_ops {
 	const struct row *(*first_row)(struct screen *screen);
 	/* The screen that Enter leads to. NULL without an error: it did something else. */
 	struct screen *(*enter)(struct screen *screen, const struct row *row, GError **error);
+	/* The screen of what lies behind the member in @row. */
+	struct screen *(*behind)(struct screen *screen, const struct row *row, GError **error);
 	/* The struct or union that @row is about, or NULL; and the member's path, to be freed. */
 	struct type *(*subject)(struct screen *screen, const struct row *row, char **member);
 	/* The name of the function that @row is about. */
@@ -110,7 +112,7 @@ type_screen_create allocs_screen_create, sharing_screen_create, advice_screen_cr
 /* With @type NULL, @member is the name of a function. */
 type_screen_create callers_screen_create;
 typedef struct screen *owner_screen_maker(struct browser *browser, const char *owner);
-owner_screen_maker callers_screen_of_owner, sharing_screen_of_owner;
+owner_screen_maker owner_screen_named, callers_screen_of_owner, sharing_screen_of_owner;
 /* @users is as view_users() wants it. The screen frees it if @frees_users. */
 struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
 				   struct histogram *users, bool frees_users);

@@ -18,13 +18,13 @@
 EMBED(html_page, CONTENT("page.html"));
 EMBED(html_style, CONTENT("page.css"));
 EMBED(html_script, CONTENT("elements.js") CONTENT("heat_map.js") CONTENT("type_pane.js")
-			   CONTENT("type_list.js") CONTENT("page.js"));
+			   CONTENT("type_list.js") CONTENT("owner_list.js") CONTENT("page.js"));
 
 /* For a viewer that runs no scripts: the text report, as markup. */
 static char *plain_report(struct session *session, const struct metric *metric, GError **error)
 {
 	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(table_t) table = html_overview(session, metric, "type,member");
+	g_autoptr(table_t) table = html_overview(session, metric, NULL);
 	g_autofree char *text = NULL;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);

@@ -20,7 +20,11 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 /* The first rows of a histogram by sym and srcline, as shares of @whole. They must be sorted. */
 json_t *html_users(const GPtrArray *rows, const struct metric *metric, double whole);
 
-/* The first rows of the report by @keys. The rows' items must not be used. */
+/* The paths, types and code of the owner with @values. @types are those that the page lists. */
+json_t *html_owner(struct histogram *uses, const struct key_value *values,
+		   const struct metric *metric, GPtrArray *types);
+
+/* The first rows of the report by @keys, or with NULL by owner. Their items must not be used. */
 struct table *html_overview(struct session *session, const struct metric *metric, const char *keys);
 
 /* All of it. Details are left out, the coldest types' first, once it nears @size_limit as text. */

@@ -11,7 +11,7 @@ enum {
 	LAYOUT_OFFSET = 2,
 	LAYOUT_SIZE,
 	LAYOUT_DECLARATION,
-	LAYOUT_COUNTS, /* from here to the last two, if the type was watched */
+	LAYOUT_COUNTS, /* from here to the last two, what is behind, and what watchpoints counted */
 };
 
 struct drawing {
@@ -56,9 +56,9 @@ static void add_member(struct drawing *drawing, const struct row *row)
 				  html_users(node->users->rows, drawing->layout->metric,
 					     drawing->whole)));
 	if (drawing->count_columns)
-		json_object_update_new(member,
-				       json_pack("{so sb}", "counts", html_counts(drawing, row),
-						 "counted", node && node->touched));
+		json_object_update_new(
+			member, json_pack("{so sb}", "counts", html_counts(drawing, row), "counted",
+					  node && (node->touched || node->behind_within)));
 	if (node)
 		g_hash_table_insert(drawing->places, (void *)node,
 				    GSIZE_TO_POINTER(json_array_size(drawing->members)));

@@ -5,6 +5,7 @@
 #include "util/view/html_data.h"
 
 #define OVERVIEW_ROWS 100
+#define OWNERS_PART_OF_ROOM 16
 
 struct report {
 	struct session *session;
@@ -12,7 +13,8 @@ struct report {
 	struct instances *instances;
 	const struct sharing *sharing;
 	struct advisor *advisor;
-	size_t room; /* the bytes that may still be added */
+	size_t room;	  /* the bytes that may still be added */
+	GPtrArray *types; /* those that are listed, in their order; NULL for an outcome */
 };
 
 /* Takes @value over. */
@@ -96,6 +98,26 @@ static struct histogram *count_by(struct session *session, const char *names)
 	return histogram_of_session(session, &keys);
 }
 
+/* A struct of pointers to arrays may have no sample of its own, and much behind its members. */
+static void add_holder(const struct hit *hit, void *types)
+{
+	struct type *record = hit->target->owner.record;
+
+	if (record)
+		histogram_row(types, &(struct key_value){ type_name(record), .type = record });
+}
+
+static bool has_weight_behind(struct report *report, struct type *type)
+{
+	const struct metric *metric = report->order->metric;
+	g_autoptr(layout_t) layout = layout_create(report->session, type, metric);
+	const u64 *behind = layout->root->behind_within;
+
+	return behind && behind[metric->counter] &&
+	       metric_share(&report->session->metrics, metric, behind) >=
+		       report->order->percent_limit;
+}
+
 static json_t *html_types(struct report *report)
 {
 	const struct metric *metric = report->order->metric;
@@ -103,14 +125,20 @@ static json_t *html_types(struct report *report)
 		histogram_group(count_by(report->session, "type,sym,srcline"), 1);
 	g_autoptr(histogram_t) by_op = count_by(report->session, "type,op");
 	json_t *list = json_array();
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 
 	histogram_sort(types, &(struct histogram_order){ metric });
+	session_visit(report->session, add_holder, types);
 	for (guint i = 0; i < types->rows->len && report->room; i++) {
 		const struct histogram_row *row = types->rows->pdata[i];
 		struct type *type = row->values[0].type;
 
-		if (!row->counters[metric->counter] || !histogram_shows(types, row, report->order))
-			break;
+		if (row->parts ? !row->counters[metric->counter] ||
+					 !histogram_shows(types, row, report->order)
+			       : !has_weight_behind(report, type))
+			continue;
+		g_ptr_array_add(listed, (void *)row);
+		g_ptr_array_add(report->types, type);
 		json_t *entry = json_pack(
 			"{so so sf sf so}", "name", json_printable(row->values[0].text), "shown",
 			json_printable(type ? type_display_name(type) : row->values[0].text),
@@ -124,7 +152,7 @@ static json_t *html_types(struct report *report)
 	}
 	for (size_t i = 0; i < json_array_size(list) && report->room; i++)
 		set_if_room(report, json_array_get(list, i), "details",
-			    html_details(report, types->rows->pdata[i]));
+			    html_details(report, listed->pdata[i]));
 	return list;
 }
 
@@ -132,12 +160,44 @@ struct table *html_overview(struct session *session, const struct metric *metric
 {
 	struct report_options options = { .audience = FOR_PEOPLE,
 					  .shows_samples = true,
-					  .max_rows = OVERVIEW_ROWS };
+					  .max_rows = OVERVIEW_ROWS,
+					  .ranks_owners = !keys };
 
-	sort_keys_parse(&options.keys, keys, NULL);
+	if (keys)
+		sort_keys_parse(&options.keys, keys, NULL);
+	else
+		options.keys = owner_keys();
 	g_autoptr(histogram_t) histogram = report_histogram(session, &options);
 
 	return view_report(histogram, &options, &(struct histogram_order){ metric });
+}
+
+/* They have their own part of the room, so that the types' details cannot take it all. */
+static json_t *html_owners(struct report *report, size_t room)
+{
+	const struct metric *metric = report->order->metric;
+	struct report_options options = { owner_keys(), FOR_PEOPLE, .ranks_owners = true,
+					  .max_rows = OVERVIEW_ROWS };
+	g_autoptr(histogram_t) histogram = report_histogram(report->session, &options);
+	g_autoptr(histogram_t) uses = owner_uses_create(report->session);
+	g_autoptr(table_t) table = view_report(
+		histogram, &options,
+		&(struct histogram_order){ metric, .percent_limit = report->order->percent_limit });
+	json_t *ranking = html_table(table), *owners = json_array();
+
+	report->room += room;
+	for (guint i = 0; i < table->rows->len; i++) {
+		const struct row *line = table->rows->pdata[i];
+		const struct key_value *values = ((const struct histogram_row *)line->item)->values;
+		json_t *owner = json_pack("{sf sb}", "share", line->heat, "is_named",
+					  *values[OWNER_VALUE_NAME].text);
+
+		set_if_room(report, owner, "details",
+			    html_owner(uses, values, metric, report->types));
+		json_array_append_new(owners, owner);
+	}
+	json_object_set_new(ranking, "owners", owners);
+	return ranking;
 }
 
 static void add_overview(struct report *report, json_t *tables, const char *title, const char *keys)
@@ -192,8 +252,15 @@ json_t *html_report(const struct analyses *analyses, const struct histogram_orde
 {
 	struct session *session = analyses->session;
 	const struct sharing *sharing = analyses->sharing;
-	struct report report = { session,	    order,     analyses->instances, sharing,
-				 analyses->advisor, size_limit };
+	size_t owners_room = size_limit / OWNERS_PART_OF_ROOM;
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
+	struct report report = { session,
+				 order,
+				 analyses->instances,
+				 sharing,
+				 analyses->advisor,
+				 size_limit - owners_room,
+				 listed };
 	json_auto_t *tables = json_object();
 
 	add_overview(&report, tables, "Members", "type,member");
@@ -205,6 +272,8 @@ json_t *html_report(const struct analyses *analyses, const struct histogram_orde
 	set_if_room(&report, tables, "Sharing", convert(view_sharing(sharing, NULL, FOR_PEOPLE)));
 	set_if_room(&report, tables, "Advice",
 		    convert(view_advice_ranking(report.advisor, ranking, FOR_PEOPLE)));
-	return json_pack("{so sO so}", "summary", html_summary(session, order->metric), "tables",
-			 tables, "types", html_types(&report));
+	json_t *types = html_types(&report);
+
+	return json_pack("{so sO so so}", "summary", html_summary(session, order->metric), "tables",
+			 tables, "types", types, "owners", html_owners(&report, owners_room));
 }

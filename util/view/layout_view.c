@@ -93,11 +93,13 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 			    struct cell *cell)
 {
 	struct table *table = view->table;
+	const struct layout *layout = view->layout;
 	struct cell *last_two = cell + table->columns->len - 2;
 	const struct histogram_row *user = top_user(node);
 	bool is_subtotal = shows_children(view, node);
+	const u64 *behind = is_subtotal ? node->behind : node->behind_within;
 	g_autofree char *declaration = declare(node, true);
-	enum style style = node_heat(node) > 0 ? STYLE_NAME : STYLE_PLAIN;
+	enum style style = node_heat(node) > 0 || behind ? STYLE_NAME : STYLE_PLAIN;
 
 	/* Only the innermost rows have figures here, so that the columns add up to 100%. */
 	if ((node->member || user) && !is_subtotal) {
@@ -111,6 +113,9 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 				    node->member->bit_offset);
 	cell += 2;
 	*cell = cell_text(table, layout_node_is_hole(node) ? STYLE_NOTICE : style, declaration);
+	if (behind)
+		cell[1] = cell_percent(
+			metric_share(&layout->session->metrics, layout->metric, behind));
 	cell = last_two;
 	if (is_subtotal && node_heat(node) > 0) {
 		*cell = cell_printf(table, STYLE_DIM, "(%s in all)",
@@ -126,6 +131,16 @@ static void fill_for_people(struct layout_view *view, const struct layout_node *
 static struct cell samples_cell(const u64 *counters)
 {
 	return cell_integer(CELL_COUNT, counters ? counters[COUNTER_SAMPLES] : 0);
+}
+
+static double percent_behind(const struct layout *layout, const struct layout_node *node)
+{
+	const struct metrics *metrics = &layout->session->metrics;
+
+	return node->behind_within
+		       ? metric_value(metrics, metrics_at(metrics, METRIC_INDEX_PERCENT),
+				      node->behind_within)
+		       : 0;
 }
 
 static void fill_for_programs(struct layout_view *view, const struct layout_node *node, u8 depth,
@@ -152,14 +167,17 @@ static void fill_for_programs(struct layout_view *view, const struct layout_node
 	}
 	cell[2] = cell_text(table, STYLE_PLAIN, user ? user->values[0].text : "");
 	cell[3] = cell_text(table, STYLE_PLAIN, user ? user->values[1].text : "");
+	cell[4] = samples_cell(node->behind_within);
+	cell[5] = cell_percent(percent_behind(view->layout, node));
 }
 
 static void add_columns(struct layout_view *view)
 {
 	static const char *const before[] = { "type", "member", "offset", "size" };
-	static const char *const after[] = { "loads",	 "stores",	"own_samples",
-					     "depth",	 "member_type", "bit_offset",
-					     "bit_size", "sym",		"srcline" };
+	static const char *const after[] = { "loads",	       "stores",	"own_samples",
+					     "depth",	       "member_type",	"bit_offset",
+					     "bit_size",       "sym",		"srcline",
+					     "behind_samples", "behind_percent" };
 	struct table *table = view->table;
 
 	if (view->options->audience == FOR_PEOPLE) {
@@ -169,6 +187,8 @@ static void add_columns(struct layout_view *view)
 		table_add_column(table, "size", COLUMN_RIGHT);
 		table_add_column(table, "member",
 				 COLUMN_DECLARATIONS | COLUMN_NAMES | COLUMN_INDENTED);
+		if (view->layout->root->behind_within)
+			table_add_column(table, "behind", COLUMN_RIGHT);
 		watch_columns_init(&view->counts, table, view->layout, FOR_PEOPLE);
 		table_add_column(table, "most in", COLUMN_NAMES | COLUMN_OPTIONAL);
 		table_add_column(table, "", COLUMN_OPTIONAL);
@@ -210,7 +230,7 @@ static guint fold_cold(struct layout_view *view, const GPtrArray *nodes, guint f
 	for (; first + count < nodes->len; count++) {
 		const struct layout_node *node = nodes->pdata[first + count];
 
-		if (node->touched || node->may_be_touched)
+		if (node->touched || node->may_be_touched || node->behind_within)
 			break;
 		const char *own = watch_columns_verdict(&view->counts, node);
 
@@ -339,6 +359,25 @@ static void add_containers(struct layout_view *view)
 	json_object_set_new(view->table->properties, "embedded_in", list);
 }
 
+static void add_behind(struct layout_view *view)
+{
+	const struct layout *layout = view->layout;
+	const u64 *behind = layout->root->behind_within;
+
+	json_object_update_new(view->table->properties,
+			       json_pack("{sI sf}", "behind_samples",
+					 (json_int_t)(behind ? behind[COUNTER_SAMPLES] : 0),
+					 "behind_percent", percent_behind(layout, layout->root)));
+	if (behind)
+		table_add_head(
+			view->table,
+			cell_printf(
+				view->table, STYLE_PLAIN,
+				"behind: another %s of the recording is in what its members lead to",
+				PERCENT_TEXT(metric_share(&layout->session->metrics, layout->metric,
+							  behind))));
+}
+
 static void add_instances(struct layout_view *view)
 {
 	struct instance_count count = instances_of(view->options->instances, view->layout->type);
@@ -385,6 +424,7 @@ struct table *view_layout(const struct layout *layout, const struct layout_optio
 	add_containers(&view);
 	if (options->instances)
 		add_instances(&view);
+	add_behind(&view);
 	add_columns(&view);
 	if (layout->root->children)
 		add_nodes(&view, layout->root->children, 0, options->folds_cold);

@@ -11,6 +11,7 @@
 /* With so many paths and types, the code still starts on a terminal's first page. */
 #define LEADING_PARTS 4
 #define FUNCTION_WIDTH 40
+#define CALLEE_WIDTH 24
 #define TYPE_WIDTH 48
 
 const char *owner_aspect_name(enum owner_aspect aspect)
@@ -45,7 +46,7 @@ static char *name_code(const struct owner_part *part)
 {
 	const char *own = part->names[0], *line = part->names[1], *ran = part->names[2];
 	g_autofree char *caller = shortened(own, function_display_length(own), FUNCTION_WIDTH);
-	g_autofree char *callee = shortened(ran, function_display_length(ran), FUNCTION_WIDTH);
+	g_autofree char *callee = shortened(ran, function_display_length(ran), CALLEE_WIDTH);
 
 	return g_strconcat(caller, *line ? " " : "", line, own == ran ? NULL : ", in ", callee,
 			   NULL);
@@ -129,7 +130,7 @@ struct table *view_owner(struct histogram *uses, const struct histogram_row *row
 	table_add_share(table, &session->metrics, metric, row->counters);
 	table_add_column(table, "percent", COLUMN_RIGHT);
 	table_add_column(table, "op", 0);
-	table_add_column(table, "", COLUMN_NAMES | COLUMN_PROSE | COLUMN_INDENTED);
+	table_add_column(table, "", COLUMN_NAMES | COLUMN_PROSE | COLUMN_CHAINS | COLUMN_INDENTED);
 	for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
 		add_aspect(table, session, aspect, parts[aspect], (double)use.weight);
 	return table;

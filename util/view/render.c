@@ -216,6 +216,39 @@ static char *shorten_description(const char *text, int width)
 	return g_string_free(joined, FALSE);
 }
 
+/* In "main order_book.cc:67" the function and the file share what the line's number leaves. */
+static char *shorten_place(const char *text, int width)
+{
+	const char *file = strrchr(text, ' '), *number = file ? strrchr(file, ':') : NULL;
+
+	if (!number || !g_ascii_isdigit(number[1]) || width - text_width(number) < NARROWEST_WIDTH)
+		return name_shorten(text, width);
+	g_autofree char *function = g_strndup(text, file - text);
+	g_autofree char *name = g_strndup(file, number - file);
+	int room = width - text_width(number);
+	g_autofree char *short_function =
+		name_shorten(function, MAX(room - text_width(name), room * 2 / 3));
+	g_autofree char *short_name = name_shorten(name, room - text_width(short_function));
+
+	return g_strconcat(short_function, short_name, number, NULL);
+}
+
+/* The first step is the owner and the last is what was touched. */
+static char *shorten_chain(const char *text, int width)
+{
+	static const char arrow[] = " -> ";
+	const char *first = strstr(text, arrow), *rest = first, *next;
+
+	if (!first)
+		return g_strdup(text);
+	g_autofree char *start = g_strndup(text, first - text);
+	int room = width - text_width(start) - (int)strlen(arrow) - (int)strlen(CUT_MARK);
+
+	while (text_width(rest) > room && (next = strstr(rest + 1, arrow)))
+		rest = next;
+	return rest == first ? g_strdup(text) : g_strconcat(start, arrow, CUT_MARK, rest, NULL);
+}
+
 /* Where the member's path or " (variable)" starts in "Box<a.b>.size.x" or "int (total)", or NULL.
  */
 static const char *end_of_type(const char *text)
@@ -255,6 +288,10 @@ static char *shorten(const struct column *column, const char *text, int width)
 {
 	int share = (int)strspn(text, " <.0123456789");
 
+	if (column->flags & COLUMN_CHAINS)
+		return shorten_chain(text, width);
+	if (column->flags & COLUMN_PLACES)
+		return shorten_place(text, width);
 	if (column->flags & COLUMN_PROSE)
 		return g_strdup(text);
 	if (column->flags & COLUMN_DECLARATIONS)

@@ -111,7 +111,7 @@ static bool wants_op(const struct report_options *options)
 static const struct column owner_columns[] = {
 	{ "owner", COLUMN_NAMES | COLUMN_MEMBERS | COLUMN_NARROW | COLUMN_INDENTED },
 	{ "what", COLUMN_NAMES | COLUMN_DESCRIPTIONS | COLUMN_OPTIONAL },
-	{ "most in", COLUMN_NAMES | COLUMN_DECLARATIONS | COLUMN_NARROW | COLUMN_OPTIONAL },
+	{ "most in", COLUMN_NAMES | COLUMN_PLACES | COLUMN_NARROW | COLUMN_OPTIONAL },
 };
 
 static void add_people_columns(struct report *report)

@@ -59,7 +59,9 @@ enum column_flag {
 	COLUMN_MEMBERS = 1 << 5,      /* of names: "type.member", where the end matters */
 	COLUMN_PROSE = 1 << 6,	      /* of names, and last: it is cut where the line ends */
 	COLUMN_DESCRIPTIONS = 1 << 7, /* of names: "type: words", where the words matter */
-	COLUMN_NARROW = 1 << 8,	      /* of names: it gives way sooner than the others */
+	COLUMN_PLACES = 1 << 8,	 /* of names: "function file:line", where the line stays whole */
+	COLUMN_CHAINS = 1 << 9,	 /* of prose: in "a -> b -> c" the middle gives way */
+	COLUMN_NARROW = 1 << 10, /* of names: it gives way sooner than the others */
 };
 
 /* What may come before a name in a column of COLUMN_NAMES. It reads "called by". */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Elements from data. Names only ever become text nodes or attribute values, never markup.
 /* exported byId, element, percent, count, plural, paragraphs, shareBar, headRow, viewTable, more */
-/* exported ifLong */
+/* exported ifLong, styled */
 
 const byId = (id) => document.getElementById(id);
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The summary, the tabs and the theme. The address's fragment says what is shown.
-/* global byId, element, percent, paragraphs, shareBar, viewTable, typeList, typePane */
+/* global byId, element, percent, paragraphs, shareBar, viewTable, typeList, typePane, ownerList */
 
 const OUTCOMES = [
   ["typed", ["typed"]], ["stack", ["stack_operation", "stack_canary"]], ["no access", ["no_access"]],
   ["interrupts off", ["interrupts_off"]], ["unknown", ["unknown"]], ["idle", ["idle"]]];
 
 const report = JSON.parse(byId("data").textContent);
+const TABS = ["Owners", "Types", ...Object.keys(report.tables)];
 
 function outcomeBar(outcomes) {
   const parts = OUTCOMES.map(([name, keys], index) =>
@@ -37,10 +38,11 @@ function drawSummary(summary) {
 }
 
 function drawTabs() {
+  byId("Owners-view").append(ownerList(report.owners));
   for (const [name, table] of Object.entries(report.tables)) {
     byId("views").append(element("section", { id: `${name}-view` }, viewTable(table, name)));
   }
-  byId("tabs").append(...["Types", ...Object.keys(report.tables)].map((name) =>
+  byId("tabs").append(...TABS.map((name) =>
     element("a", { href: `#${name}` }, name)));
 }
 
@@ -71,11 +73,11 @@ function start() {
 
   function route() {
     const fragment = location.hash.slice(1), asked = /^type-(\d+)$/.exec(fragment);
-    const tab = Object.keys(report.tables).includes(fragment) ? fragment : "Types";
+    const tab = asked ? "Types" : TABS.find((name) => name === fragment) || "Owners";
     for (const view of byId("views").children) view.hidden = view.id !== `${tab}-view`;
     for (const link of byId("tabs").children) link.setAttribute("aria-current", link.textContent === tab);
     if (asked && report.types[asked[1]]) showType(Number(asked[1]));
-    else if (current === null || !fragment) showType(Math.max(firstLayout, 0));
+    else if (current === null) showType(Math.max(firstLayout, 0));
   }
 
   drawSummary(report.summary);
