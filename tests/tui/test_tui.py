@@ -10,6 +10,7 @@ import pytest
 
 import perfdata
 from harness import build, run
+from owned import owned_fixture, owned_program_fixture  # noqa: F401
 from tmux import tmux_fixture  # noqa: F401
 from touches import Touches, touches_fixture  # noqa: F401
 
@@ -250,3 +251,17 @@ def test_allocation_sites_lead_to_the_call(tmux):
 def test_a_view_that_cannot_be_made_says_why(sampled, tmux):
     tmux.start("report").press("T", "a").is_on("Conn", "--allocs", "> types  ")
     tmux.press("G", "k", "s").sees("move to a struct or union first")
+
+
+def test_it_opens_on_owners_and_one_key_leads_to_paths_types_and_code(owned, tmux):
+    tmux.start("report", size=(100, 30)).is_on(r"35\.0% +Book\.levels +std::map", "^ owners ")
+    tmux.press("j", "Enter").is_on(
+        r"Book\.columns\.dx", r"^ owners > Book\.columns\.dx\[\] ", "- paths -", "- types -",
+        r"store +set_speed owned\.cc:\d+ +book->columns\.dx\[index\] = speed;")
+    tmux.press("s").sees("> sharing: Book", "false")
+    tmux.press("h", "<").sees(r"^ owners > Book\.levels ")
+    tmux.press("c").sees("> callers: Book", "<- forget")
+    tmux.press("h", "G").is_on(r"forget owned\.cc:\d+, in .*_M_erase")
+    tmux.press("Enter").is_on("_M_erase", "> forget ")
+    tmux.press("h", "h", "t").is_on(r"float \*dx +20\.0%", "> shop::Book ")
+    tmux.press("b").sees(r"> shop::Book > Book\.columns\.dx")

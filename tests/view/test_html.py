@@ -13,6 +13,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import perfdata
 from harness import build, run
+from owned import line_of, owned_fixture, owned_program_fixture  # noqa: F401
 from touches import Touches, touches_fixture  # noqa: F401
 
 CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
@@ -195,3 +196,18 @@ def test_cold_details_give_way_to_keep_the_file_small(page):
     page.find("#types tr:last-child a").click()
     page.wait_for("h2", "struct wide11")
     assert "left out" in page.find("#type").text
+
+
+def test_it_opens_on_owners_and_a_click_leads_to_paths_types_and_code(page, owned):
+    markup = page.open(tab="")
+    assert page.cells("#owners .owner")[0][1:4] == [
+        "35.0%", "Book.levels", "std::map<int, Level>: nodes read"]
+    page.find("#owners .owner:nth-child(2)").click()
+    assert page.each("#owners h3") == ["paths", "types", "code"]
+    assert page.cells(".parts tr")[1:] == [
+        ["100.0%", "store", "float"],
+        ["100.0%", "store", "set_speed " + line_of("book->columns.dx[index] = speed;")]]
+    assert "= speed" not in markup
+    page.find("#owners p .link").click()
+    page.wait_for("h2", "shop::Book")
+    assert ["float *dx", "20.0%"] in [row[5:7] for row in page.cells(".layout .touched")]

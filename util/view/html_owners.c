@@ -3,7 +3,7 @@
 #include "util/view/html_data.h"
 #include "util/view/owner_view.h"
 
-#define MAX_PARTS 8
+#define MAX_PARTS 6
 
 /* The place of @type among the page's @types, or null. */
 static json_t *type_index(GPtrArray *types, struct type *type)
@@ -13,17 +13,14 @@ static json_t *type_index(GPtrArray *types, struct type *type)
 	return type && g_ptr_array_find(types, type, &index) ? json_integer(index) : json_null();
 }
 
-static json_t *html_part(struct session *session, const struct owner_part *part, double whole,
-			 GPtrArray *types)
+static json_t *html_part(const struct owner_part *part, double whole, GPtrArray *types)
 {
 	g_autoptr(table_t) strings = table_create();
 	g_autofree char *name = owner_part_name(part);
-	g_autofree char *source = owner_part_source(session, part);
 
 	return json_pack(
-		"{sf ss so so so}", "share", percent_of((double)part->weight, whole), "op",
-		cell_of_ops(strings, part->ops).text, "name", json_printable(name), "source",
-		json_printable(source), "type",
+		"{sf ss so so}", "share", percent_of((double)part->weight, whole), "op",
+		cell_of_ops(strings, part->ops).text, "name", json_printable(name), "type",
 		type_index(types, part->aspect == ASPECT_TYPES ? part->target->type : NULL));
 }
 
@@ -50,8 +47,7 @@ json_t *html_owner(struct histogram *uses, const struct key_value *values,
 
 		for (guint i = 0; i < shown; i++)
 			json_array_append_new(list,
-					      html_part(uses->session,
-							&g_array_index(parts, struct owner_part, i),
+					      html_part(&g_array_index(parts, struct owner_part, i),
 							(double)use.weight, types));
 		json_array_append_new(aspects,
 				      json_pack("{ss so si}", "title", owner_aspect_name(aspect),

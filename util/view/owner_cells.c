@@ -29,6 +29,7 @@ static const char *const deed_words[DEED_COUNT] = {
 static const char *const outcome_words[OUTCOME_COUNT] = {
 	[OUTCOME_NO_ACCESS] = "computing and branching",
 	[OUTCOME_STACK] = "calls and saved registers",
+	[OUTCOME_IDLE] = "waiting for work",
 	[OUTCOME_CANARY] = "the stack protector",
 	[OUTCOME_INTERRUPTS_OFF] = "time that cannot be sampled",
 };

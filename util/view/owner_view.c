@@ -59,7 +59,7 @@ char *owner_part_name(const struct owner_part *part)
 	return part->aspect == ASPECT_TYPES ? name_access(part) : name_code(part);
 }
 
-char *owner_part_source(struct session *session, const struct owner_part *part)
+static char *source_of(struct session *session, const struct owner_part *part)
 {
 	struct source_line line;
 
@@ -82,7 +82,7 @@ static void add_part(struct table *table, struct session *session, const struct 
 {
 	struct row *row = table_add_row(table, part);
 	g_autofree char *name = owner_part_name(part);
-	g_autofree char *source = owner_part_source(session, part);
+	g_autofree char *source = source_of(session, part);
 
 	row->depth = depth;
 	row->heat = (float)percent_of((double)part->weight, whole);

@@ -9,8 +9,6 @@
 const char *owner_aspect_name(enum owner_aspect aspect);
 /* A path, a type's member, or a function and its line. The caller frees it. */
 char *owner_part_name(const struct owner_part *part);
-/* Of ASPECT_CODE: the text of its line, or "". The caller frees it. */
-char *owner_part_source(struct session *session, const struct owner_part *part);
 
 /* The struct or union that has the owner, else the one that is touched most; or NULL. */
 struct type *owner_record(const struct owner_use *use);

@@ -7,7 +7,7 @@ function partRow(part) {
   const name = part.type === null ? part.name : element("a.link", { href: `#type-${part.type}` }, part.name);
   return element("tr", {},
     element("td.number", {}, percent(part.share)), element("td.dim", {}, part.op),
-    element("td.part", {}, name, element("span.dim", {}, part.source ? `   ${part.source}` : "")));
+    element("td.part", {}, name));
 }
 
 function ownerDetails({ details }) {
