@@ -38,6 +38,7 @@ static char *describe(void)
 
 	return g_strconcat(wrapped,
 			   "\n\nExamples:\n"
+			   "  datatype-prof report --owner=Router.routes -s path\n"
 			   "  datatype-prof report -s type,member,sym --hierarchy\n"
 			   "  datatype-prof report -s reason,sym\n"
 			   "  datatype-prof report -i callgrind.out.1234 --order D1mr\n"
@@ -75,7 +76,7 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		G_OPTION_ENTRY_NULL,
 	};
 	struct reader_command command = {
-		.summary = "Show which types and members are hot, grouped by any keys.",
+		.summary = "Show which of a program's data is hot: by owner, or by any keys.",
 		.description = description,
 		.entries = entries,
 		.has_browser = true,

@@ -45,6 +45,12 @@ shown one after the other.
   offset and a size only if they start together. A map colours the bytes of
   each, and adds the heat to a cache line only if that holds them all.
 
+The column *behind* has the cost of what a member leads to, apart from its own:
+a container's nodes, a string's characters, the array behind a pointer. It is a
+share of the whole recording, as in *report*, and is in neither *load* nor
+*store*. A struct of the program's own that a pointer leads to is not behind it:
+its members own their cost.
+
 If the samples have data addresses or registers, the head says how many
 distinct instances they fell in, and how many of those start on a cache line.
 The marks in the layout are true only for those that do. Counting stops at
@@ -169,6 +175,10 @@ members that some access cannot be decided between:
 *depth*, *member_type*, *bit_offset*, *bit_size*, *sym*, *srcline*
 	*member_type* is *(hole)* or *(padding)* for bytes of no member, and
 	*(undecided)* for a row such as _left|right_. The last two name the hottest user.
+
+*behind_samples*, *behind_percent*
+	The accesses that lie behind the member, or behind any member in it. JSON
+	also has them for the whole type.
 
 A function has a row for each instruction: *sym*, *address* (in the binary),
 *instruction*, *srcline*, *type*, *offset*, *member*, *variable*, *reason*, then

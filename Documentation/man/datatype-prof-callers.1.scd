@@ -4,11 +4,13 @@ datatype-prof-callers(1)
 
 # NAME
 
-datatype-prof-callers - show who reaches a type, a member or a function
+datatype-prof-callers - show who reaches an owner, a type, a member or a function
 
 # SYNOPSIS
 
 *datatype-prof callers* [*-i* _file_]... [_option_...] _name_
+
+*datatype-prof callers* [*-i* _file_]... [_option_...] *--owner* _owner_,...
 
 # DESCRIPTION
 
@@ -61,6 +63,12 @@ _function_
 	Inlined or not, without parameters, mangled or not. It also stands for a
 	template's instances and the compiler's copies, such as *walk.isra.0*.
 	If a type with samples has the same name, write *stat()*.
+
+_owner_
+	As *report* names it, with all that lies behind it: *book*,
+	*particles.dx*. It is tried last, so *Order.fills* means the member's own
+	bytes if those have samples. *--owner* without _name_ always means the
+	owner.
 
 # OPTIONS
 

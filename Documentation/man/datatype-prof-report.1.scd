@@ -4,7 +4,7 @@ datatype-prof-report(1)
 
 # NAME
 
-datatype-prof-report - show which types and members are hot
+datatype-prof-report - show which of a program's data is hot
 
 # SYNOPSIS
 
@@ -13,8 +13,8 @@ datatype-prof-report - show which types and members are hot
 # DESCRIPTION
 
 Reads a recording, works out which member of which type each sample's
-instruction touched, and prints the samples grouped by the sort keys, hottest
-first. A recording is a perf.data file, directory or pipe, from
+instruction touched and whose data that is, and ranks the owners. With *-s* it
+groups the samples by other keys. A recording is a perf.data file, directory or pipe, from
 *datatype-prof record* or from perf, or the output of
 *valgrind --tool=callgrind --dump-instr=yes*.
 
@@ -25,10 +25,46 @@ why the rest was not typed, and what to install or rebuild.
 
 A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 
+# OWNERS
+
+A node of a *std::map* says little; the variable that holds the map says whose
+it is. The _owner_ of an access is the nearest member or variable of the
+program's own code that holds the bytes or leads to them. Text without *-s* has
+a row for each:
+
+```
+ percent  owner             what                              most in
+   34.4%  book              std::map<int, Level>: nodes read  main book.cc:67
+    4.5%  Account.position  long: written                     main book.cc:65
+    2.8%  (no access)       computing and branching           main book.cc:67
+```
+
+*owner*
+	As the sort key of that name. Samples without one have a row for each
+	type, marked *(no owner)*, or for each outcome, so the rows add up.
+
+*what*
+	The declared type, without scopes and default template arguments; *, ...*
+	follows it if variables of other types have the same name. Then where the
+	bytes are, unless they are in the owner itself: its *target*, *elements*,
+	*characters*, *buckets*, or the *nodes* that further pointers lead to.
+	Then what was done to them. Where two words are joined by *and*, each
+	has at least a fifth of the row.
+
+*most in*
+	The function that has most of the row, and the line of its hottest
+	instruction. A sample in the C, C++ or Rust library counts for the
+	program's own line that called or inlined it, if the recorded callers
+	reach that far. In a kernel, lines in headers are passed over. Text
+	gives the line for the first 40 rows.
+
+*report --owner=*_name_ *-s path* shows the ways that lead to one owner's data.
+
 # OPTIONS
 
 *-s*, *--sort* _key_,...
-	Group by these keys. The default is *type,member*.
+	Group by these keys. Without it, text ranks the owners. CSV, JSON,
+	*--hierarchy* and an *--order* of *type* or *member* have *type,member*.
 
 *--order* _column_
 	Order the rows by a metric or an event, largest first, or by one of the
@@ -90,8 +126,7 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 
 *--stdio*, *--tui*
 	Print text, or browse. On a terminal the browser is the default: see
-	*datatype-prof*(1). Without *--sort*, it lists types that unfold into
-	their members.
+	*datatype-prof*(1). Without *--sort*, it opens on the owners.
 
 *--no-skid*
 	Leave imprecise samples on the instruction where they landed.
@@ -104,6 +139,13 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	Only samples in these functions, in these binaries, or of threads with
 	these names.
 
+*--owner* _name_,...
+	Only samples with one of these owners. A final *[]* may be left out, and
+	the name then stands for the member and its elements alike.
+
+*--path* _text_,...
+	Only samples whose *path* has one of these in it.
+
 *--pid* _list_; *--tid* _list_; *-C*, *--cpu* _list_
 	Only these processes, threads or CPUs, such as *0-3,8*.
 
@@ -113,6 +155,17 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	or *10%/2* for the second tenth. Put spaces between several ranges.
 
 # SORT KEYS
+
+*owner*
+	The nearest member or variable of the program's own code that holds the
+	bytes or leads to them: *Order.price*, *Router.routes*, *book*. *[]* marks
+	the elements of an array, as in *particles.dx[]*. If the code serves
+	several and its callers do not say which, they are joined by *|*. It is
+	empty if none is proven.
+
+*path*
+	The chain of loads that led to the bytes, across calls:
+	*dict.table[] -> entry.key -> char*.
 
 *type*
 	The outermost type that is proven: *struct node*, *geo::Point*, *long
@@ -145,7 +198,9 @@ A percentage is a share of the time that the samples stand for: see *WEIGHT*.
 	hardware sampled its load.
 
 *via*, *reason*
-	How the type was proven, and why there is none. *global address* and
+	How the type was proven, and why there is none. *caller* means that the
+	function does not say, and the type is that of what its caller passed.
+	*global address* and
 	*heap address* mean that the code gave none, as in *memcpy*, but the data
 	address lay in a global, or in a typed object recorded with *--allocs*.
 	*watched address* means that *record --watch* knew the object.
@@ -289,8 +344,9 @@ In every format, control characters in names are spelled as escapes.
 # HTML
 
 *--format html* writes one page that needs no other file and uses no network. It
-has the summary, with any warnings from reading the recording; a table of types
-that can be sorted, and searched by type, member or function; and for each
+has the summary, with any warnings from reading the recording. It opens on
+the 100 hottest owners, and a click on one shows its paths, types and code. The
+next tab has a table of types that can be sorted, and searched by type, member or function; and for each
 struct its heat map, its layout with loads and
 stores, the lines that touch each member, its sharing and its advice. Further
 tabs have the 100 hottest members, functions and threads, and the sharing and
@@ -307,7 +363,7 @@ everything else. The page follows the browser's light or dark setting. The
 address of a type, such as *report.html#type-3*, can be passed on.
 
 *--order* chooses the metric of the heat, and *--percent-limit* leaves out
-types. To keep the file under 5 MB, the coldest types lose their details first.
+owners and types. To keep the file under 5 MB, the coldest types lose their details first.
 The page holds no source text, but it does name the host, the command line and
 the paths of source files.
 
@@ -339,6 +395,7 @@ int* or *(no access)*. Filters apply; *--percent-limit* does not.
 # EXAMPLES
 
 ```
+datatype-prof report --owner=Router.routes -s path
 datatype-prof report -s type,member,sym --hierarchy
 datatype-prof report --data-type=rq -s member,op,cpu
 datatype-prof report -s type,member,mem --order latency

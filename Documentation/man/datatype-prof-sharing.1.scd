@@ -102,6 +102,10 @@ need a higher rate or a longer window.
 *--data-type* _name_
 	Only pairs with a member of this type, also where it is embedded.
 
+*--owner* _name_,...
+	Only pairs in which one side has one of these owners, as *report* names
+	them. The other side may have any.
+
 *--percent-limit* _percent_
 	Leave out cheaper pairs. Without it, a terminal gets the first dozen.
 

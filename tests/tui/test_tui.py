@@ -119,7 +119,7 @@ def test_warnings_from_loading_stay_in_sight_until_read(sampled, tmux):
     with open("perf.data", "r+b") as file:
         file.truncate(len(file.read()) - 8)
     tmux.start("annotate", "--data-type=Conn").is_on(" id", r"^ warning: perf.data.*\(w: ")
-    tmux.press("h").is_on("Conn", "^ warning: ")
+    tmux.press("h").is_on(r"onn\.id", "^ warning: ")
     printed = pathlib.Path("stderr").read_text().replace("datatype-prof: ", "")
     tmux.press("w").sees("> messages", r"\s*".join(map(re.escape, "".join(printed.split()))))
     tmux.press("w").is_on("Conn", without="warning")
@@ -132,7 +132,7 @@ def test_metric_order_and_stepping(sampled, tmux):
     tmux.press(">").sees("last type")
     tmux.press("m", "m").sees(r"\[page-faults", r"100\.0% .*\*next")
     tmux.press(">").sees("> Conn ", "no page-faults")
-    tmux.press("h").sees(r"type .*\n.*struct link", "^ types  ")
+    tmux.press("h").sees(r"owner .*\n.*struct link", "^ owners  ")
 
 
 def test_sort_keys_and_rows_without_a_layout(sampled, tmux):
@@ -179,8 +179,8 @@ def test_a_signal_leaves_the_terminal_as_it_was(sampled, tmux, number):
 
 
 def test_the_recording_may_come_through_a_pipe(sampled, tmux):
-    tmux.start("report", "-i-", feed="cat perf.data |").is_on("onn.id")
-    tmux.press("Enter").is_on(" id")
+    tmux.start("report", "-i-", feed="cat perf.data |").is_on(r"onn\.id")
+    tmux.press("t").is_on(" id")
     tmux.press("q").ends()
 
 
@@ -188,7 +188,7 @@ def test_the_recording_may_come_through_a_pipe(sampled, tmux):
     ("--stdio", "screen", 0), ("-n", "dumb", 0), ("-n", "no-such", 0), ("--tui", "dumb", 1)])
 def test_text_takes_its_place(sampled, tmux, option, terminal, status):
     screen = tmux.start("report", option, TERM=terminal).ends(status)
-    assert "use --stdio" in pathlib.Path("stderr").read_text() if status else "Conn.id" in screen
+    assert "use --stdio" in pathlib.Path("stderr").read_text() if status else "onn.id" in screen
 
 
 @pytest.mark.parametrize("seed, arguments", [

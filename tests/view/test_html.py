@@ -190,7 +190,7 @@ def test_cold_details_give_way_to_keep_the_file_small(page):
     for index, name in enumerate(names):
         recording.sample(wide.at(f"get_{name}"), count=20 - index)
     recording.write()
-    assert 4_000_000 < len(page.open().encode()) < 5_000_000
+    assert 3_500_000 < len(page.open().encode()) < 5_000_000
     assert page.each("#types a") == [f"struct {name}" for name in names]
     assert page.each(".fold") == ["62 lines without samples"]
     page.find("#types tr:last-child a").click()

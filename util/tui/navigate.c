@@ -85,7 +85,7 @@ static struct type *current_type(const struct frame *frame, char **member)
 		if (type && (!top->type || top == screen || top->type == type))
 			return type;
 		g_clear_pointer(member, g_free);
-		if (screen->create)
+		if (screen->create || screen->ops->is_overview)
 			return top->type ?: screen->type;
 	}
 	return top->type;

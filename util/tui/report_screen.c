@@ -239,6 +239,7 @@ struct screen *report_screen_create(struct browser *browser, const struct report
 {
 	static const struct screen_ops ops = {
 		.hints = "Enter open  e unfold  / search  m metric  o order",
+		.is_overview = true,
 		.build = build,
 		.first_row = first_row,
 		.enter = enter,

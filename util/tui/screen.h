@@ -47,6 +47,7 @@ struct screen_ops {
 	bool keeps_order;      /* its rows mean nothing in another */
 	bool ignores_settings; /* the metric, and whether cold rows are hidden */
 	bool reads_samples;    /* again, so that @build takes a while */
+	bool is_overview;      /* of everything, whichever screen it was opened from */
 	/* Make the table: at first, and after the metric or the like has changed. */
 	struct table *(*build)(struct screen *screen, GError **error);
 	/* The row to open on, in place of the hottest. */
