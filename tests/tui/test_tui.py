@@ -122,7 +122,7 @@ def test_warnings_from_loading_stay_in_sight_until_read(sampled, tmux):
     tmux.press("h").is_on(r"onn\.id", "^ warning: ")
     printed = pathlib.Path("stderr").read_text().replace("datatype-prof: ", "")
     tmux.press("w").sees("> messages", r"\s*".join(map(re.escape, "".join(printed.split()))))
-    tmux.press("w").is_on("Conn", without="warning")
+    tmux.press("w").is_on(r"onn\.id", without="warning")
 
 
 def test_metric_order_and_stepping(sampled, tmux):
