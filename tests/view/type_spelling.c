@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/type_spelling.h"
 
+#include <glib.h>
+
 #include "tests/support/unit.h"
 
 static void test_types_are_spelled_as_in_the_source(void **state)
@@ -28,9 +30,10 @@ static void test_types_are_spelled_as_in_the_source(void **state)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autofree char *spelled = type_spelling(cases[i][0]);
+		char *spelled = type_spelling(cases[i][0]);
 
 		assert_string_equal(spelled, cases[i][1]);
+		g_free(spelled);
 	}
 }
 
