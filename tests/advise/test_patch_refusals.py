@@ -14,6 +14,7 @@ DEPENDENT_C = {
     '#define HEAD 1, ""\nstruct item a = { HEAD, 2 };': "by position",
     'struct item a = { 1,\n#if X\n"",\n#endif\n2 };': "by position",
     "#define NEW(t, ...) &(t){ __VA_ARGS__ }\nvoid *p = NEW(struct item, 1, 2);": "by position",
+    'struct item a[] = {\n#include "items.def"\n};': "from another file",
     "PER_CPU(struct item, a) = { 1, 2 };": "by position",
     "struct box { struct item in; };\nstruct box b = { { 1, 2 } };": "holds one",
     "typedef struct item it;\nstruct { it in[2]; } b = { .in = { { 1, 2 } } };": "holds one",
@@ -93,6 +94,12 @@ def test_c_elsewhere_in_the_tree():
         assert reason in said and "other.c:" in said and "cannot be moved" in said, code
     pathlib.Path("other.c").write_text(HARMLESS_C)
     assert "other.c" not in patch()
+
+
+def test_a_global_that_a_header_declares():
+    Project(files={"state.h": "extern struct item current;\n",
+                   "save.c": "void save(int fd) { write(fd, &current, sizeof current); }\n"})
+    assert "save.c:1: write() takes its bytes" in refusal()
 
 
 def test_cxx_that_includes_the_definition():

@@ -65,8 +65,9 @@ enum kinship kinship_of_value(const struct inspection *inspection, const struct 
 	if (token_is(source, word - 1, ". ->"))
 		return kinship_in(inspection->pointing_fields, source, word)
 			       ?: kinship_in(inspection->holding_fields, source, word);
-	enum kinship kinship =
-		kinship_at(inspection, source, type_of_variable(source, phrase, &is_pointer));
+	int type = type_of_variable(source, phrase, &is_pointer);
+	enum kinship kinship = type ? kinship_at(inspection, source, type)
+				    : kinship_in(inspection->globals, source, word);
 
 	return kinship == KIN_POINTER ? KIN_SELF : kinship;
 }

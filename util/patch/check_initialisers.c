@@ -278,6 +278,11 @@ static void check_outer_items(struct reading reading, int from, int end)
 
 static void check_items(struct reading reading, int from, int end)
 {
+	for (int at = from; at < end; at++) {
+		if (token_is_directive(reading.source, at) &&
+		    token_is(reading.source, at + 1, "include embed"))
+			give_up(&reading, at, "an initialiser takes its values from another file");
+	}
 	if (reading.kinship == KIN_SELF && !reading.dimensions)
 		check_own_items(reading, from, end);
 	else

@@ -168,6 +168,7 @@ static struct inspection *create_empty(struct type *type)
 		.names = g_hash_table_new(g_str_hash, g_str_equal),
 		.holding_fields = g_hash_table_new(g_str_hash, g_str_equal),
 		.pointing_fields = g_hash_table_new(g_str_hash, g_str_equal),
+		.globals = g_hash_table_new(g_str_hash, g_str_equal),
 		.compiled = g_hash_table_new(NULL, NULL),
 		.paths = g_hash_table_new(NULL, NULL),
 	};
@@ -217,6 +218,7 @@ void inspection_destroy(struct inspection *inspection)
 	g_hash_table_unref(inspection->names);
 	g_hash_table_unref(inspection->holding_fields);
 	g_hash_table_unref(inspection->pointing_fields);
+	g_hash_table_unref(inspection->globals);
 	g_hash_table_unref(inspection->compiled);
 	g_hash_table_unref(inspection->paths);
 	g_free(inspection->constructions);

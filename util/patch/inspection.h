@@ -52,6 +52,7 @@ struct inspection {
 	/* Keys are interned. */
 	GHashTable *tags, *names; /* after "struct", and alone -> enum kinship */
 	GHashTable *holding_fields, *pointing_fields; /* of other structs -> enum kinship */
+	GHashTable *globals;  /* variables that headers declare -> enum kinship */
 	GHashTable *compiled; /* the paths of the files that were compiled with the definition */
 	GHashTable *paths;    /* of all files that can see it */
 	bool has_namesake;    /* another type has one of its names */

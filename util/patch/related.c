@@ -89,6 +89,10 @@ static void add_declarators(struct finder *finder, const struct source *source, 
 							 : kinship);
 		else if (!is_typedef && record_keyword_of(source, parent, &tag))
 			add_field(finder, source, parent, &declarator, kinship);
+		else if (token_find_outer(source, start, type, "extern"))
+			add_name(finder, finder->inspection->globals,
+				 token_text(source, declarator.name),
+				 kinship == KIN_POINTER ? KIN_SELF : kinship);
 	}
 }
 
