@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """perf.data in all its shapes: containers, sample layouts, time order and events."""
 import json
-import os
 import pathlib
 import random
 import struct

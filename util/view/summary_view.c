@@ -133,8 +133,7 @@ static void add_troubles(struct table *table, const struct summary *summary)
 			g_array_index(summary->troubles, struct image_trouble, i);
 		double percent = trouble_percent(&trouble, summary);
 
-		if (percent >= SERIOUS_TROUBLE_PERCENT ||
-		    (percent >= TROUBLE_PERCENT && image_problem_is_unusual(trouble.image)))
+		if (percent >= SERIOUS_TROUBLE_PERCENT || image_problem_is_unusual(trouble.image))
 			add_caveat(table, cell_of_cure(table, &trouble, summary));
 		else if (percent >= TROUBLE_PERCENT)
 			add_caveat(table,
