@@ -51,6 +51,13 @@ def test_a_declaration_moves_with_its_comments(compiler):
     assert hot_lines(project) == 1
 
 
+def test_a_gain_in_weight_alone_is_shown():
+    project = Project("long rare(struct item *p) { return p->id + p->spare; }")
+    play(project.program, *[step("hot"), step("hot", access=1)] * 8, step("rare"),
+         step("rare", access=1))
+    assert re.search(r"fetches by weight of use, in percent +100 +[1-8]\d\n", patch())
+
+
 def test_an_if_block_moves_whole():
     block = "#if 1\n\tlong far;\n#else\n\tint far;\n#endif\n"
     project = Project(body=BODY.replace("\tlong far;\n", block))

@@ -329,25 +329,6 @@ static struct moves *next_moves(const struct search *search, const struct moves 
 	return best;
 }
 
-/* A gain that a message can show: half a line for the average function, a hot line, or a fight. */
-static bool shows_gain(const struct search *search, const struct moves *moves)
-{
-	const struct demand *demand = search->demand;
-	const struct moves *present = search->present;
-	double saved = 0, total = 0;
-
-	for (guint i = 0; i < demand->uses->len; i++) {
-		const struct use *use = &g_array_index(demand->uses, struct use, i);
-
-		total += use->weight;
-		saved += use->weight *
-			 ((double)demand_lines_of_use(demand, present->arrangement, use) -
-			  demand_lines_of_use(demand, moves->arrangement, use));
-	}
-	return saved > total / 2 || moves->measure.hot_lines < present->measure.hot_lines ||
-	       moves->measure.fights < present->measure.fights;
-}
-
 static bool is_acceptable(const struct search *search, const struct moves *moves, double max_cost)
 {
 	const struct measure *present = &search->present->measure;
@@ -355,8 +336,7 @@ static bool is_acceptable(const struct search *search, const struct moves *moves
 	return moves->cost <= max_cost &&
 	       has_allowed_size(search, moves->order, moves->measure.size) &&
 	       measure_is_worth_a_patch(search->demand, &moves->measure, present) &&
-	       shows_gain(search, moves) && !starts_fight(search, moves) &&
-	       !joins_bit_fields(search, moves->order);
+	       !starts_fight(search, moves) && !joins_bit_fields(search, moves->order);
 }
 
 /* The same order, but with the piece at @from back among those that have not moved. */

@@ -172,6 +172,9 @@ static void add_table(GString *message, const struct patch_facts *facts,
 		if ((old > 1 || new > 1) && ++shown)
 			add_row(message, name, old, new);
 	}
+	if (moves->measure.fetches < before->fetches)
+		add_row(message, "line fetches by weight of use, in percent", 100,
+			(u64)(100 * moves->measure.fetches / before->fetches + 0.5));
 	if (before->false_pairs)
 		add_row(message, "pairs that fight over a line", before->false_pairs,
 			moves->measure.false_pairs);
