@@ -48,8 +48,8 @@ a row for each:
 	follows it if variables of other types have the same name. Then where the
 	bytes are, unless they are in the owner itself: its *target*, *elements*,
 	*characters*, *buckets*, or the *nodes* that further pointers lead to.
-	Then what was done to them. Where two words are joined by *and*, each
-	has at least a fifth of the row.
+	Then what was done to them. The second heaviest such pair is named too
+	if it has a fifth of the row.
 
 *most in*
 	The function that has most of the row, and the line of its hottest

@@ -44,6 +44,11 @@ KEPT void set_place(Book *book, long index, float place)
 	book->columns.x[index] = place;
 }
 
+KEPT float speed_at(Book *book, long index)
+{
+	return book->columns.dx[index];
+}
+
 KEPT void forget(Book *book)
 {
 	book->levels.clear();

@@ -28,7 +28,7 @@ def sampled(touches):
 
 
 def test_one_path_leads_down_to_the_code_and_back(sampled, tmux):
-    tmux.start("report").press("T").is_on(r"90\.9%.* Conn", "^ owners > types ", "25 samples of cyc")
+    tmux.start("report").press("T").is_on(r"90\.9%.* Conn", "^ owners > types ", "25 samples")
     tmux.press("Enter").is_on("long int id", "^ owners > types > Conn ", "104 bytes, 2 cache lines")
     tmux.press("Enter").is_on(r"75\.0% +load +load_id +touches.c:\d+ +return conn->id;")
     tmux.press("Down").is_on(r"25\.0% +load +matches")

@@ -260,8 +260,7 @@ struct owner_use owner_use_of(struct histogram *uses, const struct key_value *va
 		const struct owner_part *part = &g_array_index(finest, struct owner_part, i);
 
 		use.weight += part->weight;
-		use.relations[part->target->owner.relation] += part->weight;
-		use.deeds[deed_of(session, part)] += part->weight;
+		use.deeds[part->target->owner.relation][deed_of(session, part)] += part->weight;
 	}
 	struct owner_part declared = heaviest_by(session, finest, name_by_declared_type);
 	struct owner_part function = heaviest_by(session, finest, name_by_function);

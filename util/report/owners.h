@@ -35,7 +35,7 @@ enum deed {
 struct owner_use {
 	const struct target *target; /* the heaviest; of those with the heaviest declared type */
 	bool has_other_types;	     /* variables of several types have the name */
-	u64 weight, relations[RELATION_COUNT], deeds[DEED_COUNT];
+	u64 weight, deeds[RELATION_COUNT][DEED_COUNT];
 	u8 reason; /* enum reason: the heaviest, among unknown samples */
 	/* The program's own function that has most, and its heaviest instruction or call. */
 	const char *function;

@@ -5,13 +5,17 @@
 #include "util/view/cells.h"
 #include "util/view/type_spelling.h"
 
-/* The second heaviest relation or deed is named too, if it has this part of the weight. */
+/* The second heaviest deed is named too, if it has this part of the weight. */
 #define SECOND_PART 5
 
 static const char *const relation_words[RELATION_COUNT] = {
-	[RELATION_INSIDE] = "itself",	  [RELATION_POINTEE] = "target",
-	[RELATION_ELEMENTS] = "elements", [RELATION_CHARACTERS] = "characters",
-	[RELATION_BUCKETS] = "buckets",	  [RELATION_NODES] = "nodes",
+	[RELATION_NONE] = "",
+	[RELATION_INSIDE] = "itself",
+	[RELATION_POINTEE] = "target",
+	[RELATION_ELEMENTS] = "elements",
+	[RELATION_CHARACTERS] = "characters",
+	[RELATION_BUCKETS] = "buckets",
+	[RELATION_NODES] = "nodes",
 };
 
 static const char *const deed_words[DEED_COUNT] = {
@@ -47,25 +51,50 @@ struct cell cell_of_owner(struct table *table, const struct key_value *values)
 			 owner_title(values));
 }
 
-/* The words of the one or two heaviest. Number 0 stands for none. The caller frees it. */
-static char *heaviest_words(const u64 *weights, const char *const *words, int count)
-{
-	int first = 0, second = 0;
-	u64 total = 0;
+/* A deed, and the part of an owner that it is done to. */
+struct phrase {
+	u8 relation, deed;
+	u64 weight;
+};
 
-	for (int i = 1; i < count; i++) {
-		total += weights[i];
-		if (weights[i] > (first ? weights[first] : 0)) {
-			second = first;
-			first = i;
-		} else if (weights[i] > (second ? weights[second] : 0)) {
-			second = i;
+static void find_heaviest(const struct owner_use *use, struct phrase top[2])
+{
+	for (int relation = 0; relation < RELATION_COUNT; relation++) {
+		for (int deed = DEED_READ; deed < DEED_COUNT; deed++) {
+			struct phrase phrase = { relation, deed, use->deeds[relation][deed] };
+
+			if (phrase.weight > top[1].weight)
+				top[1] = phrase;
+			if (phrase.weight > top[0].weight) {
+				top[1] = top[0];
+				top[0] = phrase;
+			}
 		}
 	}
-	if (second && weights[second] >= total / SECOND_PART)
-		return g_strconcat(words[MIN(first, second)], " and ", words[MAX(first, second)],
-				   NULL);
-	return g_strdup(first ? words[first] : "");
+}
+
+/* "written", "nodes and buckets read" or "characters hashed, elements read". The caller frees it.
+ */
+static char *describe_deeds(const struct owner_use *use)
+{
+	struct phrase top[2] = { 0 };
+
+	find_heaviest(use, top);
+	const struct phrase *a = &top[0], *b = &top[1];
+	const char *part = a->relation > RELATION_INSIDE ? relation_words[a->relation] : "";
+	const char *gap = *part ? " " : "";
+
+	if (!b->weight || b->weight < use->weight / SECOND_PART)
+		return g_strconcat(part, gap, deed_words[a->deed], NULL);
+	if (a->relation == b->relation)
+		return g_strdup_printf("%s%s%s and %s", part, gap,
+				       deed_words[MIN(a->deed, b->deed)],
+				       deed_words[MAX(a->deed, b->deed)]);
+	if (a->deed == b->deed)
+		return g_strdup_printf("%s and %s %s", relation_words[a->relation],
+				       relation_words[b->relation], deed_words[a->deed]);
+	return g_strdup_printf("%s %s, %s %s", relation_words[a->relation], deed_words[a->deed],
+			       relation_words[b->relation], deed_words[b->deed]);
 }
 
 struct cell cell_of_use(struct table *table, const struct key_value *values,
@@ -81,19 +110,14 @@ struct cell cell_of_use(struct table *table, const struct key_value *values,
 		return cell_text(table, STYLE_DIM,
 				 outcome_words[use->target->access->outcome]
 					 ?: reason_name(use->reason));
-	g_autofree char *parts = heaviest_words(use->relations, relation_words, RELATION_COUNT);
-	g_autofree char *deeds = heaviest_words(use->deeds, deed_words, DEED_COUNT);
-	g_autoptr(GString) words = g_string_new(NULL);
+	g_autofree char *words = describe_deeds(use);
 
-	if (*parts && !g_str_equal(parts, relation_words[RELATION_INSIDE]))
-		g_string_append_printf(words, "%s%s", parts, *deeds ? " " : "");
-	g_string_append(words, deeds);
 	if (!type)
-		return cell_text(table, STYLE_PLAIN, words->str);
+		return cell_text(table, STYLE_PLAIN, words);
 	g_autofree char *spelled = type_spelling(type_display_name(type));
 
 	return cell_printf(table, STYLE_PLAIN, "%s%s%s%s", spelled,
-			   use->has_other_types ? ", ..." : "", words->len ? ": " : "", words->str);
+			   use->has_other_types ? ", ..." : "", *words ? ": " : "", words);
 }
 
 struct cell cell_of_place(struct table *table, struct session *session, const struct owner_use *use,

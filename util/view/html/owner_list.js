@@ -17,8 +17,8 @@ function ownerDetails({ details }) {
   }
   const { holder } = details;
   return [
-    holder ? element("p", {}, "A member of ", element("a.link", { href: `#type-${holder.type}` }, holder.name))
-      : null,
+    holder && element("p", {}, "A member of ",
+      element("a.link", { href: `#type-${holder.type}` }, holder.name)),
     ...details.aspects.flatMap(({ title, parts, rest }) => [
       element("h3", {}, title),
       element("table.data.parts", { "aria-label": title }, element("tbody", {}, parts.map(partRow))),
