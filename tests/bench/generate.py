@@ -49,7 +49,7 @@ def write_rounds(path, recording, count, sample):
 
 
 def samples(path, count, event=perfdata.Event()):
-    """One access is to a global, so that memory samples are read again to check its address."""
+    """One access is to a global, so that the addresses of memory samples are checked."""
     binary, accesses = program(path, 100, 20)
     recording, chance = Recording(event), random.Random(1)
     bias = recording.map_binary(binary)

@@ -12,7 +12,7 @@
 
 struct machine;
 
-/* @images must outlive the machine. For a second pass, create another machine on the same set. */
+/* @images must outlive the machine. Several machines may share one set. */
 struct machine *machine_create(struct image_set *images);
 /* Accepts NULL. */
 void machine_destroy(struct machine *machine);

@@ -9,7 +9,6 @@ void attributions_destroy(struct attributions *attributions);
 
 /*
  * The target of @hit by its site and its callers, which is the site's own if no caller matters.
- * Only
  * @event says how far its chain can be trusted; it is NULL if there is no sample.
  */
 struct target *attribute_hit(struct attributions *attributions, const struct hit *hit,
