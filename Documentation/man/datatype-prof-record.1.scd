@@ -88,6 +88,16 @@ its _/usr/lib/debug/.build-id_.
 *--allocs*
 	Also keep each allocation and free; see *ALLOCATIONS*.
 
+*--watch*=_NAME_
+	Count the accesses to a type, _type_._member_ or a variable, by moving
+	the CPU's debug registers over its members and instances. With *-a*, a
+	name that the kernel has is the kernel's. Without *-e*, nothing else is
+	sampled. If nothing has the name, the exit status is 1. See
+	_watching.md_.
+
+*--watch-overhead*=_PERCENT_
+	How much of the target's time watching may take: 1 to 100, by default 5.
+
 *-o*, *--output* _FILE_
 	Write to _FILE_ and not to _perf.data_. With *-*, or a FIFO, write perf's
 	pipe format. With *-*, the command's output goes to standard error.

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """From the log of `record --watch` to accesses, on recordings that are made up or kept."""
 import itertools
+import pathlib
+import platform
 import random
 import struct
 
@@ -110,3 +112,19 @@ def test_a_type_without_samples_says_how_to_watch_it(command):
     recording.write()
     result = run(command, "--data-type=other", *["--stdio"] * (command != "advise"))
     assert "record --watch=other -- COMMAND" in " ".join((result.stdout + result.stderr).split())
+
+
+def test_only_the_idle_task_in_an_idle_function_is_idle():
+    pathlib.Path("halt.c").write_text(
+        "void _text(void) {} void pv_native_safe_halt(void) {} void handle_irq(void) {}")
+    vmlinux = build(pathlib.Path("halt.c").absolute(), "-O0", "-nostdlib", "-static", "-fno-pie",
+                    "-Wl,-e,_text,--build-id,-Ttext=0xffffffff81000000")
+    recording = perfdata.Recording(perfdata.timer(), arch=platform.machine())
+    recording.map_kernel(vmlinux)
+    addresses = perfdata.symbols(vmlinux)
+    for cpu, (pid, function) in enumerate(
+            [(0, "pv_native_safe_halt"), (7, "pv_native_safe_halt"), (0, "handle_irq")]):
+        recording.sample(addresses[function], pid=pid, cpu=cpu)
+    recording.write()
+    assert [row["cpu"] for row in rows("report", "-k", vmlinux, "-s", "cpu,type")
+            if row["type"] == "(idle)"] == ["0"]

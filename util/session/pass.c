@@ -168,6 +168,9 @@ static void land(struct pass *pass, struct held_event *held)
 	landed->address = place.address;
 	landed->landing =
 		pass->input->is_foreign ? LANDING_FOREIGN : landing_of_sample(event, sample);
+	if (landed->landing == LANDING_SKIDDED &&
+	    sample_is_idle(sample, place.image, place.address))
+		landed->landing = LANDING_IDLE;
 	landed->op = sample->data_source ? data_source_op(sample->data_source) : 0;
 	landed->has_data_address = sample->data_address;
 	landed->has_registers = sample->regs.mask && sample->regs.are_current;

@@ -71,6 +71,30 @@ enum landing landing_of_sample(const struct profile_event *event,
 	}
 }
 
+/*
+ * Task 0 also handles interrupts, which is work. And a task that waits for a spinlock in a guest
+ * halts in the same functions. So both the task and the function must be the idle ones.
+ */
+bool sample_is_idle(const struct profile_sample *sample, struct image *image, u64 address)
+{
+	static const char *const patterns[] = {
+		"*_safe_halt",	  "native_halt",	"default_idle*",
+		"arch_cpu_idle",  "cpu_do_idle",	"cpuidle_enter_state",
+		"cpu_idle_poll*", "poll_idle",		"mwait_idle*",
+		"intel_idle*",	  "acpi_idle_do_entry", "acpi_processor_ffh_cstate_enter",
+		"io_idle",
+	};
+	const struct symbol *symbol = !sample->tid && sample->mode == CPU_MODE_KERNEL && image
+					      ? image_symbol_at(image, address)
+					      : NULL;
+
+	for (size_t i = 0; symbol && i < G_N_ELEMENTS(patterns); i++) {
+		if (g_pattern_match_simple(patterns[i], symbol->name))
+			return true;
+	}
+	return false;
+}
+
 static void charge_instruction(struct site *site, struct resolver *resolver,
 			       const struct instruction *instruction)
 {
@@ -96,7 +120,7 @@ void site_locate(struct site *site, struct resolver *resolver)
 
 	if (site->landing == LANDING_FOREIGN)
 		reason = REASON_ARCHITECTURE;
-	else if (site->image && site->landing != LANDING_NO_DATA)
+	else if (site->image && site->landing < LANDING_NO_DATA)
 		site->function =
 			engine_function(resolver->engine, site->image, site->sampled, &reason);
 	site->no_function = reason;
@@ -254,8 +278,9 @@ bool site_is_end_of_call(const struct site *site)
 
 void site_resolve(struct site *site, struct resolver *resolver)
 {
-	if (site->landing == LANDING_NO_DATA) {
-		charge_outcome(site, resolver, OUTCOME_NO_ACCESS);
+	if (site->landing == LANDING_NO_DATA || site->landing == LANDING_IDLE) {
+		charge_outcome(site, resolver,
+			       site->landing == LANDING_IDLE ? OUTCOME_IDLE : OUTCOME_NO_ACCESS);
 		return;
 	}
 	if (!site->function) {
@@ -292,6 +317,10 @@ enum access_op site_op(const struct site *site)
 	if (direction & MEM_ATOMIC)
 		return ACCESS_ATOMIC;
 	if (site->reported_op == MEMORY_OP_LOAD)
+		return ACCESS_LOAD;
+	/* A late trap at a function's entry came from the load in `ops->run()`. */
+	if (site->landing == LANDING_WATCHED && !site->instruction &&
+	    site->target.access->outcome == OUTCOME_STACK)
 		return ACCESS_LOAD;
 	if (site->reported_op == MEMORY_OP_STORE || (direction & MEM_STORE))
 		return ACCESS_STORE;

@@ -13,6 +13,7 @@ enum landing {
 	LANDING_SKIDDED,  /* it is the one after: a timer, or a counter without precision */
 	LANDING_WATCHED,  /* a watchpoint, which is exact or one late as the architecture has it */
 	LANDING_NO_DATA,  /* no access to data caused it: a tracepoint, a fault on fetching code */
+	LANDING_IDLE,	  /* a late sample of a CPU that had nothing to run */
 	LANDING_FOREIGN,  /* on an architecture that we cannot decode */
 };
 
@@ -82,6 +83,9 @@ struct target resolver_target(struct resolver *resolver, const struct access *ac
 
 enum landing landing_of_sample(const struct profile_event *event,
 			       const struct profile_sample *sample);
+
+/* Whether a sample at @address in @image, which may be NULL, is of a CPU that waits for work. */
+bool sample_is_idle(const struct profile_sample *sample, struct image *image, u64 address);
 
 /* Find the site's function. Its samples then bear on the other sites there. */
 void site_locate(struct site *site, struct resolver *resolver);

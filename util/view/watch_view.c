@@ -67,7 +67,8 @@ static const char *coverage_of(const struct watch_columns *columns, const struct
 	u32 pieces = 0;
 
 	for (guint i = 0; i < columns->pieces->len; i++) {
-		const struct piece *piece = &g_array_index(columns->pieces, struct piece, i);
+		const struct watch_piece *piece =
+			&g_array_index(columns->pieces, struct watch_piece, i);
 
 		pieces += piece->offset < node->offset + node->size &&
 			  piece->offset + piece->length > node->offset;

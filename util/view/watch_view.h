@@ -9,7 +9,7 @@
 struct watch_columns {
 	struct session *session;
 	struct type *type;
-	GArray *pieces; /* struct piece; NULL unless the type was watched */
+	GArray *pieces; /* struct watch_piece; NULL unless the type was watched */
 	const struct metric *metric;
 	u32 first;
 };

@@ -250,7 +250,8 @@ void finder_visit(struct finder *finder, u32 pid, u64 address)
 		g_hash_table_insert(finder->variables, place.image, variables);
 	}
 	add_variables(finder, pid, &place, variables);
-	/* The first function loads the kernel's code and tables, which should not be done in a turn. */
+	/* The first function loads the kernel's code and tables, which should not be done in a
+	 * turn. */
 	if (pid == KERNEL_PID && finder->roster->subjects->len && !finder->names_variable)
 		warm_up(finder, place.image);
 }

@@ -10,15 +10,15 @@
 
 struct cutter {
 	GArray *pieces;
-	u64 size;	    /* of all that is to be cut */
-	u32 longest;	    /* the type's alignment allows no more */
-	struct piece outer; /* the dimensions of the arrays that are being cut */
-	u64 end;	    /* of the last piece; bit-fields share bytes */
+	u64 size;		  /* of all that is to be cut */
+	u32 longest;		  /* the type's alignment allows no more */
+	struct watch_piece outer; /* the dimensions of the arrays that are being cut */
+	u64 end;		  /* of the last piece; bit-fields share bytes */
 };
 
 static void add_piece(struct cutter *cutter, u64 offset, u32 length)
 {
-	struct piece piece = cutter->outer;
+	struct watch_piece piece = cutter->outer;
 
 	piece.offset = offset;
 	piece.length = length;
@@ -28,7 +28,7 @@ static void add_piece(struct cutter *cutter, u64 offset, u32 length)
 
 static bool enter_array(struct cutter *cutter, u64 count, u64 stride)
 {
-	struct piece *outer = &cutter->outer;
+	struct watch_piece *outer = &cutter->outer;
 
 	if (count <= SHORT_ARRAY || outer->dimension_count == PIECE_MAX_DIMENSIONS)
 		return false;
@@ -114,12 +114,12 @@ GArray *pieces_of(struct type *type, const char *member)
 		size = found->size;
 	}
 	cutter.size = size;
-	cutter.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
+	cutter.pieces = g_array_new(FALSE, FALSE, sizeof(struct watch_piece));
 	cut(&cutter, type, offset, size);
 	return cutter.pieces;
 }
 
-u64 piece_places(const struct piece *piece)
+u64 piece_places(const struct watch_piece *piece)
 {
 	u64 places = 1;
 
@@ -128,7 +128,7 @@ u64 piece_places(const struct piece *piece)
 	return places;
 }
 
-u64 piece_offset_at(const struct piece *piece, u64 number)
+u64 piece_offset_at(const struct watch_piece *piece, u64 number)
 {
 	u64 offset = piece->offset;
 

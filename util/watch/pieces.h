@@ -7,7 +7,7 @@
 #define PIECE_MAX_DIMENSIONS 4
 
 /* In a long array, one piece stands for the same bytes of every element. */
-struct piece {
+struct watch_piece {
 	u64 offset;
 	u32 length;
 	u32 depth; /* in how many structs below the type it lies, wrappers such as atomic_t aside */
@@ -24,6 +24,6 @@ struct piece {
 GArray *pieces_of(struct type *type, const char *member);
 
 /* How many places @piece stands for. */
-u64 piece_places(const struct piece *piece);
+u64 piece_places(const struct watch_piece *piece);
 /* The offset of the place with this @number, which is below piece_places(). */
-u64 piece_offset_at(const struct piece *piece, u64 number);
+u64 piece_offset_at(const struct watch_piece *piece, u64 number);

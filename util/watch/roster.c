@@ -248,7 +248,8 @@ static bool choose_piece(struct roster *roster, const struct instance *instance,
 
 	for (u32 i = 0; i < subject->pieces->len; i++) {
 		const struct piece_record *record = &subject->records[i];
-		const struct piece *piece = &g_array_index(subject->pieces, struct piece, i);
+		const struct watch_piece *piece =
+			&g_array_index(subject->pieces, struct watch_piece, i);
 		double distance = first ? log(heat(record) / heat(first)) / 3 : 0;
 		double weight =
 			record->turns ? (record->hits ? 8 : 1) : 256 >> 2 * MIN(piece->depth, 2);
@@ -272,7 +273,8 @@ static u64 draw(struct roster *roster, u64 count)
 
 static struct watch_aim aim_at(const struct instance *instance, u64 object, u32 index)
 {
-	const struct piece *piece = &g_array_index(instance->subject->pieces, struct piece, index);
+	const struct watch_piece *piece =
+		&g_array_index(instance->subject->pieces, struct watch_piece, index);
 	u64 places = piece_places(piece);
 	u64 place = instance->subject->records[index].turns * SCATTERING_PRIME % places;
 	struct watch_aim aim = { object + piece_offset_at(piece, place), piece->offset, places,

@@ -10,7 +10,7 @@
 struct subject {
 	u32 id;
 	struct type *type; /* stripped, and never an array */
-	GArray *pieces;	   /* struct piece; never empty */
+	GArray *pieces;	   /* struct watch_piece; never empty */
 	struct piece_record {
 		u32 turns;
 		u64 hits;

@@ -11,7 +11,8 @@
 #define RING_SIZE (128 * 1024)
 /* Once there is something to watch, samples are searched for one part in so many of the time. */
 #define SEARCH_PARTS 10
-/* The kernel runs thousands of functions, so its variables get these turns before any is analysed. */
+/* The kernel runs thousands of functions, so its variables get these turns before any is analysed.
+ */
 #define VARIABLES_FIRST_TURNS 128
 
 struct timed_record {
