@@ -5,6 +5,7 @@
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/base/error.h"
@@ -58,7 +59,7 @@ static void make_watchpoint(struct perf_event_attr *attr, u64 address)
 	attr->bp_addr = address;
 	attr->bp_len = HW_BREAKPOINT_LEN_8;
 	attr->sample_period = 1;
-	attr->wakeup_events = HITS_PER_WAKEUP;
+	attr->wakeup_events = attr->exclude_user ? 0 : HITS_PER_WAKEUP;
 }
 
 static int compare_gaps(const void *left, const void *right)
@@ -275,6 +276,41 @@ static size_t take_hits(struct registers *registers, struct catch *catches)
 	return most;
 }
 
+static u64 time_on(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/*
+ * Waking this thread uses the scheduler's data, which may be what is watched. So in the kernel it
+ * sleeps only once, and the turn is taken to end when the sleep is due to. This gives that time on
+ * the events' clock, or UINT64_MAX if they have one that cannot be read.
+ */
+static u64 sleep_through_turn(const struct plan_options *options)
+{
+	u64 end = options->has_clock ? time_on(options->clock) + TURN_MICROSECONDS * UINT64_C(1000)
+				     : UINT64_MAX;
+
+	g_usleep(TURN_MICROSECONDS);
+	return end;
+}
+
+static void drop_hits_from(GByteArray *records, u64 time)
+{
+	const struct perf_event_header *record;
+
+	for (size_t at = 0; (record = records_next(records, &at));) {
+		if (record->type == PERF_RECORD_SAMPLE &&
+		    ((const struct raw_sample *)record)->time >= time) {
+			g_byte_array_set_size(records, at - record->size);
+			return;
+		}
+	}
+}
+
 void registers_run(struct registers *registers, struct catch *catches)
 {
 	struct channels *channels = registers->channels;
@@ -292,12 +328,17 @@ void registers_run(struct registers *registers, struct catch *catches)
 	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	request_all(registers, leader, PERF_EVENT_IOC_ENABLE, NULL);
 	gint64 deadline = g_get_monotonic_time() + TURN_MICROSECONDS;
+	bool in_kernel = leader->attr.exclude_user;
+	u64 end = in_kernel ? sleep_through_turn(&registers->plan.options) : UINT64_MAX;
 
-	while (channels_wait(channels, -1, 1) &&
+	while (!in_kernel && channels_wait(channels, -1, 1) &&
 	       take_hits(registers, catches) < TURN_HITS * hit_size &&
 	       g_get_monotonic_time() < deadline)
 		;
 	request_all(registers, leader, PERF_EVENT_IOC_DISABLE, NULL);
+	u64 overrun =
+		end == UINT64_MAX ? 0 : MAX(time_on(registers->plan.options.clock), end) - end;
+
 	pthread_setschedparam(pthread_self(), policy, &usual);
 	take_hits(registers, catches);
 	for (size_t i = 0; i < channels->cpu_count; i++) {
@@ -305,6 +346,11 @@ void registers_run(struct registers *registers, struct catch *catches)
 
 		catches[i].cpu = channels->cpus[i].cpu;
 		catches[i].exposure = run_time - registers->run_time[i];
+		catches[i].exposure -= MIN(overrun, catches[i].exposure);
+		size_t size = catches[i].records->len;
+
+		drop_hits_from(catches[i].records, end);
+		catches[i].late_hits = (size - catches[i].records->len) / hit_size;
 		registers->run_time[i] = run_time;
 	}
 }

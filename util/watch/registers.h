@@ -21,6 +21,7 @@ struct registers {
 struct catch
 {
 	u32 cpu;
+	u32 late_hits;	     /* came after the turn's end, and are not among the records */
 	u64 exposure;	     /* see struct watch_exposure */
 	GByteArray *records; /* struct raw_sample, and perhaps records of other kinds */
 };

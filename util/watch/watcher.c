@@ -142,7 +142,7 @@ static void take_catch(struct watcher *watcher, struct turn *turn, size_t index)
 		if (aim >= 0)
 			take_hit(watcher, turn, hit, aim);
 	}
-	u64 trap_time = MIN(traps * cost, catch->exposure);
+	u64 trap_time = MIN(traps * cost, catch->exposure) + catch->late_hits * cost;
 	struct watch_exposure exposure = {
 		catch->cpu, MIN(catch->exposure - MIN(strays * cost, catch->exposure), UINT32_MAX)
 	};
@@ -351,6 +351,23 @@ static bool look_in_kernel(struct watcher *watcher, GError **error)
 	return check_name(watcher, error) && kernel_can_be_watched(error);
 }
 
+/* perf's own clock cannot be read, and the end of a turn must be told. A trace allows no other. */
+static void use_readable_clock(struct plan *plan)
+{
+	for (guint i = 0; i < plan->events->len; i++) {
+		if (plan->options.has_clock || event_has_trace(plan->events->pdata[i]))
+			return;
+	}
+	plan->options.has_clock = true;
+	plan->options.clock = CLOCK_MONOTONIC;
+	for (guint i = 0; i < plan->events->len; i++) {
+		struct event *event = plan->events->pdata[i];
+
+		event->attr.use_clockid = 1;
+		event->attr.clockid = CLOCK_MONOTONIC;
+	}
+}
+
 struct watcher *watcher_create(struct plan *plan, const struct watch_options *options,
 			       GError **error)
 {
@@ -363,6 +380,7 @@ struct watcher *watcher_create(struct plan *plan, const struct watch_options *op
 	watcher->companion = (struct companion){ start, take_records, see_allocs, stop };
 	watcher->plan = plan;
 	watcher->options = *options;
+	use_readable_clock(plan);
 	journal_init(&watcher->journal, plan, options->name);
 	roster_init(&watcher->roster, &watcher->journal);
 	bool is_ready = finder_init(&watcher->finder, options->name, &watcher->roster, plan, error);
