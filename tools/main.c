@@ -20,7 +20,7 @@ static const struct command {
 	{ "allocs", command_allocs, "list allocation sites, with their types, heat and leaks" },
 	{ "sharing", command_sharing, "find members that fight over a cache line" },
 	{ "advise", command_advise, "propose a better order of members" },
-	{ "diff", command_diff, "compare two recordings, member by member" },
+	{ "diff", command_diff, "compare two builds, and tell a gain from noise" },
 	{ "coverage", command_coverage, "measure how much of a binary can be typed" },
 };
 

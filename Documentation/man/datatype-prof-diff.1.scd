@@ -74,10 +74,12 @@ left. Each is a t interval for the logarithm of the ratio of the means, the
 wider of Welch's and Student's, and never takes a row to vary less than its
 sampling does.
 
-This assumes that both sides met the same machine. If one was recorded after the
-other, a change in load or temperature between them looks like a change in the
-program, and *diff* says so. *--runs* avoids that by taking turns. Choose the
-number of runs beforehand: to try again until a change shows is to draw lots.
+A machine's speed drifts. If the samples' times show that one side was recorded
+after the other, *diff* says so and widens the intervals: a change must then be
+over twice the standard deviation of a run, however many runs there are. That
+cannot cover a machine that was steady within each batch and different between
+them, so take turns, as *--runs* does. Choose the number of runs beforehand:
+trying again until a change shows will find one by chance.
 
 # THE OLD BINARY
 

@@ -48,7 +48,7 @@ debug packages. The kernel needs its debug package, or else BTF.
 	Propose a better order of members.
 
 *diff*
-	Compare two recordings, member by member.
+	Compare two builds, member by member, and tell a gain from noise.
 
 *coverage*
 	Measure how much of a binary can be typed. It needs no recording.

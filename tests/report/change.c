@@ -16,7 +16,7 @@ static double reach(u32 before_runs, u32 after_runs, double risk)
 	struct series sides[] = { { before_runs, 1e9, before_runs },
 				  { after_runs, 1e9, after_runs } };
 
-	return change_interval(sides, 1, risk).high / sqrt(2);
+	return change_interval(sides, 1, risk, false).high / sqrt(2);
 }
 
 static void test_quantiles_are_those_of_the_tables(void **state)
@@ -31,7 +31,7 @@ static void test_runs_that_agree_give_a_point(void **state)
 {
 	struct series sides[] = { series_of((u64[]){ 70, 70 }, 2, 0),
 				  series_of((u64[]){ 71, 71, 71 }, 3, 0) };
-	struct interval interval = change_interval(sides, 1, RISK);
+	struct interval interval = change_interval(sides, 1, RISK, false);
 
 	assert_true(interval.low == 1 && interval.high == 1 && interval.noise == 0);
 }
@@ -76,7 +76,7 @@ static void test_intervals_miss_no_more_often_than_their_risk(void **state)
 				sides[side] = simulate(random, cases[i].runs[side],
 						       side == AFTER ? 1e9 * cases[i].ratio : 1e9,
 						       cases[i].spread);
-			struct interval interval = change_interval(sides, 1, RISK);
+			struct interval interval = change_interval(sides, 1, RISK, false);
 			double truth = (cases[i].ratio - 1) * sides[BEFORE].mean;
 
 			misses += truth < interval.low || truth > interval.high;
@@ -87,12 +87,42 @@ static void test_intervals_miss_no_more_often_than_their_risk(void **state)
 	}
 }
 
+/* Runs of one build, on a machine whose speed keeps half of its last deviation. */
+static int claims_between_batches(bool may_drift)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(2);
+	double speed = 0;
+	int claims = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct series sides[2];
+		u64 times[MOST_RUNS];
+
+		for (int side = BEFORE; side <= AFTER; side++) {
+			for (u32 i = 0; i < MOST_RUNS; i++) {
+				speed = speed / 2 + 0.1 * normal(random);
+				times[i] = (u64)(1e9 * exp(speed));
+			}
+			sides[side] = series_of(times, MOST_RUNS, 0);
+		}
+		claims += fabs(change_of(sides)) > change_interval(sides, 1, RISK, may_drift).noise;
+	}
+	return claims;
+}
+
+static void test_drift_between_batches_is_allowed_for(void **state)
+{
+	assert_in_range(claims_between_batches(false), 3 * RISK * TRIALS, TRIALS);
+	assert_in_range(claims_between_batches(true), 0, RISK * TRIALS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_quantiles_are_those_of_the_tables),
 		cmocka_unit_test(test_runs_that_agree_give_a_point),
 		cmocka_unit_test(test_intervals_miss_no_more_often_than_their_risk),
+		cmocka_unit_test(test_drift_between_batches_is_allowed_for),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

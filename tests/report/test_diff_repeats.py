@@ -138,11 +138,20 @@ def test_elapsed_time_is_judged_apart_from_the_cost(layouts):
     assert compare(*arguments, "--after", record(layouts, "attached", *masks(9)))["elapsed"] is None
 
 
-def test_runs_that_were_not_made_in_turn_get_a_note(layouts):
-    for second in 1, 2, 3, 4:
-        record(layouts, f"{second}", *masks(100), start=second * 10**9)
-    assert "in turn" in compare("--before=1", "--before=2", "--after=3", "--after=4")["notes"][0]
-    assert not compare("--before=1", "--before=3", "--after=2", "--after=4")["notes"]
+def test_runs_that_were_not_made_in_turn_need_a_larger_change(layouts):
+    def compare_in_order(order):
+        arguments = []
+        for second, letter in enumerate(order, 1):
+            side, mean = ("before", 500) if letter == "b" else ("after", 460)
+            count = mean + (-20, 20)[order[:second].count(letter) % 2]
+            path = record(layouts, f"{second}", *masks(count), start=second * 10**9)
+            arguments.append(f"--{side}={path}")
+        result = compare(*arguments)
+        return result["status"], "in turn" in "".join(result["notes"])
+
+    assert compare_in_order("ba" * 8) == compare_in_order("baab" * 4) == ("less", False)
+    assert compare_in_order("b" * 8 + "a" * 8) == ("noise", True)
+    assert compare_in_order("a" * 7 + "ba" + "b" * 7) == ("noise", True)
 
 
 @pytest.mark.parametrize("event, period, status", [

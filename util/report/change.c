@@ -10,6 +10,12 @@
 #define PRECISION 1e-7
 /* An interval this wide says nothing, and a wider one would overflow. */
 #define MOST_LOG_MARGIN 20
+/*
+ * A machine's speed wanders, so runs that follow each other agree better than two batches do, and
+ * no number of runs averages that out. This many of a run's standard deviations were enough on a
+ * very busy machine: see "False claims of diff" in Documentation/accuracy.md.
+ */
+#define DRIFT_DEVIATIONS 2
 
 struct series series_of(const u64 *values, u32 runs, double least_variance)
 {
@@ -65,7 +71,7 @@ static double variance_of_mean(const struct series *series)
  * is too narrow when a side has few runs against many, and those few happen to agree. Student's
  * pools the sides, and is exact for two sets of runs of one build. The wider one serves both cases.
  */
-static double margin_of(const struct series sides[2], double risk)
+static double margin_of(const struct series sides[2], double risk, bool may_drift)
 {
 	double variance = 0, uncertainty = 0, squares = 0, freedom = 0, inverse_runs = 0;
 
@@ -79,16 +85,18 @@ static double margin_of(const struct series sides[2], double risk)
 	if (variance == 0)
 		return 0;
 	double welch = student_quantile(risk, variance * variance / uncertainty) * sqrt(variance);
+	double student = student_quantile(risk, freedom) * sqrt(squares / freedom * inverse_runs);
 
-	return fmax(welch,
-		    student_quantile(risk, freedom) * sqrt(squares / freedom * inverse_runs));
+	return hypot(fmax(welch, student),
+		     may_drift ? DRIFT_DEVIATIONS * sqrt(squares / freedom) : 0);
 }
 
 /*
  * A busy machine slows a run by a factor, so a slow build varies by more milliseconds than a fast
  * one. In logarithms the two vary alike, and fewer runs tell them apart.
  */
-struct interval change_interval(const struct series sides[2], double offset, double risk)
+struct interval change_interval(const struct series sides[2], double offset, double risk,
+				bool may_drift)
 {
 	double before = sides[BEFORE].mean + offset, after = sides[AFTER].mean + offset;
 	double change = change_of(sides);
@@ -96,7 +104,7 @@ struct interval change_interval(const struct series sides[2], double offset, dou
 		{ sides[BEFORE].runs, log(before), sides[BEFORE].variance / (before * before) },
 		{ sides[AFTER].runs, log(after), sides[AFTER].variance / (after * after) },
 	};
-	double margin = margin_of(logs, risk), bounded = fmin(margin, MOST_LOG_MARGIN);
+	double margin = margin_of(logs, risk, may_drift), bounded = fmin(margin, MOST_LOG_MARGIN);
 
 	return (struct interval){
 		.low = fmax(change + after * expm1(-margin), -sides[BEFORE].mean),

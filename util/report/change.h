@@ -2,6 +2,8 @@
 /* The change in a mean between two sets of runs, and how far it can be trusted. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "util/base/ints.h"
 
 enum side {
@@ -36,5 +38,7 @@ struct interval {
  * An interval that misses the true change with probability @risk at most. It is found for the
  * ratio of the means, each plus @offset: the size below which a mean's noise is no longer in
  * proportion to it. Each side needs two runs, @offset must be positive, and @risk below 0.04.
+ * @may_drift widens it for sides that were measured at different times.
  */
-struct interval change_interval(const struct series sides[2], double offset, double risk);
+struct interval change_interval(const struct series sides[2], double offset, double risk,
+				bool may_drift);

@@ -240,7 +240,9 @@ static bool choose_metrics(struct diff *diff, const char *name, const struct met
 static bool is_counted_in_full(const struct session *session, const struct metric *metric)
 {
 	for (u32 i = 0; i < session->input_count; i++) {
-		if (info_of(session, i)->counts.lost)
+		const struct profile_counts *counts = &info_of(session, i)->counts;
+
+		if (counts->lost || counts->is_damaged)
 			return false;
 	}
 	for (u32 i = 0; i < session->metrics.events->len; i++) {
@@ -266,17 +268,6 @@ static enum diff_basis basis_of(const struct diff *diff, const struct metric *me
 	    is_counted_in_full(after, metrics[AFTER]))
 		return BASIS_COUNTS;
 	return BASIS_NONE;
-}
-
-static bool all_come_before(const struct session *first, const struct session *second)
-{
-	u64 latest = 0, earliest = UINT64_MAX;
-
-	for (u32 i = 0; i < first->input_count; i++)
-		latest = MAX(latest, info_of(first, i)->counts.last_time);
-	for (u32 i = 0; i < second->input_count; i++)
-		earliest = MIN(earliest, info_of(second, i)->counts.first_time);
-	return latest < earliest;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -309,7 +300,6 @@ struct diff *diff_create(struct session *before, struct session *after,
 	*diff = (struct diff){
 		.sessions = { before, after },
 		.keys = *keys,
-		.is_in_batches = all_come_before(before, after) || all_come_before(after, before),
 		.rows = g_ptr_array_new_with_free_func(row_destroy),
 		.groups = g_ptr_array_new_with_free_func(row_destroy),
 	};

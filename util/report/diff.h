@@ -67,7 +67,7 @@ struct diff {
 	enum diff_unit unit;
 	bool is_of_weight; /* the amounts are those of `percent` */
 	enum diff_basis basis;
-	/* All runs of one side came before all of the other, so drift looks like a change. */
+	/* The sides were not recorded in turn, so they may have met different machines. */
 	bool is_in_batches;
 	struct diff_row *total;
 	bool has_elapsed;	   /* every run followed a command from its start to its end */

@@ -81,7 +81,8 @@ static void judge_row(const struct diff *diff, struct diff_row *row, double risk
 
 	/* Even a simulator's counts vary if the program has threads, so repeats always count. */
 	if (is_repeated(comparison)) {
-		comparison->interval = change_interval(comparison->sides, offset_of(diff), risk);
+		comparison->interval = change_interval(comparison->sides, offset_of(diff), risk,
+						       diff->is_in_batches);
 	} else if (diff->basis == BASIS_EXACT) {
 		comparison->interval.low = comparison->interval.high = change_of(comparison->sides);
 	} else {
@@ -140,12 +141,42 @@ static void judge_elapsed(struct diff *diff)
 	if (!diff->has_elapsed)
 		return;
 	if (is_repeated(elapsed))
-		elapsed->interval = change_interval(elapsed->sides, 1, RISK_OF_A_PART);
+		elapsed->interval =
+			change_interval(elapsed->sides, 1, RISK_OF_A_PART, diff->is_in_batches);
 	elapsed->status = status_of(elapsed, is_repeated(elapsed) ? BASIS_REPEATS : BASIS_NONE);
+}
+
+/*
+ * Whether the sides' typical moments are further apart than the runs' moments spread, and than a
+ * run lasts. Two batches are over 1.5 standard deviations apart, and runs in turn under 0.8.
+ */
+static bool is_in_batches(const struct diff *diff)
+{
+	u32 runs = diff->sessions[BEFORE]->input_count + diff->sessions[AFTER]->input_count;
+	g_autofree u64 *moments = g_new(u64, runs);
+	u64 *next = moments;
+	struct series sides[2];
+	double duration = 0;
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		const struct session *session = diff->sessions[side];
+
+		for (u32 i = 0; i < session->input_count; i++) {
+			const struct profile_counts *counts =
+				&profile_info(session->inputs[i].profile)->counts;
+
+			next[i] = counts->first_time / 2 + counts->last_time / 2;
+			duration += ((double)counts->last_time - (double)counts->first_time) / runs;
+		}
+		sides[side] = series_of(next, session->input_count, 0);
+		next += session->input_count;
+	}
+	return fabs(change_of(sides)) > fmax(duration, sqrt(series_of(moments, runs, 0).variance));
 }
 
 void diff_judge(struct diff *diff)
 {
+	diff->is_in_batches = is_in_batches(diff);
 	measure_row(diff, diff->total);
 	judge_row(diff, diff->total, RISK_OF_A_PART);
 	for (guint i = 0; i < diff->groups->len; i++)

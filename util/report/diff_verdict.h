@@ -4,5 +4,5 @@
 
 #include "util/report/diff.h"
 
-/* Fill in every struct comparison of @diff, from its costs and its basis. */
+/* Fill in every struct comparison of @diff, and @is_in_batches, from its costs and its basis. */
 void diff_judge(struct diff *diff);

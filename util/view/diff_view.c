@@ -108,7 +108,7 @@ static struct row *add_comparison(struct table *table, const struct comparison *
 			cell_of_amount(table, unit, "", comparison->sides[side].mean);
 	row->cells[AT_CHANGE] = cell_of_change(table, unit, change);
 	row->cells[AT_CHANGE].style = style;
-	if (is_repeated(comparison))
+	if (is_repeated(comparison) && comparison->interval.noise > 0)
 		row->cells[AT_INTERVAL] = cell_of_interval(table, comparison, unit, style);
 	row->cells[AT_VERDICT] = cell_of_verdict(table, comparison, style);
 	return row;
@@ -351,8 +351,8 @@ static const char *caveat_of(const struct diff *diff)
 {
 	if (diff->basis == BASIS_NONE || diff->elapsed.status == CHANGE_UNPROVEN)
 		return "with one recording on a side, no change in time or in a sampled count is established (?), as runs of one build differ too; to find out, use diff --runs=10 'OLD COMMAND' 'NEW COMMAND', or repeat --before and --after";
-	if (diff->basis == BASIS_REPEATS && diff->is_in_batches && diff->unit != UNIT_EVENTS)
-		return "one side was recorded after the other, so a change in the machine's speed would look like the program's; record them in turn, as --runs does";
+	if (diff->basis == BASIS_REPEATS && diff->is_in_batches)
+		return "one side was recorded after the other, so the intervals are wider, for the drift of the machine's speed; record them in turn, as --runs does";
 	return NULL;
 }
 
