@@ -81,6 +81,13 @@ cannot cover a machine that was steady within each batch and different between
 them, so take turns, as *--runs* does. Choose the number of runs beforehand:
 trying again until a change shows will find one by chance.
 
+One build of a list walk was recorded 400 times with *cpu-clock*, on an
+overloaded virtual machine of two cores where its CPU time varied by 38%. Cut
+into comparisons of 3, 5 and 10 runs a side, 3 of 126 claimed a change somewhere
+with the runs in turn, and 2 of 126 with them in batches. The allowance for drift
+was chosen on those runs; without it, 7 did. Recordings of hardware events have
+not been measured.
+
 # THE OLD BINARY
 
 *datatype-prof record* keeps each binary in the build-id cache, so a rebuild in

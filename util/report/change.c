@@ -13,7 +13,7 @@
 /*
  * A machine's speed wanders, so runs that follow each other agree better than two batches do, and
  * no number of runs averages that out. This many of a run's standard deviations were enough on a
- * very busy machine: see "False claims of diff" in Documentation/accuracy.md.
+ * very busy machine: see the figures in datatype-prof-diff(1).
  */
 #define DRIFT_DEVIATIONS 2
 
