@@ -14,9 +14,9 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "record", command_record, "sample a command, a process or the system into perf.data" },
-	{ "report", command_report, "show which types and members are hot" },
+	{ "report", command_report, "show which of a program's data is hot" },
 	{ "annotate", command_annotate, "show a type's layout or a function's code, with heat" },
-	{ "callers", command_callers, "show who reaches a type, a member or a function" },
+	{ "callers", command_callers, "show who reaches an owner, a type, a member or a function" },
 	{ "allocs", command_allocs, "list allocation sites, with their types, heat and leaks" },
 	{ "sharing", command_sharing, "find members that fight over a cache line" },
 	{ "advise", command_advise, "propose a better order of members" },

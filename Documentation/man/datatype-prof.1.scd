@@ -30,13 +30,13 @@ debug packages. The kernel needs its debug package, or else BTF.
 	Sample a command, a process or the system into _perf.data_.
 
 *report*
-	Show which types and members are hot, grouped by any keys.
+	Show which of a program's data is hot, grouped by any keys.
 
 *annotate*
 	Show a type's layout or a function's code, with heat.
 
 *callers*
-	Show who reaches a type, a member or a function.
+	Show who reaches an owner, a type, a member or a function.
 
 *allocs*
 	List allocation sites, with their types, heat and leaks.
@@ -62,9 +62,10 @@ Results go to standard output; notes, warnings and progress to standard error.
 # THE BROWSER
 
 On a terminal, *report* and *annotate* open a browser, unless they are given
-*--stdio* or another *--format*. *Enter* leads from a type to its layout, to the
-lines that touch a member and to their code. *Esc* goes back, */* searches, *?*
-lists all keys and *q* quits.
+*--stdio* or another *--format*. It ranks the owners of the data. *Enter* leads
+from one to its paths, types and code, from a type to its layout, and from a
+member to the lines that touch it. *T* lists all types, *Esc* goes back, */*
+searches, *?* lists all keys and *q* quits.
 
 # EXAMPLES
 
