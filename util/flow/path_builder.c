@@ -332,6 +332,20 @@ static void describe_opaque(struct builder *builder, u32 index, u32 node)
 	}
 }
 
+/*
+ * Whether link @index loads a member whose type says what it points to. That outweighs a callee's
+ * parameter, which may be a part of the object, or belong to a function that was merged.
+ */
+static bool is_declared_pointer(const struct builder *builder, u32 index)
+{
+	size_t number = GPOINTER_TO_SIZE(link_at(builder, index)->span);
+	struct type *pointee =
+		number ? span_pointee(&g_array_index(builder->spans, struct type_span, number - 1))
+		       : NULL;
+
+	return pointee && !type_is_bytes(pointee);
+}
+
 /* An allocator may give bytes, and what the program then calls them says more. */
 static const struct candidate *only_wider_type(const struct candidates *candidates)
 {
@@ -369,6 +383,9 @@ static void describe_node(struct builder *builder, u32 node)
 	const struct candidate *chosen = choose_pointer(&candidates, inference, value_of(node),
 							MIN(at, inference->code->count - 1));
 
+	if (chosen && chosen->source.strength == STRENGTH_USE &&
+	    is_declared_pointer(builder, index))
+		return;
 	if (chosen && type_is_bytes(chosen->pointer.type))
 		chosen = only_wider_type(&candidates) ?: chosen;
 	if (chosen && chosen->rank > RANK_HINT && !chosen->pointer.is_vtable) {

@@ -155,7 +155,10 @@ bool own_member_at(const struct type_span *span, const char *variable, struct ow
 
 	if (!end)
 		return false;
-	for (u32 i = 0; i < paths->len && (all[i].group == all->group || span->used); i++) {
+	g_autofree char *plain = paths->len > 1 ? span_member_name(span) : NULL;
+	bool is_several = plain && strchr(plain, '|');
+
+	for (u32 i = 0; i < paths->len && (all[i].group == all->group || is_several); i++) {
 		u32 other_first = 0, other_end = find_own_steps(&all[i], &other_first);
 
 		/* The arms of a library's union may hold different structs. */

@@ -21,6 +21,7 @@ struct found_owner {
 struct visit {
 	const struct activation *activation;
 	u32 link;
+	u8 loads;
 	bool is_open;
 };
 
@@ -249,6 +250,26 @@ static bool find_by_variable(struct search *search, struct activation *activatio
 	return false;
 }
 
+/*
+ * A pointer into one of the program's structs may reach an access under another type, as the head
+ * does that a loop takes for its first link:
+ *
+ *	for (link = &cache->idle; (link = link->next) != &cache->idle;)
+ */
+static bool find_around(struct search *search, const struct path_link *link, struct path path,
+			const struct trail *trail)
+{
+	struct pointer pointer = link_pointer(link);
+	struct own_member member;
+	struct type_span span;
+
+	pointer.offset += (u64)path.offset;
+	return !trail->approach.has_crossed && !path.stride && trail->approach.span &&
+	       pointer_span(pointer, 0, &span) && type_is_record(span.type) &&
+	       (u64)pointer.offset < span.type->size && own_member_from(&span, &member) &&
+	       add_holder(search, member, trail);
+}
+
 static void take_back(struct search *search, u32 owner_count, u32 visit_count)
 {
 	while (search->owner_count > owner_count)
@@ -270,17 +291,24 @@ static bool find(struct search *search, struct activation *activation, struct pa
 	for (u32 i = 0; i < index; i++) {
 		if (search->visits[i].activation == activation &&
 		    search->visits[i].link == path.link) {
-			search->is_cyclic |= search->visits[i].is_open && trail.loads;
+			search->is_cyclic |=
+				search->visits[i].is_open && trail.loads > search->visits[i].loads;
 			return true;
 		}
 	}
 	if (index == MAX_VISITS || --search->walk->steps_left < 0)
 		return false;
-	search->visits[search->visit_count++] = (struct visit){ activation, path.link, true };
+	search->visits[search->visit_count++] =
+		(struct visit){ activation, path.link, trail.loads, true };
 	trail.approach = approach_by(trail.approach, path);
 	trail.is_indexed |= path.stride;
 	if (!trail.loads && path.stride && trail.relation == RELATION_POINTEE)
 		trail.relation = RELATION_ELEMENTS;
+	if (find_around(search, link_of(activation, path), path, &trail)) {
+		/* Another way here may come at another member. */
+		search->visit_count = index;
+		return true;
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
 		if (ways[i](search, activation, link_of(activation, path), trail)) {
 			search->visits[index].is_open = false;
@@ -314,10 +342,11 @@ static struct owner conclude(struct search *search, GStringChunk *names)
 	qsort(search->owners, search->owner_count, sizeof(*search->owners), compare_owners);
 	for (u32 i = 0; i < search->owner_count; i++) {
 		g_string_append_printf(name, "%s%s%s", i ? "|" : "", search->owners[i].member.name,
-				       search->owners[i].has_brackets ? "[]" : "");
+				       search->owners[i].has_brackets && !search->is_cyclic ? "[]"
+											    : "");
 		relation = MAX(relation, search->owners[i].relation);
 	}
-	if (search->is_cyclic && relation == RELATION_POINTEE)
+	if (search->is_cyclic && (relation == RELATION_POINTEE || relation == RELATION_ELEMENTS))
 		relation = RELATION_NODES;
 
 	struct owner owner = owner_named(search->owner_count == 1 ? &search->owners->member : &none,

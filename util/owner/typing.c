@@ -28,21 +28,10 @@ struct open_join {
 
 struct pointer link_pointer(const struct path_link *link)
 {
-	struct span_match match;
-
 	if (link->pointee)
 		return (struct pointer){ link->pointee, link->pointee_offset,
 					 .is_object = link->kind == LINK_OBJECT };
-	if (!link->span)
-		return (struct pointer){ 0 };
-	span_match(link->span, &match);
-
-	struct type *pointee = match.fit == FIT_EXACT && match.leaf_count == 1
-				       ? type_pointee(match.leaves->type)
-				       : NULL;
-
-	pointee = pointee ? span_erased_pointee(link->span) ?: pointee : NULL;
-	return (struct pointer){ pointee && pointee->kind != TYPE_VOID ? pointee : NULL };
+	return (struct pointer){ link->span ? span_pointee(link->span) : NULL };
 }
 
 bool pointer_span(struct pointer pointer, u32 width, struct type_span *span)
@@ -111,8 +100,10 @@ static enum nature nature_of(struct walk *walk, struct activation *activation, s
 	     pointer_span(lay(walk, activation, input_of(activation, link, 0), NULL).pointer,
 			  sizeof(u64), &span))) {
 		span_match(link->span ?: &span, &match);
-		return match.leaf_count && match.leaves->type->kind == TYPE_POINTER ? NATURE_POINTER
-										    : NATURE_NUMBER;
+		/* clang leaves a library's class undefined, so its words may be anything. */
+		if (!match.leaf_count || type_is_record(match.leaves->type))
+			return NATURE_UNKNOWN;
+		return match.leaves->type->kind == TYPE_POINTER ? NATURE_POINTER : NATURE_NUMBER;
 	}
 	u32 count = link->kind == LINK_ARGUMENT ? walk_callers(walk, activation, &callers)
 		    : link->kind == LINK_LOAD	? 0

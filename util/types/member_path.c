@@ -524,3 +524,16 @@ struct type *span_erased_pointee(const struct type_span *span)
 	}
 	return NULL;
 }
+
+struct type *span_pointee(const struct type_span *span)
+{
+	struct span_match match;
+
+	span_match(span, &match);
+
+	struct type *pointee = match.fit == FIT_EXACT && match.leaf_count == 1
+				       ? type_pointee(match.leaves->type)
+				       : NULL;
+
+	return pointee && pointee->kind != TYPE_VOID ? span_erased_pointee(span) ?: pointee : NULL;
+}

@@ -107,3 +107,5 @@ bool type_has_array_at(struct type *type, u64 offset, u64 stride);
 
 /* What the pointer at @span points to, if a struct around it knows better than its own type. */
 struct type *span_erased_pointee(const struct type_span *span);
+/* What the one pointer at @span points to; NULL for void, or if there is no such pointer. */
+struct type *span_pointee(const struct type_span *span);
