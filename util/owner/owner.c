@@ -96,12 +96,17 @@ static bool add_pointer(struct search *search, struct own_member member, const s
 						       relation_after(trail, trail->loads + 1) });
 }
 
-bool variable_is_own(const struct link_variable *variable)
+bool variable_is_own(const struct link_variable *variable, struct image *image)
 {
 	const char *name = variable->name;
 
-	return strcmp(name, "this") != 0 && strcmp(name, "self") != 0 &&
-	       !g_str_has_prefix(name, "_Z") && declaration_is_own(&variable->declaration);
+	if (!strcmp(name, "this") || !strcmp(name, "self") || g_str_has_prefix(name, "_Z"))
+		return false;
+	if (variable->declaration.source)
+		return declaration_is_own(&variable->declaration);
+	/* A global has no declaration here. One of a reserved name comes from the C library. */
+	return !image_is_runtime(image) &&
+	       (image_kind(image) != IMAGE_USER || !g_str_has_prefix(name, "__"));
 }
 
 static const struct link_variable *variables_of(const struct activation *activation,
@@ -122,13 +127,8 @@ static bool find_in_object(struct search *search, const struct activation *activ
 			   const struct path_link *link, struct trail trail)
 {
 	const struct link_variable *object = variables_of(activation, link);
-	struct image *image = activation->function->image;
 
-	/* A global has no declaration here. One of a reserved name comes from the C library. */
-	if (!variable_is_own(object) ||
-	    (!object->declaration.source &&
-	     (image_is_runtime(image) ||
-	      (image_kind(image) == IMAGE_USER && g_str_has_prefix(object->name, "__")))))
+	if (!variable_is_own(object, activation->function->image))
 		return false;
 	trail.was_indexed |= type_strip(object->type)->kind == TYPE_ARRAY;
 	return add_holder(search, as_member(object), &trail);
@@ -238,7 +238,7 @@ static bool find_by_variable(struct search *search, struct activation *activatio
 		struct own_member member;
 		struct type_span span;
 
-		if (!variable_is_own(variable))
+		if (!variable_is_own(variable, activation->function->image))
 			continue;
 		if (!variable->type || !type_is_record(type_strip(variable->type)) ||
 		    !span_in_object(type_strip(variable->type), variable->offset, sizeof(u64),

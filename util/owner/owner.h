@@ -37,5 +37,5 @@ struct owner owner_of_bytes(const struct access *access, GStringChunk *names);
 char *path_text(struct walk *walk, struct activation *activation, struct path path,
 		const struct access *access);
 
-/* Whether @variable may be named as an owner. */
-bool variable_is_own(const struct link_variable *variable);
+/* Whether @variable, of a function in @image, may be named as an owner. */
+bool variable_is_own(const struct link_variable *variable, struct image *image);

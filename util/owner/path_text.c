@@ -177,7 +177,8 @@ static void name_root(struct walk *walk, struct activation *activation,
 		g_string_free(home, TRUE);
 	}
 	for (u32 i = 0; i < link->variable_count && !text->len && !activation->is_callee; i++) {
-		if (variable_is_own(&paths->variables[link->first_variable + i]))
+		if (variable_is_own(&paths->variables[link->first_variable + i],
+				    activation->function->image))
 			g_string_assign(text, paths->variables[link->first_variable + i].name);
 	}
 }
