@@ -88,8 +88,7 @@ static const char *captured_name(const struct member_step *step)
 
 static bool starts_owner(const struct member_step *step)
 {
-	return !step->member->is_base && !type_is_plumbing(step->record) &&
-	       type_is_own(step->record);
+	return !step->member->is_base && type_is_own(step->record);
 }
 
 /* The last run of steps through the program's own structs: [*@first, the result). 0 if none. */
@@ -101,6 +100,9 @@ static u32 find_own_steps(const struct member_path *path, u32 *first)
 	for (u32 i = 0; i < path->depth; i++) {
 		const struct member_step *step = &path->steps[i];
 
+		/* Nothing inside a lock owns it, though its counter is a struct too. */
+		if (!is_running && type_is_plumbing(step->record))
+			break;
 		if (!is_running && starts_owner(step)) {
 			/* A base class's member goes by the name of the class derived from it. */
 			for (*first = i; *first && path->steps[*first - 1].member->is_base &&

@@ -170,6 +170,34 @@ static bool contradicts(struct pointer passed, struct pointer taken)
 	       !type_is_bytes(taken.type) && !holds(passed, taken) && !holds(taken, passed);
 }
 
+/*
+ * A word of a union may be any arm. But if just one points to a struct that has the callee's type
+ *at the very offset that is passed, it is that one:
+ *
+ *	down_read(&node->dir.root->lock);
+ */
+static struct pointer arm_that_holds(const struct activation *activation, struct path path,
+				     struct pointer taken)
+{
+	const struct type_span *span = link_of(activation, path)->span;
+	struct pointer found = { 0 };
+	struct span_match match;
+
+	if (!span || !taken.type || !type_is_record(taken.type) || !path.offset || path.stride)
+		return found;
+	span_match(span, &match);
+	for (u32 i = 0; match.fit == FIT_EXACT && i < match.leaf_count; i++) {
+		struct pointer arm = { type_pointee(match.leaves[i].type), path.offset };
+
+		if (!arm.type || !holds(arm, taken))
+			continue;
+		if (found.type && !type_same(found.type, arm.type))
+			return (struct pointer){ 0 };
+		found = arm;
+	}
+	return found;
+}
+
 static struct laid lay_argument(struct walk *walk, struct activation *activation,
 				const struct path_link *link, const struct open_join *joins)
 {
@@ -187,6 +215,9 @@ static struct laid lay_argument(struct walk *walk, struct activation *activation
 		if (caller_is_credible(&callers[i], link))
 			passed = lay(walk, callers[i].activation, passed_for(&callers[i], link),
 				     joins);
+		if (!passed.pointer.type && !callers[i].is_unproven)
+			passed.pointer = arm_that_holds(callers[i].activation,
+							passed_for(&callers[i], link), own.pointer);
 		passed.given = passed.pointer;
 		passed.giver = &callers[i];
 		is_contradicted |= is_suspect &&

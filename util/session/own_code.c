@@ -57,6 +57,11 @@ bool session_find_own_line(struct session *session, struct code_address place,
 {
 	if (!place.image)
 		return false;
+	/* The innermost line is cheap, where the frames around it take an index of the whole unit.
+	 */
+	if (source_line_at(session->sources, place.image, place.address, line) && line->number &&
+	    is_own_file(place.image, line->path))
+		return true;
 	const struct source_line *own = find_own_line(session, place);
 
 	if (own)

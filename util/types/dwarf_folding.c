@@ -76,6 +76,13 @@ static bool are_synonyms(const char *a, const char *b)
 	       (b[0] == '_' && g_str_has_suffix(b, a + strspn(a, "_")));
 }
 
+/* Only a linker does, and neither a kernel nor the C library is linked so. They have many aliases.
+ */
+static bool may_fold_across_units(const struct dwarf_info *info)
+{
+	return !info->source.is_runtime && !info->source.is_all_own;
+}
+
 static void compare_with_alias(struct dwarf_info *info, struct die *own, const char *alias,
 			       struct function_info *function)
 {
@@ -88,7 +95,8 @@ static void compare_with_alias(struct dwarf_info *info, struct die *own, const c
 	    dwarf_unit_symbol(info->unit, DW_TAG_subprogram, name, &rival) &&
 	    !die_has(&rival, DW_AT_declaration)) {
 		compare(info, own, &rival, function);
-	} else if (!are_synonyms(name, own_name) && dwarf_is_worth_searching(info, own->unit)) {
+	} else if (may_fold_across_units(info) && !are_synonyms(name, own_name) &&
+		   dwarf_is_worth_searching(info, own->unit)) {
 		g_autoptr(GArray) rivals = dwarf_find_name(info, NAME_FUNCTION, name);
 
 		for (u32 i = 0; i < rivals->len; i++)
