@@ -97,6 +97,10 @@ static const char *defined_name(struct die *die, enum name_kind *kind)
 	}
 	if (tag == DW_TAG_subprogram) {
 		*kind = NAME_FUNCTION;
+		/* Its abstract instance is listed, and LTO puts that in a unit that is costly to
+		 * reach. */
+		if (die_has(die, DW_AT_abstract_origin) && !die_has(die, DW_AT_linkage_name))
+			return NULL;
 		return die_has(die, DW_AT_declaration) ? NULL : die_linkage_name(die);
 	}
 	if (tag != DW_TAG_variable || !dwarf_static_address(die, &offset, &is_thread_local))
