@@ -396,7 +396,6 @@ struct advice *advice_create(struct advisor *advisor, struct type *type)
 	find_header(advisor, &grounds);
 	struct reorder_limits limits = {
 		grounds.header_chunks,
-		.keeps_aligned_sections = true,
 		.aligns_object = rules->alignment < demand->line_size && rules->pack <= 1 &&
 				 false_percent(advisor, type, SHARING_NEIGHBOURS) >
 					 NEIGHBOUR_SHARE * usage->percent,

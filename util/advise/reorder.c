@@ -28,7 +28,7 @@ enum cold_order {
 
 struct recipe {
 	u32 pinned; /* the first chunks, which stay */
-	bool keeps_last, keeps_sections;
+	bool keeps_last;
 	bool starts_on_line; /* cold members fill up the line that the pinned ones end in */
 	enum hot_order hot;
 	enum cold_order cold;
@@ -227,8 +227,7 @@ static void place_section(struct builder *builder)
 static bool starts_section(const struct builder *builder, u32 chunk)
 {
 	return chunk_is_marker(builder->rules, chunk) ||
-	       (builder->recipe->keeps_sections &&
-		builder->rules->chunks[chunk].alignment >= CACHE_LINE_SIZE);
+	       builder->rules->chunks[chunk].alignment >= CACHE_LINE_SIZE;
 }
 
 static struct arrangement *build(const struct demand *demand, const struct recipe *recipe)
@@ -344,11 +343,9 @@ static void try_recipe(struct search *search, struct recipe recipe)
 
 static void try_recipes(struct search *search, u32 pinned)
 {
-	for (int keeps = 1; keeps >= search->limits->keeps_aligned_sections; keeps--) {
-		for (int i = 0; i < 2 * HOT_ORDER_COUNT; i++)
-			try_recipe(search,
-				   (struct recipe){ pinned, search->keeps_last, keeps,
-						    i / HOT_ORDER_COUNT, i % HOT_ORDER_COUNT });
+	for (int i = 0; i < 2 * HOT_ORDER_COUNT; i++) {
+		try_recipe(search, (struct recipe){ pinned, search->keeps_last, i / HOT_ORDER_COUNT,
+						    i % HOT_ORDER_COUNT });
 	}
 }
 

@@ -5,9 +5,7 @@
 #include "util/advise/demand.h"
 
 struct reorder_limits {
-	u32 header_chunks; /* the first ones, which stay whatever it costs */
-	/* An aligned member may mark off data for other CPUs; if not, members may pass it. */
-	bool keeps_aligned_sections;
+	u32 header_chunks;  /* the first ones, which stay whatever it costs */
 	bool aligns_object; /* neighbours fight, so it must start on a line */
 };
 

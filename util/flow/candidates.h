@@ -65,6 +65,11 @@ const struct candidate *choose_access(struct candidates *candidates, struct infe
 /* The type that @value points to or near, whatever is done with it; or NULL. */
 const struct candidate *choose_pointer(struct candidates *candidates, struct inference *inference,
 				       struct value value, u32 at);
+/* objects.c: the global or the variable in the frame that @value points into, or NULL. */
+const struct candidate *choose_object(struct candidates *candidates, struct inference *inference,
+				      struct value value, u32 at);
+/* Lower for a variable of an outer function, and then for one that is declared earlier. */
+u64 source_seniority(const struct code *code, const struct claim_source *source);
 /* placement.c: work out the placement, span and match of @candidate. */
 void candidate_place(struct candidate *candidate, u32 width);
 
