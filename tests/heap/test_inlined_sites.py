@@ -9,14 +9,14 @@ void *volatile kept;
 static inline void *xmalloc(size_t size) { return malloc(size) ?: (abort(), NULL); }
 static inline void handle(void)
 {
-	kept = xmalloc(4000);
-	kept = malloc(24);
+    kept = xmalloc(4000);
+    kept = malloc(24);
 }
 int main(void)
 {
-	handle();
-	kept = xmalloc(56);
-	return 0;
+    handle();
+    kept = xmalloc(56);
+    return 0;
 }
 """
 

@@ -134,7 +134,8 @@ static void derive_load(struct inference *inference, const struct node *node,
 	}
 	for (u32 i = 0; i < match.leaf_count; i++) {
 		if (match.leaves[i].type->kind == TYPE_POINTER)
-			add_pointee(result, span_erased_pointee(&span) ?: type_pointee(match.leaves[i].type));
+			add_pointee(result, span_erased_pointee(&span)
+						    ?: type_pointee(match.leaves[i].type));
 		else if (match.leaves[i].type->kind == TYPE_INTEGER)
 			result->source.strength = STRENGTH_HINT;
 	}

@@ -210,7 +210,9 @@ static void add_frame_variables(struct gathering *gathering, const struct claim 
 	for (u32 i = 0; i < claim->source_count; i++) {
 		const struct claim_source *source = &claim->sources[i];
 		enum rank rank = source->via == VIA_FRAME && is_in_piece(source, pointer.offset)
-			? rank_source(gathering->inference, claim, source, gathering->candidates->at) : RANK_NONE;
+					 ? rank_source(gathering->inference, claim, source,
+						       gathering->candidates->at)
+					 : RANK_NONE;
 
 		if (rank != RANK_NONE)
 			candidates_add(gathering->candidates, pointer, source, rank, 0);
@@ -398,7 +400,7 @@ static void gather(struct gathering *gathering, u32 index, struct reach reach)
 }
 
 static void gather_anew(struct candidates *candidates, struct inference *inference,
-		       struct value value, u32 at)
+			struct value value, u32 at)
 {
 	struct gathering gathering = { candidates, inference, MAX_STEPS };
 
