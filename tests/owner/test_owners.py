@@ -98,6 +98,14 @@ def test_callers_that_disagree_name_no_single_member(c):
     assert c.answers("take", keys="type") == {"struct spinlock"}
 
 
+def test_a_choice_of_buffers_names_both(c):
+    assert c.answers("count_letters", ["either_length"]) == {"user.name|user.nick"}
+
+
+def test_a_pointer_cannot_enter_a_function_whose_address_is_never_taken(c):
+    assert c.answers("seize", ["call_with_both"]) == {""}
+
+
 def test_without_callers_the_call_sites_agree(c):
     assert c.answers("release", keys="owner,type") == {"cache.map_lock struct cache"}
 

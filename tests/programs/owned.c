@@ -123,6 +123,38 @@ APART void release_another(struct space *space)
 	sink = 8;
 }
 
+struct user {
+	long id;
+	char nick[32], name[32];
+	struct spinlock first, second;
+};
+
+APART long either_length(struct user *user, int is_short)
+{
+	const char *text = user->name;
+
+	if (is_short)
+		text = user->nick;
+	return count_letters(text) + 1;
+}
+
+/* Its address is never taken, so a call through a pointer comes here by take_second(). */
+__attribute__((noinline)) void seize(struct spinlock *lock)
+{
+	lock->taken = 2;
+}
+
+APART void take_second(struct spinlock *first, struct spinlock *second)
+{
+	seize(second);
+}
+
+APART void call_with_both(struct user *user, void (*action)(struct spinlock *, struct spinlock *))
+{
+	action(&user->first, &user->second);
+	sink = 9;
+}
+
 int main(void)
 {
 	return 0;

@@ -3,6 +3,7 @@
 #include "util/flow/candidates.h"
 #include "util/flow/folding.h"
 #include "util/flow/resolve.h"
+#include "util/ssa/alternatives.h"
 #include "util/ssa/terms.h"
 
 /* A join of more inputs, as at the head of an interpreter's loop, will not agree on an owner. */
@@ -367,6 +368,27 @@ static void find_stores(struct builder *builder)
 	}
 }
 
+/*
+ * The path of a pointer that leaves the function. A choice of members leaves a stride in the SSA
+ * form, which would pass for an index into the first of them, so it is spelt out as a join:
+ *
+ *	strlen(is_short ? user->nick : user->name);
+ */
+static struct path passed_path(struct builder *builder, struct value value, u32 at)
+{
+	struct alternatives places;
+	struct path inputs[G_N_ELEMENTS(places.offsets)];
+
+	if (!alternatives_of(builder->inference->ssa, value, &places))
+		return path_of(builder, value, at);
+	for (u32 i = 0; i < places.count; i++)
+		inputs[i] = path_of(builder, (struct value){ places.offsets[i], places.node }, at);
+	u32 join = add_link(builder, LINK_JOIN);
+
+	set_inputs(builder, join, inputs, places.count);
+	return (struct path){ join };
+}
+
 static struct path_call describe_call(struct builder *builder, u32 at)
 {
 	const struct code *code = builder->inference->code;
@@ -392,7 +414,7 @@ static struct path_call describe_call(struct builder *builder, u32 at)
 		struct path_argument argument = { .reg = reg };
 
 		if (code->arch->argument_regs & BIT(reg))
-			argument.path = path_of(builder, step->registers[reg], at);
+			argument.path = passed_path(builder, step->registers[reg], at);
 		if (argument.path.link == LINK_UNKNOWN)
 			continue;
 		g_array_append_val(builder->arguments, argument);
@@ -441,7 +463,7 @@ static struct path returned_path(struct builder *builder, u8 reg)
 		if (count == MAX_JOIN_INPUTS)
 			return (struct path){ LINK_UNKNOWN };
 		if (!code->calls[at]) {
-			inputs[count++] = path_of(builder, registers[reg], at);
+			inputs[count++] = passed_path(builder, registers[reg], at);
 			continue;
 		}
 		u32 result = add_link(builder, LINK_RESULT);

@@ -23,6 +23,7 @@ struct visit {
 	u32 link;
 	u8 loads;
 	bool is_open;
+	s64 offset;
 };
 
 struct search {
@@ -170,7 +171,7 @@ static bool find_in_callers(struct search *search, struct activation *activation
 
 	trail.approach = approach_across(trail.approach);
 	for (u32 i = 0; i < count; i++) {
-		if (!caller_is_credible(&callers[i], link) ||
+		if (!caller_is_credible(search->walk, activation, &callers[i], link) ||
 		    !find(search, callers[i].activation, passed_for(&callers[i], link), trail))
 			return false;
 	}
@@ -277,6 +278,12 @@ static void take_back(struct search *search, u32 owner_count, u32 visit_count)
 	search->visit_count = visit_count;
 }
 
+/* A caller may pass either of two members of one struct: `lock(is_map ? &c->map : &c->list)`. */
+static bool may_be_other_member(const struct visit *visit, struct approach approach)
+{
+	return !visit->is_open && approach.has_crossed && approach.offset != visit->offset;
+}
+
 /* True if every way back from @path ends in an owner, which is then among the search's. */
 static bool find(struct search *search, struct activation *activation, struct path path,
 		 struct trail trail)
@@ -288,9 +295,11 @@ static bool find(struct search *search, struct activation *activation, struct pa
 	/* A null pointer leads nowhere, so it is no rival to the other inputs of a join. */
 	if (path.link <= LINK_NUMBER)
 		return path.link == LINK_NUMBER && !path.stride;
+	trail.approach = approach_by(trail.approach, path);
 	for (u32 i = 0; i < index; i++) {
 		if (search->visits[i].activation == activation &&
-		    search->visits[i].link == path.link) {
+		    search->visits[i].link == path.link &&
+		    !may_be_other_member(&search->visits[i], trail.approach)) {
 			search->is_cyclic |=
 				search->visits[i].is_open && trail.loads > search->visits[i].loads;
 			return true;
@@ -299,8 +308,7 @@ static bool find(struct search *search, struct activation *activation, struct pa
 	if (index == MAX_VISITS || --search->walk->steps_left < 0)
 		return false;
 	search->visits[search->visit_count++] =
-		(struct visit){ activation, path.link, trail.loads, true };
-	trail.approach = approach_by(trail.approach, path);
+		(struct visit){ activation, path.link, trail.loads, true, trail.approach.offset };
 	trail.is_indexed |= path.stride;
 	if (!trail.loads && path.stride && trail.relation == RELATION_POINTEE)
 		trail.relation = RELATION_ELEMENTS;

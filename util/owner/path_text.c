@@ -141,7 +141,7 @@ static struct lead lead_by_origin(struct walk *walk, struct activation *activati
 	case LINK_ARGUMENT:
 		count = walk_callers(walk, activation, &callers);
 		for (u32 i = 0; i < count; i++) {
-			struct path passed = caller_is_credible(&callers[i], link)
+			struct path passed = caller_is_credible(walk, activation, &callers[i], link)
 						     ? passed_for(&callers[i], link)
 						     : (struct path){ LINK_UNKNOWN };
 

@@ -2,6 +2,7 @@
 #include "util/owner/typing.h"
 
 #include "util/flow/candidates.h"
+#include "util/owner/call_sites.h"
 #include "util/types/authorship.h"
 #include "util/types/locks.h"
 
@@ -62,14 +63,27 @@ static bool holds(struct pointer outer, struct pointer inner)
 	       type_embeds(span.type, span.offset, type_element(type_complete(inner.type)), 0);
 }
 
-bool caller_is_credible(const struct caller *caller, const struct path_link *link)
+/*
+ * No pointer leads to a function whose address is never taken. The call entered another, which
+ * jumped on, perhaps with another argument of the same type:
+ *
+ *	void take_second(struct lock *first, struct lock *second) { take(second); }
+ */
+static bool is_only_called_directly(struct walk *walk, const struct function *function)
+{
+	return call_sites_of(walk->walker->call_sites, function->image, function->entry);
+}
+
+bool caller_is_credible(struct walk *walk, const struct activation *callee,
+			const struct caller *caller, const struct path_link *link)
 {
 	struct path path = passed_for(caller, link);
 	struct pointer taken = link_pointer(link);
 
 	return !caller->is_unproven ||
 	       (taken.type && type_is_record(taken.type) &&
-		holds(displaced(link_pointer(link_of(caller->activation, path)), path), taken));
+		holds(displaced(link_pointer(link_of(caller->activation, path)), path), taken) &&
+		!is_only_called_directly(walk, callee->function));
 }
 
 static struct laid lay(struct walk *walk, struct activation *activation, struct path path,
@@ -143,6 +157,18 @@ struct path sum_base(struct walk *walk, struct activation *activation, const str
 	return is_tied ? (struct path){ LINK_UNKNOWN } : best;
 }
 
+static bool are_different_members(struct pointer a, struct pointer b)
+{
+	struct type_span first, second;
+
+	if (a.offset == b.offset || !type_is_record(a.type) || !pointer_span(a, 0, &first) ||
+	    !pointer_span(b, 0, &second))
+		return false;
+	g_autofree char *name = span_member_name(&first), *other = span_member_name(&second);
+
+	return g_strcmp0(name, other) != 0;
+}
+
 static bool merge(struct laid *merged, const struct laid *other, bool may_differ)
 {
 	struct pointer *a = &merged->pointer;
@@ -150,7 +176,8 @@ static bool merge(struct laid *merged, const struct laid *other, bool may_differ
 
 	merged->overrides |= other->overrides;
 	if (!a->type || !b->type || !type_same(a->type, b->type) ||
-	    (!may_differ && a->offset != b->offset) || merged->given.offset != other->given.offset)
+	    (!may_differ && a->offset != b->offset) ||
+	    merged->given.offset != other->given.offset || are_different_members(*a, *b))
 		return false;
 	a->stride = gcd(gcd(a->stride, b->stride),
 			a->offset > b->offset ? a->offset - b->offset : b->offset - a->offset);
@@ -212,7 +239,7 @@ static struct laid lay_argument(struct walk *walk, struct activation *activation
 	for (u32 i = 0; i < count; i++) {
 		struct laid passed = { 0 };
 
-		if (caller_is_credible(&callers[i], link))
+		if (caller_is_credible(walk, activation, &callers[i], link))
 			passed = lay(walk, callers[i].activation, passed_for(&callers[i], link),
 				     joins);
 		if (!passed.pointer.type && !callers[i].is_unproven)

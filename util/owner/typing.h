@@ -17,8 +17,10 @@ bool access_type_by_callers(struct walk *walk, struct activation *activation, st
 struct pointer link_pointer(const struct path_link *link);
 /* The bytes that @pointer points to, if they are inside its type. */
 bool pointer_span(struct pointer pointer, u32 width, struct type_span *span);
-/* Whether an indirect call passes just the struct that the callee takes for @link. */
-bool caller_is_credible(const struct caller *caller, const struct path_link *link);
+/* Whether an indirect call may enter @callee, and passes just the struct that it takes for @link.
+ */
+bool caller_is_credible(struct walk *walk, const struct activation *callee,
+			const struct caller *caller, const struct path_link *link);
 /* Of the inputs of the sum @link, the one that is the pointer; LINK_UNKNOWN if that is not known.
  */
 struct path sum_base(struct walk *walk, struct activation *activation,
