@@ -138,6 +138,19 @@ APART long either_length(struct user *user, int is_short)
 	return count_letters(text) + 1;
 }
 
+APART void alternate(struct user *user, long count)
+{
+	const char *text = user->nick, *other = user->name;
+
+	while (count--) {
+		const char *last = text;
+
+		sink = count_letters(text);
+		text = other;
+		other = last;
+	}
+}
+
 /* Its address is never taken, so a call through a pointer comes here by take_second(). */
 __attribute__((noinline)) void seize(struct spinlock *lock)
 {

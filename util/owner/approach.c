@@ -35,7 +35,7 @@ bool approach_finds_member(struct approach approach, const struct path_link *lin
 	if (!pointer_span(pointer, approach.is_load ? sizeof(u64) : 0, &span))
 		return false;
 	if (is_anywhere_in_buffer(approach))
-		return own_member_from(&span, found);
+		return !pointer_hops_between_arrays(pointer) && own_member_from(&span, found);
 	span_match(&span, &match);
 	if (inner ? !type_embeds(span.type, span.offset, inner->type, inner->offset)
 		  : match.fit != FIT_EXACT || match.leaves->type->kind != TYPE_POINTER)

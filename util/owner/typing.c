@@ -169,6 +169,33 @@ static bool are_different_members(struct pointer a, struct pointer b)
 	return g_strcmp0(name, other) != 0;
 }
 
+/*
+ * A stride that leaves the array in one step, either way, is the distance to another member:
+ *
+ *	for (old = grid->even, new = grid->odd; steps--; swap(old, new))
+ *		advance(new, old);
+ */
+bool pointer_hops_between_arrays(struct pointer pointer)
+{
+	struct type_span span;
+	bool reaches_other = false;
+
+	if (pointer.stride <= 1 || !pointer_span(pointer, 0, &span) || !type_is_record(span.type) ||
+	    pointer.stride % span.type->size == 0 || !type_has_array_at(span.type, span.offset, 0))
+		return false;
+	struct pointer here = { span.type, span.offset };
+
+	for (int sign = -1; sign <= 1; sign += 2) {
+		struct pointer next = { span.type, here.offset + sign * pointer.stride };
+
+		if (are_different_members(here, next))
+			reaches_other = true;
+		else if (pointer_span(next, 0, &(struct type_span){ 0 }))
+			return false;
+	}
+	return reaches_other;
+}
+
 static bool merge(struct laid *merged, const struct laid *other, bool may_differ)
 {
 	struct pointer *a = &merged->pointer;
@@ -453,7 +480,7 @@ bool access_type_by_callers(struct walk *walk, struct activation *activation, st
 			retype(access, &span);
 		return true;
 	}
-	if (!laid.giver || !laid.pointer.type)
+	if (!laid.giver || !laid.pointer.type || pointer_hops_between_arrays(laid.given))
 		return false;
 	if (own && !type_is_bytes(own->type)) {
 		if (!is_placed || type_same(span.type, own->type) ||

@@ -17,6 +17,8 @@ bool access_type_by_callers(struct walk *walk, struct activation *activation, st
 struct pointer link_pointer(const struct path_link *link);
 /* The bytes that @pointer points to, if they are inside its type. */
 bool pointer_span(struct pointer pointer, u32 width, struct type_span *span);
+/* Whether the stride of @pointer chooses among members, and is no index into the first. */
+bool pointer_hops_between_arrays(struct pointer pointer);
 /* Whether an indirect call may enter @callee, and passes just the struct that it takes for @link.
  */
 bool caller_is_credible(struct walk *walk, const struct activation *callee,
