@@ -10,6 +10,7 @@ from disassembly import disassemble
 from harness import build, output_of, rows, run, PROGRAMS
 
 USER_CONTEXT = 2**64 - 512
+CALL_STACK = 1 << 11
 BUILDS = ["gcc", "clang", "aarch64-linux-gnu-gcc"]
 
 
@@ -107,7 +108,16 @@ def test_buffers_that_take_turns_are_not_the_first_of_them(c):
 
 
 def test_a_pointer_cannot_enter_a_function_whose_address_is_never_taken(c):
-    assert c.answers("seize", ["call_with_both"]) == {""}
+    """An indirect call counts only in a chain that skips no frame, as a branch stack's is."""
+    fields = perfdata.BASIC | perfdata.CALLCHAIN | perfdata.BRANCH_STACK
+    recording = perfdata.Recording(perfdata.page_faults(fields, branch_type=CALL_STACK))
+    bias = recording.map_binary(c.binary)
+    call = max(insn.address for insn in c.code if insn.address < c.after_call("call_with_both"))
+    target = next(insn.address for insn in c.code if insn.function == "take_second")
+    store = next(insn for insn in c.code if insn.function == "seize" and insn.touches_memory)
+    recording.sample(bias + store.address, calls=[(bias + call, bias + target)])
+    [row] = rows("report", "-i", recording.write(), "-s", "owner,type")
+    assert (row["owner"], row["type"]) == ("", "struct spinlock")
 
 
 def test_without_callers_the_call_sites_agree(c):
