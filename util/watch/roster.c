@@ -233,8 +233,17 @@ static double heat(const struct piece_record *record)
 	return record->turns ? MAX((double)record->hits / record->turns, LEAST_HEAT) : LEAST_HEAT;
 }
 
+/* One silent turn proves little: the program may not have started, or its CPU may have been idle.
+ */
+static u32 weight_of(const struct watch_piece *piece, const struct piece_record *record)
+{
+	u32 untried = 256 >> 2 * MIN(piece->depth, 2);
+
+	return record->hits ? 8 : MAX(untried >> MIN(record->turns, 8), 1);
+}
+
 /*
- * Every piece is tried once, the type's own members first, and then those with hits get most turns.
+ * Every piece is tried, the type's own members first, and then those with hits get most turns.
  * A busy member fills a turn in a microsecond of the program's time, in which a quiet one beside it
  * would see nothing, so pieces go with those that are about as busy as the turn's @first. False
  * sharing shows only between pieces that are armed together, so those of @object that lie on @line
@@ -251,10 +260,8 @@ static bool choose_piece(struct roster *roster, const struct instance *instance,
 		const struct watch_piece *piece =
 			&g_array_index(subject->pieces, struct watch_piece, i);
 		double distance = first ? log(heat(record) / heat(first)) / 3 : 0;
-		double weight =
-			record->turns ? (record->hits ? 8 : 1) : 256 >> 2 * MIN(piece->depth, 2);
-		double score =
-			urgency(roster, instance->armed[i]) * weight / (1 + pow(distance, 4));
+		double score = urgency(roster, instance->armed[i]) * weight_of(piece, record) /
+			       (1 + pow(distance, 4));
 
 		if ((object + piece->offset) / LINE_SIZE == line)
 			score *= LINE_PREFERENCE;
