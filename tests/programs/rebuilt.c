@@ -5,6 +5,9 @@
 #ifndef MEMBERS
 #define MEMBERS hot, cold
 #endif
+#ifndef USED
+#define USED hot
+#endif
 
 struct page {
 	long pad, MEMBERS;

@@ -34,6 +34,7 @@ static void *volatile last;
 static int clock_readings;
 
 /* A program may have a clock of its own. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the names are reserved. */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
 	*now = (struct timespec){ .tv_sec = ++clock_readings };

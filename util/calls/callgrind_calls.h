@@ -16,7 +16,7 @@ struct callgrind_calls {
 struct callgrind_calls *callgrind_calls_create(struct session *session, struct code_points *points);
 void callgrind_calls_destroy(struct callgrind_calls *calls);
 
-void callgrind_calls_add(struct callgrind_calls *calls, u32 input, const struct profile_call *call);
+void callgrind_calls_add(struct callgrind_calls *calls, u32 index, const struct profile_call *call);
 
 /* The function that @hit, which needs its place, was spent in. */
 struct counted_function *callgrind_calls_function(struct callgrind_calls *calls,

@@ -243,7 +243,7 @@ static u32 after_comment(const struct source *source, u32 at)
 
 	if (!strncmp(text, "/*", 2))
 		return strstr(text + 2, "*/") ? strstr(text + 2, "*/") + 2 - source->text : at;
-	if (strncmp(text, "//", 2))
+	if (strncmp(text, "//", 2) != 0)
 		return at;
 	for (text = strchrnul(text, '\n');
 	     *text && (text[-1] == '\\' || (text[-1] == '\r' && text[-2] == '\\'));)

@@ -225,6 +225,15 @@ static void check_own_items(struct reading reading, int from, int end)
 							->piece)));
 }
 
+/* Whether the token at @at is a brace, or a macro that starts with one. */
+static bool opens_braces(const struct inspection *inspection, const struct source *source, int at)
+{
+	const GArray *macros = macros_at(inspection, source, at);
+	const struct macro *macro = macros->len ? &g_array_index(macros, struct macro, 0) : NULL;
+
+	return token_is(source, at, "{") || (macro && token_is(macro->source, macro->body, "{"));
+}
+
 /* The items of an array, or of a struct that holds one. */
 static void check_outer_items(struct reading reading, int from, int end)
 {
@@ -247,19 +256,10 @@ static void check_outer_items(struct reading reading, int from, int end)
 			inner.kinship = KIN_HOLDER;
 			if (kinship_in(inspection->holding_fields, source, name))
 				check_value(inner, entry.phrase);
-		} else if (token_is(source, first, "{")) {
-			check_value(inner, entry.phrase);
 		} else if (is_list_macro(inspection, source, first, 0) &&
 			   !token_is(source, first, "__VA_ARGS__")) {
 			follow_macro(reading, first, false);
-		} else if (macros_at(inspection, source, first)->len &&
-			   token_is(g_array_index(macros_at(inspection, source, first),
-						  struct macro, 0)
-					    .source,
-				    g_array_index(macros_at(inspection, source, first),
-						  struct macro, 0)
-					    .body,
-				    "{")) {
+		} else if (opens_braces(inspection, source, first)) {
 			check_value(inner, entry.phrase);
 		} else if (!is_zero(source, entry.phrase) &&
 			   !(token_is(source, first, "(") &&

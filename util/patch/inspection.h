@@ -77,8 +77,8 @@ bool is_cxx_source(const struct inspection *inspection, const struct source *sou
 bool is_system_path(const char *path);
 
 #define for_each_macro(macro, macros)                                                              \
-	for (const struct macro *macro = (const struct macro *)(macros)->data;                     \
-	     macro && macro < (const struct macro *)(macros)->data + (macros)->len; macro++)
+	for (const struct macro *(macro) = (const struct macro *)(macros)->data;                   \
+	     (macro) && (macro) < (const struct macro *)(macros)->data + (macros)->len; (macro)++)
 
 /* Fill the tables of names, and @paths. */
 bool find_related(struct inspection *inspection, GError **error);

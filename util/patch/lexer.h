@@ -65,8 +65,8 @@ int token_find(const struct source *source, int from, int end, const char *choic
 int token_find_outer(const struct source *source, int from, int end, const char *choices);
 /* The token after this one, or after the bracket or directive that it opens. */
 int token_after(const struct source *source, int at);
-/* The token after the template arguments that start at @at, or @at if none do. */
-int token_after_angles(const struct source *source, int at);
+/* The token after the template arguments that start at @start, or @start if none do. */
+int token_after_angles(const struct source *source, int start);
 /* Its spelling, as an interned string. */
 const char *token_text(const struct source *source, int at);
 /* Whether it is a word and no keyword. */

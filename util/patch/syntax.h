@@ -15,7 +15,7 @@ bool list_next(const struct source *source, int from, int end, struct phrase *it
 /* The items that commas separate in the bracket @open. */
 #define for_each_item(item, source, open)                                                          \
 	for (struct phrase item = { 0 };                                                           \
-	     list_next(source, (open) + 1, token_at(source, open)->partner, &item);)
+	     list_next(source, (open) + 1, token_at(source, open)->partner, &(item));)
 
 u32 list_length(const struct source *source, int open);
 
@@ -32,7 +32,7 @@ bool declarator_next(const struct source *source, int type, struct declarator *d
 
 /* @type is the last word of a type's name, or the bracket that ends a definition or a typeof. */
 #define for_each_declarator(declarator, source, type)                                              \
-	for (struct declarator declarator = { 0 }; declarator_next(source, type, &declarator);)
+	for (struct declarator declarator = { 0 }; declarator_next(source, type, &(declarator));)
 
 /* The first token of the statement, parameter or argument that holds @at. */
 int statement_start(const struct source *source, int at);

@@ -38,7 +38,7 @@ struct histogram *histogram_of_session(struct session *session, const struct sor
 /* One that is filled as the session is read, for keys with too many values to keep by site. */
 struct histogram *histogram_subscribe(struct session *session, const struct sort_keys *keys);
 /* See struct consumer. */
-void histogram_unweigh(void *histogram);
+void histogram_unweigh(void *context);
 
 /* The row that the keys choose for @hit; it is made if it is new. */
 struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit);

@@ -19,12 +19,12 @@ bool type_answers_to(struct type *type, const char *name);
 
 /* A growing set of types, with those that are embedded in them. */
 struct sampled_types *sampled_types_create(struct session *session);
-void sampled_types_destroy(struct sampled_types *types);
+void sampled_types_destroy(struct sampled_types *search);
 DEFINE_AUTOPTR(sampled_types)
 /* False if it was there. */
 bool sampled_types_add(struct sampled_types *types, struct type *type);
 /* A new array of those that match @name best. */
-GPtrArray *sampled_types_named(const struct sampled_types *types, const char *name);
+GPtrArray *sampled_types_named(const struct sampled_types *search, const char *name);
 
 /* The struct or union that @type is or is an array of, completed; or NULL. */
 struct type *type_record_within(struct type *type);

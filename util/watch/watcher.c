@@ -240,7 +240,7 @@ static void *watch(void *argument)
 		double pause = excess * (double)(now - watcher->started_at);
 
 		if (!watcher->roster.instances->len) {
-			pause = MAX_PAUSE_MICROSECONDS / 4;
+			pause = MAX_PAUSE_MICROSECONDS / 4.0;
 		} else if (excess <= 0) {
 			take_turn(watcher);
 		}

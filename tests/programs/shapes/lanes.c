@@ -3,6 +3,11 @@
 #pragma GCC target("avx512f,avx512vl,avx512dq")
 #include <immintrin.h>
 
+/* Only gcc builds this, but clang-tidy reads it. */
+#ifdef __clang__
+#define __builtin_ia32_gathersiv4si __builtin_ia32_gatherd_d
+#endif
+
 struct quad {
 	int a, b, c, d;
 };
