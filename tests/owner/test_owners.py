@@ -120,6 +120,10 @@ def test_a_pointer_cannot_enter_a_function_whose_address_is_never_taken(c):
     assert (row["owner"], row["type"]) == ("", "struct spinlock")
 
 
+def test_an_indirect_call_with_two_locks_names_neither(c):
+    assert c.answers("take_exposed", ["call_with_two"], keys="owner,type") == {"struct spinlock"}
+
+
 def test_without_callers_the_call_sites_agree(c):
     assert c.answers("release", keys="owner,type") == {"cache.map_lock struct cache"}
 

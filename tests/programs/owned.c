@@ -70,6 +70,25 @@ APART void call_pointer(struct space *space, void (*action)(struct space *))
 	sink = 5;
 }
 
+/* As pass_second() shows, the first lock need not be the one that is taken. */
+APART void call_with_two(struct cache *cache, void (*action)(struct spinlock *, struct spinlock *))
+{
+	action(&cache->map_lock, &cache->list_lock);
+	sink = 9;
+}
+
+APART void take_exposed(struct spinlock *lock)
+{
+	lock->taken = 2;
+}
+
+APART void pass_second(struct spinlock *first, struct spinlock *second)
+{
+	take_exposed(second);
+}
+
+void (*volatile exposed)(struct spinlock *) = take_exposed;
+
 APART void take_space(struct space *space)
 {
 	take(&space->lock);

@@ -588,6 +588,58 @@ static bool add_member_beside_array(struct candidate *best, struct inference *in
 	return true;
 }
 
+/*
+ * A walk that starts in one of several arrays looks like an index into the lowest:
+ *
+ *	for (char *p = is_short ? user->nick : user->name; *p; p++)
+ *
+ * Name them all, or none if they are too far apart for that.
+ */
+static struct candidate *add_other_arrays(struct candidates *candidates, struct candidate *best,
+					  struct inference *inference, struct value address, u32 at,
+					  u32 width)
+{
+	struct alternatives starts;
+	struct candidates other;
+
+	if (!best->span.is_indexed || !type_is_record(best->span.type) ||
+	    span_is_choice(&best->span) || !alternative_starts_of(inference->ssa, address, &starts))
+		return best;
+	const struct candidate *either = choose_alternatives(&other, inference, &starts, at, width);
+
+	if (!either || !type_same(either->span.type, best->span.type))
+		return best;
+	/* A walk that starts at an array's end is empty. */
+	for (u32 i = 0; i < starts.count; i++) {
+		if (!type_has_array_at(
+			    either->span.type,
+			    either->span.offset + ((u64)starts.offsets[i] - starts.offsets[0]), 0))
+			return best;
+	}
+	struct type_span last = { either->span.type,
+				  either->span.offset + ((u64)starts.offsets[starts.count - 1] -
+							 starts.offsets[0]),
+				  .width = width };
+	struct type_span first = { either->span.type, either->span.offset, .width = width };
+
+	if (last.offset - first.offset > UINT16_MAX) {
+		g_autofree char *name = span_member_name(&first),
+				*last_name = span_member_name(&last);
+
+		if (last.offset >= last.type->size || !strcmp(name, last_name))
+			return best;
+		candidates->reason = REASON_CONFLICT;
+		candidates->decision = DECISION_TIED;
+		return NULL;
+	}
+	if (either->span.alternatives[0]) {
+		best->span = either->span;
+		best->match = either->match;
+		candidates->decision = DECISION_ALTERNATIVES;
+	}
+	return best;
+}
+
 const struct candidate *choose_access(struct candidates *candidates, struct inference *inference,
 				      struct value address, u32 at, u32 width)
 {
@@ -598,7 +650,8 @@ const struct candidate *choose_access(struct candidates *candidates, struct infe
 	if (!alternatives_of(inference->ssa, address, &places)) {
 		if (best && add_member_beside_array(best, inference, address, at, width))
 			candidates->decision = DECISION_ALTERNATIVES;
-		return best;
+		return best ? add_other_arrays(candidates, best, inference, address, at, width)
+			    : NULL;
 	}
 	const struct candidate *either = choose_alternatives(&other, inference, &places, at, width);
 

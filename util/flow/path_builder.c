@@ -378,11 +378,15 @@ static struct path passed_path(struct builder *builder, struct value value, u32 
 {
 	struct alternatives places;
 	struct path inputs[G_N_ELEMENTS(places.offsets)];
+	const struct ssa *ssa = builder->inference->ssa;
+	bool is_exact = alternatives_of(ssa, value, &places);
 
-	if (!alternatives_of(builder->inference->ssa, value, &places))
+	if (!is_exact && !alternative_starts_of(ssa, value, &places))
 		return path_of(builder, value, at);
-	for (u32 i = 0; i < places.count; i++)
+	for (u32 i = 0; i < places.count; i++) {
 		inputs[i] = path_of(builder, (struct value){ places.offsets[i], places.node }, at);
+		inputs[i].stride = is_exact ? inputs[i].stride : 1;
+	}
 	u32 join = add_link(builder, LINK_JOIN);
 
 	set_inputs(builder, join, inputs, places.count);

@@ -74,16 +74,30 @@ static bool is_only_called_directly(struct walk *walk, const struct function *fu
 	return call_sites_of(walk->walker->call_sites, function->image, function->entry);
 }
 
+/* The call may have entered a function that jumped on with another argument of the same type. */
 bool caller_is_credible(struct walk *walk, const struct activation *callee,
 			const struct caller *caller, const struct path_link *link)
 {
-	struct path path = passed_for(caller, link);
+	const struct function_paths *paths = caller->activation->function->paths;
 	struct pointer taken = link_pointer(link);
+	bool is_passed = false;
 
-	return !caller->is_unproven ||
-	       (taken.type && type_is_record(taken.type) &&
-		holds(displaced(link_pointer(link_of(caller->activation, path)), path), taken) &&
-		!is_only_called_directly(walk, callee->function));
+	if (!caller->is_unproven)
+		return true;
+	if (!taken.type || !type_is_record(taken.type))
+		return false;
+	for (u32 i = 0; i < caller->call->argument_count; i++) {
+		const struct path_argument *argument =
+			&paths->arguments[caller->call->first_argument + i];
+		struct path own = passed_for(caller, link), path = argument->path;
+
+		if (!holds(displaced(link_pointer(link_of(caller->activation, path)), path), taken))
+			continue;
+		if (path.link != own.link || path.offset != own.offset)
+			return false;
+		is_passed = true;
+	}
+	return is_passed && !is_only_called_directly(walk, callee->function);
 }
 
 static struct laid lay(struct walk *walk, struct activation *activation, struct path path,

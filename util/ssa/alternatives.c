@@ -11,6 +11,11 @@
 
 #define MAX_DEPTH 5
 
+struct unfolding {
+	const struct ssa *ssa;
+	bool wants_starts; /* a loop or an index stands for its first value */
+};
+
 static bool add_offset(struct alternatives *set, u32 node, s64 offset)
 {
 	u32 at = 0;
@@ -29,10 +34,11 @@ static bool add_offset(struct alternatives *set, u32 node, s64 offset)
 	return true;
 }
 
-static struct alternatives expand(const struct ssa *ssa, struct value value, int depth);
+static struct alternatives expand(const struct unfolding *how, struct value value, int depth);
 
-static bool expand_join(const struct ssa *ssa, u32 index, int depth, struct alternatives *set)
+static bool expand_join(const struct unfolding *how, u32 index, int depth, struct alternatives *set)
 {
+	const struct ssa *ssa = how->ssa;
 	const struct node *node = &ssa->graph.nodes[index];
 	u32 at;
 
@@ -40,9 +46,11 @@ static bool expand_join(const struct ssa *ssa, u32 index, int depth, struct alte
 		struct value input = ssa_input(ssa, node, i, &at);
 
 		/* What comes round a loop can take any number of values. */
+		if (input.node >= index && how->wants_starts && node->root != index)
+			continue;
 		if (input.node >= index)
 			return false;
-		struct alternatives own = expand(ssa, input, depth);
+		struct alternatives own = expand(how, input, depth);
 
 		for (u32 j = 0; j < own.count; j++) {
 			if (!add_offset(set, own.node, own.offsets[j]))
@@ -52,11 +60,15 @@ static bool expand_join(const struct ssa *ssa, u32 index, int depth, struct alte
 	return set->count;
 }
 
-static bool expand_sum(const struct ssa *ssa, const struct node *sum, int depth,
+static bool expand_sum(const struct unfolding *how, const struct node *sum, int depth,
 		       struct alternatives *set)
 {
-	struct alternatives a = expand(ssa, sum->a, depth), b = expand(ssa, sum->b, depth);
+	struct alternatives a = expand(how, sum->a, depth), b = expand(how, sum->b, depth);
+	const struct node *index = &how->ssa->graph.nodes[b.node];
 
+	if (how->wants_starts && a.node != NODE_ZERO && b.count == 1 &&
+	    (index->root == NODE_ZERO || sum->number != 1 || a.count > 1))
+		b = (struct alternatives){ NODE_ZERO, 1, { (u64)b.offsets[0] + index->first } };
 	if (b.node != NODE_ZERO && (a.node != NODE_ZERO || sum->number != 1))
 		return false;
 	for (u32 i = 0; i < a.count; i++) {
@@ -69,18 +81,18 @@ static bool expand_sum(const struct ssa *ssa, const struct node *sum, int depth,
 	return true;
 }
 
-static bool expand_node(const struct ssa *ssa, u32 index, int depth, struct alternatives *set)
+static bool expand_node(const struct unfolding *how, u32 index, int depth, struct alternatives *set)
 {
-	const struct node *node = &ssa->graph.nodes[index];
+	const struct node *node = &how->ssa->graph.nodes[index];
 
 	switch (node->kind) {
 	case NODE_PHI:
 	case NODE_SELECT:
-		return expand_join(ssa, index, depth, set);
+		return expand_join(how, index, depth, set);
 	case NODE_SUM:
-		return expand_sum(ssa, node, depth, set);
+		return expand_sum(how, node, depth, set);
 	case NODE_NARROW:
-		*set = expand(ssa, node->a, depth);
+		*set = expand(how, node->a, depth);
 		return set->node == NODE_ZERO && set->offsets[0] >= 0 &&
 		       set->offsets[set->count - 1] <= INT8_MAX;
 	case NODE_MASK:
@@ -93,11 +105,11 @@ static bool expand_node(const struct ssa *ssa, u32 index, int depth, struct alte
 }
 
 /* A value that cannot be taken apart is its own one alternative. */
-static struct alternatives expand(const struct ssa *ssa, struct value value, int depth)
+static struct alternatives expand(const struct unfolding *how, struct value value, int depth)
 {
 	struct alternatives set = { 0 };
 
-	if (depth == MAX_DEPTH || !expand_node(ssa, value.node, depth + 1, &set))
+	if (depth == MAX_DEPTH || !expand_node(how, value.node, depth + 1, &set))
 		set = (struct alternatives){ value.node, 1 };
 	for (u32 i = 0; i < set.count; i++)
 		set.offsets[i] += (u64)(s64)value.offset;
@@ -109,7 +121,13 @@ bool alternatives_of(const struct ssa *ssa, struct value address, struct alterna
 	/* Members are a known distance apart, which leaves a stride. */
 	if (!ssa->graph.nodes[address.node].stride)
 		return false;
-	*found = expand(ssa, address, 0);
+	*found = expand(&(struct unfolding){ ssa }, address, 0);
 	return found->count > 1 && found->node != NODE_ZERO &&
 	       (u64)found->offsets[found->count - 1] - found->offsets[0] <= UINT16_MAX;
+}
+
+bool alternative_starts_of(const struct ssa *ssa, struct value address, struct alternatives *found)
+{
+	*found = expand(&(struct unfolding){ ssa, true }, address, 0);
+	return found->count > 1 && found->node != NODE_ZERO;
 }

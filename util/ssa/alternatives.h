@@ -13,3 +13,6 @@ struct alternatives {
 
 /* False unless @address is one node plus one of two or more known constants. */
 bool alternatives_of(const struct ssa *ssa, struct value address, struct alternatives *found);
+/* The same for where @address is in a loop's first turn, or with an index of 0, however far apart.
+ */
+bool alternative_starts_of(const struct ssa *ssa, struct value address, struct alternatives *found);

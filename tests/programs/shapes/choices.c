@@ -43,3 +43,15 @@ struct range { long id; short low, high; };
 
 /* expect: range.low|high */
 SHAPE int shape_either_by_flag(struct range *r, int flags) { return flags & 4 ? r->high : r->low; }
+
+struct person { long id; char nick[32], name[64]; };
+
+/* expect: person.nick|name */
+SHAPE long shape_either_array(struct person *person, int is_short)
+{
+	long hash = 0;
+
+	for (const volatile char *p = is_short ? person->nick : person->name; *p;  p++)
+		hash = hash * 5 + 1;
+	return hash;
+}
