@@ -6,6 +6,7 @@ import re
 import pytest
 
 import perfdata
+import shapes
 from disassembly import disassemble
 from fake_kernel import MODULE_PATH, RELEASE, kernel_fixture, place, x86_fixture  # noqa: F401
 from harness import output_of, rows, run
@@ -286,3 +287,16 @@ def test_a_kernel_that_perf_could_not_place_gets_the_cure(address, is_kernel):
     recording.sample(address)
     recording.write()
     assert ("kernel.kptr_restrict" in report()) == is_kernel
+
+
+def test_on_arm64_samples_that_all_fall_on_accesses_show_the_kernel():
+    vmlinux = shapes.compile_kernel("gcc-arm64 -O0")
+    accesses = list(shapes.memory_instructions(vmlinux))
+    for shift, is_taken in (0, True), (4, False):
+        recording = perfdata.Recording()
+        recording.release = ""
+        recording.map_kernel(vmlinux, build_id=None)
+        for address in accesses:
+            recording.sample(address + shift)
+        recording.write()
+        assert any(row["member"] for row in rows("report", "-k", vmlinux)) == is_taken
