@@ -45,6 +45,7 @@ struct mem_operand {
 	u64 bits;
 	u16 width; /* bytes, both halves of a pair together; 0 if not fixed */
 	u8 base, index, scale;
+	u8 count;	      /* if it is repeated, the register that says how often at most */
 	u8 extend;	      /* enum index_extend */
 	u8 segment;	      /* enum segment */
 	u8 direction;	      /* enum direction */

@@ -192,7 +192,7 @@ access without any. These fields take the place of the metrics:
 	variable*, *nearest*, *widened*, *neighbour*, *container*, *footprint*,
 	*copy*, *alternatives*, *counted* or *control block*. Without: *by address*,
 	*no claim*, *all rejected*, *tied*, *contradicted*, *recast*, *loose hint*,
-	*scalar or member*, *refuted* or *folded*.
+	*scalar or member*, *refuted*, *folded*, *repeated* or *reused slot*.
 
 *base*, *base_address*
 	Where the pointer comes from: *argument*, *load*, *result*, *join*, *frame*,

@@ -204,6 +204,8 @@ a row for each:
 	*heap address* mean that the code gave none, as in *memcpy*, but the data
 	address lay in a global, or in a typed object recorded with *--allocs*.
 	*watched address* means that *record --watch* knew the object.
+	An instruction that repeats, such as *rep stos*, is unknown unless one
+	array holds all of its bytes, or the data address says where it was.
 	With *reason* as the first key, text has only the unknown samples.
 
 *ip*, *sym*, *symoff*, *srcline*, *dso*

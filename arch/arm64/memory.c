@@ -344,12 +344,13 @@ static void lower_tags(u32 word, struct insn *insn)
 		emit_add_imm(insn, base, base, offset, 8);
 }
 
-static void emit_repeated(struct insn *insn, u8 pointer, u8 direction)
+static void emit_repeated(struct insn *insn, u8 pointer, u8 count, u8 direction)
 {
 	struct mem_operand *mem = emit_mem(insn, pointer, 0, 1, direction);
 
 	mem->class = CLASS_BYTES;
 	mem->is_repeated = true;
+	mem->count = count;
 	if (direction == MEM_STORE)
 		emit_store(insn, REG_NONE, 0, 1);
 	emit_clobber(insn, pointer, 8);
@@ -359,9 +360,9 @@ static void emit_repeated(struct insn *insn, u8 pointer, u8 direction)
 static void lower_copy_or_set(u32 word, struct insn *insn)
 {
 	insn->flags |= INSN_SETS_FLAGS;
-	emit_repeated(insn, reg_or_zero(word, RD), MEM_STORE);
+	emit_repeated(insn, reg_or_zero(word, RD), reg_or_zero(word, RN), MEM_STORE);
 	if (field(word, 23, 22) != 3)
-		emit_repeated(insn, reg_or_zero(word, RS), MEM_LOAD);
+		emit_repeated(insn, reg_or_zero(word, RS), reg_or_zero(word, RN), MEM_LOAD);
 	emit_clobber(insn, reg_or_zero(word, RN), 8);
 }
 

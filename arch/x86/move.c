@@ -218,6 +218,7 @@ static void lower_string_pointer(const struct encoding *encoding, const struct s
 		mem->segment = SEGMENT_NONE;
 	mem->class = CLASS_BYTES;
 	mem->is_repeated = encoding->selector >= SELECT_F3;
+	mem->count = RCX;
 	if (direction == MEM_STORE)
 		emit_store(insn, form->moves_rax && !mem->is_repeated ? RAX : REG_NONE, 0, width);
 	else if (form->moves_rax)

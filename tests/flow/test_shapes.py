@@ -53,6 +53,14 @@ def test_an_access_to_several_members_names_each(compiler):
     assert shapes.faults(compile_shapes(sources, how), shapes.expectations(sources, how)) == []
 
 
+@pytest.mark.parametrize("how", ["gcc -O2", "clang -O2"])
+def test_what_repeats_or_reuses_a_slot_names_no_member_by_chance(how):
+    binary = compile_shapes(["repeats.c"], how)
+    assert shapes.faults(binary, shapes.expectations(["repeats.c"], how)) == []
+    assert {row["owner"] for row in rows("report", "-s", "sym,owner")
+            if row["sym"] == "shape_part_of_slot"} == {""}
+
+
 @pytest.mark.parametrize("level", "03")
 def test_rust(level):
     # The distribution's compiler: rustup's needs the home folder, which tests do not have.

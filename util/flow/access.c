@@ -74,6 +74,7 @@ static const struct {
 	[REASON_COMPILER_DATA] = { "a constant, jump table, vtable or GOT entry" },
 	[REASON_UNTYPED_FRAME] = { "a temporary on the stack" },
 	[REASON_UNUSED_BYTES] = { "a vector load of bytes that are all dropped" },
+	[REASON_MANY_MEMBERS] = { "one instruction fills or copies many members" },
 };
 
 const char *reason_name(enum reason reason)

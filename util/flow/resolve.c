@@ -74,6 +74,36 @@ static bool is_refuted(struct inference *inference, u32 at, const struct candida
 	return found && type_is_record(found) && !declared;
 }
 
+static bool is_lone_scalar(const struct candidate *candidate)
+{
+	return candidate->pointer.type->kind != TYPE_ARRAY && !type_is_record(candidate->span.type);
+}
+
+/*
+ * The debug info keeps a variable in its slot while that is dead and holds another, or a temporary.
+ * Only a number is read in part, as for `(char)digit`, and then only where it is sure to be.
+ */
+static bool is_in_reused_slot(const struct candidates *candidates, const struct candidate *chosen)
+{
+	if (!candidates->is_in_frame || chosen->match.fit != FIT_PART || !chosen->span.width ||
+	    !is_lone_scalar(chosen))
+		return false;
+	for_each_candidate(other, candidates) {
+		if (other != chosen && other->source.via == VIA_FRAME &&
+		    other->placement == PLACED_INSIDE)
+			return true;
+	}
+	return chosen->rank < RANK_OUTER_LOCATED || chosen->span.type->kind == TYPE_POINTER;
+}
+
+static bool repeats_beyond(const struct inference *inference, u32 at,
+			   const struct mem_operand *operand, const struct candidate *chosen)
+{
+	return operand->is_repeated &&
+	       ((chosen->pointer.is_object && is_lone_scalar(chosen)) ||
+		!repeats_in_one_member(inference->ssa, at, operand, &chosen->span));
+}
+
 static void describe_typed(struct inference *inference, u32 at, const struct candidates *candidates,
 			   const struct candidate *chosen, struct access *access)
 {
@@ -177,6 +207,12 @@ static void resolve_operand(struct inference *inference, u32 at, u8 index,
 	} else if (chosen && folding_leaves_in_doubt(inference, address)) {
 		access->reason = REASON_FOLDED;
 		candidates.decision = DECISION_FOLDED;
+	} else if (chosen && repeats_beyond(inference, at, operand, chosen)) {
+		access->reason = REASON_MANY_MEMBERS;
+		candidates.decision = DECISION_REPEATED;
+	} else if (chosen && is_in_reused_slot(&candidates, chosen)) {
+		access->reason = REASON_UNTYPED_FRAME;
+		candidates.decision = DECISION_REUSED_SLOT;
 	} else if (chosen) {
 		describe_typed(inference, at, &candidates, chosen, access);
 	} else if (is_stack_operation(inference, at, address, &slots->saves)) {

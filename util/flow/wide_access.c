@@ -106,3 +106,14 @@ bool loads_two_values(const struct ssa *ssa, u32 at)
 	/* A struct is copied in words or more, so the halves of a narrower pair are two numbers. */
 	return operand->width <= sizeof(u64);
 }
+
+bool repeats_in_one_member(const struct ssa *ssa, u32 at, const struct mem_operand *operand,
+			   const struct type_span *span)
+{
+	u64 count = 0;
+
+	if (operand->count != REG_NONE &&
+	    !graph_number(&ssa->graph, ssa_register_before(ssa, at, operand->count), &count))
+		count = 0;
+	return span_run_is_one_member(span, MIN(count, TYPE_MAX_SIZE) * operand->width);
+}

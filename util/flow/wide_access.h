@@ -14,3 +14,7 @@ bool access_narrow(struct access *access, const struct ssa *ssa, u32 at, struct 
 
 /* Whether instruction @at loads a pair of registers, and not just to copy them. */
 bool loads_two_values(const struct ssa *ssa, u32 at);
+
+/* Whether the repeated @operand of instruction @at, which starts at @span, has just that member. */
+bool repeats_in_one_member(const struct ssa *ssa, u32 at, const struct mem_operand *operand,
+			   const struct type_span *span);

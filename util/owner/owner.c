@@ -410,6 +410,21 @@ static struct trail first_trail(const struct access *access)
 	return trail;
 }
 
+/* A scalar in the frame does not own something of another size that is put in its slot. */
+static bool is_other_occupant(const struct activation *activation, struct path path,
+			      const struct access *access)
+{
+	const struct path_link *link = link_of(activation, path);
+	struct type *type = link->kind == LINK_OBJECT ? variables_of(activation, link)->type : NULL;
+
+	if (!type || type_strip(type)->kind == TYPE_ARRAY || type_is_record(type_strip(type)))
+		return false;
+	if (access->via == VIA_FRAME)
+		return access->span.type->size != type_size(type);
+	return access->reason == REASON_MANY_MEMBERS ||
+	       (access->reason == REASON_UNTYPED_FRAME && access->operand.width != type_size(type));
+}
+
 struct owner owner_of(struct walk *walk, struct activation *activation, struct path path,
 		      const struct access *access, GStringChunk *names)
 {
@@ -420,6 +435,7 @@ struct owner owner_of(struct walk *walk, struct activation *activation, struct p
 		return owner;
 	search.is_plumbing =
 		access->outcome == OUTCOME_TYPED && type_is_plumbing(access->span.type);
-	find(&search, activation, path, first_trail(access));
+	if (!is_other_occupant(activation, path, access))
+		find(&search, activation, path, first_trail(access));
 	return conclude(&search, names);
 }

@@ -437,6 +437,15 @@ static bool outruns_array(const struct caller *giver, const struct type_span *sp
 	return false;
 }
 
+/* What is given an array of structs does not work on their first members alone. */
+static bool is_in_scalar_array(const struct type_span *span)
+{
+	struct span_match match;
+
+	span_match(span, &match);
+	return match.leaf_count && type_strip(match.leaves->member->type)->kind == TYPE_ARRAY;
+}
+
 /* Code that works on bytes is charged to the array that it was given, wherever in it it is. */
 static bool type_by_buffer(const struct laid *laid, struct access *access)
 {
@@ -444,7 +453,7 @@ static bool type_by_buffer(const struct laid *laid, struct access *access)
 
 	if (!pointer_span(laid->given, 0, &span) ||
 	    (type_is_record(span.type) &&
-	     (!type_has_array_at(span.type, span.offset, 0) || outruns_array(laid->giver, &span))))
+	     (!is_in_scalar_array(&span) || outruns_array(laid->giver, &span))))
 		return false;
 	if (access->outcome == OUTCOME_TYPED && !type_is_record(span.type))
 		return false;
@@ -498,7 +507,8 @@ bool access_type_by_callers(struct walk *walk, struct activation *activation, st
 		return false;
 	if (own && !type_is_bytes(own->type)) {
 		if (!is_placed || type_same(span.type, own->type) ||
-		    !type_embeds(span.type, span.offset, own->type, own->offset))
+		    !type_embeds(span.type, span.offset, own->type, own->offset) ||
+		    (access->operand.is_repeated && !span_run_is_one_member(&span, 0)))
 			return false;
 	} else if (!is_placed || path.stride || !width || width > sizeof(u64) ||
 		   laid.pointer.stride != laid.given.stride || !type_is_record(span.type) ||

@@ -433,6 +433,35 @@ void span_match(const struct type_span *span, struct span_match *match)
 	walk_span(span, match_leaf, match);
 }
 
+static bool holds_run(const struct member_path *path, u64 size)
+{
+	const struct member_step *last = &path->steps[path->depth - 1];
+	const struct member *member = last->member;
+	bool is_last = member == &last->record->members[last->record->member_count - 1];
+
+	if (size && last->offset + size <= member->offset + member->size)
+		return true;
+	if (type_strip(member->type)->kind != TYPE_ARRAY)
+		return false;
+	if (is_last && last->record->is_open_ended)
+		return true;
+	/* Where the array leads its struct, the run may as well be over the whole of that. */
+	return !size && (member->offset || member->size == last->record->size);
+}
+
+bool span_run_is_one_member(const struct type_span *span, u64 size)
+{
+	if (!type_is_record(span->type))
+		return true;
+	g_autoptr(GArray) paths = span_members(span);
+
+	for (u32 i = 0; i < paths->len; i++) {
+		if (!holds_run(&g_array_index(paths, struct member_path, i), size))
+			return false;
+	}
+	return paths->len;
+}
+
 void span_enter_payload(struct type_span *span)
 {
 	if (span->type->language != LANGUAGE_CXX || !type_is_record(span->type) ||

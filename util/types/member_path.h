@@ -66,6 +66,12 @@ char *member_path_name(const struct member_path *path);
  */
 char *span_member_name(const struct type_span *span);
 
+/*
+ * Whether the @size bytes from the start of @span are all in one member, or in no record. A run of
+ * unknown length, whose @size is 0, needs an array of scalars to explain it.
+ */
+bool span_run_is_one_member(const struct type_span *span, u64 size);
+
 /* If @span lies in the payload of some raw storage, make it one of the payload alone. */
 void span_enter_payload(struct type_span *span);
 

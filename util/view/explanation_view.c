@@ -83,6 +83,9 @@ static const struct wording decisions[DECISION_COUNT] = {
 					"it may be a member of a struct around the scalar" },
 	[DECISION_REFUTED] = { "refuted", "the hint has no pointer where the code finds one" },
 	[DECISION_FOLDED] = { "folded", "this code also serves a function with other types" },
+	[DECISION_REPEATED] = { "repeated", "it repeats, and no one array is sure to hold it all" },
+	[DECISION_REUSED_SLOT] = { "reused slot",
+				   "it is only part of a scalar, in a slot that may hold another" },
 };
 
 static const struct wording bases[BASE_IS_COUNT] = {
