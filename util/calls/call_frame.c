@@ -11,12 +11,14 @@ struct code_point {
 	bool is_anywhere; /* in the function that starts at @address */
 
 	struct call_frame *frames;
-	u32 frame_count;
+	u32 frame_count, number;
 };
 
 struct code_points {
 	struct session *session;
 	GHashTable *set;
+	GPtrArray *list;
+	u32 frame_count;
 };
 
 static guint point_hash(const void *key)
@@ -46,14 +48,15 @@ struct code_points *code_points_create(struct session *session)
 {
 	struct code_points *points = g_new(struct code_points, 1);
 
-	*points = (struct code_points){ session, g_hash_table_new_full(point_hash, point_equal,
-								       point_free, NULL) };
+	*points = (struct code_points){ session, g_hash_table_new(point_hash, point_equal),
+					g_ptr_array_new_with_free_func(point_free) };
 	return points;
 }
 
 void code_points_destroy(struct code_points *points)
 {
 	g_hash_table_unref(points->set);
+	g_ptr_array_unref(points->list);
 	g_free(points);
 }
 
@@ -62,7 +65,9 @@ static struct code_point *intern(struct code_points *points, struct code_point k
 	struct code_point *point = g_hash_table_lookup(points->set, &key);
 
 	if (!point) {
+		key.number = points->list->len;
 		point = g_memdup2(&key, sizeof(key));
+		g_ptr_array_add(points->list, point);
 		g_hash_table_add(points->set, point);
 	}
 	return point;
@@ -78,6 +83,16 @@ struct code_point *code_point_of_function(struct code_points *points, struct ima
 					  const struct symbol *function)
 {
 	return intern(points, (struct code_point){ image, function->address, .is_anywhere = true });
+}
+
+u32 code_point_number(const struct code_point *point)
+{
+	return point->number;
+}
+
+struct code_point *code_point_numbered(const struct code_points *points, u32 number)
+{
+	return points->list->pdata[number];
 }
 
 /* The symbol's name, not DWARF's, so that the function is the one that `report -s sym` has. */
@@ -99,8 +114,9 @@ static const char *inlined_name(struct session *session, const struct source_fra
 	return name ? session_intern(session, name) : session_symbol_at(session, NULL, 0);
 }
 
-static void find_frames(struct session *session, struct code_point *point)
+static void find_frames(struct code_points *points, struct code_point *point)
 {
+	struct session *session = points->session;
 	size_t count = 0;
 	const struct source_frame *found =
 		point->image && !point->is_anywhere
@@ -120,6 +136,7 @@ static void find_frames(struct session *session, struct code_point *point)
 			.line = line,
 			.image = point->image,
 			.address = point->address,
+			.number = points->frame_count++,
 			.is_inlined = is_inlined,
 		};
 	}
@@ -128,7 +145,7 @@ static void find_frames(struct session *session, struct code_point *point)
 void code_point_frames(struct code_points *points, struct code_point *point, GPtrArray *frames)
 {
 	if (!point->frames)
-		find_frames(points->session, point);
+		find_frames(points, point);
 	for (u32 i = 0; i < point->frame_count; i++)
 		g_ptr_array_add(frames, &point->frames[i]);
 }

@@ -11,6 +11,7 @@ struct call_frame {
 	struct source_line line;
 	struct image *image; /* or NULL */
 	u64 address;
+	u32 number;	 /* frames are counted from 0, as they are found */
 	bool is_inlined; /* into the next frame */
 };
 
@@ -28,6 +29,9 @@ struct code_point *code_point_at(struct code_points *points, struct image *image
 /* Somewhere in @function: it has one frame, with no line. */
 struct code_point *code_point_of_function(struct code_points *points, struct image *image,
 					  const struct symbol *function);
+/* Points are counted from 0, so that a stack can be kept in half the room. */
+u32 code_point_number(const struct code_point *point);
+struct code_point *code_point_numbered(const struct code_points *points, u32 number);
 /* Append the point's struct call_frame to @frames, innermost first. There is at least one. */
 void code_point_frames(struct code_points *points, struct code_point *point, GPtrArray *frames);
 

@@ -9,12 +9,35 @@
 /* Callgrind's costs are split between callers down to this part of what a visit wants. */
 #define GRAINS 2000
 
+/* The numbers of the struct code_point of a sample's calls, innermost first. */
+struct calls {
+	u32 count;
+	u32 points[];
+};
+
+static guint calls_hash(const void *key)
+{
+	const struct calls *calls = key;
+	u64 hash = 0;
+
+	for (u32 i = 0; i < calls->count; i++)
+		hash = hash_mix(hash, calls->points[i]);
+	return hash;
+}
+
+static gboolean calls_equal(const void *left, const void *right)
+{
+	const struct calls *a = left, *b = right;
+
+	return a->count == b->count && !memcmp(a->points, b->points, a->count * sizeof(*a->points));
+}
+
 /* The hits that agree in all but their amounts. */
 struct record {
 	struct site *site;
 	struct target *target;
 	const struct histogram_row *group;
-	GBytes *calls; /* interned: pointers to struct code_point, innermost first */
+	const struct calls *calls; /* interned */
 	struct counted_function *function; /* if calls are counted */
 	u64 event;
 
@@ -38,7 +61,24 @@ static gboolean record_equal(const void *left, const void *right)
 	return !memcmp(left, right, RECORD_KEY_SIZE);
 }
 
-static GBytes *read_chain(struct call_graph *graph, const struct hit *hit)
+static const struct calls *intern_calls(GHashTable *stacks, const GPtrArray *chain)
+{
+	g_autofree struct calls *calls =
+		g_malloc(sizeof(*calls) + chain->len * sizeof(*calls->points));
+
+	calls->count = chain->len;
+	for (u32 i = 0; i < chain->len; i++)
+		calls->points[i] = code_point_number(chain->pdata[i]);
+
+	const struct calls *known = g_hash_table_lookup(stacks, calls);
+
+	if (known)
+		return known;
+	g_hash_table_add(stacks, calls);
+	return g_steal_pointer(&calls);
+}
+
+static const struct calls *read_chain(struct call_graph *graph, const struct hit *hit)
 {
 	g_ptr_array_set_size(graph->chain, 0);
 	graph->source = CALLS_SAMPLED;
@@ -53,13 +93,7 @@ static GBytes *read_chain(struct call_graph *graph, const struct hit *hit)
 	graph->shallow_samples += state == CHAIN_SHALLOW;
 	graph->unsure_samples += state == CHAIN_UNSURE;
 	graph->late_samples += state == CHAIN_TOO_LATE;
-	g_autoptr(GBytes) calls =
-		g_bytes_new(graph->chain->pdata, graph->chain->len * sizeof(void *));
-	GBytes *known = g_hash_table_lookup(graph->stacks, calls);
-
-	if (!known)
-		g_hash_table_add(graph->stacks, known = g_bytes_ref(calls));
-	return known;
+	return intern_calls(graph->stacks, graph->chain);
 }
 
 static void add_hit(const struct hit *hit, void *context)
@@ -109,8 +143,7 @@ struct call_graph *call_graph_subscribe(struct session *session, struct histogra
 		.points = code_points_create(session),
 		.records = g_ptr_array_new_with_free_func(g_free),
 		.index = g_hash_table_new(record_hash, record_equal),
-		.stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-						(GDestroyNotify)g_bytes_unref, NULL),
+		.stacks = g_hash_table_new_full(calls_hash, calls_equal, g_free, NULL),
 		.chain = g_ptr_array_new(),
 	};
 	graph->chains = chain_reader_create(graph->points);
@@ -155,8 +188,7 @@ static struct hit hit_of(const struct record *record)
 	};
 }
 
-static void visit_stack(struct visit *visit, const struct hit *hit, void *const *calls,
-			size_t count)
+static void visit_stack(struct visit *visit, const struct hit *hit)
 {
 	struct code_points *points = visit->graph->points;
 	struct site *site = hit->site;
@@ -167,8 +199,8 @@ static void visit_stack(struct visit *visit, const struct hit *hit, void *const 
 	code_point_frames(points, code_point_at(points, site->image, site->address, name),
 			  visit->frames);
 	stack.own_count = visit->frames->len;
-	for (size_t i = 0; i < count; i++)
-		code_point_frames(points, calls[i], visit->frames);
+	for (guint i = 0; i < visit->calls->len; i++)
+		code_point_frames(points, visit->calls->pdata[i], visit->frames);
 	stack.frames = (const struct call_frame *const *)visit->frames->pdata;
 	stack.count = visit->frames->len;
 	visit->visitor->visit(hit, (*visit->at)->group, &stack, visit->context);
@@ -184,7 +216,7 @@ static void visit_dealt(u64 amount, void *context)
 		u64 whole = hit.amounts.samples;
 
 		hit.amounts = amounts_of_count(MIN(amount, whole - visit->dealt));
-		visit_stack(visit, &hit, visit->calls->pdata, visit->calls->len);
+		visit_stack(visit, &hit);
 		amount -= hit.amounts.samples;
 		visit->dealt += hit.amounts.samples;
 		if (visit->dealt == whole) {
@@ -226,10 +258,13 @@ static void visit_whole(struct visit *visit)
 {
 	const struct record *record = *visit->at;
 	struct hit hit = hit_of(record);
-	size_t size = 0;
-	void *const *calls = record->calls ? g_bytes_get_data(record->calls, &size) : NULL;
+	u32 count = record->calls ? record->calls->count : 0;
 
-	visit_stack(visit, &hit, calls, size / sizeof(*calls));
+	g_ptr_array_set_size(visit->calls, (int)count);
+	for (u32 i = 0; i < count; i++)
+		visit->calls->pdata[i] =
+			code_point_numbered(visit->graph->points, record->calls->points[i]);
+	visit_stack(visit, &hit);
 }
 
 void call_graph_visit(struct call_graph *graph, const struct stack_visitor *visitor, void *context)

@@ -32,4 +32,4 @@ void call_trees_add(struct call_trees *trees, const void *root, const struct hit
 void call_trees_sort(struct call_trees *trees, const struct histogram_order *order);
 
 /* The struct call_node that hang from a root or from a node's cost, in order; or NULL. */
-const GArray *call_trees_branches(const struct call_trees *trees, const void *parent);
+const GArray *call_trees_branches(struct call_trees *trees, const void *parent);

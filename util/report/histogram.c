@@ -264,7 +264,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return sorting->order->is_reversed ? -result : result;
 }
 
-static void sort_rows(const struct histogram *histogram, GPtrArray *rows,
+void histogram_sort_rows(const struct histogram *histogram, GPtrArray *rows,
 		      const struct histogram_order *order)
 {
 	struct sorting sorting = {
@@ -275,12 +275,12 @@ static void sort_rows(const struct histogram *histogram, GPtrArray *rows,
 
 	g_ptr_array_sort_with_data(rows, compare_rows, &sorting);
 	for (guint i = 0; histogram->finer && i < rows->len; i++)
-		sort_rows(histogram->finer, ((struct histogram_row *)rows->pdata[i])->parts, order);
+		histogram_sort_rows(histogram->finer, ((struct histogram_row *)rows->pdata[i])->parts, order);
 }
 
 void histogram_sort(struct histogram *histogram, const struct histogram_order *order)
 {
-	sort_rows(histogram, histogram->rows, order);
+	histogram_sort_rows(histogram, histogram->rows, order);
 }
 
 bool histogram_shows(const struct histogram *histogram, const struct histogram_row *row,

@@ -74,6 +74,9 @@ bool histogram_order_by(struct histogram_order *order, const struct sort_keys *k
 
 /* Sort the rows, and their parts at every level. Ties go by the keys. */
 void histogram_sort(struct histogram *histogram, const struct histogram_order *order);
+/* The same for some of its rows. */
+void histogram_sort_rows(const struct histogram *histogram, GPtrArray *rows,
+			 const struct histogram_order *order);
 /* Whether the row reaches the order's limit. */
 bool histogram_shows(const struct histogram *histogram, const struct histogram_row *row,
 		     const struct histogram_order *order);

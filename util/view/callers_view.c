@@ -21,7 +21,7 @@ struct branch {
 struct tree_walk {
 	struct table *table;
 	const struct metrics *metrics;
-	const struct call_trees *trees;
+	struct call_trees *trees;
 	const struct tree_limits *limits;
 	void (*add_row)(struct tree_walk *walk, const struct branch *branch);
 	bool has_left_out;
@@ -72,7 +72,7 @@ static void add_caption(struct tree_walk *walk, const struct branch *branch)
 }
 
 void table_add_call_tree(struct table *table, const struct metrics *metrics,
-			 const struct call_trees *trees, const void *root, u8 depth,
+			 struct call_trees *trees, const void *root, u8 depth,
 			 const struct tree_limits *limits)
 {
 	struct tree_walk walk = { table, metrics, trees, limits, add_caption };

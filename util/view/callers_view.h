@@ -38,5 +38,5 @@ void view_add_call_notes(struct table *table, const struct call_graph *graph);
 
 /* Add the tree at @root as captions, from @depth on. @trees must be sorted. */
 void table_add_call_tree(struct table *table, const struct metrics *metrics,
-			 const struct call_trees *trees, const void *root, u8 depth,
+			 struct call_trees *trees, const void *root, u8 depth,
 			 const struct tree_limits *limits);
