@@ -6,6 +6,7 @@
 #include "tools/max_stack.h"
 #include "tools/reader.h"
 #include "util/base/log.h"
+#include "util/report/histogram_feed.h"
 #include "util/tui/tui.h"
 #include "util/view/callers_view.h"
 #include "util/view/export.h"
@@ -279,19 +280,21 @@ static bool print_rows(struct request *request, GError **error)
 	struct session *session = request->session;
 	struct sort_keys keys = report_finest_keys(&request->options);
 	unsigned int fields = sort_keys_fields(&keys);
-	g_autoptr(histogram_t) histogram = NULL;
+	g_autoptr(histogram_feed_t) feed = NULL;
 
 	/* Kept by site, addresses would take memory that grows with the samples. */
 	if (fields & (HIT_DATA_LINE | HIT_GLOBAL))
-		histogram = histogram_subscribe(session, &keys);
+		feed = histogram_feed_subscribe(session, &keys);
 	else
 		session_keep(session, fields);
 	if (!read_samples(request, error))
 		return false;
 	if (request->arguments->call_graph)
 		log_note("CSV and JSON have no call chains; see 'callers' and --format folded");
-	histogram =
-		report_nest(histogram ?: histogram_of_session(session, &keys), &request->options);
+	g_autoptr(histogram_t) histogram = report_nest(feed ? histogram_feed_finish(feed)
+							    : histogram_of_session(session, &keys),
+						       &request->options);
+
 	print_table(request->reader, histogram, &request->options, &request->order, NULL);
 	return true;
 }

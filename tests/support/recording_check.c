@@ -6,7 +6,7 @@
 
 #include "util/base/hash.h"
 #include "util/base/log.h"
-#include "util/report/histogram.h"
+#include "util/report/histogram_feed.h"
 
 struct digest {
 	const struct profile_info *info;
@@ -102,10 +102,11 @@ static void make_rows(char *path)
 	g_autoptr(session_t) session = session_open(&options, &error);
 
 	g_assert_no_error(error);
-	g_autoptr(histogram_t) histogram = histogram_subscribe(session, &keys);
+	g_autoptr(histogram_feed_t) feed = histogram_feed_subscribe(session, &keys);
 
 	session_read(session, &error);
 	g_assert_no_error(error);
+	histogram_destroy(histogram_feed_finish(feed));
 	log_set_level(level);
 }
 

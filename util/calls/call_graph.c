@@ -37,7 +37,7 @@ struct record {
 	struct site *site;
 	struct target *target;
 	const struct histogram_row *group;
-	const struct calls *calls; /* interned */
+	const struct calls *calls;	   /* interned */
 	struct counted_function *function; /* if calls are counted */
 	u64 event;
 

@@ -270,8 +270,8 @@ static GArray *make_branches(struct call_trees *trees, const void *parent, const
 
 const GArray *call_trees_branches(struct call_trees *trees, const void *parent)
 {
-	struct fork *fork = g_hash_table_lookup(trees->forks, parent) ?:
-				    g_hash_table_lookup(trees->roots, parent);
+	struct fork *fork = g_hash_table_lookup(trees->forks, parent)
+				    ?: g_hash_table_lookup(trees->roots, parent);
 
 	if (fork && !fork->branches)
 		fork->branches = make_branches(trees, parent, fork);

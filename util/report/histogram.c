@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/report/histogram.h"
 
-#include "util/base/hash.h"
-
 static guint row_hash(const void *key)
 {
 	const struct histogram_row *row = key;
-	u64 hash = 0;
 
-	for (u32 i = 0; i < row->key_count; i++)
-		hash = hash_mix(hash_mix(hash, (uintptr_t)row->values[i].text),
-				row->values[i].number);
-	return hash;
+	return key_values_hash(row->values, row->key_count);
 }
 
 static gboolean row_equal(const void *left, const void *right)
@@ -87,15 +81,6 @@ void histogram_unweigh(void *context)
 		counters_unweigh(row->counters);
 		row->hottest_weight = 0;
 	}
-}
-
-struct histogram *histogram_subscribe(struct session *session, const struct sort_keys *keys)
-{
-	struct histogram *histogram = histogram_create(session, keys);
-
-	session_subscribe(session, &(struct consumer){ add_hit, .unweigh = histogram_unweigh,
-						       histogram, sort_keys_fields(keys) });
-	return histogram;
 }
 
 struct histogram_row *histogram_row_of(struct histogram *histogram, const struct hit *hit)
@@ -265,7 +250,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 void histogram_sort_rows(const struct histogram *histogram, GPtrArray *rows,
-		      const struct histogram_order *order)
+			 const struct histogram_order *order)
 {
 	struct sorting sorting = {
 		.metrics = &histogram->session->metrics,
@@ -275,7 +260,8 @@ void histogram_sort_rows(const struct histogram *histogram, GPtrArray *rows,
 
 	g_ptr_array_sort_with_data(rows, compare_rows, &sorting);
 	for (guint i = 0; histogram->finer && i < rows->len; i++)
-		histogram_sort_rows(histogram->finer, ((struct histogram_row *)rows->pdata[i])->parts, order);
+		histogram_sort_rows(histogram->finer,
+				    ((struct histogram_row *)rows->pdata[i])->parts, order);
 }
 
 void histogram_sort(struct histogram *histogram, const struct histogram_order *order)

@@ -35,8 +35,6 @@ DEFINE_AUTOPTR(histogram)
 
 /* A new histogram of all the session's hits, which has kept the fields of @keys. */
 struct histogram *histogram_of_session(struct session *session, const struct sort_keys *keys);
-/* One that is filled as the session is read, for keys with too many values to keep by site. */
-struct histogram *histogram_subscribe(struct session *session, const struct sort_keys *keys);
 /* See struct consumer. */
 void histogram_unweigh(void *context);
 

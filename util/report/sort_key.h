@@ -2,6 +2,7 @@
 /* The ways to tell hits apart: what `report -s` names. */
 #pragma once
 
+#include "util/base/hash.h"
 #include "util/session/session.h"
 
 #define KEY_NO_NUMBER UINT64_MAX
@@ -15,6 +16,15 @@ struct key_value {
 		const void *data;  /* of a key that is its user's own */
 	};
 };
+
+static inline u64 key_values_hash(const struct key_value *values, u32 count)
+{
+	u64 hash = 0;
+
+	for (u32 i = 0; i < count; i++)
+		hash = hash_mix(hash_mix(hash, (uintptr_t)values[i].text), values[i].number);
+	return hash;
+}
 
 enum key_kind {
 	KEY_TEXT,

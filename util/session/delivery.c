@@ -6,7 +6,7 @@
 #include "util/session/own_code.h"
 #include "util/session/sites.h"
 
-/* How many events ahead a site, and then its tally, are fetched into the cache. */
+/* How many events ahead a site, and then what it points to, are fetched into the cache. */
 #define PREFETCH_DISTANCE 16
 
 static bool admits_allocation(void *context, u32 pid, u32 tid, u32 cpu, u64 time)
@@ -210,6 +210,27 @@ void delivery_resolve(struct delivery *delivery, const struct held_events *held)
 	session_match_types(session);
 }
 
+/* Inlined by force, or else gcc drops the call as one without effect. */
+static inline __attribute__((always_inline)) void prefetch_sites(const struct session *session,
+								 const struct held_event *event)
+{
+	const struct site *far = event[PREFETCH_DISTANCE].site;
+	const struct site *near = event[PREFETCH_DISTANCE / 2].site;
+
+	if (far) {
+		__builtin_prefetch(far);
+		__builtin_prefetch(&far->target);
+		__builtin_prefetch(&far->tally);
+	}
+	if (!near)
+		return;
+	__builtin_prefetch(near->tally);
+	if (session->consumers->len && near->target.access) {
+		__builtin_prefetch(&near->target.access->operand.direction);
+		__builtin_prefetch(&near->target.access->reason);
+	}
+}
+
 void delivery_run(struct delivery *delivery, const struct held_events *held)
 {
 	const struct held_event *end = held->events + held->count;
@@ -217,12 +238,8 @@ void delivery_run(struct delivery *delivery, const struct held_events *held)
 	bool replays = heap_replays(delivery->heap);
 
 	for (const struct held_event *event = held->events; event < end; event++) {
-		if (end - event > PREFETCH_DISTANCE) {
-			const struct site *near = event[PREFETCH_DISTANCE / 2].site;
-
-			__builtin_prefetch(event[PREFETCH_DISTANCE].site);
-			__builtin_prefetch(near ? near->tally : NULL);
-		}
+		if (end - event > PREFETCH_DISTANCE)
+			prefetch_sites(delivery->session, event);
 		if (event->kind > HELD_COST) {
 			tell_heap(delivery->heap, event);
 			machine_apply(delivery->machine, event);
