@@ -183,7 +183,7 @@ static GPtrArray *find_subjects(const struct annotation *annotation, GError **er
 	return annotation->type_name ? named_types(annotation, error) : hottest_types(annotation);
 }
 
-static bool browse(const struct annotation *annotation, struct analyses *analyses,
+static bool browse(const struct annotation *annotation, struct tui *tui, struct analyses *analyses,
 		   GPtrArray *subjects, GError **error)
 {
 	struct tui_options options = {
@@ -193,12 +193,14 @@ static bool browse(const struct annotation *annotation, struct analyses *analyse
 		.types_are_namesakes = annotation->type_name && subjects->len > 1,
 	};
 
-	return tui_run(analyses, &options, error);
+	return tui_run(tui, analyses, &options, error);
 }
 
 static bool annotate(struct annotation *annotation, GError **error)
 {
-	g_autoptr(session_t) session = session_open(&annotation->reader.session, error);
+	g_autoptr(tui_t) tui = NULL;
+	g_autoptr(session_t) session = reader_open(
+		&annotation->reader, annotation->reader.is_interactive ? &tui : NULL, error);
 	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_destroy);
 
 	if (!session)
@@ -227,7 +229,8 @@ static bool annotate(struct annotation *annotation, GError **error)
 	if (!subjects)
 		return false;
 	if (analyses && subjects->len)
-		return browse(annotation, analyses, subjects, error);
+		return browse(annotation, tui, analyses, subjects, error);
+	g_clear_pointer(&tui, tui_destroy);
 	if (!annotation->wants_types)
 		add_listings(annotation, subjects);
 	else

@@ -172,6 +172,46 @@ void reader_deinit(struct reader *reader)
 	g_free(filter->time);
 }
 
+/* Other threads are at work, so nothing may be torn down under them. */
+static void leave(void)
+{
+	_exit(0);
+}
+
+struct tui *reader_take_terminal(const char *title, GError **error)
+{
+	return tui_create(title, leave, error);
+}
+
+static bool reads_a_stream(const char *const *paths)
+{
+	for (; *paths; paths++) {
+		if (g_str_equal(*paths, "-") ||
+		    !g_file_test(*paths, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+			return true;
+	}
+	return false;
+}
+
+struct session *reader_open(const struct reader *reader, struct tui **tui, GError **error)
+{
+	const char *const *paths = session_input_paths(&reader->session);
+	g_autofree char *names = g_strjoinv(", ", (char **)paths);
+	g_autofree char *title = g_strconcat("reading ", names, NULL);
+	g_autoptr(session_t) session = NULL;
+
+	/* What writes to a pipe may have the terminal until it ends, as a recorded command has. */
+	if (!tui || reads_a_stream(paths)) {
+		session = session_open(&reader->session, error);
+		if (!tui || !session)
+			return g_steal_pointer(&session);
+	}
+	*tui = reader_take_terminal(title, error);
+	if (!*tui)
+		return NULL;
+	return session ? g_steal_pointer(&session) : session_open(&reader->session, error);
+}
+
 bool reader_check_percent(double percent, GError **error)
 {
 	return (percent >= 0 && percent <= 100) ||

@@ -35,6 +35,13 @@ void reader_deinit(struct reader *reader);
 typedef struct reader reader_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader_t, reader_deinit)
 
+struct tui;
+
+/* Take the terminal for the browser, which shows @title until it has a screen. */
+struct tui *reader_take_terminal(const char *title, GError **error);
+/* session_open(). With @tui, the browser that it is set to shows the progress from here on. */
+struct session *reader_open(const struct reader *reader, struct tui **tui, GError **error);
+
 /* Check the value of --percent-limit. */
 bool reader_check_percent(double percent, GError **error);
 

@@ -235,6 +235,7 @@ struct request {
 	const struct reader *reader;
 	const struct report_arguments *arguments;
 	struct session *session;
+	struct tui **tui; /* NULL unless it is browsed */
 	struct report_options options;
 	struct histogram_order order;
 };
@@ -322,12 +323,13 @@ static bool browse(struct request *request, GError **error)
 	if (!summary->samples) {
 		g_autoptr(histogram_t) histogram = report_histogram(session, &request->options);
 
+		g_clear_pointer(request->tui, tui_destroy);
 		print_table(request->reader, histogram, &request->options, &request->order, NULL);
 		return true;
 	}
 	if (request->options.ranks_owners)
 		browsing.report.keys.count = 0;
-	return tui_run(analyses, &browsing, error);
+	return tui_run(*request->tui, analyses, &browsing, error);
 }
 
 /* --hierarchy, and an order by one of them, are about the default keys of CSV and JSON. */
@@ -344,9 +346,11 @@ static bool print_report(const struct reader *reader, const struct report_argume
 			 GError **error)
 {
 	bool has_limit = !isnan(arguments->percent_limit);
+	g_autoptr(tui_t) tui = NULL;
 	struct request request = {
 		reader,
 		arguments,
+		.tui = reader->is_interactive && !arguments->call_graph ? &tui : NULL,
 		.options.audience = format_audience(reader->format),
 		.options.is_hierarchy = arguments->hierarchy,
 		.options.shows_samples =
@@ -360,7 +364,7 @@ static bool print_report(const struct reader *reader, const struct report_argume
 		request.options.max_rows = TERMINAL_ROWS;
 	if (!sort_keys_parse(keys, arguments->sort ?: "type,member", error))
 		return false;
-	g_autoptr(session_t) session = request.session = session_open(&reader->session, error);
+	g_autoptr(session_t) session = request.session = reader_open(reader, request.tui, error);
 
 	if (!session)
 		return false;

@@ -15,6 +15,7 @@ static struct {
 	GMutex lock;
 	char *lines[MAX_HISTORY + 1];
 	size_t count, warning_count;
+	GPtrArray *held; /* of @lines, those yet to be printed; NULL if they are printed at once */
 } history;
 
 enum log_level log_set_level(enum log_level level)
@@ -25,18 +26,45 @@ enum log_level log_set_level(enum log_level level)
 	return before;
 }
 
-static void remember(const char *line, bool is_warning)
+static void print(const char *line)
+{
+	/* A progress bar may be on the line, with the cursor at its start. */
+	fprintf(stderr, "%sdatatype-prof: %s\n", isatty(STDERR_FILENO) ? "\033[K" : "", line);
+}
+
+/* True if it is not to be printed now. */
+static bool remember(const char *line, enum log_level level)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&history.lock);
 
 	if (history.count == MAX_HISTORY ||
 	    g_strv_contains((const char *const *)history.lines, line))
-		return;
-	size_t at = is_warning ? history.warning_count++ : history.count;
+		return history.held;
+	size_t at = level == LOG_LEVEL_WARNING ? history.warning_count++ : history.count;
 
 	memmove(&history.lines[at + 1], &history.lines[at],
 		(history.count++ - at) * sizeof(*history.lines));
 	history.lines[at] = g_strdup(line);
+	if (history.held && level <= log_level)
+		g_ptr_array_add(history.held, history.lines[at]);
+	return history.held;
+}
+
+void log_hold(void)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&history.lock);
+
+	if (!history.held && isatty(STDERR_FILENO))
+		history.held = g_ptr_array_new();
+}
+
+void log_release(void)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&history.lock);
+
+	for (guint i = 0; history.held && i < history.held->len; i++)
+		print(history.held->pdata[i]);
+	g_clear_pointer(&history.held, g_ptr_array_unref);
 }
 
 char **log_history(void)
@@ -60,10 +88,6 @@ void log_message(enum log_level level, const char *format, ...)
 	g_autofree char *line =
 		g_strconcat(level == LOG_LEVEL_WARNING ? "warning: " : "", printable, NULL);
 
-	if (is_remembered)
-		remember(line, level == LOG_LEVEL_WARNING);
-	/* A progress bar may be on the line, with the cursor at its start. */
-	if (level <= log_level)
-		fprintf(stderr, "%sdatatype-prof: %s\n", isatty(STDERR_FILENO) ? "\033[K" : "",
-			line);
+	if (!(is_remembered && remember(line, level)) && level <= log_level)
+		print(line);
 }

@@ -22,6 +22,10 @@ void log_message(enum log_level level, const char *format, ...) G_GNUC_PRINTF(2,
  */
 char **log_history(void);
 
+/* From now on print only errors, if standard error is a terminal; and then those that were held. */
+void log_hold(void);
+void log_release(void);
+
 #define log_error(...) log_message(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_message(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_note(...) log_message(LOG_LEVEL_NOTE, __VA_ARGS__)

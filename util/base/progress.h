@@ -15,3 +15,8 @@ void progress_destroy(struct progress *progress);
 
 /* Count @amount more as done. Thread-safe; accepts NULL. */
 void progress_advance(struct progress *progress, u64 amount);
+
+/* Keep bars off standard error, for a screen that covers it and shows progress_lines() instead. */
+void progress_hide(bool hides);
+/* The text of each bar that is open, the oldest first. Thread-safe. The caller frees them. */
+char **progress_lines(void);

@@ -40,11 +40,13 @@ static struct table *build(struct screen *base, GError **error)
 {
 	struct advice_screen *screen = (struct advice_screen *)base;
 	struct browser *browser = base->browser;
+	struct advisor *advisor = browser_analyses(browser)->advisor;
 
-	if (!base->type)
-		return view_advice_ranking(browser->analyses->advisor, browser->ranking,
-					   FOR_PEOPLE);
-	screen->advice = screen->advice ?: advice_create(browser->analyses->advisor, base->type);
+	if (!base->type) {
+		browser->ranking = browser->ranking ?: advisor_rank(advisor);
+		return view_advice_ranking(advisor, browser->ranking, FOR_PEOPLE);
+	}
+	screen->advice = screen->advice ?: advice_create(advisor, base->type);
 	struct table *table = view_advice(screen->advice, FOR_PEOPLE);
 
 	if (screen->advice->verdict == VERDICT_REORDER) {
@@ -84,7 +86,6 @@ struct screen *advice_screen_create(struct browser *browser, struct type *type, 
 	static const struct screen_ops ops = {
 		.hints = "Enter open  End definition  R all types  < > type",
 		.ignores_settings = true,
-		.reads_samples = true,
 		.build = build,
 		.enter = enter,
 		.subject = subject,

@@ -53,7 +53,6 @@ struct screen *allocs_screen_create(struct browser *browser, struct type *type, 
 	static const struct screen_ops ops = {
 		.hints = "Enter code  t layout  o order  A all types",
 		.ignores_settings = true,
-		.reads_samples = true,
 		.build = build,
 		.enter = enter,
 		.subject = subject,

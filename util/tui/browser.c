@@ -1,44 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The first screens, and the event loop. */
-#include "util/base/log.h"
-#include "util/base/text.h"
+/* Browsing a recording that has been read. */
 #include "util/report/hottest_records.h"
-#include "util/tui/keys.h"
-#include "util/tui/navigate.h"
-#include "util/tui/tui.h"
+#include "util/tui/loop.h"
 #include "util/tui/warm_up.h"
+
+static u32 warm_up_until_key(struct frame *frame)
+{
+	while (!warm_up_is_done(frame->browser)) {
+		u32 key = loop_next_key(frame, 0);
+
+		if (key != PRESS_TIME_OUT)
+			return key;
+		stand_in_tell(frame->stand_in, BUSY_BEHIND, NULL);
+		warm_up_step(frame->browser);
+		stand_in_tell(frame->stand_in, BUSY_NOT, NULL);
+	}
+	return loop_next_key(frame, -1);
+}
 
 static bool run_loop(struct frame *frame, GError **error)
 {
-	while (navigate_refresh(frame, frame_screen(frame), error)) {
-		g_autoptr(GError) remark = NULL;
+	while (loop_draw(frame, error)) {
+		u32 key = warm_up_until_key(frame);
 
-		frame_draw(frame);
-		u32 key = terminal_read_key(frame->terminal);
-
-		if (key == PRESS_HANG_UP || (key == 'q' && !frame->is_typing))
+		if (loop_key_quits(frame, key))
 			return true;
-		if (key == PRESS_NOTHING)
-			continue;
-		keys_handle(frame, key, &remark);
-		g_free(frame->message);
-		frame->message = remark ? text_printable(remark->message) : NULL;
+		loop_obey(frame, key);
 	}
 	return false;
-}
-
-static bool take_terminal(struct frame *frame, GError **error)
-{
-	g_autoptr(terminal_t) terminal = frame->terminal = terminal_create(error);
-
-	if (!terminal)
-		return false;
-	/* A warning, as of a source file that a screen opens, would land on the screen. */
-	enum log_level level = log_set_level(LOG_LEVEL_ERROR);
-	bool ok = run_loop(frame, error);
-
-	log_set_level(level);
-	return ok;
 }
 
 /* Those with samples of their own come first, hottest first. */
@@ -59,53 +48,33 @@ static GPtrArray *sorted_namesakes(struct session *session, const struct tui_opt
 	return types;
 }
 
-bool tui_is_possible(GError **error)
+static bool browse(struct frame *frame, const struct tui_options *options, GError **error)
 {
-	return terminal_is_usable(error);
-}
-
-static bool browse(struct browser *browser, const struct tui_options *options, GError **error)
-{
-	g_autoptr(GString) search = g_string_new(NULL);
-	g_autoptr(GPtrArray) screens =
-		g_ptr_array_new_with_free_func((GDestroyNotify)screen_destroy);
-	struct frame frame = { .browser = browser, .screens = screens, .search = search };
+	struct browser *browser = frame->browser;
 	GPtrArray *types = browser->named_types ?: options->types;
 
-	g_ptr_array_add(screens,
-			(options->report.keys.count ? report_screen_create : owners_screen_create)(
-				browser, &options->report, &options->order));
+	loop_add_first_screen(frame, options);
 	if (types)
-		g_ptr_array_add(screens, layout_screen_create(browser, types->pdata[0], NULL));
+		g_ptr_array_add(frame->screens,
+				layout_screen_create(browser, types->pdata[0], NULL));
 	if (options->functions)
-		g_ptr_array_add(screens, code_screen_among(browser, options->functions, 0));
-	bool ok = screen_refresh(screens->pdata[0], error) &&
-		  screen_refresh(frame_screen(&frame), error) && take_terminal(&frame, error);
-
-	g_free(frame.message);
-	return ok;
+		g_ptr_array_add(frame->screens, code_screen_among(browser, options->functions, 0));
+	return screen_refresh(frame_screen(frame), error) && run_loop(frame, error);
 }
 
-bool tui_run(struct analyses *analyses, const struct tui_options *options, GError **error)
+bool tui_run(struct tui *tui, struct analyses *analyses, const struct tui_options *options,
+	     GError **error)
 {
-	struct session *session = analyses->session;
-	g_autoptr(summary_t) summary = summary_create(session);
-	g_autoptr(GPtrArray) namesakes = sorted_namesakes(session, options);
-	g_autoptr(GHashTable) listings =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)listing_destroy);
-	g_autoptr(histogram_t) owner_uses = owner_uses_create(session);
-	struct browser browser = { session,
-				   options->metric,
-				   summary,
-				   analyses,
-				   namesakes,
-				   .listings = listings,
-				   .owner_uses = owner_uses };
+	g_autoptr(GPtrArray) namesakes = sorted_namesakes(analyses->session, options);
+	struct browser browser = { analyses->session, options->metric, .analyses = analyses,
+				   .named_types = namesakes };
 
-	analyses_update(analyses);
-	warm_up(&browser);
-	bool ok = browse(&browser, options, error);
+	browser_init(&browser);
+	tui->frame.browser = &browser;
+	bool ok = browse(&tui->frame, options, error);
 
-	g_ptr_array_unref(browser.ranking);
+	loop_end(&tui->frame);
+	tui->frame.browser = NULL;
+	browser_deinit(&browser);
 	return ok;
 }

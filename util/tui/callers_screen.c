@@ -83,7 +83,6 @@ struct screen *callers_screen_create(struct browser *browser, struct type *type,
 	static const struct screen_ops ops = {
 		.hints = "Enter code  C its callers  e fold  Esc back",
 		.keeps_order = true,
-		.reads_samples = true,
 		.build = build,
 		.first_row = first_row,
 		.enter = enter,

@@ -2,6 +2,7 @@
 #include "util/tui/frame.h"
 
 #include "util/base/log.h"
+#include "util/base/progress.h"
 #include "util/base/text.h"
 #include "util/image/demangle.h"
 
@@ -9,6 +10,8 @@
 #define SEPARATOR " > "
 /* The head may take one line in so many. */
 #define HEAD_SHARE 4
+/* Below the progress bars, so that they come and go without moving it. */
+#define WAITING_MESSAGES_LINE 6
 
 static void put_right(struct terminal *terminal, int y, unsigned int look, const char *text)
 {
@@ -143,7 +146,8 @@ static void draw_message(struct terminal *terminal, const char *message)
 	}
 }
 
-void frame_draw(const struct frame *frame)
+/* Returns the line of the list's cursor. */
+static int draw_screen(const struct frame *frame)
 {
 	struct terminal *terminal = frame->terminal;
 	struct screen *screen = frame_screen(frame);
@@ -155,9 +159,15 @@ void frame_draw(const struct frame *frame)
 	draw_title(frame);
 	if (screen->ops->draw_panel)
 		y += screen->ops->draw_panel(screen, terminal, y, last - y);
-	y = list_draw(&screen->list, terminal, y, last - y,
-		      frame->shows_found ? frame->search->str : "");
-	int x = draw_status(frame, last);
+	return list_draw(&screen->list, terminal, y, last - y,
+			 frame->shows_found ? frame->search->str : "");
+}
+
+void frame_draw(const struct frame *frame)
+{
+	struct terminal *terminal = frame->terminal;
+	int last = terminal_height(terminal) - 1;
+	int y = draw_screen(frame), x = draw_status(frame, last);
 
 	if (frame->message && !frame->is_typing)
 		draw_message(terminal, frame->message);
@@ -165,11 +175,48 @@ void frame_draw(const struct frame *frame)
 		      frame->is_typing);
 }
 
-void frame_draw_busy(const struct frame *frame)
+void frame_draw_behind_work(const struct frame *frame)
 {
-	int last = terminal_height(frame->terminal) - 1;
+	draw_screen(frame);
+	frame_draw_working(frame->terminal);
+}
 
-	terminal_fill(frame->terminal, last, 0, STYLE_PLAIN);
-	terminal_put(frame->terminal, last, 0, STYLE_PLAIN, "Working...", -1);
-	terminal_show(frame->terminal, last, 0, false);
+static void show_status(struct terminal *terminal, const char *text)
+{
+	int last = terminal_height(terminal) - 1;
+
+	terminal_fill(terminal, last, 0, LOOK_REVERSED);
+	terminal_put(terminal, last, 1, LOOK_REVERSED, text, -1);
+	terminal_show(terminal, last, 0, false);
+}
+
+void frame_draw_working(struct terminal *terminal)
+{
+	g_auto(GStrv) bars = progress_lines();
+	g_autofree char *text = g_strconcat("Working... (q to quit)  ",
+					    *bars ? bars[g_strv_length(bars) - 1] : "", NULL);
+
+	show_status(terminal, text);
+}
+
+void frame_draw_waiting(struct terminal *terminal, const char *title, const char *hints)
+{
+	g_auto(GStrv) bars = progress_lines();
+	g_auto(GStrv) messages = log_history();
+	int y = 2;
+
+	terminal_clear(terminal);
+	terminal_fill(terminal, 0, 0, LOOK_REVERSED);
+	terminal_put(terminal, 0, 1, STYLE_HEADING | LOOK_REVERSED, title, -1);
+	terminal_put(terminal, y++, 1, STYLE_PLAIN, "Working...", -1);
+	for (char **bar = bars; *bar; bar++)
+		terminal_put(terminal, y++, 1, STYLE_PLAIN, *bar, -1);
+	y = MAX(y, WAITING_MESSAGES_LINE);
+	for (char **message = messages; *message; message++) {
+		g_auto(GStrv) lines = list_wrap(*message, terminal_width(terminal) - 1);
+
+		for (char **line = lines; *line; line++)
+			terminal_put(terminal, y++, 1, STYLE_NOTICE, *line, -1);
+	}
+	show_status(terminal, hints);
 }

@@ -8,9 +8,12 @@ struct frame {
 	struct browser *browser;
 	struct terminal *terminal;
 	GPtrArray *screens; /* the way from the first screen to the one that is shown */
+	GPtrArray *closed;  /* screens that were left, which work in progress may still read */
+	struct stand_in *stand_in;
+	GQueue typed; /* keys that wait for the session */
 	GString *search;
 	const void *search_start; /* the identity of the row that it began on, or NULL */
-	bool is_typing;		  /* the search */
+	gboolean is_typing;	  /* the search */
 	bool shows_found;	  /* its matches */
 	char *message;		  /* printable; takes the status line until the next key; or NULL */
 };
@@ -21,5 +24,9 @@ static inline struct screen *frame_screen(const struct frame *frame)
 }
 
 void frame_draw(const struct frame *frame);
-/* Say that work has begun, and leave the cursor where a progress bar may draw. */
-void frame_draw_busy(const struct frame *frame);
+/* The same with the status line saying that work goes on. */
+void frame_draw_behind_work(const struct frame *frame);
+/* Only that status line. */
+void frame_draw_working(struct terminal *terminal);
+/* In place of a screen that is not ready: its @title, the progress, and @hints. */
+void frame_draw_waiting(struct terminal *terminal, const char *title, const char *hints);

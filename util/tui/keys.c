@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/keys.h"
 
+#include "util/base/text.h"
 #include "util/tui/navigate.h"
 
 static void make_stale(struct frame *frame)
@@ -35,7 +36,7 @@ static void next_metric(struct frame *frame, GError **error)
 	while (!gives_heat(metrics_at(metrics, index)));
 	frame->browser->metric = metrics_at(metrics, index);
 	make_stale(frame);
-	if (navigate_refresh(frame, screen, error) && was_at_top)
+	if (screen_refresh(screen, error) && was_at_top)
 		list_select_hottest(&screen->list);
 }
 
@@ -91,7 +92,7 @@ static bool uncover_match(struct frame *frame, int step)
 		return false;
 	if (frame->browser->hides_cold != hid_cold)
 		make_stale(frame);
-	return navigate_refresh(frame, screen, NULL);
+	return screen_refresh(screen, NULL);
 }
 
 /* What is being typed is looked for in sight first, so that its first letters unfold nothing. */
@@ -155,16 +156,13 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 	struct screen *screen = frame_screen(frame);
 	struct browser *browser = frame->browser;
 
+	if (keys_go_back(key))
+		return navigate_back(frame, error);
 	switch (key) {
 	case PRESS_ENTER:
 	case PRESS_RIGHT:
 	case 'l':
 		return navigate_down(frame, error);
-	case PRESS_ESCAPE:
-	case PRESS_LEFT:
-	case PRESS_BACKSPACE:
-	case 'h':
-		return navigate_back(frame, error);
 	case '\t':
 	case PRESS_BACK_TAB:
 		if (!list_step_by_heat(&screen->list, key == '\t' ? 1 : -1))
@@ -230,7 +228,37 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 	}
 }
 
-void keys_handle(struct frame *frame, u32 key, GError **error)
+void keys_handle(struct frame *frame, u32 key)
 {
-	(frame->is_typing ? type_search_key : obey_key)(frame, key, error);
+	g_autoptr(GError) remark = NULL;
+
+	(frame->is_typing ? type_search_key : obey_key)(frame, key, &remark);
+	g_free(frame->message);
+	frame->message = remark ? text_printable(remark->message) : NULL;
+}
+
+static bool is_among(u32 key, const char *letters)
+{
+	return key && key < 0x80 && strchr(letters, (int)key);
+}
+
+bool keys_go_back(u32 key)
+{
+	return key == PRESS_ESCAPE || key == PRESS_LEFT || key == PRESS_BACKSPACE || key == 'h';
+}
+
+bool keys_need_session(const struct frame *frame, u32 key)
+{
+	const GPtrArray *screens = frame->screens;
+	const struct screen *screen = frame_screen(frame);
+	const struct screen *below = screens->pdata[MAX(screens->len, 2) - 2];
+
+	if (frame->is_typing || is_among(key, "nN"))
+		return screen->ops->uncover;
+	if (is_among(key, "eE"))
+		return screen->list.outline.has_more;
+	/* A second ?, i or w goes back too. */
+	if (keys_go_back(key) || key == PRESS_HELP || is_among(key, "?iw"))
+		return below->is_stale;
+	return !list_is_move(key) && key != PRESS_BACK_TAB && !is_among(key, "\t/oOM\f");
 }

@@ -4,5 +4,8 @@
 
 #include "util/tui/frame.h"
 
-/* An error is something to tell the user, and no reason to stop. */
-void keys_handle(struct frame *frame, u32 key, GError **error);
+/* Obey @key, and leave any remark on it in @frame->message. */
+void keys_handle(struct frame *frame, u32 key);
+/* False if obeying it takes only the tables that the screens have. */
+bool keys_need_session(const struct frame *frame, u32 key);
+bool keys_go_back(u32 key);

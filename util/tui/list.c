@@ -229,27 +229,45 @@ static void scroll_by(struct list *list, int count)
 	set_cursor(list, list->cursor + count);
 }
 
-bool list_move(struct list *list, u32 key)
+/* How far a key moves the cursor: by lines, or by half pages, which scroll too. */
+static const struct move {
+	u32 keys[3];
+	int lines, half_pages;
+} moves[] = {
+	{ { PRESS_UP, 'k', PRESS_CONTROL('p') }, -1 },
+	{ { PRESS_DOWN, 'j', PRESS_CONTROL('n') }, 1 },
+	{ { PRESS_HOME, 'g' }, -G_MAXINT / 2 },
+	{ { PRESS_END, 'G' }, G_MAXINT / 2 },
+	{ { PRESS_PAGE_UP, PRESS_CONTROL('b') }, .half_pages = -2 },
+	{ { PRESS_PAGE_DOWN, ' ', PRESS_CONTROL('f') }, .half_pages = 2 },
+	{ { PRESS_CONTROL('u') }, .half_pages = -1 },
+	{ { PRESS_CONTROL('d') }, .half_pages = 1 },
+};
+
+static const struct move *move_of(u32 key)
 {
-	if (key == PRESS_UP || key == 'k' || key == PRESS_CONTROL('p'))
-		set_cursor(list, list->cursor - 1);
-	else if (key == PRESS_DOWN || key == 'j' || key == PRESS_CONTROL('n'))
-		set_cursor(list, list->cursor + 1);
-	else if (key == PRESS_HOME || key == 'g')
-		set_cursor(list, 0);
-	else if (key == PRESS_END || key == 'G')
-		set_cursor(list, G_MAXINT);
-	else if (key == PRESS_PAGE_UP || key == PRESS_CONTROL('b'))
-		scroll_by(list, -list->height);
-	else if (key == PRESS_PAGE_DOWN || key == ' ' || key == PRESS_CONTROL('f'))
-		scroll_by(list, list->height);
-	else if (key == PRESS_CONTROL('u'))
-		scroll_by(list, -list->height / 2);
-	else if (key == PRESS_CONTROL('d'))
-		scroll_by(list, list->height / 2);
-	else
-		return false;
-	return true;
+	for (size_t i = 0; key && i < G_N_ELEMENTS(moves); i++) {
+		for (size_t j = 0; j < G_N_ELEMENTS(moves[i].keys); j++) {
+			if (moves[i].keys[j] == key)
+				return &moves[i];
+		}
+	}
+	return NULL;
+}
+
+bool list_is_move(u32 key)
+{
+	return move_of(key);
+}
+
+void list_move(struct list *list, u32 key)
+{
+	const struct move *move = move_of(key);
+
+	if (move && move->lines)
+		set_cursor(list, list->cursor + move->lines);
+	else if (move)
+		scroll_by(list, list->height * move->half_pages / 2);
 }
 
 char **list_wrap(const char *text, int width)

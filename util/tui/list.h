@@ -44,8 +44,9 @@ bool list_step_by_heat(struct list *list, int step);
 const char *list_find(const char *within, const char *text);
 /* Move to the next row with @text in a cell. With @step 0, the one under the cursor may be it. */
 bool list_search(struct list *list, const char *text, int step);
-/* False if @key is not one that moves the cursor. */
-bool list_move(struct list *list, u32 key);
+/* Whether @key is one that moves the cursor. list_move() ignores the others. */
+bool list_is_move(u32 key);
+void list_move(struct list *list, u32 key);
 
 /* Draw titles and lines, with @found marked in them. Returns the cursor's line of the screen. */
 int list_draw(struct list *list, struct terminal *terminal, int y, int height, const char *found);

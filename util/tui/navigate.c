@@ -2,37 +2,33 @@
 #include "util/tui/navigate.h"
 
 #include "util/report/hottest_records.h"
+#include "util/tui/stand_in.h"
 
-/* Work that takes this long may have drawn a progress bar over the screen. */
-#define SLOW_WORK_US 200000
-
-bool navigate_refresh(struct frame *frame, struct screen *screen, GError **error)
+/* False too if the user does not wait for it. */
+static bool build(struct frame *frame, struct screen *screen, GError **error)
 {
-	gint64 start = g_get_monotonic_time();
-
-	if (!screen->is_stale)
-		return true;
-	if (screen->ops->reads_samples)
-		frame_draw_busy(frame);
+	enum busy before = stand_in_tell(frame->stand_in, BUSY_OPENING, screen->title);
 	bool ok = screen_refresh(screen, error);
 
-	if (g_get_monotonic_time() - start > SLOW_WORK_US)
-		terminal_forget(frame->terminal);
-	return ok;
+	return stand_in_tell(frame->stand_in, before, NULL) == BUSY_OPENING && ok;
+}
+
+static void close_top(struct frame *frame)
+{
+	g_ptr_array_add(frame->closed,
+			g_ptr_array_steal_index(frame->screens, frame->screens->len - 1));
 }
 
 /* Show @screen, which may be NULL, above the first @depth of the others. */
 static void show_at(struct frame *frame, guint depth, struct screen *screen, GError **error)
 {
-	GPtrArray *screens = frame->screens;
-
-	if (!screen || !navigate_refresh(frame, screen, error)) {
+	if (!screen || !build(frame, screen, error)) {
 		screen_destroy(screen);
 		return;
 	}
-	while (screens->len > depth)
-		g_ptr_array_remove_index(screens, screens->len - 1);
-	g_ptr_array_add(screens, screen);
+	while (frame->screens->len > depth)
+		close_top(frame);
+	g_ptr_array_add(frame->screens, screen);
 }
 
 void navigate_to(struct frame *frame, struct screen *screen, GError **error)
@@ -42,10 +38,8 @@ void navigate_to(struct frame *frame, struct screen *screen, GError **error)
 
 void navigate_back(struct frame *frame, GError **error)
 {
-	GPtrArray *screens = frame->screens;
-
-	if (screens->len > 1)
-		g_ptr_array_remove_index(screens, screens->len - 1);
+	if (frame->screens->len > 1)
+		close_top(frame);
 	else
 		error_set(error, "this is the first screen; q quits");
 }

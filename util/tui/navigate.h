@@ -4,9 +4,6 @@
 
 #include "util/tui/frame.h"
 
-/* screen_refresh(), with a sign of life if it may take long. */
-bool navigate_refresh(struct frame *frame, struct screen *screen, GError **error);
-
 /* Take over @screen, which may be NULL, and show it. */
 void navigate_to(struct frame *frame, struct screen *screen, GError **error);
 /* The same, but if one of its kind is shown, go back instead. */

@@ -76,6 +76,29 @@ struct type *target_subject(struct session *session, struct target *target, char
 	return target->type;
 }
 
+void browser_init(struct browser *browser)
+{
+	browser->summary = summary_create(browser->session);
+	browser->owner_uses = owner_uses_create(browser->session);
+	browser->listings =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)listing_destroy);
+}
+
+void browser_deinit(struct browser *browser)
+{
+	g_clear_pointer(&browser->ranking, g_ptr_array_unref);
+	g_clear_pointer(&browser->listings, g_hash_table_unref);
+	g_clear_pointer(&browser->owner_uses, histogram_destroy);
+	g_clear_pointer(&browser->summary, summary_destroy);
+}
+
+const struct analyses *browser_analyses(struct browser *browser)
+{
+	if (!browser->analyses->advisor)
+		analyses_update(browser->analyses);
+	return browser->analyses;
+}
+
 struct listing *browser_listing(struct browser *browser, const struct function *function)
 {
 	if (!g_hash_table_contains(browser->listings, function))

@@ -14,17 +14,24 @@ struct browser {
 	struct session *session;
 	const struct metric *metric;
 	struct summary *summary;
-	const struct analyses *analyses;
-	GPtrArray *named_types; /* those to step through; NULL for all, hottest first */
-	bool hides_cold;	/* members and instructions without samples */
-	int map_size;		/* enum map_size */
-	GHashTable *listings;	/* by function: see browser_listing() */
-	guint read_messages;	/* how many of log_history() the user has had on the screen */
+	struct analyses *analyses; /* see browser_analyses() */
+	GPtrArray *named_types;	   /* those to step through; NULL for all, hottest first */
+	bool hides_cold;	   /* members and instructions without samples */
+	int map_size;		   /* enum map_size */
+	GHashTable *listings;	   /* by function: see browser_listing() */
+	guint read_messages;	   /* how many of log_history() the user has had on the screen */
 
-	GPtrArray *ranking; /* from the advisor */
+	guint warm_sites; /* see warm_up.h */
+
+	GPtrArray *ranking; /* from the advisor, or NULL until it is needed */
 	struct histogram *owner_uses;
 };
 
+/* The caller has set the session, the metric, the analyses and the named types. */
+void browser_init(struct browser *browser);
+void browser_deinit(struct browser *browser);
+/* With their sharing and their advisor, which are worked out on first use. */
+const struct analyses *browser_analyses(struct browser *browser);
 /* It is made once, and lasts as long as the browser. */
 struct listing *browser_listing(struct browser *browser, const struct function *function);
 
@@ -46,7 +53,6 @@ struct screen_ops {
 	const char *hints;     /* the keys that matter most here */
 	bool keeps_order;      /* its rows mean nothing in another */
 	bool ignores_settings; /* the metric, and whether cold rows are hidden */
-	bool reads_samples;    /* again, so that @build takes a while */
 	bool is_overview;      /* of everything, whichever screen it was opened from */
 	/* Make the table: at first, and after the metric or the like has changed. */
 	struct table *(*build)(struct screen *screen, GError **error);

@@ -14,7 +14,7 @@ static struct table *build(struct screen *screen, GError **error)
 {
 	const char *const *owners = ((struct sharing_screen *)screen)->owners;
 
-	return view_sharing_above(screen->browser->analyses->sharing, screen->type,
+	return view_sharing_above(browser_analyses(screen->browser)->sharing, screen->type,
 				  *owners ? owners : NULL, FOR_PEOPLE, 0);
 }
 
@@ -75,7 +75,6 @@ struct screen *sharing_screen_create(struct browser *browser, struct type *type,
 		.hints = "Enter code  t layout  r advice  S all types",
 		.keeps_order = true,
 		.ignores_settings = true,
-		.reads_samples = true,
 		.build = build,
 		.enter = enter,
 		.subject = subject,

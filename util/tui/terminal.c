@@ -159,7 +159,6 @@ struct terminal *terminal_create(GError **error)
 	noecho();
 	nonl();
 	keypad(stdscr, TRUE);
-	wtimeout(stdscr, WAKE_MS);
 	if (!g_getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_DELAY_MS);
 	terminal->has_colour = start_colours();
@@ -274,14 +273,22 @@ static u32 translate_function_key(wint_t code)
 	return PRESS_NOTHING;
 }
 
-u32 terminal_read_key(struct terminal *terminal)
+int terminal_keyboard(const struct terminal *terminal)
+{
+	return fileno(terminal->keyboard);
+}
+
+u32 terminal_read_key(struct terminal *terminal, int milliseconds)
 {
 	wint_t code;
 	int kind;
 
+	wtimeout(stdscr, milliseconds < 0 ? WAKE_MS : MIN(milliseconds, WAKE_MS));
 	while ((kind = wget_wch(stdscr, &code)) == ERR) {
 		if (!isatty(fileno(terminal->keyboard)))
 			return PRESS_HANG_UP;
+		if (milliseconds >= 0)
+			return PRESS_TIME_OUT;
 	}
 	if (kind == KEY_CODE_YES)
 		return translate_function_key(code);

@@ -21,6 +21,7 @@ enum {
 	PRESS_HELP,
 	PRESS_NOTHING, /* a resize, or a key without a meaning */
 	PRESS_HANG_UP,
+	PRESS_TIME_OUT,
 };
 
 #define PRESS_CONTROL(letter) ((letter)&0x1f)
@@ -62,4 +63,7 @@ void terminal_show(struct terminal *terminal, int y, int x, bool shows_cursor);
 /* Something else has written to the terminal: the next terminal_show() sends everything. */
 void terminal_forget(struct terminal *terminal);
 
-u32 terminal_read_key(struct terminal *terminal);
+/* Wait for @milliseconds at most, or with -1 until there is a key. */
+u32 terminal_read_key(struct terminal *terminal, int milliseconds);
+/* The descriptor that keys come from. */
+int terminal_keyboard(const struct terminal *terminal);

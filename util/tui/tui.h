@@ -17,5 +17,18 @@ struct tui_options {
 
 /* Whether standard output is a terminal that we can draw on, with a keyboard. */
 bool tui_is_possible(GError **error);
+
+struct tui;
+
+/*
+ * Take the terminal, and show @title and the progress of the work until there is a screen. If the
+ * user quits amid work, another thread gives the terminal back and calls @leave to end the process.
+ */
+struct tui *tui_create(const char *title, void (*leave)(void), GError **error);
+/* Gives the terminal back, and prints the messages that it has covered. Accepts NULL. */
+void tui_destroy(struct tui *tui);
+DEFINE_AUTOPTR(tui)
+
 /* The session has been read, and @analyses has callers. Returns when the user quits. */
-bool tui_run(struct analyses *analyses, const struct tui_options *options, GError **error);
+bool tui_run(struct tui *tui, struct analyses *analyses, const struct tui_options *options,
+	     GError **error);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loading, while no key is pressed, what one would otherwise have to wait for. */
 #pragma once
 
 #include "util/tui/screen.h"
 
-/* Load, behind a progress bar, what a key would otherwise have to wait for. */
-void warm_up(struct browser *browser);
+bool warm_up_is_done(const struct browser *browser);
+/* Do some milliseconds of it. This touches no screen. */
+void warm_up_step(struct browser *browser);
