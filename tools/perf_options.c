@@ -45,27 +45,16 @@ static const struct perf_option needless[] = {
 
 /* The same samples are taken without them, and no report reads what they add. */
 static const struct perf_option skippable[] = {
-	{ "phys-data", 0, FLAG },
-	{ "data-page-size", 0, FLAG },
-	{ "code-page-size", 0, FLAG },
-	{ "branch-any", 'b', FLAG },
-	{ "branch-filter", 'j', VALUE },
-	{ "stat", 's', FLAG },
-	{ "running-time", 0, FLAG },
-	{ "transaction", 0, FLAG },
-	{ "switch-events", 0, FLAG },
-	{ "namespaces", 0, FLAG },
-	{ "all-cgroups", 0, FLAG },
-	{ "user-callchains", 0, FLAG },
-	{ "kernel-callchains", 0, FLAG },
-	{ "buildid-all", 0, FLAG },
-	{ "kcore", 0, FLAG },
-	{ "vmlinux", 0, VALUE },
-	{ "debuginfod", 0, OPTIONAL },
-	{ "synth", 0, VALUE },
-	{ "strict-freq", 0, FLAG },
-	{ "realtime", 'r', VALUE },
-	{},
+	{ "phys-data", 0, FLAG },	 { "data-page-size", 0, FLAG },
+	{ "code-page-size", 0, FLAG },	 { "branch-any", 'b', FLAG },
+	{ "branch-filter", 'j', VALUE }, { "stat", 's', FLAG },
+	{ "running-time", 0, FLAG },	 { "transaction", 0, FLAG },
+	{ "switch-events", 0, FLAG },	 { "namespaces", 0, FLAG },
+	{ "user-callchains", 0, FLAG },	 { "kernel-callchains", 0, FLAG },
+	{ "buildid-all", 0, FLAG },	 { "kcore", 0, FLAG },
+	{ "vmlinux", 0, VALUE },	 { "debuginfod", 0, OPTIONAL },
+	{ "synth", 0, VALUE },		 { "strict-freq", 0, FLAG },
+	{ "realtime", 'r', VALUE },	 {},
 };
 
 #define USE_PERF "record with perf, whose file every command reads"
@@ -73,7 +62,6 @@ static const struct perf_option skippable[] = {
 /* To pass over one of these would give other samples, or other files, than were asked for. */
 static const struct perf_option refused[] = {
 	{ "delay", 'D', VALUE, "record it all, and leave out the start with report --time" },
-	{ "cgroup", 'G', VALUE, "name its processes with -p, or " USE_PERF },
 	{ "uid", 'u', VALUE, "name the user's processes with -p, or " USE_PERF },
 	{ "filter", 0, VALUE, USE_PERF },
 	{ "exclude-perf", 0, FLAG, USE_PERF },
@@ -98,20 +86,20 @@ static const struct perf_option *find(const struct perf_option *options, const c
 	return NULL;
 }
 
-static gboolean take(const char *spelling, const char *value, void *skipped, GError **error)
+static gboolean take(const char *spelling, const char *value, void *data, GError **error)
 {
+	GString *skipped = *(GString **)data;
 	const struct perf_option *option = find(refused, spelling);
 
 	if (option)
 		return error_usage(error, "perf's %s is not supported; %s", spelling,
 				   option->instead);
 	if (find(skippable, spelling))
-		g_string_append_printf(skipped, "%s%s", ((GString *)skipped)->len ? ", " : "",
-				       spelling);
+		g_string_append_printf(skipped, "%s%s", skipped->len ? ", " : "", spelling);
 	return TRUE;
 }
 
-GOptionEntry *perf_options_add(GOptionContext *context, GString *skipped)
+GOptionEntry *perf_options_add(GOptionContext *context, GString **skipped)
 {
 	const struct perf_option *const tables[] = { needless, skippable, refused };
 	GArray *entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));

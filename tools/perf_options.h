@@ -7,6 +7,7 @@
 /*
  * Make @context take them, before any other entries are added, and return their table for
  * options_parse(), which the caller frees. Those that ask for data that is not recorded are listed
- * in @skipped. Those that would change what is sampled are errors.
+ * in *@skipped. Those that would change what is sampled are errors. Every callback of @context gets
+ * @skipped as its data.
  */
-GOptionEntry *perf_options_add(GOptionContext *context, GString *skipped);
+GOptionEntry *perf_options_add(GOptionContext *context, GString **skipped);

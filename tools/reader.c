@@ -40,6 +40,8 @@ static GOptionEntry *recording_options(struct session_options *options)
 		  "PID,..." },
 		{ "tid", 0, 0, G_OPTION_ARG_FILENAME, &filter->tids, "Only these threads",
 		  "TID,..." },
+		{ "cgroup", 0, 0, G_OPTION_ARG_FILENAME, &filter->cgroups,
+		  "Only these cgroups, with those below them", "NAME,..." },
 		{ "cpu", 'C', 0, G_OPTION_ARG_FILENAME, &filter->cpus,
 		  "Only these CPUs, such as 0-3,8", "LIST" },
 		{ "time", 0, 0, G_OPTION_ARG_FILENAME, &filter->time,
@@ -166,6 +168,7 @@ void reader_deinit(struct reader *reader)
 	g_free(filter->comms);
 	g_free(filter->owners);
 	g_free(filter->paths);
+	g_free(filter->cgroups);
 	g_free(filter->pids);
 	g_free(filter->tids);
 	g_free(filter->cpus);

@@ -22,13 +22,15 @@
 
 /* The command line, as it was typed. */
 struct arguments {
+	GString *skipped; /* see perf_options.h; first, so that callbacks get the whole */
 	char **events;
 	char *frequency, *period, *output, *pids, *tids, *cpus, *ring_sizes, *compression_level;
 	char *latency, *operation, *call_graph_mode, *clock, *watch, *watch_overhead;
 	gboolean call_graph, all_cpus, compress, user_only, kernel_only, no_cache, dry_run, quiet;
-	gboolean allocs, no_inherit;
-	GString *skipped; /* see perf_options.h */
-	char **command;	  /* points into argv; NULL if there is none */
+	gboolean allocs, no_inherit, all_cgroups;
+	char *cgroups;
+	u32 events_before_cgroups;
+	char **command; /* points into argv; NULL if there is none */
 };
 
 static void arguments_clear(struct arguments *arguments)
@@ -48,6 +50,7 @@ static void arguments_clear(struct arguments *arguments)
 		arguments->clock,
 		arguments->watch,
 		arguments->watch_overhead,
+		arguments->cgroups,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -64,6 +67,17 @@ static void arguments_clear(struct arguments *arguments)
 	{                                                                                          \
 		name, letter, 0, G_OPTION_ARG_NONE, &arguments->field, help                        \
 	}
+
+/* As in perf, a lone cgroup is for the events before it, and lists are joined. */
+static gboolean take_cgroups(const char *option, const char *list, void *data, GError **error)
+{
+	struct arguments *arguments = data;
+	g_autofree char *before = arguments->cgroups;
+
+	arguments->cgroups = before ? g_strconcat(before, ",", list, NULL) : g_strdup(list);
+	arguments->events_before_cgroups = arguments->events ? g_strv_length(arguments->events) : 0;
+	return TRUE;
+}
 
 static bool parse_arguments(char **argv, struct arguments *arguments, GError **error)
 {
@@ -87,6 +101,9 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		VALUE("tid", 't', tids, "TID,...", "Sample running threads"),
 		FLAG("all-cpus", 'a', all_cpus, "Sample the whole system"),
 		VALUE("cpu", 'C', cpus, "LIST", "Sample these CPUs, such as 0,2-3"),
+		{ "cgroup", 'G', G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, take_cgroups,
+		  "Sample these cgroups: containers or services", "NAME,..." },
+		FLAG("all-cgroups", 0, all_cgroups, "Keep each sample's cgroup, as -a does anyway"),
 		FLAG("no-inherit", 'i', no_inherit, "Leave out new threads and children"),
 		FLAG("all-user", 'U', user_only, "Sample user space only"),
 		FLAG("all-kernel", 'K', kernel_only, "Sample the kernel only"),
@@ -108,7 +125,7 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 		{},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("[--] [COMMAND [ARGUMENT...]]");
-	g_autofree GOptionEntry *perf_entries = perf_options_add(context, arguments->skipped);
+	g_autofree GOptionEntry *perf_entries = perf_options_add(context, &arguments->skipped);
 
 	g_option_context_set_summary(
 		context, "Sample a command, running tasks or the whole system into perf.data.");
@@ -117,6 +134,7 @@ static bool parse_arguments(char **argv, struct arguments *arguments, GError **e
 			 "  datatype-prof record -- ./program\n"
 			 "  datatype-prof record --allocs -- ./program\n"
 			 "  datatype-prof record -a -- sleep 5\n"
+			 "  datatype-prof record -G system.slice/nginx.service -- sleep 5\n"
 			 "  datatype-prof record -a --watch=rq -- sleep 10\n"
 			 "  datatype-prof record -p 1234 -e page-faults\n"
 			 "  datatype-prof record -e mem:0x404040/8:w -- ./program\n");
@@ -136,6 +154,7 @@ static void adopt_perf_mem_spellings(struct arguments *arguments)
 	if (!arguments->operation && names &&
 	    g_regex_match_simple("^((ldlat-|spe-)(load|store)s?(,|$))+$", names, G_REGEX_RAW, 0)) {
 		g_clear_pointer(&arguments->events, g_strfreev);
+		arguments->events_before_cgroups = 0;
 		if (!strstr(names, "load") || !strstr(names, "store"))
 			arguments->operation = g_strdup(strstr(names, "load") ? "load" : "store");
 	}
@@ -224,6 +243,10 @@ static bool check_combinations(const struct arguments *arguments, GError **error
 {
 	if (!!arguments->pids + !!arguments->tids + arguments->all_cpus > 1)
 		return error_usage(error, "give only one of -p, -t and -a");
+	if (arguments->cgroups && (arguments->pids || arguments->tids))
+		return error_usage(error, "give only one of -p, -t and -G");
+	if (arguments->cgroups && (arguments->watch || arguments->allocs))
+		return error_usage(error, "-G does not go with --watch or --allocs");
 	if (arguments->frequency && arguments->period)
 		return error_usage(error, "give only one of -F and -c");
 	if (arguments->user_only && arguments->kernel_only)
@@ -247,7 +270,7 @@ static enum plan_scope choose_scope(const struct arguments *arguments)
 {
 	if (arguments->pids || arguments->tids)
 		return arguments->pids ? SCOPE_PROCESSES : SCOPE_THREADS;
-	if (arguments->all_cpus || arguments->cpus)
+	if (arguments->all_cpus || arguments->cpus || arguments->cgroups)
 		return SCOPE_SYSTEM;
 	/* As in perf, no target means the system. A dry run is most often asked about a command. */
 	return arguments->command || arguments->dry_run ? SCOPE_COMMAND : SCOPE_SYSTEM;
@@ -338,6 +361,9 @@ static bool make_plan_options(const struct arguments *arguments, struct plan_opt
 		.scope = choose_scope(arguments),
 		.cpus = arguments->cpus,
 		.events = (const char *const *)arguments->events,
+		.cgroups = arguments->cgroups,
+		.events_before_cgroups = arguments->events_before_cgroups,
+		.names_cgroups = arguments->all_cgroups,
 		.no_inherit = arguments->no_inherit,
 		.user_only = arguments->user_only,
 		.kernel_only = arguments->kernel_only,

@@ -226,6 +226,8 @@ static void warn_of_empty_keys(const struct session *session, const struct sort_
 	if ((fields & HIT_DATA_SOURCE) && !(session->gives & GIVES_DATA_SOURCES))
 		log_warning(
 			"the keys 'mem', 'snoop', 'tlb', 'region', 'locked' and 'blocked' need samples of PEBS, IBS or SPE");
+	if ((fields & HIT_CGROUP) && !(session->gives & GIVES_CGROUPS))
+		log_warning("the key 'cgroup' needs a recording made with --all-cgroups");
 	if ((fields & HIT_CPU) && !(session->gives & GIVES_CPUS))
 		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
 }

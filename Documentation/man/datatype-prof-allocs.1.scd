@@ -42,7 +42,7 @@ in *datatype-prof-report*(1). *report -s type,alloc* splits each type by site.
 	Show only the first _n_ sites or stacks; 0 shows all. Text on a terminal
 	has 40 sites or 10 stacks by default.
 
-*--pid*, *--tid*, *--comms*, *--time*, *--cpu*
+*--pid*, *--tid*, *--comms*, *--time*, *--cpu*, *--cgroup*
 	Count only the allocations and samples that pass. A free counts whoever
 	makes it, and whenever. Only the kernel's allocations have a CPU.
 

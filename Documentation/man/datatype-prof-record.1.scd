@@ -17,7 +17,7 @@ had to fall back. The PEBS, IBS, SPE, LBR and cycles paths have never run on
 hardware.
 
 _COMMAND_ is sampled with its threads and children until it exits. With *-a*,
-*-C*, *-p* or *-t* it only sets the duration, as in *-- sleep 5*. Without a
+*-C*, *-G*, *-p* or *-t* it only sets the duration, as in *-- sleep 5*. Without a
 command, recording lasts until Ctrl-C or until the tasks have ended; with no
 target at all, the whole system is sampled.
 
@@ -44,6 +44,14 @@ its _/usr/lib/debug/.build-id_.
 
 *-t*, *--tid* _TID_,...
 	Sample running threads alone.
+
+*-G*, *--cgroup* _NAME_,...
+	Sample the tasks of these cgroups, such as a container or a service; see
+	*CGROUPS*. Not with *-p*, *-t*, *--allocs* or *--watch*.
+
+*--all-cgroups*
+	Keep each sample's cgroup, for *report -s cgroup* and *--cgroup*. With
+	*-a*, *-C* and *-G* that is done anyway if the kernel can (Linux 5.7).
 
 *-e*, *--event* _EVENT_,...
 	Sample these events; see *EVENTS*. It may be repeated.
@@ -138,7 +146,7 @@ A command line of *perf record* or *perf mem record* can be pasted.
 - Options for data that no report reads, such as *--phys-data*, *-b* and
   *--kcore*, are ignored with a note.
 - Options that would change which samples are taken or where they go, such as
-  *-D*, *-G*, *-u*, *--filter* and *--switch-output*, are errors. Record with
+  *-D*, *-u*, *--filter* and *--switch-output*, are errors. Record with
   perf for those; every command reads its files.
 
 # EVENTS
@@ -166,6 +174,20 @@ _SYSTEM_*:*_NAME_
 Modifiers follow a colon, or the last slash: *u* user, *k* kernel, *h*
 hypervisor, *p* to *ppp* precise, *P* as precise as can be, *G* guest, *H* host,
 *I* not when idle, *D* pinned, *e* exclusive.
+
+# CGROUPS
+
+_NAME_ is a cgroup's path, as in _/proc/PID/cgroup_, or its folder. It includes
+the cgroups below it. The tree is cgroup v1's _perf_event_ hierarchy if that is
+mounted, and otherwise cgroup v2. *-G* needs the privilege of *-a*, and the file
+still has the names and mappings of every process, since any may join the cgroup.
+
+As in perf, several names go to the events of *-e* in order, an empty one leaves
+its event on all tasks, and a lone one is for all the events before it. Without
+*-e*, or with one event, every cgroup that is named is sampled.
+
+Arm SPE takes one cgroup, and its samples do not tell theirs. Nor do the hits of
+*--watch*, or a command's own allocations.
 
 # CALLERS
 
@@ -204,7 +226,7 @@ and *--all-kernel* leaves out the library.
 
 Without CAP_PERFMON, kernel.perf_event_paranoid decides. At 2 you can sample
 your own programs in user space, and the kernel is left out with a note. 1 adds
-the kernel, 0 adds *-a* and *-C*, and -1 adds tracepoints. Above 2, which is
+the kernel, 0 adds *-a*, *-C* and *-G*, and -1 adds tracepoints. Above 2, which is
 Debian's default, nothing is allowed. Kernel samples also need the addresses in
 _/proc/kallsyms_, which kernel.kptr_restrict can hide.
 
@@ -258,6 +280,7 @@ If recording fails, or the command cannot be started, 1. For wrong usage, 2.
 
 ```
 datatype-prof record -- ./server --bench
+datatype-prof record -G system.slice/nginx.service -- sleep 5
 datatype-prof record -a -- sleep 5
 datatype-prof record --allocs -- ./server --bench
 datatype-prof record -p $(pidof server) --op load --ldlat 100

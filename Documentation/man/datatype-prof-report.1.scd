@@ -149,6 +149,9 @@ a row for each:
 *--pid* _list_; *--tid* _list_; *-C*, *--cpu* _list_
 	Only these processes, threads or CPUs, such as *0-3,8*.
 
+*--cgroup* _name_,...
+	Only tasks in these cgroups or below them, such as *system.slice*.
+
 *--time* _range_
 	Only samples from _start_*,*_stop_, in seconds on the recording's clock;
 	either may be left out. Or a share of each file's duration: *10%-30%*,
@@ -214,6 +217,11 @@ a row for each:
 
 *comm*, *pid*, *tid*, *cpu*
 	Who ran it, and where.
+
+*cgroup*
+	The path of the task's cgroup. It needs a recording of ours made with
+	*-a* or *-G*, or any made with *--all-cgroups*. One whose path is not in
+	the recording is *[cgroup* _id_*]*.
 
 *mem*, *snoop*, *tlb*
 	The cache level, the snoop's result and the TLB's, from hardware memory

@@ -309,6 +309,83 @@ static void test_dry_run(void **state)
 	assert_contains(text, "  leader  cpu/mem-loads-aux/\n  rate    4000 Hz\n");
 }
 
+#define IN_CGROUPS(list, ...) OPTIONS(.scope = SCOPE_SYSTEM, .cgroups = list, __VA_ARGS__)
+
+static void use_with_cgroups(enum fake_model model)
+{
+	use(model);
+	fake_host_write(fake, "/sys/fs/cgroup/web/api/cgroup.procs", "");
+	fake_host_write(fake, "/sys/fs/cgroup/webcam/cgroup.procs", "");
+}
+
+/* @expected has the cgroups of each event, and then a semicolon. */
+static void assert_cgroups(const struct plan_options *options, const char *expected)
+{
+	g_autoptr(GString) found = g_string_new(NULL);
+
+	plan_destroy(plan);
+	plan = plan_create(&fake->host, options, NULL);
+	assert_non_null(plan);
+	for (guint i = 0; i < plan->events->len; i++) {
+		const GPtrArray *folders = ((struct event *)plan->events->pdata[i])->cgroups;
+
+		for (guint j = 0; j < folders->len; j++)
+			g_string_append(found,
+					(char *)folders->pdata[j] + strlen(plan->cgroups.mount));
+		g_string_append_c(found, ';');
+	}
+	assert_string_equal(found->str, expected);
+}
+
+static void test_events_get_their_cgroups(void **state)
+{
+	use_with_cgroups(FAKE_SAPPHIRE_RAPIDS);
+	/* The last event is the tracker: a process may map its code before it joins the cgroup. */
+	assert_cgroups(IN_CGROUPS("web"), "/web/;/web/;/web/;;");
+	assert_cgroups(IN_CGROUPS("web/api,webcam,/web/,web", EVENTS("cycles")), "/webcam//web/;;");
+	assert_cgroups(IN_CGROUPS("web", EVENTS("cycles,faults")), "/web/;/web/;;");
+	assert_cgroups(IN_CGROUPS("web,,webcam", EVENTS("cycles,faults", "cs", "cycles")),
+		       "/web/;;/webcam/;;;");
+	assert_cgroups(IN_CGROUPS("web", EVENTS("cycles,cs", "faults"), .events_before_cgroups = 1),
+		       "/web/;/web/;;;");
+	assert_refused(IN_CGROUPS("web,webcam", EVENTS("{cycles,faults}")), "of a group");
+	assert_refused(IN_CGROUPS("web,web,web", EVENTS("cycles,faults")),
+		       "3 cgroups for 2 events");
+	assert_refused(IN_CGROUPS("db"), "there is no cgroup 'db'");
+	assert_refused(IN_CGROUPS("../cgroup/.."), "there is no cgroup");
+	assert_refused(IN_CGROUPS(""), "no cgroup");
+	assert_refused(IN_CGROUPS("web,"), "an empty name");
+	use_with_cgroups(FAKE_NEOVERSE);
+	assert_refused(IN_CGROUPS("web,webcam"), "one cgroup at a time");
+}
+
+static void test_the_tree_is_the_one_that_events_go_by(void **state)
+{
+	use_with_cgroups(FAKE_NO_PMU);
+	fake_host_write(fake, "/v1 tree/old/tasks", "");
+	fake_host_write(fake, "/proc/self/mountinfo",
+			"35 24 0:30 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+			"36 24 0:31 /pod /v1\\040tree rw - cgroup cgroup rw,perf_event\n"
+			"37 24 0:32 / /cpu rw - cgroup cgroup rw,cpu");
+	assert_cgroups(IN_CGROUPS("old"), "/old/;;");
+	assert_cgroups(IN_CGROUPS("/pod/old"), "/old/;;");
+	assert_refused(IN_CGROUPS("web"), "there is no cgroup 'web'");
+	fake_host_write(fake, "/proc/self/mountinfo", "");
+	assert_refused(IN_CGROUPS("old"), "mount cgroup2");
+}
+
+static void test_samples_of_whole_cpus_tell_their_cgroup(void **state)
+{
+	use(FAKE_NO_PMU);
+	struct event **events = choose(OPTIONS(.scope = SCOPE_SYSTEM), "cpu-clock dummy:u");
+
+	assert_true(events[0]->attr.sample_type & PERF_SAMPLE_CGROUP && events[1]->attr.cgroup);
+	assert_true(choose(OPTIONS(.names_cgroups = true), "cpu-clock")[0]->attr.cgroup);
+	fake->linux_version = 504;
+	assert_false(choose(OPTIONS(.scope = SCOPE_SYSTEM), "cpu-clock dummy:u")[1]->attr.cgroup);
+	assert_refused(OPTIONS(.names_cgroups = true), "Linux 5.7");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -324,6 +401,9 @@ int main(void)
 		cmocka_unit_test(test_rates),
 		cmocka_unit_test(test_offline_cpus),
 		cmocka_unit_test(test_dry_run),
+		cmocka_unit_test(test_events_get_their_cgroups),
+		cmocka_unit_test(test_the_tree_is_the_one_that_events_go_by),
+		cmocka_unit_test(test_samples_of_whole_cpus_tell_their_cgroup),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, release);

@@ -12,6 +12,7 @@
 #define INTERRUPT_PC 0x2000
 #define WEIGHT 77
 #define DATA_SOURCE 88
+#define CGROUP 99
 
 static bool find_no_code(void *context, u64 address, struct unwind_code *code)
 {
@@ -42,22 +43,28 @@ static GByteArray *make_sample(const struct perf_event_attr *attr, const struct 
 	bytes_add(bytes, (u64[]){ attr->sample_stack_user, WEIGHT, DATA_SOURCE }, 3 * sizeof(u64));
 	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
 		add_registers(bytes, attr->sample_regs_intr, arch);
+	if (attr->sample_type & PERF_SAMPLE_CGROUP)
+		bytes_add_u64(bytes, CGROUP);
 	bytes_end_record(bytes, 0);
 	return bytes;
 }
 
-static void check_rewriting(enum fake_model model, u64 chain_start)
+static void check_rewriting(enum fake_model model, u64 chain_start, bool names_cgroups)
 {
 	const u64 unrecorded =
 		PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR;
 	const u64 expected[] = {
 		4,	PERF_CONTEXT_USER, chain_start, PERF_CONTEXT_USER, PERF_CONTEXT_USER,
-		WEIGHT, DATA_SOURCE
+		WEIGHT, DATA_SOURCE,	   CGROUP
 	};
+	size_t size = sizeof(expected) - !names_cgroups * sizeof(u64);
 	const struct arch *arch = arch_for_name("x86_64");
 	struct fake_host *fake = fake_host_create(model);
-	struct plan *plan = plan_create(
-		&fake->host, &(struct plan_options){ .arch = arch, .callers = CALLERS_NEAR }, NULL);
+	struct plan *plan = plan_create(&fake->host,
+					&(struct plan_options){ .arch = arch,
+								.callers = CALLERS_NEAR,
+								.names_cgroups = names_cgroups },
+					NULL);
 	const struct event *event = plan->events->pdata[0];
 	size_t head_size = (6 + !!(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)) * sizeof(u64);
 	g_autoptr(GByteArray) sample = make_sample(&event->attr, arch, head_size);
@@ -69,22 +76,22 @@ static void check_rewriting(enum fake_model model, u64 chain_start)
 	stack_sample_unwind((const void *)sample->data, event,
 			    &(struct unwind_options){ arch, find_no_code, NULL, 1 }, chain,
 			    written);
-	assert_int_equal(written->len,
-			 sizeof(struct perf_event_header) + head_size + sizeof(expected));
-	assert_memory_equal(written->data + written->len - sizeof(expected), expected,
-			    sizeof(expected));
+	assert_int_equal(written->len, sizeof(struct perf_event_header) + head_size + size);
+	assert_memory_equal(written->data + written->len - size, expected, size);
 	plan_destroy(plan);
 	fake_host_destroy(fake);
 }
 
 static void test_pebs_is_unwound_from_the_sampled_instruction(void **state)
 {
-	check_rewriting(FAKE_SKYLAKE, SAMPLED_PC);
+	check_rewriting(FAKE_SKYLAKE, SAMPLED_PC, false);
+	check_rewriting(FAKE_SKYLAKE, SAMPLED_PC, true);
 }
 
 static void test_ibs_is_unwound_from_the_interrupt(void **state)
 {
-	check_rewriting(FAKE_ZEN3, INTERRUPT_PC);
+	check_rewriting(FAKE_ZEN3, INTERRUPT_PC, false);
+	check_rewriting(FAKE_ZEN3, INTERRUPT_PC, true);
 }
 
 int main(void)

@@ -28,7 +28,7 @@ def test_data_that_is_not_recorded_is_named():
     assert members() == {"hot"}
 
 
-@pytest.mark.parametrize("options", ["-D 500", "-G web", "--switch-output"])
+@pytest.mark.parametrize("options", ["-D 500", "-u nobody", "--switch-output"])
 def test_an_option_that_would_change_the_samples_is_refused(options):
     result = run("record", *options.split(), "--", "true", status=2)
     assert f"perf's {options.split()[0]} is not supported" in result.stderr

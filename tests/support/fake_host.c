@@ -16,6 +16,7 @@ void fake_host_write(const struct fake_host *fake, const char *path, const char 
 	g_autofree char *folder = g_path_get_dirname(whole);
 	g_autofree char *line = g_strconcat(text, "\n", NULL);
 
+	unlink(whole);
 	if (g_mkdir_with_parents(folder, 0700) ||
 	    !g_file_set_contents_full(whole, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
 		g_error("cannot write %s", whole);
@@ -142,6 +143,8 @@ static int check_spe(const struct fake_host *fake, const struct perf_event_attr 
 static int check_common(const struct fake_host *fake, const struct perf_event_attr *attr, pid_t tid,
 			int group_fd)
 {
+	if (fake->linux_version < 507 && (attr->cgroup || attr->sample_type & PERF_SAMPLE_CGROUP))
+		return EINVAL;
 	if (fake->linux_version < 512 &&
 	    (attr->build_id || attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT))
 		return EINVAL;
@@ -200,6 +203,8 @@ struct fake_host *fake_host_create(enum fake_model model)
 	fake_host_write(fake, "/sys/kernel/tracing/events/kmem/kmalloc/id", "501");
 	fake_host_write(fake, "/sys/kernel/tracing/events/kmem/kfree/id", "502");
 	fake_host_write(fake, "/sys/kernel/tracing/events/kmem/enable", "0");
+	fake_host_write(fake, "/proc/self/mountinfo",
+			"35 24 0:30 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw");
 	add_pmu_files(fake, "software", "type 1");
 	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++) {
 		if (pmus[i].model == model)

@@ -26,7 +26,7 @@ MEMORY = BASIC | ADDR | DATA_SRC | WEIGHT_STRUCT
 HARDWARE, SOFTWARE, TRACEPOINT, HW_CACHE, RAW_PMU, BREAKPOINT = range(6)
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, SWITCH_CPU_WIDE = 1, 2, 3, 4, 7, 9, 10, 15
 HEADER_ATTR, TRACING_DATA, BUILD_ID, FINISHED_ROUND, FEATURE = 64, 66, 67, 68, 80
-COMPRESSED, COMPRESSED2 = 81, 83
+CGROUP_RECORD, COMPRESSED, COMPRESSED2 = 19, 81, 83
 KERNEL, USER, GUEST_KERNEL, EXACT_IP = 1, 2, 4, 1 << 14
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 PID, NO_PID, PIE_BASE = 4242, 0xffffffff, 0x555555554000
@@ -182,6 +182,9 @@ class Recording:
     def lost(self, count, **where):
         self.side_band(LOST, words(self.event_id(0), count), **where)
 
+    def cgroup(self, number, path, **where):
+        self.side_band(CGROUP_RECORD, words(number) + c_string(path), **where)
+
     def finish_round(self):
         self.records.append(record(FINISHED_ROUND))
 
@@ -234,7 +237,7 @@ class Recording:
 
     def sample(self, ip, event=0, count=1, pid=PID, tid=None, cpu=0, time=None, period=1, addr=0,
                weight=0, instruction_latency=0, data_src=0, regs=None, callchain=(), raw=b"",
-               read=(), branches=0, calls=(), stack=b"", mode=None, exact=None):
+               read=(), branches=0, calls=(), stack=b"", mode=None, exact=None, cgroup=1):
         """Write the fields that the event has. `regs` maps perf's register numbers to values.
 
         The branch stack has either `branches` entries of no meaning, or the (from, to) of `calls`.
@@ -262,7 +265,7 @@ class Recording:
                 (STACK_USER, words(len(stack)) + (stack and stack + words(len(stack)))),
                 (WEIGHT, words(weight)), (WEIGHT_STRUCT, words(weight | instruction_latency << 32)),
                 (DATA_SRC, words(data_src)), (TRANSACTION, words(0)), (REGS_INTR, registers),
-                (PHYS_ADDR, words(0)), (CGROUP, words(1)), (DATA_PAGE_SIZE, words(4096)),
+                (PHYS_ADDR, words(0)), (CGROUP, words(cgroup)), (DATA_PAGE_SIZE, words(4096)),
                 (CODE_PAGE_SIZE, words(4096)), (AUX, words(0)))
             body = b"".join(part for bit, part in parts if spec.fields & bit)
             self.records.append(record(SAMPLE, body, mode | EXACT_IP * exact))

@@ -9,10 +9,11 @@
 #include "util/image/address_space.h"
 #include "util/profile/profile.h"
 
+struct alloc_event;
 struct heap;
 
-/* Whether an allocation by this thread at this moment is to be counted. */
-typedef bool heap_filter(void *context, u32 pid, u32 tid, u32 cpu, u64 time);
+/* Whether an allocation is to be counted. */
+typedef bool heap_filter(void *context, const struct alloc_event *event);
 
 /* Without a @machine it does not replay: it stays empty, and only tells its events from others. */
 struct heap *heap_create(struct alloc_catalog *catalog, const struct profile *profile,

@@ -9,7 +9,8 @@ struct alloc_event {
 	bool is_free, in_kernel;
 	bool is_single; /* it is one object of a slab cache, and so no array */
 	u32 pid, tid, cpu;
-	u64 space; /* in user space, it changes when the process execs */
+	u64 space;  /* in user space, it changes when the process execs */
+	u64 cgroup; /* as in a sample; only the kernel's have one */
 	u64 time, address;
 	/* Only of an allocation. */
 	u64 size;

@@ -85,6 +85,7 @@ void kmem_deliver(const struct kmem_format *format, const struct profile_sample 
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = sample->cpu,
+		.cgroup = sample->cgroup,
 		.time = sample->time,
 	};
 	const u64 *frames;

@@ -143,6 +143,8 @@ void perf_finish_events(struct perf_file *file);
 
 /* Whether records of this type go through time ordering. */
 bool perf_is_ordered_type(u32 type);
+/* Name a cgroup. An id is never used again, so the record's time does not matter. */
+bool perf_add_cgroup(struct perf_file *file, struct cursor body);
 void perf_side_band_time(const struct perf_file *file, struct cursor body, u64 *time);
 bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_header *header,
 			  struct cursor body, struct side_band *record);

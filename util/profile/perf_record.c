@@ -176,6 +176,20 @@ bool perf_parse_side_band(const struct perf_file *file, const struct perf_event_
 	return !body.overrun;
 }
 
+bool perf_add_cgroup(struct perf_file *file, struct cursor body)
+{
+	struct profile_info *info = &file->profile->info;
+	u64 id = cursor_u64(&body);
+	const char *path = cursor_string(&body);
+
+	if (body.overrun)
+		return false;
+	if (!info->cgroups)
+		info->cgroups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_hash_table_insert(info->cgroups, GSIZE_TO_POINTER(id), g_strdup(path));
+	return true;
+}
+
 const char *profile_record_name(u32 type)
 {
 	static const char *const names[] = {

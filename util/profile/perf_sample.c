@@ -189,7 +189,7 @@ static void offer_stack(struct perf_sample *sample, u64 abi, struct cursor stack
 	sample->public.user_stack = &sample->user_stack;
 }
 
-/* Nothing after the interrupt's registers is used, so fields added later do no harm. */
+/* Nothing after the cgroup is used, so fields added later do no harm. */
 static void parse_late_fields(struct cursor *body, const struct perf_event_attr *attr,
 			      const struct perf_source *source, struct perf_sample *whole)
 {
@@ -244,6 +244,10 @@ static void parse_late_fields(struct cursor *body, const struct perf_event_attr 
 		take_regs(body, start, attr->sample_regs_intr,
 			  sample->mode <= CPU_MODE_USER && !source->has_late_interrupt_regs,
 			  &sample->regs);
+	if (type & PERF_SAMPLE_CGROUP) {
+		take_words(body, !!(type & PERF_SAMPLE_PHYS_ADDR), 1);
+		sample->cgroup = cursor_u64(body);
+	}
 }
 
 /* Flattened, so that the cursor stays in registers. */
@@ -265,7 +269,7 @@ static __attribute__((flatten)) bool parse_tail(const struct perf_file *file, in
 static inline void clear_tail(struct perf_sample *sample)
 {
 	sample->counters.at = NULL;
-	sample->public.data_source = sample->public.latency = 0;
+	sample->public.data_source = sample->public.latency = sample->public.cgroup = 0;
 	sample->public.instruction_latency = 0;
 	sample->public.regs = (struct sample_regs){};
 	sample->public.callchain = sample->public.raw = NULL;

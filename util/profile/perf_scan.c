@@ -165,6 +165,8 @@ static bool note_record(struct scan *scan, const struct perf_event_header *heade
 	case PERF_RECORD_READ:
 		note_cpu_time(scan, body);
 		return true;
+	case PERF_RECORD_CGROUP:
+		return perf_add_cgroup(file, body);
 	case PERF_RECORD_AUX:
 		return note_aux(scan, body);
 	case PERF_RECORD_DEFERRED_CHAIN:

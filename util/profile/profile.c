@@ -116,6 +116,7 @@ static unsigned int abilities_of(const struct profile_event *event)
 	return (event->fields & addresses || event->kind == EVENT_WATCHPOINT ? GIVES_ADDRESSES
 									     : 0) |
 	       (event->fields & PERF_SAMPLE_DATA_SRC ? GIVES_DATA_SOURCES : 0) |
+	       (event->fields & PERF_SAMPLE_CGROUP ? GIVES_CGROUPS : 0) |
 	       (event->fields & PERF_SAMPLE_CPU ? GIVES_CPUS : 0) |
 	       (event->fields & PERF_SAMPLE_CALLCHAIN ? GIVES_CALL_CHAINS : 0) |
 	       (event_tells_of_allocations(event) ? GIVES_ALLOCATIONS : 0);
@@ -177,6 +178,7 @@ void profile_destroy(struct profile *profile)
 	g_free(info->cpu_description);
 	g_free(info->command_line);
 	g_hash_table_unref(info->build_ids);
+	g_clear_pointer(&info->cgroups, g_hash_table_unref);
 	g_ptr_array_unref(profile->inputs);
 	g_free(profile);
 }

@@ -25,6 +25,7 @@ enum source_ability {
 	GIVES_EXACT_COUNTS = 1 << 6, /* costs, and no samples */
 	GIVES_ALLOCATIONS = 1 << 7,
 	GIVES_BUILD_IDS = 1 << 8, /* it has a place for them, at least */
+	GIVES_CGROUPS = 1 << 9,
 };
 
 enum cpu_mode {
@@ -105,6 +106,7 @@ struct profile_sample {
 	u64 ip;
 	u64 time;   /* nanoseconds */
 	u64 period; /* at least 1 */
+	u64 cgroup; /* its id */
 
 	u64 data_address;	 /* 0: none */
 	u64 data_source;	 /* see data_source.h; 0: none */
@@ -229,6 +231,7 @@ struct profile_info {
 	char *kernel_release, *host, *cpu_description;
 	char *command_line;    /* the recorder's; with callgrind, the program's */
 	GHashTable *build_ids; /* path to struct build_id; the kernel is "[kernel.kallsyms]" */
+	GHashTable *cgroups;   /* for profile_cgroup_path(); NULL if none is named */
 	struct profile_event *events;
 	u32 event_count;
 	struct profile_counts counts;
@@ -257,6 +260,13 @@ struct tep_event;
 
 /* libtraceevent's format for a tracepoint's payload, or NULL if the file has none. Borrowed. */
 struct tep_event *profile_tracepoint_format(const struct profile *profile, u32 event);
+
+/* The path of the cgroup that a sample has, or NULL. */
+static inline const char *profile_cgroup_path(const struct profile_info *info, u64 id)
+{
+	return id && info->cgroups ? g_hash_table_lookup(info->cgroups, GSIZE_TO_POINTER(id))
+				   : NULL;
+}
 
 /* The value of the register with perf's number @number. False if it was not sampled. */
 static inline bool sample_regs_get(const struct sample_regs *regs, int number, u64 *value)

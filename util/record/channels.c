@@ -49,22 +49,33 @@ static bool explain_refusal(const struct channels *channels, const struct event 
 	return plan_explain_refusal(channels->plan, event, code, error);
 }
 
+/* An event is opened once for each of its cgroups. This is the turn of those at @turn. */
 static bool open_thread(struct channels *channels, struct cpu_channels *cpu, const GArray *tids,
-			pid_t tid, GError **error)
+			pid_t tid, guint turn, GError **error)
 {
 	const struct plan *plan = channels->plan;
+	const struct host *host = plan->host;
 	int leader_fd = -1;
 
 	for (guint i = 0; i < plan->events->len; i++) {
 		struct event *event = plan->events->pdata[i];
 		struct channel channel = { .tid = tid, .event = event };
+		const char *cgroup =
+			turn < event->cgroups->len ? event->cgroups->pdata[turn] : NULL;
+		int group_fd = event->leader ? leader_fd : -1;
 
-		if (!cpu_mask_has(&event->cpus, cpu->cpu))
+		if (!cpu_mask_has(&event->cpus, cpu->cpu) || (turn && !cgroup))
 			continue;
-		channel.fd = plan->host->open_event(plan->host, &event->attr, tid, cpu->cpu,
-						    event->leader ? leader_fd : -1);
+		channel.fd =
+			cgroup ? host->open_cgroup_event(&event->attr, cgroup, cpu->cpu, group_fd)
+			       : host->open_event(host, &event->attr, tid, cpu->cpu, group_fd);
 		if (channel.fd == -ESRCH)
 			return true;
+		if (cgroup && (channel.fd == -ENOENT || channel.fd == -EINVAL))
+			return error_set(
+				error,
+				"cannot open %s in the cgroup %s: %s; it is gone, or the kernel lacks CONFIG_CGROUP_PERF",
+				event->name, cgroup, g_strerror(-channel.fd));
 		if (channel.fd < 0)
 			return explain_refusal(channels, event, tids, tid, -channel.fd, error);
 		if (!event->leader)
@@ -183,11 +194,16 @@ static bool share_ring(const struct cpu_channels *cpu, GError **error)
 static bool open_all(struct channels *channels, const GArray *tids, struct ring_sizes sizes,
 		     GError **error)
 {
+	const GPtrArray *events = channels->plan->events;
+	guint turns = 1;
+
+	for (guint i = 0; i < events->len; i++)
+		turns = MAX(turns, ((struct event *)events->pdata[i])->cgroups->len);
 	/* A thread at a time, so that one that starts meanwhile inherits all CPUs or none. */
 	for (guint thread = 0; thread < tids->len; thread++) {
-		for (size_t i = 0; i < channels->cpu_count; i++) {
-			if (!open_thread(channels, &channels->cpus[i], tids,
-					 g_array_index(tids, pid_t, thread), error))
+		for (size_t i = 0; i < channels->cpu_count * turns; i++) {
+			if (!open_thread(channels, &channels->cpus[i / turns], tids,
+					 g_array_index(tids, pid_t, thread), i % turns, error))
 				return false;
 		}
 	}

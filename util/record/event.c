@@ -8,6 +8,7 @@ struct event *event_create(void)
 	/* Not sizeof: perf refuses a file whose attrs are longer than those it knows. */
 	event->attr.size = PERF_ATTR_SIZE_VER7;
 	event->ids = g_array_new(FALSE, FALSE, sizeof(u64));
+	event->cgroups = g_ptr_array_new_with_free_func(g_free);
 	return event;
 }
 
@@ -40,6 +41,7 @@ static void event_destroy(struct event *event)
 	g_free(event->name);
 	g_free(event->tracepoint);
 	g_array_unref(event->ids);
+	g_ptr_array_unref(event->cgroups);
 	g_free(event);
 }
 

@@ -20,7 +20,9 @@ struct event {
 	/* The rest is filled when it is made part of a plan. */
 	const struct memory_sampler *sampler; /* NULL unless it samples memory operations */
 	const char *purpose;		      /* why it is opened, for people */
+	unsigned int list_index;	      /* which -e named it */
 	struct cpu_mask cpus;
+	GPtrArray *cgroups; /* the folders of those that it samples; none for all tasks */
 	/* Samples that the hardware cannot be told to leave out, and that we drop. */
 	bool drops_user, drops_kernel;
 	bool follows_heap;  /* it is there for --allocs */

@@ -2,23 +2,44 @@
 #include "util/record/host.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/base/error.h"
 
-static int open_local_event(const struct host *host, const struct perf_event_attr *attr, pid_t tid,
-			    int cpu, int group_fd)
+static int open_with_flags(const struct perf_event_attr *attr, int target, int cpu, int group_fd,
+			   unsigned long flags)
 {
 	/* The kernel writes to it when it finds the size wrong. */
 	struct perf_event_attr copy = *attr;
-	int fd = syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	int fd = syscall(SYS_perf_event_open, &copy, target, cpu, group_fd,
+			 flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }
 
-const struct host local_host = { .root = "", .open_event = open_local_event };
+static int open_local_event(const struct host *host, const struct perf_event_attr *attr, pid_t tid,
+			    int cpu, int group_fd)
+{
+	return open_with_flags(attr, tid, cpu, group_fd, 0);
+}
+
+static int open_local_cgroup_event(const struct perf_event_attr *attr, const char *folder, int cpu,
+				   int group_fd)
+{
+	int cgroup = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (cgroup < 0)
+		return -errno;
+	int fd = open_with_flags(attr, cgroup, cpu, group_fd, PERF_FLAG_PID_CGROUP);
+
+	close(cgroup);
+	return fd;
+}
+
+const struct host local_host = { "", open_local_event, open_local_cgroup_event };
 
 G_GNUC_PRINTF(2, 0)
 static char *format_path(const struct host *host, const char *format, va_list arguments)

@@ -13,6 +13,9 @@ struct host {
 	/* perf_event_open(2): a descriptor, or a negative errno. */
 	int (*open_event)(const struct host *host, const struct perf_event_attr *attr, pid_t tid,
 			  int cpu, int group_fd);
+	/* The same for the tasks of the cgroup that has this folder, and of those below it. */
+	int (*open_cgroup_event)(const struct perf_event_attr *attr, const char *folder, int cpu,
+				 int group_fd);
 };
 
 extern const struct host local_host;

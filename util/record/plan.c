@@ -47,8 +47,12 @@ static bool add_events(struct plan *plan, const char *const *texts, const char *
 	guint note_count = plan->notes->len;
 
 	for (const char *const *text = texts; *text; text++) {
+		guint first = events->len;
+
 		if (!events_parse(plan->host, plan->pmus, *text, events, error))
 			return false;
+		for (guint i = first; i < events->len; i++)
+			((struct event *)events->pdata[i])->list_index = text - texts;
 	}
 	for (guint i = 0; i < events->len; i++)
 		((struct event *)events->pdata[i])->purpose = purpose;
@@ -170,6 +174,7 @@ static bool add_tracker(struct plan *plan, GError **error)
 	attr->mmap = attr->mmap2 = attr->mmap_data = 1;
 	attr->comm = attr->comm_exec = attr->task = 1;
 	attr->build_id = plan->has_build_ids;
+	attr->cgroup = plan->names_cgroups;
 	/* A trace need not say which thread ran. */
 	attr->context_switch = has_trace(plan);
 	plan->tracker = tracker;
@@ -232,6 +237,7 @@ static bool fill_plan(struct plan *plan, GError **error)
 		return false;
 	if (!(named ? add_events(plan, named, "named with -e", error)
 		    : add_best_events(plan, error)) ||
+	    (plan->options.cgroups && !plan_confine_to_cgroups(plan, error)) ||
 	    (plan->options.user_allocs && !add_alloc_carrier(plan, error)) ||
 	    (plan->options.kernel_allocs && !add_kernel_allocs(plan, error)) ||
 	    !add_tracker(plan, error))
@@ -253,6 +259,7 @@ struct plan *plan_create(const struct host *host, const struct plan_options *opt
 	plan->pmus = pmus_read(host);
 	plan->events = events_create();
 	plan->notes = g_ptr_array_new_with_free_func(g_free);
+	cgroup_tree_init(&plan->cgroups, host);
 	return fill_plan(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
@@ -260,6 +267,7 @@ void plan_destroy(struct plan *plan)
 {
 	if (!plan)
 		return;
+	cgroup_tree_deinit(&plan->cgroups);
 	g_ptr_array_unref(plan->notes);
 	g_ptr_array_unref(plan->events);
 	g_ptr_array_unref(plan->pmus);

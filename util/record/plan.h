@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/record/event.h"
+#include "util/record/cgroups.h"
 
 enum plan_scope {
 	SCOPE_COMMAND,	 /* a command that we start, from its exec on */
@@ -30,6 +30,9 @@ struct plan_options {
 	const char *cpus;	   /* a list, or NULL for all that are online */
 	const char *const *events; /* strings for events_parse(); NULL to choose the best */
 	u64 frequency, period;	   /* at most one; 0 if not given */
+	const char *cgroups;	   /* -G's list, with SCOPE_SYSTEM; or NULL */
+	u32 events_before_cgroups; /* a lone cgroup is for so many of @events; 0 for all */
+	bool names_cgroups;	   /* each sample must tell its cgroup, not only if that is easy */
 	enum plan_callers callers;
 	u32 stack_size;	 /* of the copy; 0 if not given */
 	bool no_inherit; /* threads and children that start later are left out */
@@ -52,6 +55,8 @@ struct plan {
 	/* What the kernel turned out to allow and to know. */
 	bool may_sample_kernel;
 	bool has_build_ids, has_weight_struct, has_lost_counts;
+	bool names_cgroups; /* each sample tells its cgroup */
+	struct cgroup_tree cgroups;
 
 	GPtrArray *events;
 	/* The one of @events that also reports mappings, names, forks and exits. */
@@ -89,6 +94,8 @@ void plan_note(struct plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool plan_configure(struct plan *plan, GPtrArray *events, GError **error);
 /* Add to the attr of @event, whose other fields are settled. */
 void plan_ask_for_callers(const struct plan *plan, struct event *event);
+/* Give the events that have been added so far the cgroups of the options. */
+bool plan_confine_to_cgroups(struct plan *plan, GError **error);
 /* Find out what the kernel allows; fails if it allows nothing. */
 bool plan_probe_kernel(struct plan *plan, GError **error);
 /* Open and close @events once, lowering the precision of each until the kernel takes it. */

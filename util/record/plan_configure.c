@@ -204,6 +204,8 @@ static u64 sample_fields(const struct plan *plan, const struct event *event)
 
 	if (event_has_trace(event) || event_is_software(event, PERF_COUNT_SW_DUMMY))
 		return fields;
+	if (plan->names_cgroups)
+		fields |= PERF_SAMPLE_CGROUP;
 	/* Asked for the period, perf_swevent_event() ignores a fixed one and samples every time. */
 	if (attr->freq || attr->sample_period == 1 || !event_is_occurrence(event))
 		fields |= PERF_SAMPLE_PERIOD;
@@ -244,6 +246,9 @@ static bool configure_event(struct plan *plan, struct event *event, GError **err
 			event->sampler->name, plan->options.user_allocs ? "--allocs" : "--clockid");
 	if (event_has_trace(event) && plan->options.callers > CALLERS_NEAR)
 		plan_note(plan, "%s gives no call chains; for those, use -e cycles",
+			  event->sampler->name);
+	if (event_has_trace(event) && plan->options.names_cgroups)
+		plan_note(plan, "%s does not tell a sample's cgroup; use -G, or -e cycles",
 			  event->sampler->name);
 	if ((event->sampler && !set_latency(plan, event, error)) || !set_modes(plan, event, error))
 		return false;

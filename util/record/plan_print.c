@@ -22,6 +22,7 @@ static const struct {
 	{ PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT" },
 	{ PERF_SAMPLE_DATA_SRC, "DATA_SRC" },
 	{ PERF_SAMPLE_REGS_INTR, "REGS_INTR" },
+	{ PERF_SAMPLE_CGROUP, "CGROUP" },
 };
 
 static void print_sampling(const struct event *event, FILE *out)
@@ -74,6 +75,8 @@ static void print_event(const struct event *event, FILE *out)
 		fprintf(out, " config1=%#llx config2=%#llx", attr->config1, attr->config2);
 	fprintf(out, " precise_ip=%u\n", (unsigned int)attr->precise_ip);
 	fprintf(out, "  cpus    %s\n", cpus);
+	for (guint i = 0; i < event->cgroups->len; i++)
+		print_line("  cgroup  ", event->cgroups->pdata[i], out);
 	if (event->leader)
 		print_line("  leader  ", event->leader->name, out);
 	print_sampling(event, out);

@@ -54,6 +54,24 @@ static bool explain_denial(const struct plan *plan, const char *what, int level,
 		what, paranoid, level);
 }
 
+/* It costs a word in each sample, and whoever samples whole CPUs soon asks whose work that was. */
+static bool probe_cgroups(struct plan *plan, GError **error)
+{
+	const struct plan_options *options = &plan->options;
+
+	if (!options->names_cgroups && options->scope != SCOPE_SYSTEM)
+		return true;
+	plan->names_cgroups =
+		plan->cgroups.mount &&
+		knows(plan,
+		      (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP, .cgroup = 1 });
+	return plan->names_cgroups || !options->names_cgroups ||
+	       error_set(error, "--all-cgroups needs %s",
+			 plan->cgroups.mount
+				 ? "Linux 5.7 or later, with CONFIG_CGROUP_PERF"
+				 : "the cgroup file system; mount cgroup2 on /sys/fs/cgroup");
+}
+
 bool plan_probe_kernel(struct plan *plan, GError **error)
 {
 	int code = try_dummy(plan, (struct perf_event_attr){ .exclude_kernel = 1 });
@@ -75,7 +93,7 @@ bool plan_probe_kernel(struct plan *plan, GError **error)
 		knows(plan, (struct perf_event_attr){ .sample_type = PERF_SAMPLE_WEIGHT_STRUCT });
 	plan->has_lost_counts =
 		knows(plan, (struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
-	return true;
+	return probe_cgroups(plan, error);
 }
 
 static const char *refusal_advice(const struct plan *plan, const struct event *event, int code)

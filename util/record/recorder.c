@@ -318,6 +318,11 @@ static void describe_tasks(struct recorder *recorder)
 	const GArray *processes = recorder->tasks.processes;
 	const struct workload *workload = &recorder->workload;
 
+	if (recorder->plan->names_cgroups) {
+		cgroup_tree_describe(&recorder->plan->cgroups, tracker,
+				     recorder->collector.records);
+		collector_pass_records(&recorder->collector);
+	}
 	if (recorder->plan->options.scope == SCOPE_SYSTEM)
 		tasks_add_all_processes(&recorder->tasks);
 	for (guint i = 0; i < processes->len; i++) {

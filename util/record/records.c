@@ -90,6 +90,15 @@ void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid,
 	end_record(records, start, tracker, pid, tid, 0, 0);
 }
 
+void records_add_cgroup(GByteArray *records, const struct event *tracker, u64 id, const char *path)
+{
+	size_t start = bytes_begin_record(records, PERF_RECORD_CGROUP, 0);
+
+	bytes_add_u64(records, id);
+	bytes_add_text(records, path, sizeof(u64));
+	end_record(records, start, tracker, 0, 0, 0, 0);
+}
+
 void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
 		      u64 count)
 {

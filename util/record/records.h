@@ -86,6 +86,7 @@ void records_add_mmap2_at(GByteArray *records, const struct event *tracker,
 			  const struct mmap2_record *fields, const char *path, u64 time);
 void records_add_comm(GByteArray *records, const struct event *tracker, u32 pid, u32 tid,
 		      const char *comm);
+void records_add_cgroup(GByteArray *records, const struct event *tracker, u64 id, const char *path);
 void records_add_lost(GByteArray *records, const struct event *tracker, int cpu, u64 time,
 		      u64 count);
 /* A READ record of no task: how long all of @timer's tasks ran in the modes that it samples. */

@@ -53,8 +53,10 @@ static bool is_wanted(const struct event *event, const struct perf_event_header 
 		return false;
 	if (!event->kept_operations)
 		return true;
-	/* It is the last field that a memory sampler is asked for. */
-	memcpy(&source, (const u8 *)sample + sample->size - sizeof(source), sizeof(source));
+	/* It is the last field that a memory sampler is asked for, but for the cgroup. */
+	size_t words = event->attr.sample_type & PERF_SAMPLE_CGROUP ? 2 : 1;
+
+	memcpy(&source, (const u8 *)sample + sample->size - words * sizeof(u64), sizeof(source));
 	return source.mem_op & event->kept_operations;
 }
 

@@ -9,7 +9,7 @@ struct sample_parts {
 	struct cursor head, chain, raw;
 	u64 abi;
 	struct stack_sample stack;
-	struct cursor tail;
+	struct cursor tail, cgroup;
 };
 
 static struct cursor take_part(struct cursor *body, u64 size)
@@ -53,11 +53,13 @@ static void split_sample(const struct perf_event_header *sample, const struct ev
 	parts->tail = body;
 	if (event->stack_timing != STACK_LATE || event->keeps_interrupt_regs)
 		return;
-	/* The registers come last, after the words of the weight and the data source. */
+	/* The registers come after the weight and the data source, and before the cgroup. */
 	const u64 kept = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC;
 
 	parts->tail =
 		take_part(&body, __builtin_popcountll(attr->sample_type & kept) * sizeof(u64));
+	if ((attr->sample_type & PERF_SAMPLE_CGROUP) && cursor_left(&body) >= sizeof(u64))
+		parts->cgroup = cursor_over(body.end - sizeof(u64), sizeof(u64));
 }
 
 static void add_part(GByteArray *records, struct cursor part)
@@ -90,5 +92,6 @@ void stack_sample_unwind(const struct perf_event_header *sample, const struct ev
 	bytes_add(records, chain->data, chain->len * sizeof(u64));
 	add_part(records, parts.raw);
 	add_part(records, parts.tail);
+	add_part(records, parts.cgroup);
 	bytes_end_record(records, start);
 }

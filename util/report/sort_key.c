@@ -141,6 +141,11 @@ static struct key_value key_comm(struct session *session, const struct hit *hit)
 	return text(hit->comm);
 }
 
+static struct key_value key_cgroup(struct session *session, const struct hit *hit)
+{
+	return text(hit->cgroup ?: session_intern(session, ""));
+}
+
 static struct key_value key_pid(struct session *session, const struct hit *hit)
 {
 	return number(hit->pid != PROFILE_NO_ID, hit->pid);
@@ -221,6 +226,7 @@ static const struct sort_key all_keys[] = {
 	{ "comm", KEY_TEXT, HIT_THREAD, key_comm },
 	{ "pid", KEY_NUMBER, HIT_THREAD, key_pid },
 	{ "tid", KEY_NUMBER, HIT_THREAD, key_tid },
+	{ "cgroup", KEY_TEXT, HIT_CGROUP, key_cgroup },
 	{ "cpu", KEY_NUMBER, HIT_CPU, key_cpu },
 	{ "mem", KEY_TEXT, HIT_DATA_SOURCE, key_mem },
 	{ "snoop", KEY_TEXT, HIT_DATA_SOURCE, key_snoop },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/session/delivery.h"
 
+#include "util/profile/alloc_events.h"
 #include "util/session/attribution.h"
 #include "util/session/by_address.h"
 #include "util/session/own_code.h"
@@ -9,14 +10,16 @@
 /* How many events ahead a site, and then what it points to, are fetched into the cache. */
 #define PREFETCH_DISTANCE 16
 
-static bool admits_allocation(void *context, u32 pid, u32 tid, u32 cpu, u64 time)
+static bool admits_allocation(void *context, const struct alloc_event *event)
 {
 	const struct delivery *delivery = context;
 	const struct filter *filter = &delivery->session->filter;
-	const char *comm = filter->comms ? machine_comm(delivery->machine, pid, tid) : NULL;
+	const char *comm =
+		filter->comms ? machine_comm(delivery->machine, event->pid, event->tid) : NULL;
 
-	return filter_accepts_moment(filter, cpu, time) &&
-	       filter_accepts_thread(filter, pid, tid, comm);
+	return filter_accepts_moment(filter, event->cpu, event->time) &&
+	       filter_accepts_thread(filter, event->pid, event->tid, comm) &&
+	       filter_accepts_cgroup(filter, delivery->info, event->cgroup);
 }
 
 struct delivery *delivery_create(struct session *session, u32 input)
@@ -130,6 +133,16 @@ static void push(struct delivery *delivery, struct hit *hit)
 	session_push(session, hit);
 }
 
+/* A cgroup's record may have been lost, or the recorder may have seen only a part of the tree. */
+static const char *name_cgroup(struct delivery *delivery, u64 id)
+{
+	const char *path = profile_cgroup_path(delivery->info, id);
+
+	if (path)
+		return session_intern(delivery->session, path);
+	return id ? session_printf(delivery->session, "[cgroup %" PRIu64 "]", id) : NULL;
+}
+
 /* @hit is reused, field by field: clearing the whole of it would take a tenth of the time. */
 static void deliver_sample(struct delivery *delivery, const struct held_event *held,
 			   struct hit *hit)
@@ -151,6 +164,8 @@ static void deliver_sample(struct delivery *delivery, const struct held_event *h
 	hit->data_address = sample->data_address;
 	hit->is_address_inferred = false;
 	hit->sample = sample;
+	if (session->needs & HIT_CGROUP)
+		hit->cgroup = name_cgroup(delivery, sample->cgroup);
 
 	struct target *by_code = hit->site->is_attributed
 					 ? hit->target

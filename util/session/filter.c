@@ -169,6 +169,7 @@ bool filter_init(struct filter *filter, const struct filter_options *options, GE
 		.comms = split_names(options->comms),
 		.owners = split_names(options->owners),
 		.paths = split_names(options->paths),
+		.cgroups = split_names(options->cgroups),
 	};
 	return parse_numbers(&filter->pids, "--pid", options->pids, error) &&
 	       parse_numbers(&filter->tids, "--tid", options->tids, error) &&
@@ -184,6 +185,7 @@ void filter_deinit(struct filter *filter)
 	g_strfreev(filter->comms);
 	g_strfreev(filter->owners);
 	g_strfreev(filter->paths);
+	g_strfreev(filter->cgroups);
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
 	g_clear_pointer(&filter->cpus, g_array_unref);
@@ -219,6 +221,29 @@ bool filter_accepts_thread(const struct filter *filter, u32 pid, u32 tid, const 
 {
 	return ranges_accept(filter->pids, pid) && ranges_accept(filter->tids, tid) &&
 	       filter_accepts_name(filter->comms, comm);
+}
+
+/* Slashes at either end of @name do not matter. */
+static bool cgroup_holds(const char *name, const char *path)
+{
+	name += strspn(name, "/");
+	path += strspn(path, "/");
+	size_t length = strlen(name);
+
+	while (length && name[length - 1] == '/')
+		length--;
+	return !length || (!strncmp(name, path, length) && (!path[length] || path[length] == '/'));
+}
+
+bool filter_accepts_cgroup(const struct filter *filter, const struct profile_info *info, u64 id)
+{
+	const char *path = filter->cgroups ? profile_cgroup_path(info, id) : NULL;
+
+	for (char **name = filter->cgroups; path && *name; name++) {
+		if (cgroup_holds(*name, path))
+			return true;
+	}
+	return !filter->cgroups;
 }
 
 bool filter_accepts_moment(const struct filter *filter, u32 cpu, u64 time)

@@ -7,14 +7,14 @@
 /* As the user wrote them, with perf's syntax. NULL lets everything pass. */
 struct filter_options {
 	char *data_types, *symbols, *dsos, *comms; /* names, between commas */
-	char *owners, *paths;
+	char *owners, *paths, *cgroups;
 	char *pids, *tids, *cpus; /* numbers and ranges: "0-3,8" */
 	char *time; /* "START,STOP" in seconds, "10%-30%" or "10%/2"; several between spaces */
 };
 
 struct filter {
 	char **data_types, **symbols, **dsos, **comms;
-	char **owners, **paths;
+	char **owners, **paths, **cgroups;
 	GArray *pids, *tids, *cpus, *times;
 	GArray *time_shares; /* percentages, which filter_set_duration() turns into @times */
 };
@@ -34,4 +34,6 @@ bool owner_name_is(const char *owner, const char *name);
 /* Whether any of @names, which end with NULL, does. */
 bool owner_is_among(const char *owner, const char *const *names);
 bool filter_accepts_thread(const struct filter *filter, u32 pid, u32 tid, const char *comm);
+/* A cgroup is named with those below it. @id is a sample's, and 0 is in none. */
+bool filter_accepts_cgroup(const struct filter *filter, const struct profile_info *info, u64 id);
 bool filter_accepts_moment(const struct filter *filter, u32 cpu, u64 time);

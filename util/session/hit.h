@@ -23,6 +23,7 @@ enum hit_field {
 	HIT_PATH = 1 << 9,
 	HIT_OWN_CALL = 1 << 10,
 	HIT_INPUT = 1 << 11,
+	HIT_CGROUP = 1 << 12,
 };
 
 struct hit {
@@ -34,10 +35,11 @@ struct hit {
 	const char *global;		 /* the interned name of the variable there, or NULL */
 	/* In a library's function: the program's own call that led there, if the chain says. */
 	const struct code_address *own_call;
-	const char *comm;  /* equal names are equal pointers */
-	u32 pid, tid, cpu; /* or PROFILE_NO_ID */
-	u32 event;	   /* index into metrics.events */
-	u32 input;	   /* which of the files */
+	const char *comm;   /* equal names are equal pointers */
+	const char *cgroup; /* interned; NULL if the sample does not tell */
+	u32 pid, tid, cpu;  /* or PROFILE_NO_ID */
+	u32 event;	    /* index into metrics.events */
+	u32 input;	    /* which of the files */
 
 	struct amounts amounts;
 

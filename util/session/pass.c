@@ -45,7 +45,7 @@ struct pass {
 	struct delivery *delivery;
 	struct held_events stretches[2], *older, *newer;
 	bool needs_comm;
-	bool has_filters; /* on threads, CPUs or time */
+	bool has_filters; /* on threads, cgroups, CPUs or time */
 	struct landed batch[BATCH_SIZE];
 	u32 batch_size;
 	struct site **recent_sites; /* by their hash, in front of the session's slower set */
@@ -207,7 +207,9 @@ static void on_sample(void *context, const struct profile_sample *sample)
 
 		metrics_count(metrics, index, &amounts, sample->data_source);
 		is_charged =
-			admit(pass, sample->pid, sample->tid, sample->cpu, sample->time, &comm);
+			admit(pass, sample->pid, sample->tid, sample->cpu, sample->time, &comm) &&
+			(!pass->has_filters ||
+			 filter_accepts_cgroup(&pass->session->filter, pass->info, sample->cgroup));
 	}
 	if (!is_charged && !heap_replays(pass->delivery->heap))
 		return;
@@ -368,7 +370,7 @@ struct pass *pass_create(struct session *session, u32 input)
 		.newer = &pass->stretches[1],
 		.needs_comm = (session->needs & HIT_THREAD) || filter->comms,
 		.has_filters = filter->comms || filter->pids || filter->tids || filter->cpus ||
-			       filter->times || filter->time_shares,
+			       filter->times || filter->time_shares || filter->cgroups,
 		.recent_sites = g_new0(struct site *, RECENT_SITES),
 	};
 	pass->user_chains = user_chains_create(pass->info, pass->machine);

@@ -2,7 +2,9 @@
 #include "util/session/session.h"
 
 #include "util/base/error.h"
+#include "util/base/log.h"
 #include "util/kernel/kernel.h"
+#include "util/profile/alloc_events.h"
 #include "util/session/attribution.h"
 #include "util/session/by_address.h"
 #include "util/session/kept_builds.h"
@@ -18,6 +20,23 @@ const char *const *session_input_paths(const struct session_options *options)
 	static const char *const default_paths[] = { "perf.data", NULL };
 
 	return options->inputs ? (const char *const *)options->inputs : default_paths;
+}
+
+static bool check_cgroups(const struct profile_info *info, GError **error)
+{
+	if (!(info->gives & GIVES_CGROUPS))
+		return error_set(error,
+				 "%s does not tell the samples' cgroups; record with --all-cgroups",
+				 info->name);
+	for (u32 i = 0; i < info->event_count; i++) {
+		const struct profile_event *event = &info->events[i];
+
+		if (!(event->fields & PERF_SAMPLE_CGROUP) &&
+		    (event->kind != EVENT_SIDE_BAND || event_tells_of_allocations(event)))
+			log_warning("%s does not tell the cgroup, so --cgroup leaves it out",
+				    event->name);
+	}
+	return true;
 }
 
 static bool open_inputs(struct session *session, const char *const *paths, GError **error)
@@ -42,6 +61,8 @@ static bool open_inputs(struct session *session, const char *const *paths, GErro
 				error,
 				"cannot merge %s with %s: samples and callgrind's counts do not add up",
 				info->name, first->name);
+		if (session->filter.cgroups && !check_cgroups(info, error))
+			return false;
 		session->gives |= info->gives;
 	}
 	return true;

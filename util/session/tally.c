@@ -12,7 +12,7 @@ struct tally {
 	u64 bias, data_source, line;
 	const struct alloc_site *origin;
 	const struct code_address *own_call;
-	const char *comm, *global;
+	const char *comm, *global, *cgroup;
 	struct site *site;
 };
 
@@ -32,7 +32,7 @@ static guint tally_hash(const void *key)
 			tally->data_source);
 	hash = hash_mix(hash_mix(hash, (uintptr_t)tally->origin),
 			(uintptr_t)tally->global + tally->line);
-	hash = hash_mix(hash, (uintptr_t)tally->own_call);
+	hash = hash_mix(hash, (uintptr_t)tally->own_call + (uintptr_t)tally->cgroup);
 	return hash_mix(hash_mix(hash, (uintptr_t)tally->target), (uintptr_t)tally->comm);
 }
 
@@ -44,7 +44,7 @@ static gboolean tally_equal(const void *left, const void *right)
 	       a->data_source == b->data_source && a->comm == b->comm && a->pid == b->pid &&
 	       a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
 	       a->origin == b->origin && a->global == b->global && a->line == b->line &&
-	       a->own_call == b->own_call && a->input == b->input;
+	       a->own_call == b->own_call && a->input == b->input && a->cgroup == b->cgroup;
 }
 
 static void tally_free(void *data)
@@ -88,6 +88,8 @@ static struct tally key_of(const struct hit *hit, unsigned int fields)
 		key.bias = hit->bias;
 	if (fields & HIT_INPUT)
 		key.input = hit->input;
+	if (fields & HIT_CGROUP)
+		key.cgroup = hit->cgroup;
 	if (fields & HIT_CPU)
 		key.cpu = hit->cpu;
 	if (fields & HIT_DATA_SOURCE)
@@ -114,6 +116,7 @@ static bool fits(const struct tally *tally, const struct hit *hit, unsigned int 
 	return tally->target == hit->target && tally->event == hit->event &&
 	       (!(fields & HIT_IP) || tally->bias == hit->bias) &&
 	       (!(fields & HIT_INPUT) || tally->input == hit->input) &&
+	       (!(fields & HIT_CGROUP) || tally->cgroup == hit->cgroup) &&
 	       (!(fields & HIT_CPU) || tally->cpu == hit->cpu) &&
 	       (!(fields & HIT_DATA_SOURCE) || tally->data_source == hit->data_source) &&
 	       (!(fields & HIT_ORIGIN) || tally->origin == hit->origin) &&
@@ -160,6 +163,7 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 			.own_call = tally->own_call,
 			.data_address = tally->line,
 			.comm = tally->comm,
+			.cgroup = tally->cgroup,
 			.pid = tally->pid,
 			.tid = tally->tid,
 			.cpu = tally->cpu,
