@@ -44,7 +44,8 @@ in *datatype-prof-report*(1). *report -s type,alloc* splits each type by site.
 
 *--pid*, *--tid*, *--comms*, *--time*, *--cpu*, *--cgroup*
 	Count only the allocations and samples that pass. A free counts whoever
-	makes it, and whenever. Only the kernel's allocations have a CPU.
+	makes it, and whenever. Only the kernel's allocations have a CPU and a
+	cgroup.
 
 *-i*, *-k*, *--symfs*, *--format*, *--no-skid*, *-j*, *--symbols*, *--dsos*
 	As in *datatype-prof-report*(1). The last two choose among the samples.

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/record/host.h"
+#include "util/host/host.h"
 
 enum fake_model {
 	FAKE_NO_PMU,

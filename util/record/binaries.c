@@ -7,13 +7,13 @@
 
 #include "util/base/file.h"
 #include "util/base/log.h"
+#include "util/host/host.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/cache_ledger.h"
 #include "util/image/elf_file.h"
 #include "util/image/image_set.h"
 #include "util/profile/perf_format.h"
 #include "util/record/bytes.h"
-#include "util/record/host.h"
 
 #define DELETED_SUFFIX " (deleted)"
 /* Descriptors that holding binaries open leaves for other work. */

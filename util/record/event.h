@@ -2,8 +2,8 @@
 /* One event to sample, from its name on the command line to the attr that the kernel accepts. */
 #pragma once
 
+#include "util/host/pmu.h"
 #include "util/image/unwind.h"
-#include "util/record/pmu.h"
 
 struct event {
 	char *name;

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/host/host.h"
 #include "util/image/digest.h"
-#include "util/record/host.h"
 #include "util/record/tasks.h"
 
 /* Rings are read one after another, so the file's own mapping may come a round after its copy. */

@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-#include "util/record/cgroups.h"
+#include "util/host/cgroups.h"
+#include "util/record/event.h"
 
 enum plan_scope {
 	SCOPE_COMMAND,	 /* a command that we start, from its exec on */

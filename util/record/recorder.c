@@ -312,6 +312,14 @@ static void describe_kernel(struct recorder *recorder)
 	collector_pass_records(&recorder->collector);
 }
 
+/* The kernel reports only those that are made from now on. */
+static void describe_cgroup(u64 id, const char *path, void *context)
+{
+	struct recorder *recorder = context;
+
+	records_add_cgroup(recorder->collector.records, recorder->plan->tracker, id, path);
+}
+
 static void describe_tasks(struct recorder *recorder)
 {
 	const struct event *tracker = recorder->plan->tracker;
@@ -319,8 +327,7 @@ static void describe_tasks(struct recorder *recorder)
 	const struct workload *workload = &recorder->workload;
 
 	if (recorder->plan->names_cgroups) {
-		cgroup_tree_describe(&recorder->plan->cgroups, tracker,
-				     recorder->collector.records);
+		cgroup_tree_visit(&recorder->plan->cgroups, describe_cgroup, recorder);
 		collector_pass_records(&recorder->collector);
 	}
 	if (recorder->plan->options.scope == SCOPE_SYSTEM)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "util/flow/access.h"
+#include "util/host/cpu_mask.h"
 #include "util/image/address_space.h"
-#include "util/record/cpu_mask.h"
 
 /*
  * The run-time addresses of the variable at @address in the image of @code, as a new array of u64:

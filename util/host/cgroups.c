@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/cgroups.h"
+#include "util/host/cgroups.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
 
 #include "util/base/error.h"
-#include "util/record/records.h"
 
 /* "35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw,nsdelegate" */
 static void consider_mount(struct cgroup_tree *tree, const struct host *host, const char *line,
@@ -73,8 +72,8 @@ char *cgroup_tree_find(const struct cgroup_tree *tree, const char *name, GError 
 	return NULL;
 }
 
-static void describe_below(const struct cgroup_tree *tree, const char *path,
-			   const struct event *tracker, GByteArray *records)
+static void visit_below(const struct cgroup_tree *tree, const char *path, cgroup_visitor *visit,
+			void *context)
 {
 	g_autofree char *folder = g_build_filename(tree->mount, path, NULL);
 	g_autofree char *name = g_build_filename(tree->top, path, NULL);
@@ -85,7 +84,7 @@ static void describe_below(const struct cgroup_tree *tree, const char *path,
 		return;
 	/* On a 64-bit kernel, a cgroup's id is the number of its folder's inode. */
 	if (!fstat(dirfd(entries), &status))
-		records_add_cgroup(records, tracker, status.st_ino, name);
+		visit(status.st_ino, name, context);
 	g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
 
 	for (const struct dirent *entry; (entry = readdir(entries));) {
@@ -96,12 +95,11 @@ static void describe_below(const struct cgroup_tree *tree, const char *path,
 	/* First, so that a deep tree takes no more descriptors than a flat one. */
 	closedir(entries);
 	for (guint i = 0; i < children->len; i++)
-		describe_below(tree, children->pdata[i], tracker, records);
+		visit_below(tree, children->pdata[i], visit, context);
 }
 
-void cgroup_tree_describe(const struct cgroup_tree *tree, const struct event *tracker,
-			  GByteArray *records)
+void cgroup_tree_visit(const struct cgroup_tree *tree, cgroup_visitor *visit, void *context)
 {
 	if (tree->mount)
-		describe_below(tree, "", tracker, records);
+		visit_below(tree, "", visit, context);
 }

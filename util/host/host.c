@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/host.h"
+#include "util/host/host.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "util/record/cpu_mask.h"
+#include "util/host/cpu_mask.h"
 
 struct host {
 	const char *root; /* put before "/sys/..." and "/proc/..." */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/pmu.h"
+#include "util/host/pmu.h"
 
 #include "util/base/error.h"
 

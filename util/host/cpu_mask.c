@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/cpu_mask.h"
+#include "util/host/cpu_mask.h"
 
 #include <glib.h>
 

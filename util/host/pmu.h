@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/memory_sampler.h"
-#include "util/record/host.h"
+#include "util/host/host.h"
 
 struct pmu {
 	const struct host *host;

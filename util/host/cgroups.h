@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "util/record/event.h"
+#include "util/host/host.h"
 
 struct cgroup_tree {
 	char *mount; /* NULL if none is mounted */
@@ -19,6 +19,7 @@ void cgroup_tree_deinit(struct cgroup_tree *tree);
  */
 char *cgroup_tree_find(const struct cgroup_tree *tree, const char *name, GError **error);
 
-/* Append a CGROUP record for each that exists now. The kernel reports those that are made later. */
-void cgroup_tree_describe(const struct cgroup_tree *tree, const struct event *tracker,
-			  GByteArray *records);
+typedef void cgroup_visitor(u64 id, const char *path, void *context);
+
+/* Give @visit each cgroup that exists now, with the id that samples have for it. */
+void cgroup_tree_visit(const struct cgroup_tree *tree, cgroup_visitor *visit, void *context);
