@@ -186,6 +186,19 @@ static void *run_batches(void *argument)
 	return NULL;
 }
 
+/* @tasks are in order. */
+static void announce_units(const struct task *tasks, u32 count)
+{
+	for (u32 i = 0, units = 0; i < count; i++) {
+		bool is_new_image = !i || tasks[i].image != tasks[i - 1].image;
+
+		if (is_new_image)
+			units = 0;
+		if (tasks[i].unit && (is_new_image || tasks[i].unit != tasks[i - 1].unit))
+			dwarf_expect_units(tasks[i].image, ++units);
+	}
+}
+
 static void run_work(struct work *work)
 {
 	/* Each thread has to open the debug info, which is not worth it for less than a batch. */
@@ -193,6 +206,7 @@ static void run_work(struct work *work)
 	GThread *threads[MAX_JOBS];
 
 	g_array_sort(work->tasks, compare_tasks);
+	announce_units((struct task *)work->tasks->data, work->tasks->len);
 	g_mutex_init(&work->lock);
 	if (work->tasks->len > 1)
 		work->progress = progress_create("Typing functions", work->tasks->len);

@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 
 #include "util/image/build_id_cache.h"
+#include "util/image/packed_section.h"
 
 /* The recorder cannot read its rings meanwhile, so these are chosen for their speed. */
 struct checksums {
@@ -51,6 +52,8 @@ static bool add_section(struct checksums *sums, const struct elf_file *file, con
 {
 	const struct elf_section *section = elf_file_contents(file, name);
 
+	if (section && section->packed)
+		packed_section_load(section->packed, 0, section->header.sh_size);
 	if (section)
 		add_bytes(sums, section->bytes, section->header.sh_size);
 	return section;

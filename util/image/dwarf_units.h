@@ -9,20 +9,27 @@
 
 struct unit_range {
 	u64 start, end;
-	Dwarf_Off unit; /* of its DIE */
+	Dwarf_Off unit; /* of its header */
 };
 
 struct dwarf_units {
 	struct elf_file *file;	     /* the image's */
 	struct elf_file *supplement; /* what dwz has moved out, or NULL */
-	GArray *ranges;		     /* struct unit_range, by address; they do not overlap */
 	struct dwarf_file *spare;    /* an open handle that nobody is using, or NULL */
+	/* Each has struct unit_range, by address and without overlaps. */
+	GArray *listed_ranges; /* from .debug_aranges */
+	GArray *other_ranges;  /* of the units that are not listed; it takes a survey of all */
+	GHashTable *listed_units;
+	gsize survey_once;
 };
 
 /* Prepare the DWARF of @image's debug file, or say why it cannot be read. */
 struct dwarf_units *dwarf_units_create(struct image *image, GError **error);
 /* Accepts NULL. */
 void dwarf_units_destroy(struct dwarf_units *units);
+
+/* The range with the code at @address, or NULL. Thread-safe. */
+const struct unit_range *dwarf_units_find(struct image *image, u64 address);
 
 /* dwarf_file.c */
 struct dwarf_file *dwarf_file_create(struct image *image, const struct dwarf_units *units);

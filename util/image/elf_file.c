@@ -11,9 +11,12 @@
 #include "util/base/error.h"
 #include "util/base/file.h"
 #include "util/base/unpack.h"
+#include "util/image/packed_section.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which elf.h has only from glibc 2.37 */
 #define MAX_INFLATED_SIZE (UINT64_C(8) << 30)
+/* A smaller section takes milliseconds, and has its checksum checked before it is read. */
+#define MIN_PACKED_SIZE (1 << 20)
 #define MAX_INFLATION_RATIO 1032 /* the most that deflate can reach */
 
 static bool elf_build_id(Elf *elf, struct build_id *id)
@@ -221,7 +224,9 @@ void elf_file_close(struct elf_file *file)
 	if (file->imports)
 		g_array_unref(file->imports);
 	for (size_t i = 0; i < file->section_count; i++) {
-		if (file->sections[i].is_inflated)
+		if (file->sections[i].packed)
+			packed_section_destroy(file->sections[i].packed);
+		else if (file->sections[i].is_inflated)
 			g_free(file->sections[i].bytes);
 	}
 	g_free(file->sections);
@@ -243,27 +248,58 @@ static bool inflate_bytes(u32 method, const u8 *from, size_t from_size, u8 *to, 
 	return is_whole;
 }
 
+static u8 *inflate_whole(const struct elf_file *file, const GElf_Chdr *header, struct cursor stream)
+{
+	g_autofree u8 *bytes = g_try_malloc(header->ch_size);
+	size_t skipped = -(uintptr_t)bytes % getpagesize();
+
+	/* One call costs half as much as a fault for each page. */
+	if (bytes && header->ch_size > skipped)
+		madvise(bytes + skipped, header->ch_size - skipped, MADV_POPULATE_WRITE);
+	if (!bytes || !inflate_bytes(header->ch_type, stream.at, cursor_left(&stream), bytes,
+				     header->ch_size))
+		return NULL;
+	elf_file_release(file, stream.at, cursor_left(&stream));
+	return g_steal_pointer(&bytes);
+}
+
+/* Those that we load as we go, and those that nothing reads. */
+static bool can_stay_packed(const struct elf_section *section, const GElf_Chdr *header)
+{
+	static const char *const names[] = {
+		"info",	 "line",     "loc",	 "loclists",	 "macro",	 "macinfo",
+		"names", "pubnames", "pubtypes", "gnu_pubnames", "gnu_pubtypes", NULL,
+	};
+
+	return header->ch_type == ELFCOMPRESS_ZLIB && header->ch_size >= MIN_PACKED_SIZE &&
+	       g_strv_contains(names, section->name + strlen(".debug_"));
+}
+
 /*
  * libelf's own inflating is slower, and in many builds it lacks zstd. So put our bytes in the place
  * of the section's, both where older versions of libdw look and where newer ones do.
  */
-static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_Chdr *header)
+static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_Chdr *header,
+			    bool may_wait)
 {
 	struct elf_section *section = &file->sections[elf_ndxscn(handle)];
-	size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	u64 packed_size = section->header.sh_size, size = header->ch_size;
+	struct cursor stream = cursor_over(section->bytes, section->header.sh_size);
 	Elf_Data *views[] = { elf_getdata(handle, NULL), elf_rawdata(handle, NULL) };
+	u64 size = header->ch_size;
 
-	if (!views[0] || !views[1] || packed_size < header_size ||
-	    size / MAX_INFLATION_RATIO > packed_size)
+	if (!views[0] || !views[1] || size / MAX_INFLATION_RATIO > cursor_left(&stream) ||
+	    !cursor_take(&stream, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT)))
 		return false;
-	g_autofree u8 *bytes = g_try_malloc(size);
+	if (may_wait && can_stay_packed(section, header))
+		section->packed = packed_section_create(file, stream, size,
+							g_str_equal(section->name, ".debug_info"));
 
-	if (!bytes || !inflate_bytes(header->ch_type, section->bytes + header_size,
-				     packed_size - header_size, bytes, size))
+	u8 *bytes = section->packed ? packed_section_bytes(section->packed)
+				    : inflate_whole(file, header, stream);
+
+	if (!bytes)
 		return false;
-	elf_file_release(file, section->bytes, packed_size);
-	section->bytes = g_steal_pointer(&bytes);
+	section->bytes = bytes;
 	section->is_inflated = true;
 	section->header.sh_size = size;
 	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
@@ -275,7 +311,7 @@ static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_C
 	return gelf_update_shdr(handle, &section->header);
 }
 
-bool elf_file_inflate(struct elf_file *file, GError **error)
+bool elf_file_inflate(struct elf_file *file, bool may_wait, GError **error)
 {
 	u64 room = MAX_INFLATED_SIZE;
 
@@ -290,7 +326,7 @@ bool elf_file_inflate(struct elf_file *file, GError **error)
 			continue;
 		if (gelf_getchdr(handle, &header) && header.ch_size > room)
 			return error_set(error, "its sections inflate to more than 8 GiB");
-		if (!inflate_section(file, handle, &header))
+		if (!inflate_section(file, handle, &header, may_wait))
 			return error_set(
 				error,
 				"section %s is damaged, or compressed with neither zlib nor zstd",

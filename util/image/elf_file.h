@@ -11,7 +11,9 @@ struct elf_section {
 	const char *name; /* never NULL */
 	GElf_Shdr header;
 	u8 *bytes;	  /* sh_size of them, or NULL if the file does not hold them */
-	bool is_inflated; /* @bytes are ours to free */
+	bool is_inflated; /* @bytes are not the file's */
+	/* If set, @bytes are zeroes until they are loaded: see packed_section.h. */
+	struct packed_section *packed;
 };
 
 struct elf_file {
@@ -64,8 +66,11 @@ bool elf_file_mentions_dwz(const struct elf_file *file);
 /* Read entry @index of a native table whose entries take @size bytes. False past its end. */
 bool elf_section_entry(const struct elf_section *section, u64 index, void *entry, size_t size);
 
-/* Inflate the compressed debug sections. Not thread-safe. */
-bool elf_file_inflate(struct elf_file *file, GError **error);
+/*
+ * Inflate the compressed debug sections. Not thread-safe. If it @may_wait, large ones that are read
+ * a unit at a time stay packed.
+ */
+bool elf_file_inflate(struct elf_file *file, bool may_wait, GError **error);
 bool elf_file_uses_zstd(const struct elf_file *file);
 /* Give back the memory under bytes that were only read. They can still be read again. */
 void elf_file_release(const struct elf_file *file, const u8 *bytes, size_t size);

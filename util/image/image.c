@@ -141,6 +141,11 @@ const char *image_path(struct image *image)
 	return image->path;
 }
 
+const char *image_symfs(struct image *image)
+{
+	return image->set->symfs;
+}
+
 size_t image_index(struct image *image)
 {
 	return image->index;

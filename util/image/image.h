@@ -52,6 +52,8 @@ struct symbol {
 
 /* The dso's name in reports: "libc.so.6", "[kernel.kallsyms]", "[veth]". */
 const char *image_name(struct image *image);
+/* The folder that stands for the root of the recorded machine, or NULL. */
+const char *image_symfs(struct image *image);
 enum image_kind image_kind(struct image *image);
 enum image_state image_state(struct image *image);
 /* Why there are no types, and what to install or rebuild; NULL if there is nothing to say. */

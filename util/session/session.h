@@ -8,10 +8,10 @@
 
 #include "util/base/cleanup.h"
 #include "util/heap/alloc_site.h"
-#include "util/image/source.h"
 #include "util/session/command_life.h"
 #include "util/session/filter.h"
 #include "util/session/metric.h"
+#include "util/types/source.h"
 
 struct session_options {
 	char **inputs; /* merged; NULL for perf.data */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/types/authorship.h"
 
-#include "util/image/source.h"
+#include "util/types/source.h"
 #include "util/types/type_source.h"
 
 enum author {

@@ -4,30 +4,23 @@
 #include <gelf.h>
 
 #include "util/image/leb128.h"
+#include "util/types/line_table.h"
 
 #define MAX_INHERITANCE 16
 #define PREFETCH_DISTANCE 1024
-
-enum {
-	SECTION_ABBREV,
-	SECTION_INFO,
-	SECTION_TYPES,
-	SECTION_LOC,
-	SECTION_LOCLISTS,
-	SECTION_ADDR,
-	SECTION_COUNT,
-};
 
 static void destroy_unit(void *pointer)
 {
 	struct die_unit *unit = pointer;
 
 	g_clear_pointer(&unit->types, g_hash_table_destroy);
+	line_table_destroy(unit->lines);
 	g_free(unit);
 }
 
-void die_reader_init(struct die_reader *reader)
+void die_reader_init(struct die_reader *reader, struct dwarf_file *file)
 {
+	reader->file = file;
 	reader->units = g_hash_table_new_full(NULL, NULL, NULL, destroy_unit);
 	reader->files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	reader->tables = g_hash_table_new_full(NULL, NULL, NULL, abbreviations_destroy);
@@ -43,9 +36,10 @@ void die_reader_deinit(struct die_reader *reader)
 /* The sections that libdw has loaded, which may be compressed ones or those of a split file. */
 static const struct cursor *sections_of(struct die_reader *reader, Dwarf *dwarf)
 {
-	static const char *const names[SECTION_COUNT] = { "debug_abbrev",   "debug_info",
-							  "debug_types",    "debug_loc",
-							  "debug_loclists", "debug_addr" };
+	static const char *const names[SECTION_COUNT] = {
+		"debug_abbrev", "debug_info", "debug_types",	"debug_loc", "debug_loclists",
+		"debug_addr",	"debug_line", "debug_line_str", "debug_str",
+	};
 	struct cursor *sections = g_hash_table_lookup(reader->files, dwarf);
 	Elf *elf = dwarf_getelf(dwarf);
 	GElf_Shdr header;
@@ -83,27 +77,34 @@ static bool holds(struct cursor bytes, const u8 *addr)
 	return (uintptr_t)addr - (uintptr_t)bytes.at < cursor_left(&bytes);
 }
 
-static u64 section_offset(const struct die *die, unsigned int name)
+bool die_section_offset(const struct die *die, unsigned int name, u64 *offset)
 {
 	struct die_attribute attribute;
 
-	if (!die_own(die, name, &attribute) || attribute.value.form != DW_FORM_sec_offset)
-		return 0;
-	return cursor_uint(&(struct cursor){ attribute.value.valp, die->unit->end },
-			   die->unit->abbreviations->sizes.offset);
+	if (!die_own(die, name, &attribute))
+		return false;
+	if (attribute.value.form != DW_FORM_sec_offset) {
+		*offset = die_number(die, name, 0);
+		return die->unit->version < 4;
+	}
+	*offset = cursor_uint(&(struct cursor){ attribute.value.valp, die->unit->end },
+			      die->unit->abbreviations->sizes.offset);
+	return true;
 }
 
 static void find_location_lists(struct die_unit *unit, const struct cursor *sections)
 {
 	struct die_attribute attribute;
 	struct die root;
+	u64 offset;
 
 	if (unit->is_split || !die_at(unit, unit->root, &root))
 		return;
 	unit->location_lists = sections[unit->version < 5 ? SECTION_LOC : SECTION_LOCLISTS];
-	unit->location_lists_base = section_offset(&root, DW_AT_loclists_base);
+	die_section_offset(&root, DW_AT_loclists_base, &unit->location_lists_base);
 	unit->addresses = sections[SECTION_ADDR];
-	cursor_take(&unit->addresses, section_offset(&root, DW_AT_addr_base));
+	if (die_section_offset(&root, DW_AT_addr_base, &offset))
+		cursor_take(&unit->addresses, offset);
 	dwarf_formaddr(die_own(&root, DW_AT_low_pc, &attribute), &unit->base_address);
 }
 
@@ -138,6 +139,8 @@ static void open_unit(struct die_unit *unit)
 	u64 length = cursor_uint(&bytes, sizes.offset);
 
 	unit->end = bytes.at + MIN(length, cursor_left(&bytes));
+	dwarf_file_load(unit->reader->file, unit->start, unit->end - unit->start);
+	unit->sections = sections;
 	unit->abbreviations = g_hash_table_lookup(unit->reader->tables, table.at);
 	if (!unit->abbreviations) {
 		unit->abbreviations = abbreviations_parse(table, sizes);
@@ -158,6 +161,14 @@ bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die
 		open_unit(unit);
 	}
 	return die_at(unit, from->addr, die);
+}
+
+bool die_unit_at(struct die_reader *reader, u64 address, struct die *die)
+{
+	Dwarf_Die root;
+
+	return dwarf_file_unit_at(reader->file, address, &root) &&
+	       die_from_libdw(reader, &root, die);
 }
 
 static inline bool read_die(struct die_unit *unit, const u8 *addr, struct die *die)
@@ -285,12 +296,19 @@ static inline const u8 *local_target(const struct die_attribute *reference)
 /* libdw before 0.196 takes a reference into a DWARF 5 supplementary file for one into its own. */
 static bool far_target(struct die_attribute *reference, Dwarf_Die *far)
 {
+	const struct die_unit *unit = reference->unit;
+	struct cursor value = { reference->value.valp, unit->end };
 	unsigned int form = reference->value.form;
 
+	/* libdw looks for a signature in every unit. */
+	if (form == DW_FORM_ref_sig8)
+		dwarf_file_reach(unit->reader->file, UINT64_MAX);
+	else if (form == DW_FORM_ref_addr)
+		dwarf_file_reach(unit->reader->file,
+				 cursor_uint(&value, unit->abbreviations->sizes.reference));
 	if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
 		return dwarf_formref_die(&reference->value, far);
-	struct cursor value = { reference->value.valp, reference->unit->end };
-	Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(reference->unit->cu));
+	Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(unit->cu));
 
 	return dwarf_offdie(supplement, cursor_uint(&value, form == DW_FORM_ref_sup4 ? 4 : 8), far);
 }

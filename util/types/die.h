@@ -9,13 +9,28 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "util/image/dwarf_file.h"
 #include "util/types/abbreviations.h"
 
 /* Bounds every chain of references and every descent through the tree. */
 #define DWARF_MAX_NESTING 256
 
+enum die_section {
+	SECTION_ABBREV,
+	SECTION_INFO,
+	SECTION_TYPES,
+	SECTION_LOC,
+	SECTION_LOCLISTS,
+	SECTION_ADDR,
+	SECTION_LINE,
+	SECTION_LINE_STR,
+	SECTION_STR,
+	SECTION_COUNT,
+};
+
 /* One thread's units. */
 struct die_reader {
+	struct dwarf_file *file;
 	GHashTable *units;  /* Dwarf_CU -> struct die_unit */
 	GHashTable *files;  /* Dwarf -> its sections */
 	GHashTable *tables; /* where a table starts -> struct abbreviations */
@@ -32,6 +47,9 @@ struct die_unit {
 	/* For location_list.c. */
 	struct cursor location_lists, addresses;
 	u64 location_lists_base, base_address;
+	/* For line_table.c. */
+	const struct cursor *sections; /* by enum die_section */
+	struct line_table *lines;
 	/* The caller's. */
 	struct unit *index;
 	GHashTable *types; /* destroyed with the unit */
@@ -51,12 +69,14 @@ struct die_attribute {
 	struct die_unit *unit;
 };
 
-void die_reader_init(struct die_reader *reader);
+void die_reader_init(struct die_reader *reader, struct dwarf_file *file);
 void die_reader_deinit(struct die_reader *reader);
 
 /* Each of these leaves *@die alone if it fails. */
 bool die_at(struct die_unit *unit, const u8 *addr, struct die *die);
 bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die *die);
+/* The unit whose code holds @address. */
+bool die_unit_at(struct die_reader *reader, u64 address, struct die *die);
 bool die_first_child(const struct die *parent, struct die *die);
 bool die_next_sibling(struct die *die);
 bool die_follow(struct die_attribute *reference, struct die *die);
@@ -76,6 +96,11 @@ static inline int die_tag(const struct die *die)
 	return die->abbreviation->tag;
 }
 
+static inline bool is_record_tag(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
 static inline bool die_has(const struct die *die, unsigned int name)
 {
 	return abbreviation_field(die->abbreviation, name);
@@ -89,6 +114,9 @@ Dwarf_Attribute *die_inherited(const struct die *die, unsigned int name,
 
 /* @die's own. */
 u64 die_number(const struct die *die, unsigned int name, u64 otherwise);
+
+/* The same for an offset into another section. False if it has none. */
+bool die_section_offset(const struct die *die, unsigned int name, u64 *offset);
 
 /* The rest look at inherited attributes too. */
 
@@ -112,4 +140,11 @@ static inline const char *die_string(const struct die *die, unsigned int name)
 static inline const char *die_name(const struct die *die)
 {
 	return die_string(die, DW_AT_name);
+}
+
+static inline const char *die_linkage_name(const struct die *die)
+{
+	const char *name = die_string(die, DW_AT_linkage_name);
+
+	return name ?: die_string(die, DW_AT_MIPS_linkage_name) ?: die_name(die);
 }

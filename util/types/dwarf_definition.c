@@ -4,6 +4,9 @@
 #include "util/image/demangle.h"
 #include "util/types/dwarf_info.h"
 
+/* Of the units with code of a class, this many are read before all of the image is. */
+#define MAX_HOMES 8
+
 struct search {
 	struct type *declared;
 	struct type *found;
@@ -18,7 +21,7 @@ static bool has_same_name(struct type *other, struct type *declared)
 }
 
 /* Units may define different structs under one name; then nothing says which is meant. */
-static void search_image(struct search *search, struct dwarf_info *info)
+static void search_all_units(struct search *search, struct dwarf_info *info)
 {
 	g_autoptr(GArray) dies = dwarf_find_records(info, search->declared->name);
 
@@ -30,6 +33,87 @@ static void search_image(struct search *search, struct dwarf_info *info)
 		search->found = search->found ?: other;
 		search->is_ambiguous = !type_same(other, search->found);
 	}
+}
+
+/* The definition of @declared in @scope. Only scopes that its name mentions are entered. */
+static struct type *find_in_scope(struct dwarf_info *info, const struct die *scope,
+				  struct type *declared, int depth)
+{
+	for_each_child(child, scope) {
+		bool is_record = is_record_tag(die_tag(&child));
+		const char *name =
+			is_record || die_tag(&child) == DW_TAG_namespace ? die_name(&child) : NULL;
+
+		if (!name || !strstr(type_name(declared), name))
+			continue;
+		struct type *found = is_record && g_str_has_prefix(declared->name, name)
+					     ? dwarf_type(info, &child)
+					     : NULL;
+
+		if (found && !found->is_declaration && has_same_name(found, declared))
+			return found;
+		if (depth < DWARF_MAX_NESTING &&
+		    (found = find_in_scope(info, &child, declared, depth + 1)))
+			return found;
+	}
+	return NULL;
+}
+
+/* LTO, dwz and -fdebug-types-section move types out of the units with the code. */
+static bool holds_own_types(const struct die *root)
+{
+	bool has_records = false;
+
+	for_each_child(child, root) {
+		if (die_tag(&child) == DW_TAG_imported_unit || die_has(&child, DW_AT_signature))
+			return false;
+		has_records |= is_record_tag(die_tag(&child));
+	}
+	return has_records;
+}
+
+/*
+ * A class whose functions have names in the program has one definition there, as C++ demands. If
+ * it takes a search of all units and those disagree, this gives @declared.
+ */
+static struct type *find_at_home(struct dwarf_info *info, struct type *declared)
+{
+	const char *name = type_name(declared);
+	g_autoptr(GArray) homes = dwarf_class_homes(info, name);
+	struct search search = { declared };
+	/* An interface may have no code of its own. What the runtime's classes have is in its
+	 * library. */
+	bool is_elsewhere = !g_str_has_prefix(name, "std::") && !g_str_has_prefix(name, "__");
+	struct die root;
+
+	for (u32 i = 0; i < MIN(homes->len, MAX_HOMES) && !search.found; i++) {
+		if (!die_unit_at(&info->reader, g_array_index(homes, u64, i), &root))
+			continue;
+		search.found = find_in_scope(info, &root, declared, 0);
+		is_elsewhere |= !holds_own_types(&root);
+	}
+	if (!search.found && (is_elsewhere || homes->len > MAX_HOMES))
+		search_all_units(&search, info);
+	return search.is_ambiguous ? declared : search.found;
+}
+
+static void search_image(struct search *search, struct dwarf_info *info)
+{
+	const char *name = type_name(search->declared);
+	struct type *found;
+
+	if (search->declared->language != LANGUAGE_CXX || !dwarf_is_large(info)) {
+		search_all_units(search, info);
+		return;
+	}
+	if (!g_hash_table_lookup_extended(info->classes, name, NULL, (void **)&found)) {
+		found = find_at_home(info, search->declared);
+		g_hash_table_insert(info->classes, (void *)name, found);
+	}
+	if (!found)
+		return;
+	search->found = search->found ?: found;
+	search->is_ambiguous |= found->is_declaration || !type_same(found, search->found);
 }
 
 /*
@@ -124,7 +208,7 @@ struct type *dwarf_find_definition(struct type *declared)
 	struct dwarf_info *info = dwarf_info_of(declared->source, source);
 	struct search search = { declared };
 
-	if (!declared->name || !dwarf_is_worth_searching(info, declared->origin[1]))
+	if (!declared->name || !dwarf_is_worth_searching(info, declared->origin[1], NAME_RECORD))
 		return NULL;
 	search_image(&search, info);
 	if (search.found)

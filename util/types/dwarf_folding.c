@@ -96,7 +96,7 @@ static void compare_with_alias(struct dwarf_info *info, struct die *own, const c
 	    !die_has(&rival, DW_AT_declaration)) {
 		compare(info, own, &rival, function);
 	} else if (may_fold_across_units(info) && !are_synonyms(name, own_name) &&
-		   dwarf_is_worth_searching(info, own->unit)) {
+		   dwarf_is_worth_searching(info, own->unit, NAME_FUNCTION)) {
 		g_autoptr(GArray) rivals = dwarf_find_name(info, NAME_FUNCTION, name);
 
 		for (u32 i = 0; i < rivals->len; i++)

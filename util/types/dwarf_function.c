@@ -26,10 +26,7 @@ u64 dwarf_described_entry(const struct die *function)
 
 static bool find_described(struct dwarf_info *info, u64 address, struct die *die)
 {
-	Dwarf_Die root;
-
-	if (!dwarf_file_unit_at(info->file, address, &root) ||
-	    !die_from_libdw(&info->reader, &root, die))
+	if (!die_unit_at(&info->reader, address, die))
 		return false;
 	struct unit *unit = dwarf_unit(info, die);
 

@@ -70,7 +70,7 @@ bool dwarf_find_global(struct debug_info *debug, const struct symbol *symbol, st
 		} while (dwarf_unit_deepen(info->unit));
 		/* What the compiler made up for itself is described nowhere. */
 		if ((strchr(symbol->name, '.') && !strstr(symbol->name, ".lto_priv.")) ||
-		    !dwarf_is_worth_searching(info, info->unit->die.unit))
+		    !dwarf_is_worth_searching(info, info->unit->die.unit, NAME_SYMBOL))
 			return false;
 	}
 	return symbol->kind == SYMBOL_OBJECT && global_defined_anywhere(info, symbol, global);

@@ -130,6 +130,7 @@ static void close_info(struct debug_info *debug)
 	die_reader_deinit(&info->reader);
 	g_hash_table_destroy(info->children);
 	g_hash_table_destroy(info->signatures);
+	g_hash_table_destroy(info->classes);
 	g_hash_table_destroy(info->foreign_types);
 	g_clear_pointer(&info->companions, g_ptr_array_unref);
 	g_array_unref(info->unit_dies);
@@ -168,11 +169,12 @@ struct debug_info *dwarf_info_open(struct image *image, struct name_index *names
 		.units = g_ptr_array_new_with_free_func(dwarf_unit_destroy),
 		.children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.signatures = g_hash_table_new(NULL, NULL),
+		.classes = g_hash_table_new(g_str_hash, g_str_equal),
 		.foreign_types = g_hash_table_new(g_str_hash, g_str_equal),
 		.unit_dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
 		.callees = g_array_new(FALSE, FALSE, sizeof(struct placed_die)),
 	};
-	die_reader_init(&info->reader);
+	die_reader_init(&info->reader, file);
 	type_source_init(&info->source, &dwarf_type_ops);
 	info->source.is_runtime = image_is_runtime(image);
 	info->source.is_all_own = image_kind(image) != IMAGE_USER;

@@ -23,6 +23,7 @@ struct dwarf_info {
 	/* Of the first unit that has one, once @unit_dies is filled. */
 	enum language usual_language;
 	GPtrArray *companions;	   /* struct image; NULL until they are needed */
+	GHashTable *classes;	   /* in a large image: a full name -> its definition, or NULL */
 	GHashTable *foreign_types; /* a full name -> its definition among those, or NULL */
 };
 
@@ -49,11 +50,6 @@ struct placed_die {
 	u64 start, end;
 	struct die die;
 };
-
-static inline bool is_record_tag(int tag)
-{
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
 
 /* dwarf_info.c */
 struct debug_info *dwarf_info_open(struct image *image, struct name_index *names);
@@ -91,7 +87,6 @@ void placed_dies_sort(GArray *placed);
 /* The last entry that starts at or before @address, or NULL. */
 struct placed_die *placed_die_before(GArray *placed, u64 address);
 enum language die_language(struct dwarf_info *info, struct die *die);
-const char *die_linkage_name(struct die *die);
 
 /* dwarf_scope.c: append "a::b::" for the namespaces and classes around @die. */
 void dwarf_append_scope(struct dwarf_info *info, struct die *die, GString *name);
@@ -112,8 +107,12 @@ enum name_kind {
 };
 
 struct name_index *name_index_of(struct name_indexes *indexes, struct image *image);
-/* Whether what @unit lacks is worth a search of the whole image. */
-bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit);
+/* Whether a search of the whole image takes long enough to notice. */
+bool dwarf_is_large(struct dwarf_info *info);
+/* Whether a name that @unit lacks is worth such a search. */
+bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit, enum name_kind kind);
+/* See class_homes(). */
+GArray *dwarf_class_homes(struct dwarf_info *info, const char *name);
 /* A new array of the struct die of each definition with this name, in the whole image. */
 GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char *name);
 /* The same for records, with each instance of the template whose DIE does not name its arguments.

@@ -169,6 +169,7 @@ bool dwarf_static_address(struct die *variable, u64 *address, bool *is_thread_lo
 
 	if (!die_own(variable, DW_AT_location, &attribute) ||
 	    attribute.value.form == DW_FORM_sec_offset ||
+	    attribute.value.form == DW_FORM_loclistx ||
 	    dwarf_getlocation(&attribute.value, &ops, &count) || !count || count > 2)
 		return false;
 	*is_thread_local = ops[count - 1].atom == DW_OP_form_tls_address ||

@@ -4,6 +4,7 @@
  * when a unit's own declarations do not answer, and only once for all threads.
  */
 #include "util/base/sorted.h"
+#include "util/types/class_homes.h"
 #include "util/types/dwarf_info.h"
 
 /* Of types with one name, size and line, this many are compared; the rest are taken for copies. */
@@ -23,6 +24,7 @@ struct name_entry {
 struct name_index {
 	GMutex lock;
 	GArray *entries[NAME_KIND_COUNT]; /* by hash */
+	GArray *member_functions;
 };
 
 struct name_indexes {
@@ -36,6 +38,7 @@ static void name_index_destroy(void *pointer)
 
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++)
 		g_clear_pointer(&index->entries[kind], g_array_unref);
+	g_clear_pointer(&index->member_functions, g_array_unref);
 	g_mutex_clear(&index->lock);
 	g_free(index);
 }
@@ -70,17 +73,18 @@ struct name_index *name_index_of(struct name_indexes *indexes, struct image *ima
 	return index;
 }
 
-static void list_units(Dwarf *dwarf, GArray *dies)
+static void list_units(Dwarf *dwarf, bool may_be_split, GArray *dies)
 {
 	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, split;
+	Dwarf_Die die, split = {};
 	u8 type;
 
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split)) {
+	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die,
+					 may_be_split ? &split : NULL)) {
 		if (type != DW_UT_skeleton || !split.addr)
 			g_array_append_val(dies, die);
 		else
-			list_units(dwarf_cu_getdwarf(split.cu), dies);
+			list_units(dwarf_cu_getdwarf(split.cu), false, dies);
 	}
 }
 
@@ -182,11 +186,11 @@ static void make_entries(struct dwarf_info *info, int only_tag)
 			indexing.entries[kind] =
 				g_array_new(FALSE, FALSE, sizeof(struct name_entry));
 	}
-	die_reader_init(&reader);
+	die_reader_init(&reader, info->file);
 	for (; indexing.unit < info->unit_dies->len; indexing.unit++) {
 		if (g_hash_table_size(reader.tables) > MAX_KEPT_TABLES) {
 			die_reader_deinit(&reader);
-			die_reader_init(&reader);
+			die_reader_init(&reader, info->file);
 		}
 		if (!die_from_libdw(&reader,
 				    &g_array_index(info->unit_dies, Dwarf_Die, indexing.unit),
@@ -208,11 +212,17 @@ static void make_entries(struct dwarf_info *info, int only_tag)
 	}
 }
 
+bool dwarf_is_large(struct dwarf_info *info)
+{
+	return dwarf_file_info_size(info->file) > SMALL_IMAGE;
+}
+
 /*
- * gcc describes each global and each struct that a unit of C names, unless it is told not to. What
- * is missing was reached by a cast or by assembly, which is too rare to read a whole kernel for.
+ * gcc describes each global that a unit names, and in C each struct too, unless it is told not to.
+ * What is missing was reached by a cast or by assembly, or is the compiler's own, as a vtable is.
+ * That is too rare to read a whole kernel for.
  */
-bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
+bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit, enum name_kind kind)
 {
 	struct die root;
 
@@ -223,8 +233,19 @@ bool dwarf_is_worth_searching(struct dwarf_info *info, struct die_unit *unit)
 
 	const char *producer = die_string(&root, DW_AT_producer) ?: "";
 
-	return die_language(info, &root) != LANGUAGE_C || !g_str_has_prefix(producer, "GNU C") ||
-	       strstr(producer, "-femit-struct-debug");
+	return (kind != NAME_SYMBOL && die_language(info, &root) != LANGUAGE_C) ||
+	       !g_str_has_prefix(producer, "GNU C") || strstr(producer, "-femit-struct-debug");
+}
+
+GArray *dwarf_class_homes(struct dwarf_info *info, const char *name)
+{
+	struct name_index *index = info->names;
+
+	g_mutex_lock(&index->lock);
+	if (!index->member_functions)
+		index->member_functions = member_functions_index(info->debug.image);
+	g_mutex_unlock(&index->lock);
+	return class_homes(info->debug.image, index->member_functions, name);
 }
 
 static enum language first_language(struct dwarf_info *info)
@@ -248,8 +269,10 @@ GArray *dwarf_find_name(struct dwarf_info *info, enum name_kind kind, const char
 	GArray *dies = g_array_new(FALSE, FALSE, sizeof(struct die));
 
 	if (!info->unit_dies->len) {
-		list_units(dwarf_file_dwarf(info->file), info->unit_dies);
-		list_units(dwarf_getalt(dwarf_file_dwarf(info->file)), info->unit_dies);
+		Dwarf *dwarf = dwarf_file_reach(info->file, UINT64_MAX);
+
+		list_units(dwarf, dwarf_file_may_be_split(info->file), info->unit_dies);
+		list_units(dwarf_getalt(dwarf), false, info->unit_dies);
 		info->usual_language = first_language(info);
 	}
 	g_mutex_lock(&index->lock);

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source file that a type or a variable comes from. */
 #include "util/types/dwarf_info.h"
+#include "util/types/line_table.h"
 
 const char *die_file(struct die *die)
 {
-	Dwarf_Die same = die_to_libdw(die), unit;
-	Dwarf_Files *files;
-	size_t count;
-
-	/* Not dwarf_decl_file(): up to libdw 0.188 it takes DWARF 5's file 0 for none. */
-	if (!die_has(die, DW_AT_decl_file) || !dwarf_diecu(&same, &unit, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, &count))
-		return NULL;
-	return dwarf_filesrc(files, die_number(die, DW_AT_decl_file, -1), NULL, NULL);
+	return die_has(die, DW_AT_decl_file)
+		       ? unit_file_name(die->unit, die_number(die, DW_AT_decl_file, -1))
+		       : NULL;
 }
 
 static const char *first_function_file(struct die *scope, int depth)

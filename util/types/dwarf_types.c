@@ -217,9 +217,13 @@ static bool find_location(struct type *type, const char **file, int *line)
 
 	if (!dwarf_type_die(type, &die))
 		return false;
-	Dwarf_Die same = die_to_libdw(&die);
+	Dwarf_Word number;
 
-	*file = dwarf_decl_line(&same, line) ? NULL : die_file(&die);
+	if (dwarf_formudata(die_inherited(&die, DW_AT_decl_line, &(struct die_attribute){ 0 }),
+			    &number))
+		return false;
+	*line = (int)number;
+	*file = die_file(&die);
 	return *file;
 }
 

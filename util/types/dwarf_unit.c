@@ -2,13 +2,6 @@
 /* An index of what one unit declares and defines. */
 #include "util/types/dwarf_info.h"
 
-const char *die_linkage_name(struct die *die)
-{
-	const char *name = die_string(die, DW_AT_linkage_name);
-
-	return name ?: die_string(die, DW_AT_MIPS_linkage_name) ?: die_name(die);
-}
-
 enum language die_language(struct dwarf_info *info, struct die *die)
 {
 	struct die root;

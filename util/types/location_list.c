@@ -5,6 +5,8 @@
 
 /* Stands for an operation whose length is not known, and so for all after it. */
 #define UNKNOWN_OP DW_OP_hi_user
+/* An entry that is longer has more operations than we read. */
+#define MAX_ENTRY_SIZE 4096
 
 static u64 indexed_address(const struct die_unit *unit, u64 index)
 {
@@ -183,8 +185,10 @@ bool location_list_next(struct location_list *list)
 	const struct die_unit *unit = list->attribute.unit;
 	Dwarf_Block block;
 
-	if (list->entries.at)
+	if (list->entries.at) {
+		dwarf_file_load(unit->reader->file, list->entries.at, MAX_ENTRY_SIZE);
 		return unit->version < 5 ? next_of_version_4(list) : next_of_version_5(list);
+	}
 	if (unit->is_split)
 		return next_of_split_unit(list);
 	if (list->position++ || dwarf_formblock(&list->attribute.value, &block))
@@ -219,6 +223,7 @@ bool location_list_open(struct location_list *list, const struct die *die, unsig
 		struct cursor offsets = list->entries;
 
 		cursor_take(&offsets, cursor_uleb(&value) * offset_size);
+		dwarf_file_load(unit->reader->file, offsets.at, offset_size);
 		cursor_take(&list->entries, cursor_uint(&offsets, offset_size));
 		return !offsets.overrun;
 	}

@@ -2,6 +2,7 @@
 #include "util/types/type_origin.h"
 
 #include "util/types/dwarf_info.h"
+#include "util/types/line_table.h"
 
 static struct dwarf_info *info_of(struct type *type)
 {
@@ -15,15 +16,9 @@ struct image *type_image(struct type *type)
 	return info_of(type) ? info_of(type)->debug.image : NULL;
 }
 
-static char *path_in_unit(Dwarf_Die *unit, const char *name)
+static char *path_in_unit(struct die_unit *unit, const char *name)
 {
-	Dwarf_Attribute attribute;
-	const char *folder =
-		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)) ?: "";
-	/* libdw has put the folder there already if the file is directly in it. */
-	bool is_whole = g_path_is_absolute(name) ||
-			(g_str_has_prefix(name, folder) && name[strlen(folder)] == '/');
-	g_autofree char *path = g_build_filename(is_whole ? "" : folder, name, NULL);
+	g_autofree char *path = unit_file_path(unit, name);
 
 	return g_canonicalize_filename(path, NULL);
 }
@@ -35,9 +30,7 @@ char *type_source_path(struct type *type, int *line)
 
 	if (!info_of(type) || !dwarf_type_die(type, &die) || !type_location(type, &name, line))
 		return NULL;
-	Dwarf_Die same = die_to_libdw(&die), unit;
-
-	return dwarf_diecu(&same, &unit, NULL, NULL) ? path_in_unit(&unit, name) : NULL;
+	return path_in_unit(die.unit, name);
 }
 
 int type_member_line(struct type *record, const char *name)
@@ -53,20 +46,16 @@ int type_member_line(struct type *record, const char *name)
 	return 0;
 }
 
-static void add_unit(GHashTable *paths, Dwarf_Die *unit, const char *wanted)
+static void add_unit(GHashTable *paths, struct die_unit *unit, const char *wanted)
 {
 	const char *wanted_name = strrchr(wanted, '/') + 1;
+	u64 count = unit_file_count(unit);
 	bool has_wanted = false;
-	Dwarf_Files *files;
-	size_t count;
 
-	if (dwarf_getsrcfiles(unit, &files, &count))
-		return;
-	for (size_t i = 0; i < count && !has_wanted; i++)
-		has_wanted =
-			g_str_has_suffix(dwarf_filesrc(files, i, NULL, NULL) ?: "", wanted_name);
-	for (size_t i = 0; i < count && has_wanted; i++) {
-		const char *name = dwarf_filesrc(files, i, NULL, NULL);
+	for (u64 i = 0; i < count && !has_wanted; i++)
+		has_wanted = g_str_has_suffix(unit_file_name(unit, i) ?: "", wanted_name);
+	for (u64 i = 0; i < count && has_wanted; i++) {
+		const char *name = unit_file_name(unit, i);
 
 		/* Not "???", which stands for DWARF 4's file 0, nor gcc's "<built-in>". */
 		if (name && !strpbrk(name, "?<"))
@@ -79,15 +68,22 @@ GHashTable *type_compiled_with(struct type *type)
 	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	int line;
 	g_autofree char *wanted = type_source_path(type, &line);
-	/* A handle of its own, since libdw keeps each line table until the handle is closed. */
-	struct dwarf_file *file = wanted ? dwarf_file_open(type_image(type)) : NULL;
 	Dwarf_Die unit;
 
-	if (!file)
+	if (!wanted)
 		return paths;
-	for (Dwarf_CU *at = NULL;
-	     !dwarf_get_units(dwarf_file_dwarf(file), at, &at, NULL, NULL, &unit, NULL);)
-		add_unit(paths, &unit, wanted);
-	dwarf_file_close(file);
+	struct dwarf_file *file = info_of(type)->file;
+	Dwarf *dwarf = dwarf_file_reach(file, UINT64_MAX);
+
+	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+		/* A reader for each, so that its tables are not kept. */
+		struct die_reader reader;
+		struct die root;
+
+		die_reader_init(&reader, file);
+		if (die_from_libdw(&reader, &unit, &root))
+			add_unit(paths, root.unit, wanted);
+		die_reader_deinit(&reader);
+	}
 	return paths;
 }

@@ -1,29 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/image/source.h"
+#include "util/types/source.h"
 
-#include <dwarf.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/base/file.h"
-#include "util/image/dwarf_file.h"
-#include "util/image/internal.h"
-#include "util/image/scopes.h"
+#include "util/types/line_table.h"
+#include "util/types/scopes.h"
 
 #define MAX_SOURCE_SIZE (64 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct image_sources {
-	struct dwarf_file *file; /* or NULL */
-	GHashTable *scopes;	 /* by the unit's key */
-	GHashTable *frames;	 /* arrays of struct source_frame, by address */
+	struct die_reader reader; /* its file may be NULL */
+	GHashTable *scopes;	  /* by struct die_unit */
+	GHashTable *frames;	  /* arrays of struct source_frame, by address */
 };
 
 struct source_map {
 	GHashTable *images;
 	GStringChunk *strings;
-	GHashTable *paths; /* by libdw's pointer to a file's name */
+	GHashTable *paths; /* by the line table's pointer to a file's name */
 	GHashTable *texts; /* by path, an array of lines */
 };
 
@@ -33,7 +31,8 @@ static void image_sources_destroy(void *pointer)
 
 	g_hash_table_unref(sources->scopes);
 	g_hash_table_unref(sources->frames);
-	dwarf_file_close(sources->file);
+	die_reader_deinit(&sources->reader);
+	dwarf_file_close(sources->reader.file);
 	g_free(sources);
 }
 
@@ -66,7 +65,7 @@ static struct image_sources *sources_of(struct source_map *map, struct image *im
 
 	if (!sources) {
 		sources = g_new(struct image_sources, 1);
-		sources->file = dwarf_file_open(image);
+		die_reader_init(&sources->reader, dwarf_file_open(image));
 		sources->scopes = g_hash_table_new_full(NULL, NULL, NULL,
 							(GDestroyNotify)scope_index_destroy);
 		sources->frames =
@@ -76,106 +75,95 @@ static struct image_sources *sources_of(struct source_map *map, struct image *im
 	return sources;
 }
 
-static const char *string_attribute(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static const char *full_path(struct source_map *map, Dwarf_Die *unit, const char *name)
+static const char *full_path(struct source_map *map, struct die_unit *unit, const char *name)
 {
 	const char *path = name ? g_hash_table_lookup(map->paths, name) : NULL;
 
 	if (path || !name)
 		return path;
-	const char *folder = string_attribute(unit, DW_AT_comp_dir) ?: "";
-	/* libdw has put the folder there already if the file is directly in it. */
-	bool is_whole = g_path_is_absolute(name) ||
-			(g_str_has_prefix(name, folder) && name[strlen(folder)] == '/');
-	g_autofree char *joined = g_build_filename(is_whole ? "" : folder, name, NULL);
+	g_autofree char *joined = unit_file_path(unit, name);
 
 	path = g_string_chunk_insert_const(map->strings, joined);
 	g_hash_table_insert(map->paths, (void *)name, (void *)path);
 	return path;
 }
 
-static struct source_line line_in_unit(struct source_map *map, Dwarf_Die *unit, u64 address)
+static struct source_line line_in_unit(struct source_map *map, struct die_unit *unit, u64 address)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-	int number;
+	u32 number = 0;
+	const char *name = unit_line_at(unit, address, &number);
 
-	if (!row || dwarf_lineno(row, &number))
-		return (struct source_line){};
-	return (struct source_line){ full_path(map, unit, dwarf_linesrc(row, NULL, NULL)), number };
+	return (struct source_line){ full_path(map, unit, name), number };
+}
+
+static bool find_unit(struct image_sources *sources, u64 address, struct die *root)
+{
+	return sources->reader.file && die_unit_at(&sources->reader, address, root);
 }
 
 bool source_line_at(struct source_map *map, struct image *image, u64 address,
 		    struct source_line *line)
 {
-	struct dwarf_file *file = sources_of(map, image)->file;
-	Dwarf_Die unit;
+	struct die root;
 
 	*line = (struct source_line){};
-	if (file && dwarf_file_unit_at(file, address, &unit))
-		*line = line_in_unit(map, &unit, address);
+	if (find_unit(sources_of(map, image), address, &root))
+		*line = line_in_unit(map, root.unit, address);
 	return line->path && line->number;
 }
 
-static struct source_line line_of_call(struct source_map *map, Dwarf_Die *unit, Dwarf_Die *call)
+static struct source_line line_of_call(struct source_map *map, const struct die *call)
 {
-	struct source_line line = {};
-	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
-	Dwarf_Word value;
+	const char *name =
+		die_has(call, DW_AT_call_file)
+			? unit_file_name(call->unit, die_number(call, DW_AT_call_file, -1))
+			: NULL;
 
-	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &value))
-		line.number = value;
-	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &value) &&
-	    !dwarf_getsrcfiles(unit, &files, NULL))
-		line.path = full_path(map, unit, dwarf_filesrc(files, value, NULL, NULL));
-	return line;
+	return (struct source_line){ full_path(map, call->unit, name),
+				     die_number(call, DW_AT_call_line, 0) };
 }
 
-static const char *function_name(struct source_map *map, Dwarf_Die *function)
+static const char *function_name(struct source_map *map, const struct die *function)
 {
-	const char *name = string_attribute(function, DW_AT_linkage_name)      ?:
-			   string_attribute(function, DW_AT_MIPS_linkage_name) ?:
-			   string_attribute(function, DW_AT_name);
+	const char *name = die_linkage_name(function);
 
 	return name ? g_string_chunk_insert_const(map->strings, name) : NULL;
 }
 
-static bool strip_to_type(Dwarf_Die *die, Dwarf_Die *type)
+/* Go on to the type of @die, under any typedefs and qualifiers. False if that is void. */
+static bool go_to_type(struct die *die)
 {
-	Dwarf_Attribute attribute;
+	for (int i = 0; i < DWARF_MAX_NESTING && die_reference(die, DW_AT_type, die); i++) {
+		int tag = die_tag(die);
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-	       !dwarf_peel_type(type, type);
+		if (tag != DW_TAG_typedef && tag != DW_TAG_const_type &&
+		    tag != DW_TAG_volatile_type && tag != DW_TAG_restrict_type &&
+		    tag != DW_TAG_atomic_type)
+			return true;
+	}
+	return false;
 }
 
-static bool returns_void_pointer(Dwarf_Die *function)
+static bool returns_void_pointer(struct die function)
 {
-	Dwarf_Die pointer, pointee;
-
-	return strip_to_type(function, &pointer) && dwarf_tag(&pointer) == DW_TAG_pointer_type &&
-	       !strip_to_type(&pointer, &pointee);
+	return go_to_type(&function) && die_tag(&function) == DW_TAG_pointer_type &&
+	       !go_to_type(&function);
 }
 
 static void append_frames(struct source_map *map, struct image *image, u64 address, GArray *frames)
 {
 	struct image_sources *sources = sources_of(map, image);
-	void *key = GSIZE_TO_POINTER(dwarf_unit_key(image, address));
-	struct scope_index *index = g_hash_table_lookup(sources->scopes, key);
-	Dwarf_Die unit;
+	struct die root;
 
-	if (!sources->file || !dwarf_file_unit_at(sources->file, address, &unit))
+	if (!find_unit(sources, address, &root))
 		return;
+	struct scope_index *index = g_hash_table_lookup(sources->scopes, root.unit);
+
 	if (!index) {
-		index = scope_index_create(&unit);
-		g_hash_table_insert(sources->scopes, key, index);
+		index = scope_index_create(&root);
+		g_hash_table_insert(sources->scopes, root.unit, index);
 	}
-	struct source_frame frame = { .line = line_in_unit(map, &unit, address) };
+	struct source_frame frame = { .line = line_in_unit(map, root.unit, address) };
 	struct code_scope *scope = scope_index_at(index, address);
 
 	/* Assembly has lines but no functions. */
@@ -183,9 +171,9 @@ static void append_frames(struct source_map *map, struct image *image, u64 addre
 		g_array_append_val(frames, frame);
 	for (; scope; scope = scope->caller) {
 		frame.function = function_name(map, &scope->die);
-		frame.returns_void_pointer = returns_void_pointer(&scope->die);
+		frame.returns_void_pointer = returns_void_pointer(scope->die);
 		g_array_append_val(frames, frame);
-		frame.line = line_of_call(map, &unit, &scope->die);
+		frame.line = line_of_call(map, &scope->die);
 	}
 }
 
@@ -249,7 +237,7 @@ const char *source_text(struct source_map *map, struct image *image, const struc
 	GPtrArray *lines = g_hash_table_lookup(map->texts, line->path);
 
 	if (!lines) {
-		lines = read_lines(map, image->set->symfs, line->path);
+		lines = read_lines(map, image_symfs(image), line->path);
 		g_hash_table_insert(map->texts, g_strdup(line->path), lines);
 	}
 	return line->number <= lines->len ? lines->pdata[line->number - 1] : NULL;

@@ -5,20 +5,18 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-#include <glib.h>
-
-#include "util/base/ints.h"
+#include "util/types/die.h"
 
 struct code_scope {
-	Dwarf_Die die;
-	struct code_scope *caller; /* what it was inlined into, or NULL */
+	struct die die;
+	struct code_scope *caller;   /* what it was inlined into, or NULL */
+	struct scope_index *inlined; /* private */
 };
 
 struct scope_index;
 
-struct scope_index *scope_index_create(Dwarf_Die *unit);
+struct scope_index *scope_index_create(const struct die *unit);
 void scope_index_destroy(struct scope_index *index);
 
 /* The innermost function at @address, or NULL. */
-struct code_scope *scope_index_at(const struct scope_index *index, u64 address);
+struct code_scope *scope_index_at(struct scope_index *index, u64 address);
