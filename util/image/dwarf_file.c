@@ -181,29 +181,27 @@ bool dwarf_file_may_be_split(struct dwarf_file *file)
 	return elf_file_contents(file->units->file, ".debug_addr");
 }
 
-bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit)
+bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit, Dwarf_Die *split)
 {
 	u64 key = dwarf_unit_key(file->image, address);
-	Dwarf_Die split;
 	u8 type;
 
+	*split = (Dwarf_Die){};
 	if (!key || !unit_starting_at(file, key - 1, unit) ||
 	    dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return false;
 	if (type != DW_UT_skeleton)
 		return true;
 	if (!dwarf_file_may_be_split(file) ||
-	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL))
+	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, split, NULL, NULL, NULL))
 		return false;
-	if (split.addr) {
-		*unit = split;
-	} else if (!image_problem(file->image)) {
+	if (!split->addr && !image_problem(file->image)) {
 		g_autofree char *problem = split_unit_problem(file->units->file, unit);
 
 		image_complain(file->image, "some debug info of %s cannot be read: %s",
 			       file->image->name, problem);
 	}
-	return split.addr;
+	return split->addr;
 }
 
 bool dwarf_file_cfa(struct dwarf_file *file, u64 address, u64 *reg, s64 *offset)

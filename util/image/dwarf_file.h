@@ -27,8 +27,8 @@ u64 dwarf_file_info_size(struct dwarf_file *file);
 /* If not, no skeleton unit may be followed: the files that it names have not been checked. */
 bool dwarf_file_may_be_split(struct dwarf_file *file);
 
-/* The unit whose code holds @address: for split DWARF, the one with the DIEs, not the skeleton. */
-bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit);
+/* The unit whose code holds @address. For a skeleton, *@split has the DIEs; else it is zeroes. */
+bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit, Dwarf_Die *split);
 
 /* A number that the addresses of one unit share, for dealing out work; 0 for none. Thread-safe. */
 u64 dwarf_unit_key(struct image *image, u64 address);

@@ -23,7 +23,8 @@ struct packed_section {
 	u64 passed_chunks;	/* the most that @next_chunk has been */
 	GPtrArray *checkpoints; /* struct inflate_state */
 	u64 head;		/* the unit whose head is next, or UINT64_MAX */
-	bool keeps_all, is_damaged;
+	u64 sound_chunks;	/* those before any damage that was met */
+	bool keeps_all;
 	u8 chunk[CHUNK_SIZE];
 };
 
@@ -47,6 +48,7 @@ struct packed_section *packed_section_create(const struct elf_file *file, struct
 	section->is_loaded = g_new0(bool, section->chunk_count);
 	section->checkpoints = g_ptr_array_new_with_free_func(g_free);
 	section->head = has_units ? 0 : UINT64_MAX;
+	section->sound_chunks = section->chunk_count;
 	section->keeps_all = size <= KEPT_WHOLE_SIZE;
 	g_mutex_init(&section->lock);
 	isal_inflate_init(&section->inflater);
@@ -153,15 +155,21 @@ static bool inflate_through(struct packed_section *section, u64 index, bool is_w
 {
 	u64 checkpoint = MIN(index / CHUNKS_PER_CHECKPOINT + 1, section->checkpoints->len);
 
+	if (index >= section->sound_chunks)
+		return false;
 	if (checkpoint-- && (section->next_chunk > index ||
 			     section->next_chunk < checkpoint * CHUNKS_PER_CHECKPOINT)) {
 		section->inflater =
 			*(struct inflate_state *)section->checkpoints->pdata[checkpoint];
 		section->next_chunk = checkpoint * CHUNKS_PER_CHECKPOINT;
 	}
-	while (!section->is_damaged && section->next_chunk <= index)
-		section->is_damaged = !advance(section, is_wanted && section->next_chunk == index);
-	return !section->is_damaged;
+	while (section->next_chunk <= index) {
+		if (!advance(section, is_wanted && section->next_chunk == index)) {
+			section->sound_chunks = section->next_chunk;
+			return false;
+		}
+	}
+	return true;
 }
 
 static bool has_chunk(struct packed_section *section, u64 index, bool is_wanted)

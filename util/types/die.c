@@ -165,10 +165,18 @@ bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die
 
 bool die_unit_at(struct die_reader *reader, u64 address, struct die *die)
 {
-	Dwarf_Die root;
+	Dwarf_Die root, split;
+	struct die outer;
 
-	return dwarf_file_unit_at(reader->file, address, &root) &&
-	       die_from_libdw(reader, &root, die);
+	if (!dwarf_file_unit_at(reader->file, address, &root, &split) ||
+	    !die_from_libdw(reader, &root, split.addr ? &outer : die))
+		return false;
+	if (!split.addr)
+		return true;
+	if (!die_from_libdw(reader, &split, die))
+		return false;
+	die->unit->skeleton = outer.unit;
+	return true;
 }
 
 static inline bool read_die(struct die_unit *unit, const u8 *addr, struct die *die)

@@ -50,6 +50,7 @@ struct die_unit {
 	/* For line_table.c. */
 	const struct cursor *sections; /* by enum die_section */
 	struct line_table *lines;
+	struct die_unit *skeleton; /* of a split unit, once die_unit_at() has given that */
 	/* The caller's. */
 	struct unit *index;
 	GHashTable *types; /* destroyed with the unit */

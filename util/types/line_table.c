@@ -174,27 +174,12 @@ static struct line_table *table_of(struct die_unit *unit)
 	return unit->lines;
 }
 
-/* The unit with the line program of a split one, which is in the main file; or NULL. */
-static struct die_unit *skeleton_of(struct die_unit *unit)
-{
-	Dwarf_Die skeleton = {};
-	struct die root;
-
-	return !dwarf_cu_info(unit->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) &&
-			       skeleton.addr && die_from_libdw(unit->reader, &skeleton, &root)
-		       ? root.unit
-		       : NULL;
-}
-
 /* A split unit's files may be listed in its own file, a package or the main one. libdw knows. */
 static Dwarf_Files *files_of_split_unit(struct die_unit *unit, size_t *count)
 {
 	Dwarf_Die root = { .addr = (void *)unit->root, .cu = unit->cu };
-	struct die_unit *skeleton = skeleton_of(unit);
 	Dwarf_Files *files;
 
-	if (skeleton)
-		table_of(skeleton); /* which loads its bytes */
 	return dwarf_getsrcfiles(&root, &files, count) ? NULL : files;
 }
 
@@ -341,8 +326,7 @@ static void run_program(struct line_table *table)
 
 const char *unit_line_at(struct die_unit *unit, u64 address, u32 *line)
 {
-	if (unit->is_split && !(unit = skeleton_of(unit)))
-		return NULL;
+	unit = unit->skeleton ?: unit;
 	struct line_table *table = table_of(unit);
 
 	if (!table->rows)

@@ -19,5 +19,6 @@ const char *unit_file_name(struct die_unit *unit, u64 number);
 /* Such a @name with the compiler's folder before it, if that is needed. The caller frees it. */
 char *unit_file_path(struct die_unit *unit, const char *name);
 
-/* The name of the file that the instruction at @address came from, and its *@line; or NULL. */
+/* For a unit from die_unit_at(): the name of the file that the instruction at @address came from,
+ * and its *@line; or NULL. */
 const char *unit_line_at(struct die_unit *unit, u64 address, u32 *line);
