@@ -338,6 +338,18 @@ Text fits the terminal by shortening names and leaving out the last columns. It
 has colour on a terminal unless *NO_COLOR* is set. It may use a typedef in
 place of a tag that starts with an underscore, and names a scalar's variable.
 
+Text, the browser and the page write C++ and Rust names as a programmer would:
+*std::map<int, std::string>*, without default arguments or leading namespaces.
+Where room is short, *...* stands for arguments, but whatever tells two names of
+one listing apart stays: *Cache<..., Sell>*, *std::pair<...double...>*. With no
+room even for that, the second gets *~2*. Distinct types with one name get their
+origin, as in *node.next [list.c:3]*. CSV and JSON have whole names, as does *i*
+in the browser.
+
+A shortened name, without such a mark, can be given to *--data-type*,
+*--symbols*, *--owner*, *annotate* and *callers*. It means everything in the
+recording that it fits, as a template's bare name does.
+
 CSV has a header row: the sort keys in order, *samples*, *percent*, then any
 further metrics. Text that a spreadsheet would take for a formula gets a
 leading apostrophe.

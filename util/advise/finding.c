@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/finding.h"
 
-#define MAX_ARGUMENTS_LENGTH 24
-
 static void finding_destroy(void *data)
 {
 	struct finding *finding = data;
@@ -18,44 +16,9 @@ GPtrArray *findings_create(void)
 	return g_ptr_array_new_with_free_func(finding_destroy);
 }
 
-/* The length of the template arguments that start at @text, with their brackets; or 0. */
-static size_t arguments_length(const char *text)
-{
-	size_t depth = 0;
-
-	for (size_t i = 0; text[0] == '<' && text[i]; i++) {
-		depth += (text[i] == '<') - (text[i] == '>');
-		if (!depth)
-			return i + 1;
-	}
-	return 0;
-}
-
-/* The arguments of one C++ container's function can fill a screen. This frees @sentence. */
-static char *shorten_templates(char *sentence)
-{
-	GString *result = g_string_new(NULL);
-
-	for (const char *at = sentence; *at; at++) {
-		size_t length = arguments_length(at);
-
-		if (length > MAX_ARGUMENTS_LENGTH) {
-			g_string_append(result, "<...>");
-			at += length - 1;
-		} else {
-			g_string_append_c(result, *at);
-		}
-	}
-	g_free(sentence);
-	return g_string_free(result, FALSE);
-}
-
 struct finding *findings_add(GPtrArray *findings, struct finding finding)
 {
-	finding.subject = finding.subject ? shorten_templates(finding.subject)
-					  : g_strdup(type_display_name(finding.type));
-	finding.evidence = shorten_templates(finding.evidence);
-	finding.cure = shorten_templates(finding.cure);
+	finding.subject = finding.subject ?: g_strdup(type_display_name(finding.type));
 	g_ptr_array_add(findings, g_memdup2(&finding, sizeof(finding)));
 	return findings->pdata[findings->len - 1];
 }

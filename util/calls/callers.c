@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/calls/callers.h"
 
+#include "util/base/cxx_name.h"
 #include "util/base/error.h"
 #include "util/image/demangle.h"
 #include "util/session/summary.h"
@@ -9,13 +10,14 @@
 struct query {
 	struct callers *callers;
 	const char *function;
+	bool is_shortened; /* so it may lack scopes and template arguments */
 	/* Or else data: a member of any of the types, or an outcome such as "(unknown)". */
 	const GPtrArray *types;
 	char **paths; /* alternatives, without their "[]"; empty for a whole type */
 	const char *outcome;
 	const char *const *owners; /* or else these */
 
-	GHashTable *verdicts; /* by target */
+	GHashTable *verdicts; /* by target, or by function */
 	u64 serial;
 };
 
@@ -174,6 +176,19 @@ struct callers *callers_of_owners(struct call_graph *graph, const char *const *n
 	return query.callers;
 }
 
+static bool wants_function(struct query *query, const char *function)
+{
+	void *verdict;
+
+	if (!query->is_shortened)
+		return function_name_is(function, query->function);
+	if (!g_hash_table_lookup_extended(query->verdicts, function, NULL, &verdict)) {
+		verdict = GINT_TO_POINTER(function_shortens_to(function, query->function));
+		g_hash_table_insert(query->verdicts, (char *)function, verdict);
+	}
+	return verdict;
+}
+
 static void visit_function(const struct hit *hit, const struct histogram_row *group,
 			   const struct call_stack *stack, void *context)
 {
@@ -181,7 +196,7 @@ static void visit_function(const struct hit *hit, const struct histogram_row *gr
 	struct callers *callers = query->callers;
 	u32 at = 0;
 
-	while (at < stack->count && !function_name_is(stack->frames[at]->function, query->function))
+	while (at < stack->count && !wants_function(query, stack->frames[at]->function))
 		at++;
 	if (at == stack->count)
 		return;
@@ -194,13 +209,21 @@ static void visit_function(const struct hit *hit, const struct histogram_row *gr
 			0);
 }
 
-struct callers *callers_of_function(struct call_graph *graph, const char *name)
+static struct callers *callers_of_code(struct call_graph *graph, const char *name,
+				       bool is_shortened)
 {
-	struct query query = { callers_create(graph, name), name };
+	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
+	struct query query = { callers_create(graph, name), name, is_shortened,
+			       .verdicts = verdicts };
 
 	query.callers->is_function = true;
 	call_graph_visit(graph, &(struct stack_visitor){ .visit = visit_function }, &query);
 	return query.callers;
+}
+
+struct callers *callers_of_function(struct call_graph *graph, const char *name)
+{
+	return callers_of_code(graph, name, false);
 }
 
 static struct callers *keep_if_sampled(struct callers *callers)
@@ -216,9 +239,13 @@ static size_t type_part(const char *name)
 {
 	size_t length = 0;
 
-	for (int depth = 0; name[length] && (depth || name[length] != '.'); length++)
+	for (int depth = 0; name[length] && (depth || name[length] != '.' ||
+					     g_str_has_prefix(name + length, CXX_GAP));
+	     length++) {
 		depth +=
 			(strchr("<{", name[length]) != NULL) - (strchr(">}", name[length]) != NULL);
+		length += g_str_has_prefix(name + length, CXX_GAP) ? strlen(CXX_GAP) - 1 : 0;
+	}
 	return length;
 }
 
@@ -242,7 +269,10 @@ static struct callers *try_function(struct call_graph *graph, const char *name)
 
 	if (g_str_has_suffix(plain, "()") && !g_str_has_suffix(plain, "operator()"))
 		plain[strlen(plain) - strlen("()")] = '\0';
-	return *plain ? keep_if_sampled(callers_of_function(graph, plain)) : NULL;
+	if (!*plain)
+		return NULL;
+	return keep_if_sampled(callers_of_code(graph, plain, false))
+		       ?: keep_if_sampled(callers_of_code(graph, plain, true));
 }
 
 struct vocabulary {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/report/alloc_list.h"
 
+#include "util/base/cxx_name.h"
 #include "util/base/error.h"
 #include "util/base/near_names.h"
 #include "util/heap/heap.h"
@@ -22,7 +23,8 @@ static bool is_wanted(const struct survey *survey, struct type *type)
 		return !survey->type || type == survey->type;
 	return type && (g_str_equal(name, type_name(type)) ||
 			g_str_equal(name, type_name_without_keyword(type_name(type))) ||
-			!g_strcmp0(name, type->name) || !g_strcmp0(name, type->typedef_name));
+			!g_strcmp0(name, type->name) || !g_strcmp0(name, type->typedef_name) ||
+			cxx_name_matches(type_name(type), name, ""));
 }
 
 static struct alloc_entry *entry_of(struct survey *survey, const struct alloc_site *site)
@@ -45,7 +47,7 @@ static void add_hit(const struct hit *hit, void *context)
 
 	entry->samples += hit_amount(&survey->session->metrics, hit, COUNTER_SAMPLES);
 	entry->weight += hit_amount(&survey->session->metrics, hit, COUNTER_WEIGHT);
-	entry->is_wanted |= is_wanted(survey, hit->target->type);
+	entry->is_wanted = entry->is_wanted || is_wanted(survey, hit->target->type);
 }
 
 static void add_counts(struct alloc_counts *sum, const struct alloc_counts *more)

@@ -6,6 +6,8 @@
 
 /* For people: type_name(), or the typedef where the tag is private: PyObject for struct _object. */
 const char *type_display_name(struct type *type);
+/* The same with "unsigned long" for "long unsigned int". The caller frees it. */
+char *type_plain_name(struct type *type);
 /*
  * For people: "node.next", "long int (total)" or "(no access)". @type may be NULL, and then
  * @type_text stands for it. The caller frees it.

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "util/base/cxx_name.h"
 #include "util/base/error.h"
 
 #define NANOSECOND_DIGITS 9
@@ -170,6 +171,7 @@ bool filter_init(struct filter *filter, const struct filter_options *options, GE
 		.owners = split_names(options->owners),
 		.paths = split_names(options->paths),
 		.cgroups = split_names(options->cgroups),
+		.owner_verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	return parse_numbers(&filter->pids, "--pid", options->pids, error) &&
 	       parse_numbers(&filter->tids, "--tid", options->tids, error) &&
@@ -186,6 +188,7 @@ void filter_deinit(struct filter *filter)
 	g_strfreev(filter->owners);
 	g_strfreev(filter->paths);
 	g_strfreev(filter->cgroups);
+	g_clear_pointer(&filter->owner_verdicts, g_hash_table_unref);
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
 	g_clear_pointer(&filter->cpus, g_array_unref);
@@ -255,7 +258,14 @@ bool owner_name_is(const char *owner, const char *name)
 {
 	const char *rest = g_str_has_prefix(owner, name) ? owner + strlen(name) : NULL;
 
-	return rest && (!*rest || g_str_equal(rest, "[]"));
+	if (rest && (!*rest || g_str_equal(rest, "[]")))
+		return true;
+	if (cxx_name_matches(owner, name, ""))
+		return true;
+	g_autofree char *array =
+		g_str_has_suffix(owner, "[]") ? g_strconcat(name, "[]", NULL) : NULL;
+
+	return array && cxx_name_matches(owner, array, "");
 }
 
 bool owner_is_among(const char *owner, const char *const *names)
@@ -265,10 +275,22 @@ bool owner_is_among(const char *owner, const char *const *names)
 	return *names;
 }
 
+/* It is asked for each sample, and matching a shortened name is slow. */
+static bool is_wanted_owner(const struct filter *filter, const char *owner)
+{
+	void *verdict;
+
+	if (!g_hash_table_lookup_extended(filter->owner_verdicts, owner, NULL, &verdict)) {
+		verdict =
+			GINT_TO_POINTER(owner_is_among(owner, (const char *const *)filter->owners));
+		g_hash_table_insert(filter->owner_verdicts, g_strdup(owner), verdict);
+	}
+	return verdict;
+}
+
 bool filter_accepts_owner(const struct filter *filter, const char *owner, const char *path)
 {
-	bool has_owner =
-		!filter->owners || owner_is_among(owner, (const char *const *)filter->owners);
+	bool has_owner = !filter->owners || is_wanted_owner(filter, owner);
 	bool has_path = !filter->paths;
 
 	for (char **part = filter->paths; !has_path && *part; part++)

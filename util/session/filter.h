@@ -15,6 +15,7 @@ struct filter_options {
 struct filter {
 	char **data_types, **symbols, **dsos, **comms;
 	char **owners, **paths, **cgroups;
+	GHashTable *owner_verdicts; /* whether @owners has each name that was asked about */
 	GArray *pids, *tids, *cpus, *times;
 	GArray *time_shares; /* percentages, which filter_set_duration() turns into @times */
 };

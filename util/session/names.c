@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The names of a session's symbols, lines and members, each made once. */
+#include "util/base/cxx_name.h"
 #include "util/image/demangle.h"
 #include "util/session/session.h"
 
@@ -64,9 +65,15 @@ bool function_name_is(const char *function, const char *name)
 	return g_str_has_prefix(function, name) && strchr(".<", function[strlen(name)]);
 }
 
+bool function_shortens_to(const char *function, const char *name)
+{
+	return cxx_name_matches(function, name, ".<");
+}
+
 bool session_symbol_is(struct session *session, struct site *site, const char *name)
 {
-	if (function_name_is(session_symbol(session, site), name))
+	if (function_name_is(session_symbol(session, site), name) ||
+	    function_shortens_to(session_symbol(session, site), name))
 		return true;
 	const struct symbol *symbol =
 		site->image ? image_symbol_at(site->image, site->address) : NULL;

@@ -111,6 +111,8 @@ const char *session_symbol(struct session *session, struct site *site);
 bool session_symbol_is(struct session *session, struct site *site, const char *name);
 /* The part of that which needs no symbol. @function is a name as the session gives it. */
 bool function_name_is(const char *function, const char *name);
+/* Whether a listing may show @function as @name, which stands for instances and copies likewise. */
+bool function_shortens_to(const char *function, const char *name);
 /* Callgrind's name for a function, without its mark of recursion: "walk" for "walk'2". */
 const char *session_callgrind_name(struct session *session, const char *name);
 /* "walk.c:5", or "". */

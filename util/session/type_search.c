@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/session/type_search.h"
 
+#include "util/base/cxx_name.h"
 #include "util/base/error.h"
 #include "util/session/summary.h"
 
@@ -103,10 +104,16 @@ static bool has_template_name(struct type *type, const char *name)
 	return starts_template(type->name, name) || starts_template(type_name(type), name);
 }
 
+static bool has_shortened_name(struct type *type, const char *name)
+{
+	return cxx_name_matches(type_name_without_keyword(type_name(type)), name, "");
+}
+
 static bool (*const matchers[])(struct type *, const char *) = {
 	has_exact_name,
 	has_other_name,
 	has_template_name,
+	has_shortened_name,
 };
 
 bool type_answers_to(struct type *type, const char *name)

@@ -5,7 +5,8 @@
 #include "util/session/session.h"
 
 /*
- * A new array of the interned types with this tag or typedef, with or without keyword and scope.
+ * A new array of the interned types with this tag or typedef, with or without keyword and scope,
+ * or as a listing shortens it.
  * Types that have samples, or are embedded in one that has, are preferred. If there is none at
  * all, the error suggests near names.
  */

@@ -22,7 +22,7 @@ static void add_code(struct table *table, const char *code)
 		g_autoptr(GString) text = g_string_new(*line);
 
 		g_string_replace(text, "\t", "    ", 0);
-		table_add_foot(table, cell_text(table, STYLE_PLAIN, text->str));
+		table_add_foot(table, cell_with_source(table, STYLE_PLAIN, "", text->str));
 	}
 }
 

@@ -18,17 +18,18 @@ static struct table *build(struct screen *screen, GError **error)
 		const char *title =
 			row->kind == ROW_CELLS ? table_column(about->table, i)->name : "";
 		const char *text = cell_format(row->cells[i], FOR_PEOPLE, buffer);
+		g_autofree char *label = g_strconcat(title, *title ? ": " : "", NULL);
 
 		if (*text)
-			table_add_foot(table, cell_printf(table, row->cells[i].style, "%s%s%s",
-							  title, *title ? ": " : "", text));
+			table_add_foot(table,
+				       cell_with_source(table, row->cells[i].style, label, text));
 	}
 	if (table->foot->len)
 		table_add_foot(table, cell_text(table, STYLE_PLAIN, ""));
 	for (guint i = 0; i < about->table->head->len; i++) {
 		struct cell line = g_array_index(about->table->head, struct cell, i);
 
-		table_add_foot(table, cell_text(table, line.style, line.text));
+		table_add_foot(table, cell_with_source(table, line.style, "", line.text));
 	}
 	return table;
 }

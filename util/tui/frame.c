@@ -4,7 +4,7 @@
 #include "util/base/log.h"
 #include "util/base/progress.h"
 #include "util/base/text.h"
-#include "util/image/demangle.h"
+#include "util/view/short_names.h"
 
 #define CRUMB_WIDTH 36
 #define SEPARATOR " > "
@@ -19,6 +19,16 @@ static void put_right(struct terminal *terminal, int y, unsigned int look, const
 		     -1);
 }
 
+static char *shorten_title(const char *title, int width)
+{
+	g_autoptr(short_names_t) names = short_names_create();
+
+	short_names_add(names, title, 0);
+	g_autofree char *spelled = short_names_spell(names, title);
+
+	return short_names_fit(names, spelled, width);
+}
+
 /* As many of the last titles as fit. */
 static char *trail_text(const GPtrArray *screens, int width)
 {
@@ -28,7 +38,7 @@ static char *trail_text(const GPtrArray *screens, int width)
 		const struct screen *screen = screens->pdata[i];
 		int reserve = i ? (int)strlen("..." SEPARATOR) : 0;
 		g_autofree char *crumb =
-			name_shorten(screen->title, CLAMP(width - reserve, 4, CRUMB_WIDTH));
+			shorten_title(screen->title, CLAMP(width - reserve, 4, CRUMB_WIDTH));
 
 		if (path->len) {
 			g_string_prepend(path, SEPARATOR);
@@ -89,13 +99,16 @@ static int draw_unread_messages(const struct frame *frame, int y)
 }
 
 /* Returns the line after it. */
-static int draw_head(struct terminal *terminal, const GArray *head, int y)
+static int draw_head(struct terminal *terminal, struct list *list, int y)
 {
+	const GArray *head = list->table->head;
 	int end = y + terminal_height(terminal) / HEAD_SHARE;
 
+	list_fit_width(list, terminal_width(terminal));
 	for (guint i = 0; i < head->len; i++) {
 		struct cell paragraph = g_array_index(head, struct cell, i);
-		g_auto(GStrv) lines = list_wrap(paragraph.text, terminal_width(terminal) - 1);
+		g_auto(GStrv) lines = list_wrap(render_sentence(list->rendering, paragraph),
+						terminal_width(terminal) - 1);
 
 		for (char **line = lines; *line; line++) {
 			if (y == end) {
@@ -154,7 +167,7 @@ static int draw_screen(const struct frame *frame)
 	int last = terminal_height(terminal) - 1;
 
 	terminal_clear(terminal);
-	int y = draw_head(terminal, screen->list.table->head, draw_unread_messages(frame, 1));
+	int y = draw_head(terminal, &screen->list, draw_unread_messages(frame, 1));
 
 	draw_title(frame);
 	if (screen->ops->draw_panel)

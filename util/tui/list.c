@@ -203,6 +203,9 @@ static bool row_has(const struct list *list, const struct row *row, const char *
 	for (guint i = 0; i < (row->kind == ROW_CELLS ? list->table->columns->len : 1); i++) {
 		if (list_find(cell_format(row->cells[i], FOR_PEOPLE, buffer), text))
 			return true;
+		if (list->rendering && row->cells[i].kind == CELL_TEXT &&
+		    list_find(render_whole(list->rendering, row->cells[i]), text))
+			return true;
 	}
 	return false;
 }
@@ -293,7 +296,7 @@ char **list_wrap(const char *text, int width)
 }
 
 /* The first column is the cursor's. The second, which rows leave blank, says how they fold. */
-static void fit_width(struct list *list, int width)
+void list_fit_width(struct list *list, int width)
 {
 	if (list->rendering && list->width == width)
 		return;
@@ -303,7 +306,8 @@ static void fit_width(struct list *list, int width)
 	g_array_set_size(list->foot, 0);
 	for (guint i = 0; i < list->table->foot->len; i++) {
 		struct cell paragraph = g_array_index(list->table->foot, struct cell, i);
-		g_auto(GStrv) lines = list_wrap(paragraph.text, width - 2);
+		g_auto(GStrv) lines =
+			list_wrap(render_sentence(list->rendering, paragraph), width - 2);
 
 		if (!i && list->lines->len)
 			g_array_append_val(list->foot, ((struct cell){ CELL_TEXT, .text = "" }));
@@ -351,7 +355,7 @@ int list_draw(struct list *list, struct terminal *terminal, int y, int height, c
 {
 	static const char *const fold_marks[] = { " ", [FOLD_OPEN] = "-", [FOLD_CLOSED] = "+" };
 
-	fit_width(list, terminal_width(terminal));
+	list_fit_width(list, terminal_width(terminal));
 	if (height > 1 && list->table->columns->len && list->lines->len) {
 		draw_line(terminal, y++, render_titles(list->rendering), 0, "");
 		height--;

@@ -48,6 +48,8 @@ bool list_search(struct list *list, const char *text, int step);
 bool list_is_move(u32 key);
 void list_move(struct list *list, u32 key);
 
+/* Make @rendering, unless it is there for this width. */
+void list_fit_width(struct list *list, int width);
 /* Draw titles and lines, with @found marked in them. Returns the cursor's line of the screen. */
 int list_draw(struct list *list, struct terminal *terminal, int y, int height, const char *found);
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "util/advise/definition.h"
+#include "util/base/cxx_name.h"
 #include "util/session/watched.h"
 #include "util/view/advice_views.h"
 #include "util/view/cells.h"
@@ -496,10 +497,12 @@ struct table *view_advice_ranking(const struct advisor *advisor, const GPtrArray
 				"these are shares of counted events, not of time: a cheap access weighs as much as a miss"));
 	if (doubt)
 		table_add_foot(table, cell_text(table, STYLE_NOTICE, doubt));
+	g_autofree char *name = best ? cxx_name_tidy(type_display_name(best->type)) : NULL;
+
 	if (best)
 		table_add_foot(table,
 			       cell_printf(table, STYLE_DIM,
 					   "for the order: datatype-prof advise --data-type='%s'",
-					   type_display_name(best->type)));
+					   name));
 	return table;
 }

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/callers_view.h"
 
-#include "util/base/text.h"
-#include "util/image/demangle.h"
 #include "util/view/cells.h"
 
-#define CAPTION_NAME_WIDTH 60
 /* From this share, chains that end early are worth a word. */
 #define CUT_PERCENT 10
 
@@ -57,10 +54,8 @@ static void walk_branches(struct tree_walk *walk, const void *parent, const stru
 static void add_caption(struct tree_walk *walk, const struct branch *branch)
 {
 	const struct call_frame *frame = branch->node->frame;
-	g_autofree char *whole =
+	g_autofree char *name =
 		g_strndup(frame->function, function_display_length(frame->function));
-	g_autofree char *printable = text_printable(whole);
-	g_autofree char *name = name_shorten(printable, CAPTION_NAME_WIDTH);
 	double share =
 		metric_share(walk->metrics, walk->limits->metric, branch->node->cost->inclusive);
 	struct cell caption = cell_printf(

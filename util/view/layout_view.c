@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/base/text.h"
-#include "util/image/demangle.h"
 #include "util/view/cells.h"
 #include "util/view/views.h"
 #include "util/view/watch_view.h"
@@ -8,8 +6,6 @@
 /* Fewer members than this without samples are not worth folding. */
 #define MIN_FOLDED 4
 #define MAX_NAMED_CONTAINERS 3
-#define TITLE_NAME_WIDTH 64
-#define CONTAINER_NAME_WIDTH 40
 
 struct layout_view {
 	struct table *table;
@@ -285,24 +281,15 @@ static void add_nodes(struct layout_view *view, const GPtrArray *nodes, u8 depth
 	}
 }
 
-static void append_type(GString *text, struct type *type, int width)
-{
-	g_autofree char *printable = text_printable(type_display_name(type));
-	g_autofree char *name = name_shorten(printable, width);
-
-	g_string_append(text, name);
-}
-
 static void add_title(struct layout_view *view)
 {
 	const struct layout *layout = view->layout;
 	struct type *type = layout->type;
 	const char *name = type_name(type);
-	g_autoptr(GString) title = g_string_new(NULL);
+	g_autoptr(GString) title = g_string_new(type_display_name(type));
 	struct source_line place = { 0 };
 	int line;
 
-	append_type(title, type, TITLE_NAME_WIDTH);
 	if (type_display_name(type) != name)
 		g_string_append_printf(title, " (%s)", name);
 	if (type_location(type, &place.path, &line)) {
@@ -343,8 +330,8 @@ static void add_containers(struct layout_view *view)
 			list, json_pack("{so sI}", "type", json_printable(row->values[0].text),
 					"samples", (json_int_t)row->counters[COUNTER_SAMPLES]));
 		if (json_array_size(list) <= MAX_NAMED_CONTAINERS)
-			append_type(g_string_append(names, names->len ? ", " : ""),
-				    row->values[0].type, CONTAINER_NAME_WIDTH);
+			g_string_append(g_string_append(names, names->len ? ", " : ""),
+					type_display_name(row->values[0].type));
 	}
 	if (json_array_size(list) > MAX_NAMED_CONTAINERS)
 		g_string_append_printf(names, " and %zu more",

@@ -136,10 +136,11 @@ static void add_source(struct listing_view *view, const struct listing_entry *en
 		source_text(session->sources, view->listing->function->image, &entry->line) ?: "");
 
 	g_strstrip(g_strdelimit(text, "\t", ' '));
+	g_autofree char *place =
+		g_strconcat(session_line_name(session, &entry->line), *text ? "  " : "", NULL);
+
 	table_add_caption(view->table, ROW_CAPTION,
-			  cell_printf(view->table, STYLE_DIM, "%s%s%s",
-				      session_line_name(session, &entry->line), *text ? "  " : "",
-				      text));
+			  cell_with_source(view->table, STYLE_DIM, place, text));
 }
 
 static void add_row(struct listing_view *view, const struct listing_entry *entry, bool is_stray)

@@ -58,11 +58,12 @@ static void write_line(const struct terminal *terminal, const struct styled_line
 	putc('\n', terminal->out);
 }
 
-static void write_paragraphs(const struct terminal *terminal, const GArray *paragraphs, int width)
+static void write_paragraphs(const struct terminal *terminal, struct rendering *rendering,
+			     const GArray *paragraphs, int width)
 {
 	for (guint i = 0; i < paragraphs->len; i++) {
 		struct cell cell = g_array_index(paragraphs, struct cell, i);
-		g_auto(GStrv) lines = render_paragraph(cell.text, width);
+		g_auto(GStrv) lines = render_paragraph(render_sentence(rendering, cell), width);
 
 		for (char **line = lines; *line; line++) {
 			write_styled(terminal, cell.style, *line, strlen(*line));
@@ -76,7 +77,7 @@ static void write_text(FILE *out, const struct table *table)
 	struct terminal terminal = terminal_of(out);
 	g_autoptr(rendering_t) rendering = rendering_create(table, terminal.width);
 
-	write_paragraphs(&terminal, table->head, terminal.width);
+	write_paragraphs(&terminal, rendering, table->head, terminal.width);
 	if (table->head->len && table->rows->len)
 		putc('\n', out);
 	if (table->rows->len)
@@ -85,7 +86,7 @@ static void write_text(FILE *out, const struct table *table)
 		write_line(&terminal, render_row(rendering, table->rows->pdata[i]));
 	if (table->foot->len)
 		putc('\n', out);
-	write_paragraphs(&terminal, table->foot, terminal.width ?: PIPED_FOOT_WIDTH);
+	write_paragraphs(&terminal, rendering, table->foot, terminal.width ?: PIPED_FOOT_WIDTH);
 }
 
 static void append_csv_text(GString *line, const char *text)

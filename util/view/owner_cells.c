@@ -3,7 +3,6 @@
 
 #include "util/session/own_code.h"
 #include "util/view/cells.h"
-#include "util/view/type_spelling.h"
 
 /* The second heaviest deed is named too, if it has this part of the weight. */
 #define SECOND_PART 5
@@ -114,7 +113,7 @@ struct cell cell_of_use(struct table *table, const struct key_value *values,
 
 	if (!type)
 		return cell_text(table, STYLE_PLAIN, words);
-	g_autofree char *spelled = type_spelling(type_display_name(type));
+	g_autofree char *spelled = type_plain_name(type);
 
 	return cell_printf(table, STYLE_PLAIN, "%s%s%s%s", spelled,
 			   use->has_other_types ? ", ..." : "", *words ? ": " : "", words);

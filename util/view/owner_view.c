@@ -1,32 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/owner_view.h"
 
-#include "util/base/text.h"
-#include "util/image/demangle.h"
 #include "util/session/own_code.h"
 #include "util/view/cells.h"
 #include "util/view/owner_cells.h"
-#include "util/view/type_spelling.h"
 
 /* With so many paths and types, the code still starts on a terminal's first page. */
 #define LEADING_PARTS 4
-#define FUNCTION_WIDTH 40
-#define CALLEE_WIDTH 24
-#define TYPE_WIDTH 48
 
 const char *owner_aspect_name(enum owner_aspect aspect)
 {
 	static const char *const names[ASPECT_COUNT] = { "paths", "types", "code" };
 
 	return names[aspect];
-}
-
-static char *shortened(const char *name, int length, int width)
-{
-	g_autofree char *start = g_strndup(name, length);
-	g_autofree char *printable = text_printable(start);
-
-	return name_shorten(printable, width);
 }
 
 static char *name_access(const struct owner_part *part)
@@ -36,8 +22,7 @@ static char *name_access(const struct owner_part *part)
 	if (!part->target->type)
 		return *reason ? g_strdup_printf("(unknown: %s)", reason)
 			       : g_strdup(part->names[0]);
-	g_autofree char *spelled = type_spelling(type_display_name(part->target->type));
-	g_autofree char *type = shortened(spelled, (int)strlen(spelled), TYPE_WIDTH);
+	g_autofree char *type = type_plain_name(part->target->type);
 
 	return member_full_name(type, member);
 }
@@ -45,8 +30,8 @@ static char *name_access(const struct owner_part *part)
 static char *name_code(const struct owner_part *part)
 {
 	const char *own = part->names[0], *line = part->names[1], *ran = part->names[2];
-	g_autofree char *caller = shortened(own, function_display_length(own), FUNCTION_WIDTH);
-	g_autofree char *callee = shortened(ran, function_display_length(ran), CALLEE_WIDTH);
+	g_autofree char *caller = g_strndup(own, function_display_length(own));
+	g_autofree char *callee = g_strndup(ran, function_display_length(ran));
 
 	return g_strconcat(caller, *line ? " " : "", line, own == ran ? NULL : ", in ", callee,
 			   NULL);
@@ -83,13 +68,14 @@ static void add_part(struct table *table, struct session *session, const struct 
 	struct row *row = table_add_row(table, part);
 	g_autofree char *name = owner_part_name(part);
 	g_autofree char *source = source_of(session, part);
+	g_autofree char *after = g_strconcat(*source ? "   " : "", source, NULL);
 
 	row->depth = depth;
 	row->heat = (float)percent_of((double)part->weight, whole);
 	row->cells[0] = cell_percent(percent_of((double)part->weight, whole));
 	row->cells[1] = cell_of_ops(table, part->ops);
-	row->cells[2] = cell_printf(table, part->aspect == ASPECT_TYPES ? STYLE_NAME : STYLE_PLAIN,
-				    "%s%s%s", name, *source ? "   " : "", source);
+	row->cells[2] = cell_with_source(
+		table, part->aspect == ASPECT_TYPES ? STYLE_NAME : STYLE_PLAIN, name, after);
 }
 
 static void add_rest(struct table *table, const GArray *parts, double whole)

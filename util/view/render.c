@@ -3,30 +3,71 @@
 
 #include <string.h>
 
+#include "util/base/cxx_name.h"
 #include "util/base/text.h"
-#include "util/image/demangle.h"
+#include "util/view/column_shorten.h"
 
-#define CUT_MARK "..."
 #define GAP 2
 #define INDENT 2
-/* Before an optional column goes, names may be squeezed to this; as a last resort, to the next. */
+/* Before an optional column goes, names may be squeezed to this. */
 #define COMFORTABLE_WIDTH 34
 #define OPTIONAL_WIDTH 22
 #define EXTRA_SQUEEZE 8 /* for the columns that read well when they are short */
-#define NARROWEST_WIDTH 10
-#define TYPE_NAME_WIDTH 16
 /* Without a limit, a longer cell does not widen its column but pushes the rest of its row along. */
 #define ALIGNED_WIDTH 52
 #define DESCRIPTION_WIDTH 64
 #define UNLIMITED_NAME_WIDTH 100
+#define SENTENCE_NAME_WIDTH 64
+#define ROWS_WITH_NEEDS 12
+#define MAX_NEED 38
 
 struct rendering {
 	const struct table *table;
 	int limit;
 	int *widths; /* 0: the column is left out */
+	int *needs;  /* what keeps the first C++ names of a column apart, or 0 */
 	struct styled_line line;
 	int position; /* the columns that the line takes so far */
+	struct short_names *names;
+	GHashTable *spellings; /* a cell's text, if it has C++ names -> the same as it is shown */
+	GHashTable *looks;     /* "column text" as it was shown -> the cell's text */
+	GString *cell;
 };
+
+/* With @width 0, its names are only spelled as people do. The caller frees it. */
+static char *respell(struct rendering *rendering, struct cell cell, int width)
+{
+	g_autofree char *before = g_strndup(cell.text, strlen(cell.text) - cell.verbatim);
+	g_autofree char *shown = short_names_in_sentence(rendering->names, before, width);
+
+	return g_strconcat(shown, cell.text + strlen(before), NULL);
+}
+
+const char *render_whole(struct rendering *rendering, struct cell cell)
+{
+	char *text = g_hash_table_lookup(rendering->spellings, cell.text);
+	const char *end;
+
+	if (text || !cxx_name_find(cell.text, &end))
+		return text ?: cell.text;
+	text = respell(rendering, cell, 0);
+	g_hash_table_insert(rendering->spellings, (char *)cell.text, text);
+	return text;
+}
+
+const char *render_sentence(struct rendering *rendering, struct cell sentence)
+{
+	int width =
+		MIN(rendering->limit ? rendering->limit * 3 / 4 : G_MAXINT, SENTENCE_NAME_WIDTH);
+	g_autofree char *text = respell(rendering, sentence, width);
+
+	return g_string_assign(rendering->cell, text)->str;
+}
+
+static bool has_names(const struct column *column, struct cell cell)
+{
+	return (column->flags & COLUMN_NAMES) && cell.kind == CELL_TEXT;
+}
 
 static int indent_of(const struct column *column, const struct row *row)
 {
@@ -44,12 +85,41 @@ static void measure(struct rendering *rendering)
 
 		for (u32 j = 0; row->kind == ROW_CELLS && j < table->columns->len; j++) {
 			const struct column *column = table_column(table, j);
-			int width = text_width(cell_format(row->cells[j], FOR_PEOPLE, buffer));
+			struct cell cell = row->cells[j];
+			int width = text_width(has_names(column, cell)
+						       ? render_whole(rendering, cell)
+						       : cell_format(cell, FOR_PEOPLE, buffer));
 
 			if (width)
 				width = MAX(width + indent_of(column, row),
 					    text_width(column->name));
 			rendering->widths[j] = MAX(rendering->widths[j], width);
+		}
+	}
+}
+
+static int need_of(struct rendering *rendering, const struct column *column, struct cell cell)
+{
+	if (!has_names(column, cell) || (column->flags & (COLUMN_OPTIONAL | COLUMN_PROSE)) ||
+	    render_whole(rendering, cell) == cell.text)
+		return 0;
+	g_autofree char *least =
+		short_names_elide(rendering->names, render_whole(rendering, cell), 0);
+
+	return MIN(text_width(least), MAX_NEED);
+}
+
+static void find_needs(struct rendering *rendering)
+{
+	const struct table *table = rendering->table;
+
+	for (guint i = 0; i < MIN(table->rows->len, ROWS_WITH_NEEDS); i++) {
+		const struct row *row = table->rows->pdata[i];
+
+		for (u32 j = 0; row->kind == ROW_CELLS && j < table->columns->len; j++) {
+			int need = need_of(rendering, table_column(table, j), row->cells[j]);
+
+			rendering->needs[j] = MAX(rendering->needs[j], need);
 		}
 	}
 }
@@ -68,9 +138,10 @@ static int squeezed_width(const struct rendering *rendering, u32 index)
 
 	if (!(flags & COLUMN_NAMES))
 		return width;
-	return MIN(width,
-		   comfortable_width(flags) -
-			   (flags & (COLUMN_NARROW | COLUMN_DESCRIPTIONS) ? EXTRA_SQUEEZE : 0));
+	int least = comfortable_width(flags) -
+		    (flags & (COLUMN_NARROW | COLUMN_DESCRIPTIONS) ? EXTRA_SQUEEZE : 0);
+
+	return MIN(width, MAX(least, rendering->needs[index]));
 }
 
 static int total_width(const struct rendering *rendering, bool is_squeezed)
@@ -92,7 +163,9 @@ static bool narrow_one(struct rendering *rendering)
 
 	for (u32 i = 0; i < rendering->table->columns->len; i++) {
 		unsigned int flags = table_column(rendering->table, i)->flags;
-		int spare = rendering->widths[i] - comfortable_width(flags);
+		int spare = rendering->widths[i] -
+			    MAX(comfortable_width(flags),
+				rendering->needs[i] + EXTRA_SQUEEZE * !!rendering->needs[i]);
 
 		if ((flags & COLUMN_NAMES) && rendering->widths[i] > NARROWEST_WIDTH &&
 		    spare >= most) {
@@ -117,6 +190,7 @@ static void fit(struct rendering *rendering)
 	}
 	if (!rendering->limit)
 		return;
+	find_needs(rendering);
 	for (u32 i = table->columns->len; i-- && total_width(rendering, true) > rendering->limit;) {
 		if (table_column(table, i)->flags & COLUMN_OPTIONAL)
 			rendering->widths[i] = 0;
@@ -133,7 +207,12 @@ struct rendering *rendering_create(const struct table *table, int width)
 		.table = table,
 		.limit = width,
 		.widths = g_new0(int, table->columns->len),
+		.needs = g_new0(int, table->columns->len),
 		.line = { g_string_new(NULL), g_string_new(NULL) },
+		.names = short_names_of_table(table),
+		.spellings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.looks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.cell = g_string_new(NULL),
 	};
 	measure(rendering);
 	fit(rendering);
@@ -147,6 +226,11 @@ void rendering_destroy(struct rendering *rendering)
 	g_string_free(rendering->line.text, TRUE);
 	g_string_free(rendering->line.styles, TRUE);
 	g_free(rendering->widths);
+	g_free(rendering->needs);
+	short_names_destroy(rendering->names);
+	g_hash_table_unref(rendering->spellings);
+	g_hash_table_unref(rendering->looks);
+	g_string_free(rendering->cell, TRUE);
 	g_free(rendering);
 }
 
@@ -181,131 +265,54 @@ static void fill_to(struct rendering *rendering, enum style style, const char *f
 		append(rendering, style, filler);
 }
 
-/* In "std::map<int, long> totals" it is the type that gives way. */
-static char *shorten_declaration(const char *text, int width)
+static char *fit_names(struct rendering *rendering, const struct column *column, struct cell cell,
+		       int room)
 {
-	const char *name = strrchr(text, ' ');
+	const char *text = render_whole(rendering, cell);
+	/* Off a terminal only template arguments give way to keep the columns in line. */
+	bool aligns = !rendering->limit && room > DESCRIPTION_WIDTH && text != cell.text &&
+		      !cell.verbatim;
+	g_autofree char *aligned =
+		aligns ? short_names_elide(rendering->names, text, ALIGNED_WIDTH) : NULL;
 
-	if (!name || strpbrk(name, "<>)") || text_width(name) + NARROWEST_WIDTH / 2 > width)
-		return name_shorten(text, width);
-	g_autofree char *type = g_strndup(text, name - text);
-	g_autofree char *short_type = name_shorten(type, width - text_width(name));
-
-	return g_strconcat(short_type, name, NULL);
-}
-
-/* In "std::map<int, Level>: nodes read" the type gives way, but its words go before its name. */
-static char *shorten_description(const char *text, int width)
-{
-	const char *words = g_strrstr(text, ": ");
-
-	if (!words)
-		return name_shorten(text, width);
-	g_autofree char *type = g_strndup(text, words - text);
-	g_autofree char *short_type =
-		name_shorten(type, MAX(width - text_width(words), MIN(width, TYPE_NAME_WIDTH)));
-	GString *joined = g_string_append(g_string_new(short_type), words);
-
-	if (text_width(joined->str) > width) {
-		/* The words are ASCII, so each byte is a column. */
-		size_t excess = text_width(joined->str) - width + strlen(CUT_MARK);
-
-		g_string_truncate(joined, joined->len - MIN(excess, strlen(words)));
-		g_string_append(joined, excess < strlen(words) ? CUT_MARK : "");
-	}
-	return g_string_free(joined, FALSE);
-}
-
-/* In "main order_book.cc:67" the function and the file share what the line's number leaves. */
-static char *shorten_place(const char *text, int width)
-{
-	const char *file = strrchr(text, ' '), *number = file ? strrchr(file, ':') : NULL;
-
-	if (!number || !g_ascii_isdigit(number[1]) || width - text_width(number) < NARROWEST_WIDTH)
-		return name_shorten(text, width);
-	g_autofree char *function = g_strndup(text, file - text);
-	g_autofree char *name = g_strndup(file, number - file);
-	int room = width - text_width(number);
-	g_autofree char *short_function =
-		name_shorten(function, MAX(room - text_width(name), room * 2 / 3));
-	g_autofree char *short_name = name_shorten(name, room - text_width(short_function));
-
-	return g_strconcat(short_function, short_name, number, NULL);
-}
-
-/* The first step is the owner and the last is what was touched. */
-static char *shorten_chain(const char *text, int width)
-{
-	static const char arrow[] = " -> ";
-	const char *first = strstr(text, arrow), *rest = first, *next;
-
-	if (!first)
+	if (aligned && text_width(aligned) <= room)
+		return g_steal_pointer(&aligned);
+	if (text_width(text) <= room)
 		return g_strdup(text);
-	g_autofree char *start = g_strndup(text, first - text);
-	int room = width - text_width(start) - (int)strlen(arrow) - (int)strlen(CUT_MARK);
+	if (!cell.verbatim)
+		return column_shorten(rendering->names, column, text, room);
+	g_autofree char *before = g_strndup(text, strlen(text) - cell.verbatim);
+	g_autofree char *name = short_names_elide(rendering->names, before, room / 2);
 
-	while (text_width(rest) > room && (next = strstr(rest + 1, arrow)))
-		rest = next;
-	return rest == first ? g_strdup(text) : g_strconcat(start, arrow, CUT_MARK, rest, NULL);
+	return g_strconcat(name, text + strlen(before), NULL);
 }
 
-/* Where the member's path or " (variable)" starts in "Box<a.b>.size.x" or "int (total)", or NULL.
- */
-static const char *end_of_type(const char *text)
+/* Where two names of a column have still come to look the same, the later gets "~2". */
+static const char *distinct_names(struct rendering *rendering, u32 index, struct cell cell,
+				  int room)
 {
-	for (int depth = 0; *text; text++) {
-		if (!depth && (*text == '.' || (g_str_has_prefix(text, " (") && text[2] != '*')))
-			return text;
-		depth += (*text == '<' || *text == '{') - (*text == '>' || *text == '}');
+	const struct column *column = table_column(rendering->table, index);
+	g_autofree char *text = fit_names(rendering, column, cell, room);
+	bool must_differ = !(column->flags & (COLUMN_PROSE | COLUMN_DESCRIPTIONS)) &&
+			   (cell.style == STYLE_NAME || render_whole(rendering, cell) != cell.text);
+
+	for (int number = 2; must_differ; number++) {
+		g_autofree char *key = g_strdup_printf("%u %s", index, text);
+		const char *first = g_hash_table_lookup(rendering->looks, key);
+
+		if (!first)
+			g_hash_table_insert(rendering->looks, g_steal_pointer(&key),
+					    (char *)cell.text);
+		if (!first || g_str_equal(first, cell.text))
+			break;
+		g_autofree char *mark = g_strdup_printf("~%d", number);
+		g_autofree char *shorter =
+			fit_names(rendering, column, cell, room - text_width(mark));
+
+		g_free(text);
+		text = g_strconcat(shorter, mark, NULL);
 	}
-	return NULL;
-}
-
-/* The type gives way first, then the start of the path: its end is the member that was touched. */
-static char *shorten_member(const char *text, int width)
-{
-	const char *path = end_of_type(text), *gap = "";
-
-	if (!path || width < 2 * NARROWEST_WIDTH)
-		return name_shorten(text, width);
-	g_autofree char *type = g_strndup(text, path - text);
-	int least = MIN(text_width(type), width / 2);
-
-	while (*path == '.' && least + (int)strlen(gap) + text_width(path) > width &&
-	       strchr(path + 1, '.')) {
-		path = strchr(path + 1, '.');
-		gap = "..";
-	}
-	int room = MAX(width - (int)strlen(gap) - text_width(path), MIN(least, NARROWEST_WIDTH));
-	g_autofree char *short_type = name_shorten(type, room);
-	g_autofree char *joined = g_strconcat(short_type, gap, path, NULL);
-
-	return name_shorten(joined, width);
-}
-
-/* A share or a caller's arrow that comes before the name stays whole. */
-static char *shorten(const struct column *column, const char *text, int width)
-{
-	int share = (int)strspn(text, " <.0123456789");
-
-	if (column->flags & COLUMN_CHAINS)
-		return shorten_chain(text, width);
-	if (column->flags & COLUMN_PLACES)
-		return shorten_place(text, width);
-	if (column->flags & COLUMN_PROSE)
-		return g_strdup(text);
-	if (column->flags & COLUMN_DECLARATIONS)
-		return shorten_declaration(text, width);
-	if (column->flags & COLUMN_DESCRIPTIONS)
-		return shorten_description(text, width);
-	if (column->flags & COLUMN_MEMBERS)
-		return shorten_member(text, width);
-	share = g_str_has_prefix(text + share, "% ") && share + 2 < width ? share + 2 : 0;
-	if (g_str_has_prefix(text, CALLER_ARROW))
-		share = strlen(CALLER_ARROW);
-	g_autofree char *name = name_shorten(text + share, width - share);
-
-	return g_strdup_printf("%.*s%s", share, text, name);
+	return g_string_assign(rendering->cell, text)->str;
 }
 
 static void append_cell(struct rendering *rendering, u32 index, int start, int indent,
@@ -318,12 +325,11 @@ static void append_cell(struct rendering *rendering, u32 index, int start, int i
 	int name_room = rendering->limit || (column->flags & COLUMN_DESCRIPTIONS)
 				? room
 				: UNLIMITED_NAME_WIDTH;
-	g_autofree char *shortened = NULL;
 
 	if (!*text)
 		return;
-	if ((column->flags & COLUMN_NAMES) && text_width(text) > name_room)
-		text = shortened = shorten(column, text, name_room);
+	if (has_names(column, cell))
+		text = distinct_names(rendering, index, cell, name_room);
 	start +=
 		column->flags & COLUMN_RIGHT ? rendering->widths[index] - text_width(text) : indent;
 	fill_to(rendering, STYLE_PLAIN, " ",
@@ -390,6 +396,7 @@ const struct styled_line *render_row(struct rendering *rendering, const struct r
 		return render_cells(rendering, row);
 	struct cell caption = row->cells[0];
 
+	caption.text = render_sentence(rendering, caption);
 	start_line(rendering);
 	append(rendering, STYLE_PLAIN, " ");
 	if (row->kind == ROW_CAPTION) {

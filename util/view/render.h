@@ -20,7 +20,11 @@ DEFINE_AUTOPTR(rendering)
 /* Each of these gives a line that lasts until the next call. */
 const struct styled_line *render_titles(struct rendering *rendering);
 const struct styled_line *render_row(struct rendering *rendering, const struct row *row);
+/* The text of a line of the head or the foot, with its names shortened as those in the rows are. */
+const char *render_sentence(struct rendering *rendering, struct cell sentence);
+/* The text of a cell with its names spelled as they are shown, but with nothing left out. */
+const char *render_whole(struct rendering *rendering, struct cell cell);
 
-/* A line of the head or the foot, broken at spaces to fit. The caller frees it with g_strfreev().
+/* Such a line, broken at spaces to fit. The caller frees it with g_strfreev().
  */
 char **render_paragraph(const char *text, int width);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/view/callers_view.h"
 #include "util/view/cells.h"
+#include "util/view/namesakes.h"
 #include "util/view/owner_cells.h"
 #include "util/view/views.h"
 #include "util/view/watch_view.h"
@@ -14,6 +15,7 @@ struct report {
 	const struct report_options *options;
 	const struct histogram_order *order;
 	struct histogram *uses; /* if owners are ranked */
+	struct namesakes *namesakes;
 	u32 owner_rows;
 	int member_key; /* the `member` that shares a column with the `type` before it, or -1 */
 	bool wants_only_reasons; /* people who ask first for the reason came for what is unknown */
@@ -147,6 +149,13 @@ static void add_people_columns(struct report *report)
 		table_add_column(table, i ? "" : "most in", COLUMN_NAMES | COLUMN_OPTIONAL);
 }
 
+static struct cell marked_cell(struct report *report, struct type *type, const char *name)
+{
+	g_autofree char *marked = namesakes_mark(report->namesakes, type, name);
+
+	return cell_text(report->table, type ? STYLE_NAME : STYLE_DIM, marked);
+}
+
 static struct cell people_key_cell(struct report *report, const struct histogram_row *row,
 				   u32 index)
 {
@@ -154,7 +163,7 @@ static struct cell people_key_cell(struct report *report, const struct histogram
 	const struct key_value *value = &row->values[index];
 
 	if (value->type && g_str_equal(key->name, "type"))
-		return cell_text(report->table, STYLE_NAME, type_display_name(value->type));
+		return marked_cell(report, value->type, type_display_name(value->type));
 	if (value->text ? !*value->text : value->number == KEY_NO_NUMBER)
 		return cell_text(report->table, STYLE_DIM, "-");
 	return cell_of_key(report->table, key, value);
@@ -170,7 +179,7 @@ static struct cell member_cell(struct report *report, const struct histogram_row
 	g_autofree char *name = member_display_name(
 		type->type, type->text, row->values[report->member_key].text, variables);
 
-	return cell_text(report->table, type->type ? STYLE_NAME : STYLE_DIM, name);
+	return marked_cell(report, type->type, name);
 }
 
 /* The hottest ones, whatever the order of the rows. */
@@ -333,15 +342,26 @@ static void add_legend(struct report *report)
 		table_add_foot(report->table, cell_text(report->table, STYLE_DIM, legend->str));
 }
 
+static void find_namesakes(struct report *report, const struct histogram *histogram, u32 type_key)
+{
+	while (histogram->keys.count <= type_key)
+		histogram = histogram->finer;
+	for (guint i = 0; i < histogram->rows->len; i++) {
+		const struct histogram_row *row = histogram->rows->pdata[i];
+
+		namesakes_add(report->namesakes, row->values[type_key].type);
+	}
+}
+
 struct table *view_report(struct histogram *histogram, const struct report_options *options,
 			  const struct histogram_order *order)
 {
 	struct table *table = table_create();
 	g_autoptr(histogram_t) uses =
 		options->ranks_owners ? owner_uses_create(histogram->session) : NULL;
-	struct report report = {
-		table, histogram->session, options, order, uses, .member_key = -1
-	};
+	g_autoptr(namesakes_t) namesakes = namesakes_create();
+	struct report report = { table, histogram->session, options,	     order,
+				 uses,	namesakes,	    .member_key = -1 };
 	int type_key = sort_keys_find(&options->keys, "type");
 
 	if (options->audience == FOR_PEOPLE) {
@@ -356,6 +376,8 @@ struct table *view_report(struct histogram *histogram, const struct report_optio
 		table_add_metric_columns(table, &histogram->session->metrics);
 	}
 	histogram_sort(histogram, order);
+	if (options->audience == FOR_PEOPLE && !uses && type_key >= 0)
+		find_namesakes(&report, histogram, type_key);
 	add_rows(&report, histogram, histogram->rows, 0);
 	if (report.hidden_rows)
 		table_add_foot(table, cell_printf(table, STYLE_DIM,

@@ -120,6 +120,16 @@ struct cell cell_printf(struct table *table, enum style style, const char *forma
 	return cell_text(table, style, text);
 }
 
+struct cell cell_with_source(struct table *table, enum style style, const char *text,
+			     const char *source)
+{
+	g_autofree char *printable = text_printable(source);
+	struct cell cell = cell_printf(table, style, "%s%s", text, printable);
+
+	cell.verbatim = strlen(printable);
+	return cell;
+}
+
 struct cell cell_integer(enum cell_kind kind, u64 number)
 {
 	return (struct cell){ kind, .number = number };

@@ -41,8 +41,10 @@ enum cell_kind {
 };
 
 struct cell {
-	u8 kind;  /* enum cell_kind */
-	u8 style; /* enum style */
+	u8 kind;      /* enum cell_kind */
+	u8 style;     /* enum style */
+	u32 verbatim; /* so many bytes at the end of @text are source, whose names stay as they are
+		       */
 	union {
 		const char *text;
 		u64 number;
@@ -121,6 +123,9 @@ static inline const struct column *table_column(const struct table *table, u32 i
 struct cell cell_text(struct table *table, enum style style, const char *text);
 struct cell cell_printf(struct table *table, enum style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* @text, and then @source as it is. */
+struct cell cell_with_source(struct table *table, enum style style, const char *text,
+			     const char *source);
 /* @kind is CELL_NUMBER, CELL_SIGNED, CELL_COUNT or CELL_ADDRESS. */
 struct cell cell_integer(enum cell_kind kind, u64 number);
 /* Styled by its heat. */

@@ -12,7 +12,7 @@ static struct cell source_cell(struct table *table, struct session *session,
 		return (struct cell){ CELL_EMPTY };
 	g_autofree char *text = g_strdup(source_text(session->sources, site->image, &line) ?: "");
 
-	return cell_text(table, STYLE_DIM, g_strstrip(g_strdelimit(text, "\t", ' ')));
+	return cell_with_source(table, STYLE_DIM, "", g_strstrip(g_strdelimit(text, "\t", ' ')));
 }
 
 struct table *view_users(struct histogram *users, const struct metric *metric, const char *subject)
