@@ -7,6 +7,7 @@ import re
 import pytest
 
 import perfdata
+import shapes
 from harness import build, rows, run
 from perfdata import BASIC, REGS_USER, X86_REGS
 from touches import Touches, pick, touches_fixture  # noqa: F401
@@ -144,6 +145,16 @@ def test_a_function_has_source_samples_and_members(touches):
         ("struct _conn", "id", "3"), ("(stack operation)", "", "1")]
     assert "call" not in run("annotate", "matches", "--percent-limit", "100").stdout
     assert "Conn.state" in run("annotate", "store_state").stdout
+
+
+def test_a_function_is_shown_once_with_its_cold_part():
+    binary = shapes.compile_shapes(["flow.c"], "gcc -O2")
+    parts = {name: address for name, address in perfdata.symbols(binary).items()
+             if name.split(".")[0] == "shape_cold_part"}
+    assert len(parts) == 2
+    shapes.record(binary, parts.values())
+    assert [row["samples"] for row in rows("annotate", "shape_cold_part")
+            if row["samples"] != "0"] == ["1", "1"]
 
 
 @pytest.mark.parametrize("options, status, words", [

@@ -26,12 +26,20 @@ static struct listing_entry *entry_at(struct listing *listing, u64 address)
 	return &listing->entries[low];
 }
 
+/* A function is analysed once for its own symbol and once for its cold part's. */
+static gboolean is_same_function(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return a && a->image == b->image && a->entry == b->entry;
+}
+
 static void add_hit(const struct hit *hit, void *context)
 {
 	struct listing *listing = context;
 	const struct metrics *metrics = &listing->session->metrics;
 
-	if (hit->site->function != listing->function || !listing->function->count)
+	if (!is_same_function(hit->site->function, listing->function) || !listing->function->count)
 		return;
 	struct listing_entry *entry = entry_at(listing, hit->site->address);
 
@@ -159,7 +167,8 @@ GPtrArray *listing_find_functions(struct session *session, const char *name, GEr
 		struct site *site = ((struct histogram_row *)functions->rows->pdata[i])->hottest;
 
 		if (site->function && session_symbol_is(session, site, name) &&
-		    !g_ptr_array_find(found, site->function, NULL))
+		    !g_ptr_array_find_with_equal_func(found, site->function, is_same_function,
+						      NULL))
 			g_ptr_array_add(found, (void *)site->function);
 	}
 	find_unsampled(session, functions->rows, name, found);
