@@ -9,7 +9,7 @@ import pytest
 
 import shapes
 from disassembly import disassemble
-from harness import output_of, rows
+from harness import output_of, rows, run
 
 
 @pytest.mark.parametrize("how", ["gcc -O2", "clang -O2"])
@@ -35,6 +35,8 @@ def test_go(architecture):
     for function, patterns in shapes.expectations(["conventions.go"], architecture).items():
         needed = {pattern for pattern in patterns if not pattern.startswith("?")}
         assert needed <= answers[function] <= {each.lstrip("?") for each in patterns}, function
+    for name in "main.Invoice", "main.Invoice.amount":
+        assert "shape_fourth" in run("callers", *options, name).stdout
 
 
 def test_apx():

@@ -234,11 +234,9 @@ static struct callers *keep_if_sampled(struct callers *callers)
 	return NULL;
 }
 
-/* The length of the type's name in "Box<a.b>.size.x". */
-static size_t type_part(const char *name)
+/* Where the type's name may next end in "Box<a.b>.size.x", from @length on. */
+static size_t type_part(const char *name, size_t length)
 {
-	size_t length = 0;
-
 	for (int depth = 0; name[length] && (depth || name[length] != '.' ||
 					     g_str_has_prefix(name + length, CXX_GAP));
 	     length++) {
@@ -249,9 +247,8 @@ static size_t type_part(const char *name)
 	return length;
 }
 
-static struct callers *try_data(struct call_graph *graph, const char *name)
+static struct callers *try_split(struct call_graph *graph, const char *name, size_t length)
 {
-	size_t length = type_part(name);
 	g_autofree char *type = g_strndup(name, length);
 	g_autoptr(GPtrArray) types = type_search_sampled(graph->session, type);
 
@@ -261,6 +258,17 @@ static struct callers *try_data(struct call_graph *graph, const char *name)
 	return keep_if_sampled(callers_of_data(graph,
 					       types->len == 1 ? type_name(types->pdata[0]) : type,
 					       types, name + length + (name[length] == '.')));
+}
+
+/* A type's name may have dots of its own, as Go's main.Order has. */
+static struct callers *try_data(struct call_graph *graph, const char *name)
+{
+	for (size_t length = type_part(name, 0);; length = type_part(name, length + 1)) {
+		struct callers *callers = try_split(graph, name, length);
+
+		if (callers || !name[length])
+			return callers;
+	}
 }
 
 static struct callers *try_function(struct call_graph *graph, const char *name)
