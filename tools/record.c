@@ -409,14 +409,22 @@ static bool make_recorder_options(const struct arguments *arguments,
 	       parse_ring_size(sizes[0] ? sizes[1] : NULL, &options->ring_sizes.trace, error);
 }
 
+static const char *loss_cause(const struct record_totals *totals)
+{
+	if (totals->lost_with_room > totals->lost / 2)
+		return "in the kernel, though the buffers had room; sample less often";
+	if (totals->unwinding_lagged)
+		return "as unwinding fell behind; sample less often, or take fewer callers with --call-graph";
+	return "to full buffers; raise -m, or sample less often";
+}
+
 static void print_losses(const struct record_totals *totals)
 {
 	if (totals->lost)
-		log_warning("lost %" PRIu64
-			    " samples (%.1f%%) to full buffers; raise -m, or sample less often",
-			    totals->lost,
+		log_warning("lost %" PRIu64 " samples (%.1f%%) %s", totals->lost,
 			    100.0 * totals->lost /
-				    (totals->lost + totals->samples + totals->kernel_heap_events));
+				    (totals->lost + totals->samples + totals->kernel_heap_events),
+			    loss_cause(totals));
 	if (totals->unusable)
 		log_warning("the hardware's driver dropped %" PRIu64 " samples", totals->unusable);
 	if (totals->trace_gaps)

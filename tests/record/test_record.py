@@ -384,6 +384,13 @@ def test_lost_samples_are_counted(program):
     assert 3000 <= int(lost[1]) + written(messages) < 4000
 
 
+def test_a_buffer_that_cannot_have_filled_is_not_blamed(program):
+    """Some kernels lose samples of a fast timer, whatever the buffer."""
+    messages = run("record", "-e", "cpu-clock:u", "-F", "25000", "--call-graph", "none", "-m", "8M",
+                   program, "spin=300").stderr
+    assert written(messages) and "raise -m" not in messages
+
+
 def test_a_recording_by_the_first_release_is_still_read():
     """Made with: record -z -g -e cpu-clock:u,page-faults:u -- ./recorded pages=20 spin=10"""
     assert reported(ROOT / "tests/data/recorded-0.1.data") == 110

@@ -82,6 +82,7 @@ static void read_allocs(struct collector *collector, bool is_last)
 static void pass_on_unwound(struct collector *collector, bool wait)
 {
 	unwinder_end_round(collector->unwinder);
+	collector->scan->totals.unwinding_lagged |= unwinder_is_behind(collector->unwinder);
 	collector->written_rounds = unwinder_collect(collector->unwinder, wait, collector->records);
 	collector_pass_records(collector);
 }
@@ -173,17 +174,23 @@ bool collector_flush_if_due(struct collector *collector, GError **error)
 	return writer_flush(collector->writer, error);
 }
 
-/* The kernel reports a loss only with the next record that fits, and there may have been none. */
+/*
+ * The kernel reports a loss only with the next record that fits, and there may have been none. At a
+ * high rate, some kernels also count samples as lost that never came to the ring.
+ */
 static void add_unreported_losses(struct collector *collector)
 {
 	for (size_t i = 0; i < collector->channels->cpu_count; i++) {
 		const struct cpu_channels *cpu = &collector->channels->cpus[i];
 		u64 lost = channels_read_lost(cpu);
 
-		if (lost > collector->reported_lost[i])
-			records_add_lost(collector->records, collector->plan->tracker, cpu->cpu,
-					 collector->scan->totals.last_time,
-					 lost - collector->reported_lost[i]);
+		if (lost <= collector->reported_lost[i])
+			continue;
+		lost -= collector->reported_lost[i];
+		records_add_lost(collector->records, collector->plan->tracker, cpu->cpu,
+				 collector->scan->totals.last_time, lost);
+		if (!cpu->ring.was_full)
+			collector->scan->totals.lost_with_room += lost;
 	}
 	collector_pass_records(collector);
 }

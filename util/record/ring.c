@@ -62,8 +62,12 @@ static void take(const u8 *area, size_t size, const __u64 *head, __u64 *tail, GB
 
 void ring_take_records(struct ring *ring, GByteArray *records)
 {
+	guint before = records->len;
+
 	take(ring->data, ring->data_size, &ring->control->data_head, &ring->control->data_tail,
 	     records);
+	if (records->len > before)
+		ring->was_full = records->len - before + UINT16_MAX >= ring->data_size;
 }
 
 u64 ring_take_trace(struct ring *ring, GByteArray *trace)

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <linux/perf_event.h>
+#include <stdbool.h>
 
 #include "util/base/ints.h"
 
@@ -11,6 +12,7 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL while it is not mapped */
 	u8 *data, *trace;
 	size_t data_size, trace_size;
+	bool was_full; /* when records were last taken, another might not have fitted */
 };
 
 /* Sizes are a power of two of pages; @trace_size may be 0. Gives 0 or an errno. */

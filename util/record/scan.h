@@ -7,10 +7,12 @@
 
 struct record_totals {
 	u64 samples;
-	u64 timer_samples;    /* those of the scan's @timer */
-	u64 exits;	      /* of threads */
-	u64 lost;	      /* records that did not fit in a ring */
-	u64 unusable;	      /* samples that the hardware or its driver dropped */
+	u64 timer_samples;     /* those of the scan's @timer */
+	u64 exits;	       /* of threads */
+	u64 lost;	       /* records that the kernel did not put in a ring */
+	u64 lost_with_room;    /* those of them for which the ring was not too full */
+	bool unwinding_lagged; /* so that the rings were left to fill */
+	u64 unusable;	       /* samples that the hardware or its driver dropped */
 	u64 throttles;	      /* times that the kernel paused an event for interrupting too often */
 	u64 trace_bytes;      /* counted by whoever writes the trace */
 	u64 trace_gaps;	      /* times that the AUX area was full */

@@ -271,10 +271,15 @@ static void reuse_buffers(struct unwinder *unwinder, GPtrArray *buffers)
 	}
 }
 
+bool unwinder_is_behind(const struct unwinder *unwinder)
+{
+	return unwinder->waiting_bytes > MAX_WAITING_BYTES;
+}
+
 u64 unwinder_collect(struct unwinder *unwinder, bool wait, GByteArray *records)
 {
 	while (unwinder->collected_rounds + 1 < unwinder->sent_rounds) {
-		struct round *round = wait || unwinder->waiting_bytes > MAX_WAITING_BYTES
+		struct round *round = wait || unwinder_is_behind(unwinder)
 					      ? g_async_queue_pop(unwinder->finished)
 					      : g_async_queue_try_pop(unwinder->finished);
 

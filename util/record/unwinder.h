@@ -30,3 +30,5 @@ void unwinder_end_round(struct unwinder *unwinder);
  * With @wait, that is all but the last. It also waits if the thread is far behind.
  */
 u64 unwinder_collect(struct unwinder *unwinder, bool wait, GByteArray *records);
+/* Whether so much is waiting that unwinder_collect() will wait too. */
+bool unwinder_is_behind(const struct unwinder *unwinder);
