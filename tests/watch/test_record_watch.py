@@ -56,6 +56,7 @@ def test_counts_stand_beside_time(program):
     assert {row["member"] for row in table if row["watch:engine"] != "0"} == {"hot", "warm", "rare"}
     for command in (["report"], ["annotate", "turn"], ["annotate", "--data-type=engine"]):
         assert "accesses" in run(*command, "--stdio").stdout
+    assert not re.search(r"% +0 ", run("report", "--stdio").stdout)
 
 
 @pytest.mark.parametrize("name, message", [

@@ -13,6 +13,8 @@ from harness import ROOT, build, rows, run
 
 HOT, NEVER, WARM, RARE = (0, 8), (8, 8), (16, 4), (20, 4)
 HIT_COST, MILLISECOND, OBJECT = 10000, 1000000, 0x5000
+# That of struct engine in watched_rates.c. Recordings hold such ids, so it never changes.
+ENGINE_ID = 0x70df6179ae080616
 
 
 class Log:
@@ -25,6 +27,7 @@ class Log:
                            breakpoint_type=3),
             perfdata.Event("watch-log", 1, 9, fields=fields, precise=0))
         self.turns = self.time = 0
+        self.code = 1
 
     def entry(self, payload):
         self.time += 1
@@ -35,7 +38,8 @@ class Log:
         for aim, ((offset, _), count) in enumerate(hits.items()):
             for _ in range(count):
                 self.time += HIT_COST
-                self.recording.sample(1 + offset, addr=OBJECT + offset, time=self.time + 10**9,
+                self.recording.sample(self.code + offset, addr=OBJECT + offset,
+                                      time=self.time + 10**9,
                                       raw=struct.pack("<II", self.turns, aim))
         exposure = int(nanoseconds + 1.25 * HIT_COST * sum(hits.values()))
         self.entry(struct.pack("<IIQIHH", 4, self.turns, (self.turns + 1) * 10 * MILLISECOND,
@@ -45,8 +49,10 @@ class Log:
                    + struct.pack("<II", 0, exposure))
         self.turns += 1
 
-    def begin(self):
-        self.entry(struct.pack("<IIQQBBBB20s", 1, 0, 24, 0, 0, 0, 0, 0, b"") + b"engine\0/gone\0")
+    def begin(self, binary=None):
+        build_id = perfdata.build_id_of(binary) if binary else b""
+        self.entry(struct.pack("<IIQQBBBB20s", 1, 0, 24, ENGINE_ID, 0, 0, len(build_id), 0, build_id)
+                   + f"engine\0{binary or '/gone'}\0".encode())
         self.entry(struct.pack("<IIIIQQ", 2, 0, 0, 0, 1, 0))
         return self
 
@@ -56,7 +62,7 @@ class Log:
         self.recording.write()
         table = rows("report", "-s", "ip")
         column = list(table[0])[-1]
-        return column, {int(row["ip"], 16) - 1: int(row[column]) for row in table}
+        return column, {int(row["ip"], 16) - self.code: int(row[column]) for row in table}
 
 
 def test_rare_accesses_are_scaled_by_the_time_that_each_member_was_armed():
@@ -82,6 +88,20 @@ def test_hits_after_an_object_was_last_confirmed_do_not_count():
     for turn in range(40):
         log.turn({HOT: 4, NEVER: 0 if turn < 20 else 9}, 2 * MILLISECOND)
     assert log.accesses(trusted_turns=20)[1] == pytest.approx({0: 400}, rel=0.01)
+
+
+@pytest.mark.parametrize("turns, verdict", [(2, "partly watched"), (3, "untouched")])
+def test_a_few_silent_turns_prove_nothing(turns, verdict):
+    program = build("watched_rates.c", "-pthread", "-no-pie")
+    log = Log()
+    log.recording.map_binary(program, base=0)
+    log.code, log.time = perfdata.symbols(program)["turn"], 10**9
+    log.begin(program)
+    for turn in range(10):
+        log.turn({HOT: 2, **({NEVER: 0} if turn < turns else {})}, 2 * MILLISECOND)
+    log.accesses()
+    text = run("annotate", "--stdio", "--data-type=engine").stdout
+    assert verdict in next(line for line in text.splitlines() if "never" in line)
 
 
 def test_a_damaged_log_gives_no_crash():

@@ -224,7 +224,7 @@ static enum member_basis basis_of(const struct advice *advice, const struct memb
 		watched_bytes(advice->session, advice->type, declared->offset, declared->size);
 
 	/* It was watched, and never touched. */
-	if (declared->size && watched.pieces && !watched.is_sampled)
+	if (declared->size && watched.pieces && !watched.is_sampled && !watched.is_brief)
 		return BASIS_COUNTS;
 	return member->is_mentioned ? BASIS_BRANCH : BASIS_NONE;
 }

@@ -127,7 +127,7 @@ static void weigh_counts(struct usage *usage)
 	}
 }
 
-/* With nothing but watchpoints to go by, a member that had no turn would pass for cold. */
+/* With nothing but watchpoints to go by, a member with too few turns would pass for cold. */
 static bool has_unwatched_member(struct session *session, struct type *type)
 {
 	const struct sampled_event *lead = session->metrics.lead;
@@ -137,8 +137,11 @@ static bool has_unwatched_member(struct session *session, struct type *type)
 	if (!lead || !lead->is_estimated || !watched_type(session, type).is_watched)
 		return false;
 	for (size_t i = 0; i < count; i++) {
+		struct watched_bytes bytes =
+			watched_bytes(session, type, members[i].offset, members[i].size);
+
 		if (members[i].size && !members[i].is_base &&
-		    !watched_bytes(session, type, members[i].offset, members[i].size).pieces)
+		    (!bytes.pieces || (bytes.is_brief && !bytes.hits)))
 			return true;
 	}
 	return false;

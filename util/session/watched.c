@@ -9,6 +9,8 @@
 #define T_95 2.13
 /* With a mean of 3, a Poisson count is 0 once in 20 times. */
 #define UNSEEN_95 3
+/* A turn may pass before the program has started, or while it does something else. */
+#define MIN_SILENT_TURNS 3
 #define NOTABLE_SATURATION 0.1
 /* A sum of many of these still fits in a counter. */
 #define MAX_PERIOD 0x1p44
@@ -202,6 +204,7 @@ struct watched_bytes watched_bytes(struct session *session, struct type *type, u
 				continue;
 			count++;
 			result.is_sampled |= piece->turns < piece->places;
+			result.is_brief |= !piece->hits && piece->turns < MIN_SILENT_TURNS;
 			result.hits += piece->hits;
 			result.accesses += piece->accesses;
 			unseen = MAX(unseen, piece->unseen);

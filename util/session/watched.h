@@ -23,6 +23,7 @@ const struct watch_aim *watched_aim(struct session *session, const struct hit *h
 struct watched_bytes {
 	u32 pieces;	 /* how many of those there had a turn: see util/watch/pieces.h */
 	bool is_sampled; /* an array among them had fewer turns than it has elements */
+	bool is_brief;	 /* one of them had no hit, but in too few turns to tell */
 	u64 hits;
 	double accesses;
 	/* Half the width of a 95% interval. Without hits, the most accesses that are likely. */

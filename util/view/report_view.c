@@ -226,8 +226,14 @@ static void fill_for_people(struct report *report, const struct histogram_row *r
 	const struct metrics *metrics = &report->session->metrics;
 
 	for (u32 i = 0; i < metrics->list->len; i++) {
-		if (people_see(report, metrics_at(metrics, i)))
-			*cell++ = cell_of_metric(metrics, metrics_at(metrics, i), row->counters);
+		const struct metric *metric = metrics_at(metrics, i);
+
+		if (!people_see(report, metric))
+			continue;
+		/* What has no counted access may just not have been watched. */
+		if (metric != metrics_accesses(metrics) || row->counters[metric->counter])
+			*cell = cell_of_metric(metrics, metric, row->counters);
+		cell++;
 	}
 	if (report->uses)
 		return fill_owner(report, row, cell);

@@ -75,7 +75,7 @@ static const char *coverage_of(const struct watch_columns *columns, const struct
 	}
 	if (!bytes->pieces)
 		return "no";
-	return bytes->pieces < pieces || bytes->is_sampled ? "partly" : "yes";
+	return bytes->pieces < pieces || bytes->is_sampled || bytes->is_brief ? "partly" : "yes";
 }
 
 const char *watch_columns_verdict(const struct watch_columns *columns,
