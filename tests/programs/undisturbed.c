@@ -200,11 +200,97 @@ static void sandbox(void)
 	wait(NULL);
 }
 
+static void bare_call(long number, long a, long b, long c)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c)
+			 : "rcx", "r11", "memory");
+#else
+	register long call __asm__("x8") = number, first __asm__("x0") = a;
+	register long second __asm__("x1") = b, third __asm__("x2") = c;
+
+	__asm__ volatile("svc 0" : "+r"(first) : "r"(call), "r"(second), "r"(third) : "memory");
+#endif
+}
+
+/* Unseen by any library, kill for all but the first @count of these calls. */
+static void allow_only(size_t count)
+{
+	static const unsigned int calls[] = {
+		SYS_exit_group,	  SYS_mmap,	      SYS_munmap, SYS_mremap,
+		SYS_mprotect,	  SYS_madvise,	      SYS_brk,	  SYS_futex,
+		SYS_clone,	  SYS_clone3,	      SYS_rseq,	  SYS_set_robust_list,
+		SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_exit,	  SYS_wait4
+	};
+	struct sock_filter filter[2 * sizeof(calls) / sizeof(*calls) + 2] = { BPF_STMT(
+		BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)) };
+	struct sock_fprog program = { 1, filter };
+
+	for (size_t i = 0; i < count && i < sizeof(calls) / sizeof(*calls); i++) {
+		filter[program.len++] =
+			(struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i], 0, 1);
+		filter[program.len++] =
+			(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	}
+	filter[program.len++] =
+		(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+		exit(77);
+	bare_call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&program);
+}
+
+SITE void churn_deeper(int depth)
+{
+	volatile char page[4096];
+
+	page[0] = 0;
+	churn((void *)(MANY / 100));
+	if (depth > 1)
+		churn_deeper(depth - 1);
+	page[1] = page[0];
+}
+
+/* The child is confined before it has allocated anything. */
+static void bare_sandbox(void)
+{
+	int status = 0;
+
+	free(last = malloc(1));
+	if (fork())
+		wait(&status);
+	allow_only(1);
+	churn_deeper(100);
+	_exit(5 + WEXITSTATUS(status));
+}
+
+static void bare_sandbox_with_tasks(void)
+{
+	int status = 0;
+
+	free(last = malloc(1));
+	allow_only(SIZE_MAX);
+	if (fork())
+		wait(&status);
+	churn_in_thread(MANY);
+	_exit(5 + WEXITSTATUS(status));
+}
+
+static void bare_clone(void)
+{
+	if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))
+		_exit(!!churn((void *)10));
+	wait(NULL);
+}
+
 /* On x86-64 this forbids reading the time stamp counter too. */
 static void strict_sandbox(void)
 {
+	int (*confine)(int, ...) = rest[0] ? dlsym(dlopen(rest[0], RTLD_NOW), "prctl") : prctl;
+
 	churn((void *)1);
-	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT))
+	if (confine(PR_SET_SECCOMP, SECCOMP_MODE_STRICT))
 		exit(77);
 	churn((void *)MANY);
 	syscall(SYS_exit, 5);
@@ -250,13 +336,22 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} parts[] = {
-		PART(loader_errors),	 PART(error_numbers),
-		PART(surroundings),	 PART(closed_descriptors),
-		PART(forks_in_threads),	 PART(exec_chain),
-		PART(locked_memory),	 PART(another_user),
-		PART(another_namespace), PART(sandbox),
-		PART(strict_sandbox),	 PART(spawn),
+		PART(loader_errors),
+		PART(error_numbers),
+		PART(surroundings),
+		PART(closed_descriptors),
+		PART(forks_in_threads),
+		PART(exec_chain),
+		PART(locked_memory),
+		PART(another_user),
+		PART(another_namespace),
+		PART(sandbox),
+		PART(strict_sandbox),
+		PART(spawn),
 		PART(coroutine),
+		PART(bare_sandbox),
+		PART(bare_sandbox_with_tasks),
+		PART(bare_clone),
 	};
 
 	rest = argv + 2;

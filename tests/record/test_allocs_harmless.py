@@ -65,7 +65,7 @@ def churned(result):
 @pytest.mark.parametrize("part, count", [
     ("loader_errors", 0), ("error_numbers", 100000), ("surroundings", 10),
     ("closed_descriptors", 100000), ("forks_in_threads", 250), ("another_user", 1000),
-    ("coroutine", 10)])
+    ("coroutine", 10), ("bare_sandbox", 200000), ("bare_sandbox_with_tasks", 200000)])
 def test_it_is_followed(program, part, count):
     result = same_as_alone(program, part)
     assert (churned(result), missed(result), result["lost"]) == (count, {}, 0)
@@ -93,11 +93,14 @@ def test_seccomp_ends_the_recording_and_makes_no_leak(program):
     result = same_as_alone(program, "sandbox")
     assert missed(result) == {("undisturbed", "seccomp"): 1, ("exe", "cut off"): 1}
     assert (result["live_bytes"], result["unsure_bytes"]) == (0, 1000)
-    assert missed(same_as_alone(program, "strict_sandbox")) == {("undisturbed", "seccomp"): 1}
+    for handle in (), ("libc.so.6",):
+        assert missed(same_as_alone(program, "strict_sandbox", *handle)) == {
+            ("undisturbed", "seccomp"): 1}
 
 
-def test_another_pid_namespace(program):
-    assert missed(same_as_alone(program, "another_namespace")) == {("[unknown]", "namespace"): 1}
+@pytest.mark.parametrize("part", ["another_namespace", "bare_clone"])
+def test_a_child_whose_id_is_not_known(program, part):
+    assert missed(same_as_alone(program, part)) == {("[unknown]", "namespace"): 1}
 
 
 @pytest.mark.parametrize("compiler, flags, cause", [
@@ -111,6 +114,13 @@ def test_other_builds(compiler, flags, cause):
     assert missed(result) == ({("greeter", cause): 2} if cause else {})
     if cause:
         assert "missed the allocations of greeter (2 processes): " in run("allocs").stdout
+
+
+def test_address_sanitizer_with_options_of_its_own():
+    greeter = compile_text(GREETER + 'char *__asan_default_options(void) { return "verbosity=0"; }',
+                           "-fsanitize=address")
+    assert missed(same_as_alone("env", "ASAN_OPTIONS=detect_leaks=0", greeter)) == {
+        ("greeter", "sanitizer"): 1}
 
 
 def test_a_cleared_environment_is_reported_by_record_and_report():

@@ -41,11 +41,25 @@ static void take_lock(pthread_mutex_t *lock)
 	pthread_mutex_lock(lock);
 }
 
+/* Without /proc, the library cannot tell its own either, and must not hold that against it. */
+static u64 seccomp_level_in(const char *path)
+{
+	g_autofree char *status = NULL;
+	struct seccomp_reader reader = {};
+	gsize size;
+
+	if (!g_file_get_contents(path, &status, &size, NULL))
+		return UINT64_MAX;
+	seccomp_read(&reader, status, size);
+	return reader.level;
+}
+
 bool alloc_pools_open(struct alloc_pools *pools, clockid_t clock, GError **error)
 {
 	u64 cookie = (u64)g_random_int() << 32 | g_random_int();
 	struct stat status;
 
+	pools->seccomp_level = seccomp_level_in(SECCOMP_STATUS_FILE);
 	for (size_t i = 0; i < SHARED_POOLS; i++) {
 		struct shared *shared =
 			create_segment(pool_offset(pool_ring_count(i)), &pools->ids[i], error);
@@ -74,25 +88,21 @@ void alloc_pools_close(struct alloc_pools *pools)
 	}
 }
 
-/* Without /proc, the library cannot tell its own either, and must not hold that against it. */
-static u64 own_seccomp_level(void)
-{
-	g_autofree char *status = NULL;
-	struct seccomp_reader reader = {};
-	gsize size;
-
-	if (!g_file_get_contents(SECCOMP_STATUS_FILE, &status, &size, NULL))
-		return UINT64_MAX;
-	seccomp_read(&reader, status, size);
-	return reader.level;
-}
-
 char *alloc_pools_address(const struct alloc_pools *pools)
 {
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "%" PRIu64 ":%" PRIu64, pools->heads[0]->cookie, own_seccomp_level());
+	g_string_printf(text, "%" PRIu64 ":%" PRIu64, pools->heads[0]->cookie,
+			pools->seccomp_level);
 	for (size_t i = 0; i < SHARED_POOLS; i++)
 		g_string_append_printf(text, ":%d", pools->ids[i]);
 	return g_string_free(text, FALSE);
+}
+
+bool alloc_pools_may_be_confined(const struct alloc_pools *pools, int32_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", tid);
+	u64 level = seccomp_level_in(path);
+
+	return level == UINT64_MAX || level > pools->seccomp_level;
 }

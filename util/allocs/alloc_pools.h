@@ -8,6 +8,7 @@
 
 struct alloc_pools {
 	struct shared *heads[SHARED_POOLS];
+	uint64_t seccomp_level; /* the recorder's */
 	int ids[SHARED_POOLS];
 };
 
@@ -17,3 +18,5 @@ void alloc_pools_close(struct alloc_pools *pools);
 
 /* The value of PRELOAD_VARIABLE. The caller frees it. */
 char *alloc_pools_address(const struct alloc_pools *pools);
+/* False if the thread has no seccomp filter but those of the recorder. */
+bool alloc_pools_may_be_confined(const struct alloc_pools *pools, int32_t tid);

@@ -26,6 +26,8 @@ struct alloc_rings {
 	u64 sequences[SHARED_POOLS][SHARED_RINGS];
 	u64 swept_serials[SHARED_POOLS];
 	gint64 swept_at;
+	u32 cpu_count;
+	u32 busy_count, busy_before; /* of the rings in this drain so far, and in the last */
 
 	struct alloc_roll *roll;
 	/* When the last two drains began. The kernel's rings were read between them. */
@@ -49,6 +51,7 @@ struct alloc_rings *alloc_rings_create(clockid_t clock, GError **error)
 	struct alloc_rings *rings = g_new0(struct alloc_rings, 1);
 
 	rings->clock = clock;
+	rings->cpu_count = g_get_num_processors();
 	if (!alloc_pools_open(&rings->pools, clock, error))
 		g_clear_pointer(&rings, alloc_rings_destroy);
 	return rings;
@@ -237,10 +240,21 @@ static void read_notices(struct drain *drain, struct shared *shared)
 						.size = lost });
 }
 
-static bool drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
+/*
+ * A lone thread spins when its ring is full, since a filter that it has installed unseen may forbid
+ * it to sleep. But more of those than there are CPUs would starve the recorder.
+ */
+static void allow_sleep(struct alloc_rings *rings, struct shared_ring *ring)
+{
+	if (ring->head != ring->tail)
+		ring->may_sleep = MAX(rings->busy_count, rings->busy_before) > rings->cpu_count &&
+				  !alloc_pools_may_be_confined(&rings->pools, ring->tid);
+}
+
+static void drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
 {
 	struct shared *shared = drain->rings->pools.heads[pool];
-	bool is_asked = shared->needs_rings, is_busy = false;
+	bool is_asked = shared->needs_rings;
 	u64 serial = shared->serial;
 	/* Where threads come and go, rings that are freed promptly keep few of them in use. */
 	bool sweeps = is_sweep_due || is_asked || serial != drain->rings->swept_serials[pool];
@@ -248,7 +262,8 @@ static bool drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
 
 	drain->rings->swept_serials[pool] = serial;
 	for (u32 i = 0; i < MIN(used, pool_ring_count(pool)); i++) {
-		is_busy |= drain_ring(drain, pool, i) > BUSY_WORDS;
+		allow_sleep(drain->rings, &shared->rings[i]);
+		drain->rings->busy_count += drain_ring(drain, pool, i) > BUSY_WORDS;
 		if (sweeps)
 			free_ring_if_unused(drain, pool, i);
 	}
@@ -256,24 +271,25 @@ static bool drain_pool(struct drain *drain, u32 pool, bool is_sweep_due)
 	if (is_asked)
 		shared->needs_rings = false;
 	shared->is_stalled = false;
-	return is_busy;
 }
 
 bool alloc_rings_drain(struct alloc_rings *rings, const struct alloc_sink *sink)
 {
 	struct drain drain = { rings, sink };
 	gint64 now = g_get_monotonic_time();
-	bool is_sweep_due = now - rings->swept_at > SWEEP_MICROSECONDS, is_busy = false;
+	bool is_sweep_due = now - rings->swept_at > SWEEP_MICROSECONDS;
 	u64 horizon = rings->drained_at[0];
 
 	rings->drained_at[0] = rings->drained_at[1];
 	rings->drained_at[1] = current_time(rings);
+	rings->busy_before = rings->busy_count;
+	rings->busy_count = 0;
 	if (is_sweep_due)
 		rings->swept_at = now;
 	for (u32 pool = 0; pool < SHARED_POOLS; pool++)
-		is_busy |= drain_pool(&drain, pool, is_sweep_due);
+		drain_pool(&drain, pool, is_sweep_due);
 	alloc_roll_advance(rings->roll, horizon, report_miss, &drain);
-	return is_busy;
+	return rings->busy_count;
 }
 
 void alloc_rings_finish(struct alloc_rings *rings, const struct alloc_sink *sink)

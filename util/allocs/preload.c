@@ -57,7 +57,6 @@ char **preload_environment(char *const *environment, const char *address, GError
 	char **copy = g_strdupv((char **)environment);
 
 	copy = g_environ_setenv(copy, PRELOAD_VARIABLE, address, TRUE);
-	copy = prepend(copy, "ASAN_OPTIONS", PRELOAD_ASAN_OPTION);
 	/* The loader splits LD_PRELOAD at spaces too, but not its search path. */
 	if (strchr(folder, ' '))
 		return prepend(prepend(copy, "LD_LIBRARY_PATH", folder), "LD_PRELOAD",

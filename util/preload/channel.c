@@ -2,7 +2,6 @@
 #include "util/preload/channel.h"
 
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include "util/preload/windows.h"
 
 #define NAP_NANOSECONDS 200000
+#define SPIN_NANOSECONDS 20000
 #define PATIENCE_NANOSECONDS UINT64_C(5000000000)
 /* A nap counts for no more than this, since Ctrl-Z stops the program along with the recorder. */
 #define LONGEST_NAP_NANOSECONDS 20000000
@@ -18,10 +18,17 @@
 extern OPTIONAL int register_atfork(void (*prepare)(void), void (*parent)(void),
 				    void (*child)(void),
 				    void *library) __asm__("__register_atfork");
+extern OPTIONAL pthread_t own_thread(void) __asm__("pthread_self");
+extern OPTIONAL int thread_clock(pthread_t thread,
+				 clockid_t *clock) __asm__("pthread_getcpuclockid");
+extern OPTIONAL char is_single_threaded __asm__("__libc_single_threaded");
 
 struct channel_state channel;
 /* The vdso's, or NULL. The C library's may have been replaced by a program that fakes the time. */
 static int (*read_clock)(clockid_t clock, struct timespec *now);
+static uint64_t recorders_seccomp_level;
+/* In fork(), where other libraries' handlers may allocate before ours has run. */
+static THREAD_LOCAL bool is_forking;
 
 static uint64_t take_number(const char **text)
 {
@@ -84,22 +91,35 @@ static bool has_recorders_namespaces(void)
 	return true;
 }
 
-static void begin_process(void)
+bool channel_has_new_filter(void)
 {
-	uint64_t none = 0;
+	uint64_t level = own_seccomp_level();
 
-	channel.process->pid = (int32_t)SYSTEM_CALL(getpid, 0);
-	atomic_compare_exchange_strong(&channel.process->space, &none, ++channel.shared->serial);
+	return level != UINT64_MAX && level > recorders_seccomp_level;
 }
 
+/* glibc knows it without asking the kernel, and a thread's clock has it above three bits. */
+static int32_t own_tid(void)
+{
+	clockid_t clock = 0;
+
+	thread_clock(own_thread(), &clock);
+	return ~(clock >> 3);
+}
+
+static void begin_process(int32_t pid)
+{
+	channel.process->pid = pid;
+	channel.process->space = ++channel.shared->serial;
+}
+
+/* After a bare clone, glibc still has the parent's id. Only a new namespace gives a child 1. */
 static void begin_child(void)
 {
-	if (!channel_is_open())
-		return;
-	if (has_recorders_namespaces()) {
-		begin_process();
-	} else {
-		channel.is_open = false;
+	if (is_forking && own_tid() != 1 &&
+	    (!channel.may_change_namespace || has_recorders_namespaces())) {
+		begin_process(own_tid());
+	} else if (atomic_exchange(&channel.is_open, false)) {
 		channel.shared->strangers++;
 	}
 }
@@ -120,10 +140,11 @@ bool channel_open(const char *address)
 {
 	if (!address)
 		return false;
-	uint64_t cookie = take_number(&address), seccomp_level = take_number(&address);
+	uint64_t cookie = take_number(&address);
 
+	recorders_seccomp_level = take_number(&address);
 	/* A filter that the recorder does not have may kill the process for any of our calls. */
-	if (own_seccomp_level() > seccomp_level)
+	if (own_seccomp_level() > recorders_seccomp_level)
 		return false;
 	for (size_t i = 0; i < SHARED_POOLS && !channel.shared; i++)
 		channel.shared = attach((long)take_number(&address), cookie, pool_ring_count(i));
@@ -135,25 +156,37 @@ bool channel_open(const char *address)
 	if (page < 0 || SYSTEM_CALL(madvise, page, sizeof(struct process), MADV_WIPEONFORK))
 		return false;
 	channel.process = (struct process *)page;
-	begin_process();
+	begin_process((int32_t)SYSTEM_CALL(getpid, 0));
 	retire_rings();
 	read_clock = any_function("__vdso_clock_gettime") ?: any_function("__kernel_clock_gettime");
 	channel.is_open = true;
 	return true;
 }
 
-/* Without the handler, a child that calls vfork before it allocates would get the wrong pid. */
-void channel_follow_forks(void)
+static void enter_fork(void)
 {
-	if (channel_is_open() && register_atfork)
-		register_atfork(NULL, NULL, begin_child, NULL);
+	is_forking = true;
 }
 
-bool channel_is_own_process(void)
+static void leave_fork(void)
+{
+	channel_is_followed();
+	is_forking = false;
+}
+
+void channel_follow_forks(void (*in_child)(void))
+{
+	if (!channel_is_open() || !register_atfork)
+		return;
+	register_atfork(enter_fork, leave_fork, leave_fork, NULL);
+	register_atfork(NULL, NULL, in_child, NULL);
+}
+
+bool channel_is_followed(void)
 {
 	if (channel_is_open() && !channel.process->space)
 		begin_child();
-	return channel_is_open() && SYSTEM_CALL(getpid, 0) == channel.process->pid;
+	return channel_is_open();
 }
 
 uint64_t channel_time(void)
@@ -167,11 +200,17 @@ uint64_t channel_time(void)
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
-static uint64_t nap(void)
+static uint64_t nap(bool may_sleep)
 {
 	uint64_t start = channel_time();
 
-	SYSTEM_CALL(nanosleep, (long)&(struct timespec){ .tv_nsec = NAP_NANOSECONDS });
+	/* With one thread the allocator never sleeps, so a filter need not let us. */
+	if (!may_sleep && &is_single_threaded && is_single_threaded) {
+		while (channel_time() - start < SPIN_NANOSECONDS)
+			;
+	} else {
+		futex_wait(&(uint32_t){ 0 }, 0, NAP_NANOSECONDS);
+	}
 
 	uint64_t length = channel_time() - start;
 
@@ -215,7 +254,7 @@ static void close_with(enum alloc_miss miss)
 		channel.shared->lost++;
 }
 
-bool channel_wait(uint64_t *waited)
+bool channel_wait(const struct shared_ring *ring, uint64_t *waited)
 {
 	if (has_recorder_gone())
 		channel.is_open = false;
@@ -225,13 +264,13 @@ bool channel_wait(uint64_t *waited)
 		close_with(ALLOC_MISS_STALLED);
 	if (!channel_is_open())
 		return false;
-	*waited += nap();
+	*waited += nap(ring && ring->may_sleep);
 	return true;
 }
 
 void channel_notify(enum alloc_miss miss, const char *name)
 {
-	for (uint64_t waited = 0; !post(miss, name) && channel_wait(&waited);)
+	for (uint64_t waited = 0; !post(miss, name) && channel_wait(NULL, &waited);)
 		;
 }
 
@@ -251,9 +290,10 @@ static struct shared_ring *take_free_ring(uint64_t serial)
 
 		if (ring->owner || !atomic_compare_exchange_strong(&ring->owner, &none, serial))
 			continue;
+		ring->may_sleep = false;
 		ring->space = channel.process->space;
 		ring->pid = channel.process->pid;
-		ring->tid = (int32_t)SYSTEM_CALL(gettid, 0);
+		ring->tid = own_tid();
 		for (uint32_t used = shared->rings_used; used <= i;)
 			atomic_compare_exchange_weak(&shared->rings_used, &used, i + 1);
 		return ring;
@@ -270,7 +310,7 @@ struct shared_ring *channel_claim_ring(uint64_t serial, struct ring_storage **st
 	if (!ring) {
 		shared->needs_rings = true;
 		while (shared->needs_rings) {
-			if (!channel_wait(&waited))
+			if (!channel_wait(NULL, &waited))
 				return NULL;
 		}
 		ring = take_free_ring(serial);

@@ -14,12 +14,11 @@ struct writer {
 
 static THREAD_LOCAL struct writer writer;
 
-static void begin_thread(void)
+void events_begin_thread(void)
 {
-	writer = (struct writer){};
-	/* A child of vfork would leave its own id in the ring of its parent's thread. */
-	if (!channel_is_own_process())
+	if (!channel_is_followed() || writer.space == channel.process->space)
 		return;
+	writer = (struct writer){};
 	writer.serial = ++channel.shared->serial;
 	writer.space = channel.process->space;
 	writer.ring = channel_claim_ring(writer.serial, &writer.storage);
@@ -31,7 +30,7 @@ static bool is_recording(void)
 	if (atomic_load_explicit(&channel.shared->is_closed, memory_order_relaxed))
 		channel.is_open = false;
 	if (!writer.space || writer.space != channel.process->space)
-		begin_thread();
+		events_begin_thread();
 	if (!channel_is_open())
 		return false;
 	if (!writer.ring)
@@ -44,7 +43,7 @@ static bool reserve(size_t words)
 {
 	for (uint64_t waited = 0; writer.head + words > writer.limit;) {
 		writer.limit = writer.ring->tail + RING_WORDS;
-		if (writer.head + words > writer.limit && !channel_wait(&waited))
+		if (writer.head + words > writer.limit && !channel_wait(writer.ring, &waited))
 			return false;
 	}
 	return true;

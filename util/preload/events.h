@@ -7,6 +7,9 @@
 
 #include "util/preload/channel.h"
 
+/* Get this thread its ring now. Otherwise its first event does, perhaps inside a sandbox. */
+void events_begin_thread(void);
+
 /* Call these only after hook_enter(). A free of NULL sends nothing. */
 void events_alloc(const void *address, size_t size);
 void events_free(const void *address);

@@ -125,7 +125,8 @@ static int launch_without_library(const struct launch *launch, char *const *envi
 
 static int launch_program(const struct launch *launch, char *const *environment)
 {
-	if (!channel_is_open() || !launch->file)
+	/* The new program's loader opens and reads files too, so a filter has to allow that. */
+	if (!channel_is_open() || !launch->file || channel_has_new_filter())
 		return launch->call(launch, environment);
 	const char *library = own_object()->l_name;
 	const char *list = environment_value(environment, PRELOAD_PREFIX);

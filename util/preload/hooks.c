@@ -5,19 +5,12 @@
 
 #include "util/preload/allocators.h"
 #include "util/preload/cfi.h"
+#include "util/preload/sandbox.h"
 #include "util/preload/symbols.h"
 
 THREAD_LOCAL struct hook_state hook_state;
 struct next_functions next_functions;
 bool hooks_have_started;
-
-EXPORT const char *asan_options(void) __asm__("__asan_default_options");
-
-/* The environment says so too, but a script may replace that. */
-const char *asan_options(void)
-{
-	return PRELOAD_ASAN_OPTION;
-}
 
 /* Why nothing of this process can be recorded, or ALLOC_MISS_NONE. */
 static enum alloc_miss find_obstacle(void)
@@ -42,15 +35,23 @@ static void begin_recording(void)
 	} else {
 		channel_notify(ALLOC_MISS_NONE, "");
 	}
+	if (channel_is_open())
+		sandbox_hook_handles();
+	events_begin_thread();
 }
 
-/* It runs before there is a second thread, since creating one allocates. */
-void hooks_start(void)
+void hooks_find_next(void)
 {
 #define FIND_NEXT(name) next_functions.name = next_function(#name);
 	if (!next_functions.malloc) {
 		EXPORTED_FUNCTIONS(FIND_NEXT)
 	}
+}
+
+/* It runs before there is a second thread, since creating one allocates. */
+void hooks_start(void)
+{
+	hooks_find_next();
 	if (!own_environment())
 		return;
 	hooks_have_started = true;
@@ -65,6 +66,6 @@ __attribute__((constructor)) static void start_at_load(void)
 	hooks_prepare();
 	hooks_have_started = true;
 	hook_state.is_busy = true;
-	channel_follow_forks();
+	channel_follow_forks(events_begin_thread);
 	hook_state.is_busy = false;
 }

@@ -16,6 +16,9 @@
 	X(valloc)                                                                                  \
 	X(pvalloc)                                                                                 \
 	X(dlclose)                                                                                 \
+	X(dl_iterate_phdr)                                                                         \
+	X(unshare)                                                                                 \
+	X(setns)                                                                                   \
 	X(prctl)                                                                                   \
 	X(syscall)                                                                                 \
 	X(execve)                                                                                  \
@@ -42,6 +45,7 @@ struct hook_state {
 extern THREAD_LOCAL struct hook_state hook_state;
 extern bool hooks_have_started;
 
+void hooks_find_next(void);
 void hooks_start(void);
 
 /* Other libraries' constructors run before ours, so every exported function starts with this. */

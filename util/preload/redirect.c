@@ -3,8 +3,8 @@
 
 #include <sys/mman.h>
 
-extern OPTIONAL int iterate_objects(int (*visit)(struct dl_phdr_info *, size_t, void *),
-				    void *context) __asm__("dl_iterate_phdr");
+#include "util/preload/hooks.h"
+
 extern OPTIONAL int page_size(void) __asm__("getpagesize");
 
 struct page {
@@ -40,7 +40,7 @@ static bool overwrite(uintptr_t *word, uintptr_t value)
 	struct page page = { .address = (uintptr_t)word, .size = page_size() };
 
 	page.start = page.address & -page.size;
-	if (!iterate_objects(find_protection, &page))
+	if (!NEXT(dl_iterate_phdr)(find_protection, &page))
 		return false;
 	bool is_protected = !(page.protection & PROT_WRITE);
 
@@ -78,19 +78,24 @@ static bool rebind(const struct link_map *user, int64_t table_tag, int64_t size_
 	return is_whole;
 }
 
+/* Lazy binding, dlopen() and dlsym() all add the symbol's value to the object's base. */
+bool redirect_symbol(const struct link_map *object, const struct redirection *redirection)
+{
+	Elf64_Sym *symbol = object_definition(object, redirection->name);
+
+	if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+		return true;
+	*redirection->target = (void *)(object->l_addr + symbol->st_value);
+	return overwrite(&symbol->st_value, (uintptr_t)redirection->hook - object->l_addr);
+}
+
 bool redirect(const struct link_map *object, const struct redirection *list, size_t count)
 {
 	bool is_whole = true;
 
-	/* Lazy binding, dlopen() and dlsym() all add the symbol's value to the object's base. */
 	for (size_t i = 0; i < count; i++) {
-		Elf64_Sym *symbol = object_definition(object, list[i].name);
-
-		if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
-		    find_definer(first_object(), list[i].name) != object)
-			continue;
-		*list[i].target = (void *)(object->l_addr + symbol->st_value);
-		is_whole &= overwrite(&symbol->st_value, (uintptr_t)list[i].hook - object->l_addr);
+		if (find_definer(first_object(), list[i].name) == object)
+			is_whole &= redirect_symbol(object, &list[i]);
 	}
 	for (const struct link_map *user = first_object(); user; user = user->l_next) {
 		is_whole &= rebind(user, DT_RELA, DT_RELASZ, list, count);

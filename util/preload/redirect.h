@@ -21,3 +21,5 @@ struct redirection {
  * for references that are bound already, and for those to come. False if some were left.
  */
 bool redirect(const struct link_map *object, const struct redirection *list, size_t count);
+/* Only the look-ups to come that end in @object, whether or not its definition is in force. */
+bool redirect_symbol(const struct link_map *object, const struct redirection *redirection);

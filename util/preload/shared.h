@@ -22,8 +22,6 @@
  * which unlike a descriptor the program cannot close.
  */
 #define PRELOAD_VARIABLE "DATATYPE_PROF_ALLOCS"
-/* AddressSanitizer otherwise ends a program in which another library comes before its own. */
-#define PRELOAD_ASAN_OPTION "verify_asan_link_order=0"
 
 #define SHARED_POOLS 3
 #define SHARED_RINGS 1024 /* in the largest pool */
@@ -51,6 +49,8 @@ struct shared_ring {
 	_Atomic uint64_t retired; /* equal to @owner once its process has become another program */
 	_Atomic uint64_t head;	  /* words written */
 	_Alignas(64) _Atomic uint64_t tail; /* words read */
+	/* CPUs were short at the last read, and the thread had no seccomp filter of its own. */
+	_Atomic bool may_sleep;
 };
 
 struct ring_storage {
@@ -88,7 +88,7 @@ struct shared {
 	_Atomic bool needs_rings;    /* the recorder clears it once it has freed what it can */
 	_Atomic bool is_stalled;     /* one has waited in vain, so others need not; cleared too */
 	_Atomic uint64_t lost;	     /* events of threads that found no ring */
-	_Atomic uint64_t strangers;  /* forks left out for being in another namespace */
+	_Atomic uint64_t strangers;  /* forks left out since their ids are not known */
 
 	struct notice notices[SHARED_NOTICES];
 	struct shared_ring rings[SHARED_RINGS];
@@ -117,7 +117,7 @@ static inline const char *namespace_file(size_t index)
 	return index ? "/proc/self/ns/time" : "/proc/self/ns/pid";
 }
 
-#define SECCOMP_STATUS_FILE "/proc/self/status"
+#define SECCOMP_STATUS_FILE "/proc/thread-self/status"
 
 /* The level is the sum of the lines Seccomp and Seccomp_filters. Each new filter raises it. */
 struct seccomp_reader {

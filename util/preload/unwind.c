@@ -12,9 +12,13 @@
 #define KNOWN_PAGES 32
 /* A larger step means that the tables do not describe this frame. */
 #define MAX_FRAME_SIZE (64 << 20)
+/* The kernel maps nothing else this near below the top of the first stack. */
+#define FIRST_STACK_SIZE (8 << 20)
+#define UNLIKELY_WORD 0x9e3779b9
 
 /* The linker's bounds of this library. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
+extern OPTIONAL char *first_stack_top __asm__("__libc_stack_end");
 
 struct registers {
 	uintptr_t pc, sp, fp;
@@ -70,6 +74,14 @@ static union frame_rule rule_before(uintptr_t pc, uint64_t salt)
 	return rule;
 }
 
+/* Between here and the top, all of it is mapped. */
+static bool is_on_first_stack(const void *address)
+{
+	uintptr_t top = (uintptr_t)first_stack_top, here = (uintptr_t)&top;
+
+	return top - here < FIRST_STACK_SIZE && (uintptr_t)address - here < top - here;
+}
+
 /*
  * The tables may lead off the end of a stack. A coroutine's first frame is made by hand, with a
  * return address that no call has left, and a guard page may come right after it:
@@ -83,8 +95,7 @@ static bool is_readable(const uintptr_t *word)
 
 	if (*known == page)
 		return page;
-	/* The kernel reads the new mask before it finds that -1 is no operation. */
-	if (SYSTEM_CALL(rt_sigprocmask, -1, (long)word, 0, sizeof(*word)) != -EINVAL)
+	if (!is_on_first_stack(word) && futex_wait(word, UNLIKELY_WORD, 0) != -EAGAIN)
 		return false;
 	*known = page;
 	return true;

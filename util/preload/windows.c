@@ -2,12 +2,11 @@
 #include "util/preload/windows.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "util/preload/system.h"
 
-/* Under a limit, this is the most address space that the walk to a ring takes for a moment. */
-#define SHORT_STEP (4 * sizeof(struct ring_storage))
+/* The address space that the walk to a ring takes for a moment. It may be limited, or locked. */
+#define STEP (4 * sizeof(struct ring_storage))
 #define PAGE_SHIFT 12
 #define OWNER_BITS 28
 
@@ -28,14 +27,6 @@ static long window_address(uint64_t window)
 	return (long)(window >> OWNER_BITS << PAGE_SHIFT);
 }
 
-static size_t longest_step(void)
-{
-	struct rlimit limit = {};
-
-	SYSTEM_CALL(prlimit64, 0, RLIMIT_AS, 0, (long)&limit);
-	return limit.rlim_cur == RLIM_INFINITY ? pool_offset(SHARED_RINGS) : SHORT_STEP;
-}
-
 /*
  * With an old size of 0, mremap() makes a second mapping of shared memory, which may reach further
  * into it than the first. Walking along the pool like that needs no permission, so it still works
@@ -44,14 +35,11 @@ static size_t longest_step(void)
 static long map_storage(const struct shared *shared, uint32_t index)
 {
 	size_t offset = pool_offset(0) - LARGEST_PAGE, end = pool_offset(index + 1), kept = 0;
-	size_t step = longest_step();
 	long foothold = (long)shared + (long)offset;
 
-	/* A copy of a locked mapping would be locked too, and be read in whole. */
-	SYSTEM_CALL(munlock, (long)shared, pool_offset(0));
 	for (;;) {
-		bool is_last = end - offset <= step + sizeof(struct ring_storage);
-		size_t size = is_last ? end - offset : step;
+		bool is_last = end - offset <= STEP + sizeof(struct ring_storage);
+		size_t size = is_last ? end - offset : STEP;
 		long copy = SYSTEM_CALL(mremap, foothold, 0, size, MREMAP_MAYMOVE);
 
 		if (kept)

@@ -13,7 +13,7 @@ static const struct {
 	[ALLOC_MISS_PRIVILEGED] = { "privileged",
 				    "a set-user-ID or set-group-ID program does not load the library; record as its owner" },
 	[ALLOC_MISS_NAMESPACE] = { "namespace",
-				   "ids or times differ in another pid or time namespace; record from inside it" },
+				   "ids or times are not known in another pid or time namespace, or in a child that fork() did not make; record from inside it" },
 	[ALLOC_MISS_LIBC] = { "libc", "recording needs glibc 2.35 or later as the C library" },
 	[ALLOC_MISS_SANITIZER] = { "sanitizer", "a sanitizer has the heap; build without it" },
 	[ALLOC_MISS_OWN_MALLOC] = { "own malloc",
