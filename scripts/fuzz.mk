@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Each tests/fuzz/NAME.c is a libFuzzer target. `make fuzz` runs them all, one after another;
-# `make fuzz-NAME` runs one. FUZZ_SECONDS is the time for each.
+# `make fuzz-NAME` runs one. Each stops after FUZZ_SECONDS or FUZZ_RUNS inputs.
 #
 # The corpus, build/fuzz/corpus/NAME, is kept between runs. It starts from the small files that
 # tests/*/test_NAME.py leaves behind, and from those that tests/fuzz/NAME.py writes into the
@@ -8,11 +8,16 @@
 # and `build/fuzz/tests/fuzz/NAME FILE` runs it again.
 
 FUZZ_SECONDS ?= 600
+FUZZ_RUNS ?= 10000000
 FUZZ_CC ?= clang
 FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_MAX_BYTES := 16384
+FUZZ_MAX_LENGTH := $(FUZZ_MAX_BYTES)
 FUZZ_SANITIZERS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+# By default, ASan's stack for each allocation and its fresh pages cost more than the code under
+# test. An input that is run again gets the whole report.
+FUZZ_ASAN_OPTIONS := malloc_context_size=0:quarantine_size_mb=8:allocator_release_to_os_interval_ms=-1
 
 .PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)
 
@@ -22,10 +27,21 @@ fuzz:
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/corpus/%
 	@$(MAKE) --no-print-directory CC='$(FUZZ_CC)' BUILD=$(FUZZ_BUILD) \
 		SANITIZE_FLAGS='$(FUZZ_SANITIZERS)' $(FUZZ_BUILD)/tests/fuzz/$*
-	G_SLICE=always-malloc G_DEBUG=fatal-criticals DEBUGINFOD_URLS= \
+	G_SLICE=always-malloc G_DEBUG=fatal-criticals DEBUGINFOD_URLS= TMPDIR=/dev/shm \
+		ASAN_OPTIONS=$(FUZZ_ASAN_OPTIONS) \
 		$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
-		-max_len=$(FUZZ_MAX_BYTES) -artifact_prefix=$(FUZZ_BUILD)/$*- -print_final_stats=1 \
-		$(FUZZ_FLAGS) $<
+		-runs=$(FUZZ_RUNS) -entropic_scale_per_exec_time=1 \
+		-max_len=$(FUZZ_MAX_LENGTH) -artifact_prefix=$(FUZZ_BUILD)/$*- -print_final_stats=1 \
+		$(FUZZ_FLAGS) $^
+
+# These take their input a byte at a time, which needs no help from traced comparisons.
+BYTEWISE_SOURCES := $(wildcard util/patch/*.c) arch/arm64/spe.c tests/fuzz/lexer.c
+$(BYTEWISE_SOURCES:%.c=$(FUZZ_BUILD)/%.o): override SANITIZE_FLAGS += \
+	-fno-sanitize-coverage=trace-cmp
+
+fuzz-callgrind fuzz-perf_data fuzz-spe: FUZZ_MAX_LENGTH := 4096
+fuzz-lexer: FUZZ_MAX_LENGTH := 1024
+fuzz-rows: $(addprefix $(FUZZ_BUILD)/corpus/,callgrind perf_data spe)
 
 $(FUZZ_BUILD)/corpus/%: | all
 	rm -rf $@.new && mkdir -p $@.new

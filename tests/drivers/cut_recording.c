@@ -18,7 +18,8 @@ int main(int argc, char **argv)
 		struct profile_counts counts;
 
 		/* Rows take most of the time, and a byte more seldom changes them. */
-		if (recording_check(bytes, length, length % 16 == 0, &counts))
+		if (recording_check(bytes, length, length % 16 ? NULL : recording_make_rows,
+				    &counts))
 			fprintf(stderr, "= %" PRIu64 "\n", counts.samples);
 		else
 			fputs("= refused\n", stderr);

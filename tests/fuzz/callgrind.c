@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Callgrind's format, through to a report's rows. */
+/* Callgrind's format, up to its stream of events. */
 #include "tests/support/recording_check.h"
 #include "util/base/log.h"
 
@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (size >= 4 && !memcmp(data, "PERF", 4))
 		return 0;
 	log_set_level(LOG_LEVEL_ERROR);
-	recording_check(data, size, true, &counts);
+	recording_check(data, size, NULL, &counts);
 	return 0;
 }

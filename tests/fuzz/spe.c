@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Arm SPE: the bytes as bare packets, and as a perf.data file that holds a trace. */
+/* Arm SPE: the bytes as a perf.data file that holds a trace, or else as bare packets. */
 #include "arch/arm64/spe.h"
 
 #include "tests/support/recording_check.h"
@@ -36,8 +36,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct profile_counts counts;
 
-	g_assert(decode(data, size, size) == decode(data, size, 1 + size % 13));
 	log_set_level(LOG_LEVEL_ERROR);
-	recording_check(data, size, true, &counts);
+	if (size >= 4 && !memcmp(data, "PERF", 4))
+		recording_check(data, size, NULL, &counts);
+	else
+		g_assert(decode(data, size, size) == decode(data, size, 1 + size % 13));
 	return 0;
 }

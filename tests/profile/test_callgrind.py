@@ -129,6 +129,11 @@ def test_damage_names_its_line_and_keeps_what_came_before(line):
     assert f"line {number}: " in run("report", "-i", path).stderr
 
 
+def test_a_line_of_zeroes_is_no_cost_to_keep_from_a_damaged_file():
+    pathlib.Path("zeroes").write_text("positions: instr\nevents: Dr\n0x100 0\n?\n0x104 5\n")
+    assert "line 4" in run("report", "-i", "zeroes", status=1).stderr
+
+
 def test_totals_are_checked():
     path = write(HEAD + PART.replace("totals: 21 12", "totals: 21 13"))
     assert "the total of Dr is 13, but the costs add up to 12" in run("report", "-i", path).stderr

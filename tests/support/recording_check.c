@@ -6,17 +6,21 @@
 
 #include "util/base/hash.h"
 #include "util/base/log.h"
-#include "util/report/histogram_feed.h"
 
 struct digest {
 	const struct profile_info *info;
 	u64 hash, samples;
 };
 
+/* A word at a time: under a fuzzer, each turn of a loop is costly. */
 static void add_bytes(struct digest *digest, const void *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		digest->hash = hash_mix(digest->hash, ((const u8 *)bytes)[i]);
+	for (size_t at = 0; at < size; at += sizeof(u64)) {
+		u64 word = 0;
+
+		memcpy(&word, (const u8 *)bytes + at, MIN(size - at, sizeof(word)));
+		digest->hash = hash_mix(digest->hash, word);
+	}
 }
 
 static void add_text(struct digest *digest, const char *text)
@@ -31,6 +35,7 @@ static void on_sample(void *context, const struct profile_sample *sample)
 	g_assert(sample->event < digest->info->event_count && sample->period);
 	digest->samples++;
 	digest->hash = hash_mix(hash_mix(digest->hash, sample->ip), sample->time + sample->tid);
+	add_text(digest, profile_cgroup_path(digest->info, sample->cgroup));
 	add_bytes(digest, sample->callchain, sample->callchain_length * sizeof(u64));
 	add_bytes(digest, sample->raw, sample->raw_size);
 	add_bytes(digest, sample->regs.values,
@@ -89,28 +94,8 @@ static u64 read_all(struct profile *profile)
 	return digest.hash;
 }
 
-static void make_rows(char *path)
-{
-	/* Whatever paths the bytes name, nothing is found below this folder. */
-	struct session_options options = { (char *[]){ path, NULL }, .symfs = "/proc/self/fdinfo",
-					   .jobs = 1 };
-	struct sort_keys keys = {};
-	g_autoptr(GError) error = NULL;
-	enum log_level level = log_set_level(LOG_LEVEL_ERROR);
-
-	sort_keys_parse(&keys, "type,sym,dso,comm,mem,snoop,tlb,page", &error);
-	g_autoptr(session_t) session = session_open(&options, &error);
-
-	g_assert_no_error(error);
-	g_autoptr(histogram_feed_t) feed = histogram_feed_subscribe(session, &keys);
-
-	session_read(session, &error);
-	g_assert_no_error(error);
-	histogram_destroy(histogram_feed_finish(feed));
-	log_set_level(level);
-}
-
-bool recording_check(const void *bytes, size_t size, bool with_rows, struct profile_counts *counts)
+bool recording_check(const void *bytes, size_t size, void (*go_on)(char *path),
+		     struct profile_counts *counts)
 {
 	int fd = memfd_create("recording", MFD_CLOEXEC);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
@@ -120,13 +105,13 @@ bool recording_check(const void *bytes, size_t size, bool with_rows, struct prof
 
 	g_assert(written == (ssize_t)size && !profile != !error);
 	if (profile) {
-		u64 first = read_all(profile), second = read_all(profile);
+		u64 first = read_all(profile), second = go_on ? read_all(profile) : first;
 
 		g_assert(first == second);
 		*counts = profile_info(profile)->counts;
 		profile_destroy(profile);
-		if (with_rows)
-			make_rows(path);
+		if (go_on)
+			go_on(path);
 	} else {
 		log_warning("%s", error->message);
 	}

@@ -135,9 +135,17 @@ static bool callgrind_recognises(struct cursor head)
 {
 	g_autofree char *text = g_strndup((const char *)head.at, cursor_left(&head));
 
-	return text &&
-	       g_regex_match_simple("^(" BOM ")?(# callgrind format|events:|creator: callgrind)",
-				    text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+	for (char *rest = text; rest;) {
+		const char *line = strsep(&rest, "\r\n");
+
+		if (g_str_has_prefix(line, BOM))
+			line += strlen(BOM);
+		if (g_str_has_prefix(line, "# callgrind format") ||
+		    g_str_has_prefix(line, "events:") ||
+		    g_str_has_prefix(line, "creator: callgrind"))
+			return true;
+	}
+	return false;
 }
 
 static bool callgrind_open(struct profile *profile, GError **error)

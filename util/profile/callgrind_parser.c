@@ -241,18 +241,22 @@ static void announce_thread(struct parser *parser)
 								       .name = name });
 }
 
+/* pprof gives each caller a line of zeroes, at an address that is inside an instruction. */
+static bool has_cost(const u64 *columns, int count)
+{
+	while (count && !columns[count - 1])
+		count--;
+	return count;
+}
+
 static void deliver(struct parser *parser, const u64 *columns, int count)
 {
 	const struct profile_visitor *visitor = parser->visitor;
 	u64 values[MAX_EVENTS];
-	/* pprof gives each caller a line of zeroes, at an address that is inside an instruction. */
-	bool has_cost = false;
 
 	memset(values, 0, parser->profile->info.event_count * sizeof(*values));
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++)
 		values[parser->event_of_column[i]] += columns[i];
-		has_cost |= columns[i] != 0;
-	}
 	if (!parser->is_announced)
 		announce_thread(parser);
 	if (parser->in_call && visitor->call) {
@@ -263,7 +267,7 @@ static void deliver(struct parser *parser, const u64 *columns, int count)
 		call.site = parser->place;
 		call.inclusive = values;
 		visitor->call(parser->context, &call);
-	} else if (!parser->in_call && has_cost && visitor->cost) {
+	} else if (!parser->in_call && has_cost(columns, count) && visitor->cost) {
 		visitor->cost(parser->context,
 			      &(struct profile_cost){ parser->pid, current_tid(parser),
 						      parser->place, values });
@@ -278,7 +282,7 @@ static void add_up(struct parser *parser, const u64 *columns, int count)
 		parser->part_sums[i] += columns[i];
 		info->events[parser->event_of_column[i]].sample_count += columns[i];
 	}
-	info->counts.samples += count > 0;
+	info->counts.samples += has_cost(columns, count);
 	parser->has_read_costs = true;
 }
 

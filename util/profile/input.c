@@ -211,8 +211,10 @@ void window_clear(struct window *window)
 
 void window_fill(struct window *window, u64 offset, size_t size)
 {
-	if (size > window->capacity || !window->bytes) {
-		window->capacity = MAX(size, WINDOW_SIZE);
+	size_t wanted = MIN(MAX(size, WINDOW_SIZE), MAX(window->input->size, 1));
+
+	if (wanted > window->capacity) {
+		window->capacity = wanted;
 		window->bytes = g_realloc(window->bytes, window->capacity);
 	}
 	window->offset = offset;

@@ -128,8 +128,9 @@ static bool start_reader(struct profile *profile, GError **error)
 		return error_set(error, "%s is empty: nothing was recorded in it; record again",
 				 profile->info.name);
 	const struct input *first = profile->inputs->pdata[0];
-	g_autofree u8 *bytes = g_malloc(INPUT_HEAD_SIZE);
-	struct cursor head = cursor_over(bytes, input_read(first, 0, bytes, INPUT_HEAD_SIZE));
+	size_t size = CLAMP(first->size, 1, INPUT_HEAD_SIZE);
+	g_autofree u8 *bytes = g_malloc(size);
+	struct cursor head = cursor_over(bytes, input_read(first, 0, bytes, size));
 	struct stat status;
 
 	if (!fstat(first->fd, &status))

@@ -223,11 +223,20 @@ static int compare_chunks(const void *left, const void *right)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
+static size_t most_entries(const struct time_order *order)
+{
+	size_t largest = 0;
+
+	for (guint i = 0; i < order->chunks->len; i++)
+		largest = MAX(largest, g_array_index(order->chunks, struct chunk, i).size);
+	return largest / sizeof(struct perf_event_header) + 1;
+}
+
 bool time_order_run(const struct time_order *order, const struct time_order_client *client,
 		    void *context, u64 *late, GError **error)
 {
 	g_autoptr(GArray) heap = g_array_new(false, false, sizeof(struct run));
-	g_autofree struct entry *scratch = g_new(struct entry, (CHUNK_SIZE + UINT16_MAX) / 8 + 1);
+	g_autofree struct entry *scratch = g_new(struct entry, most_entries(order));
 	struct merge merge = { client, context, heap, scratch };
 	struct progress *progress = progress_create("Reading samples", order->chunks->len);
 	bool ok = true;
