@@ -28,7 +28,7 @@ struct report_arguments {
 	gboolean reverse, hierarchy, samples, stats, call_graph;
 };
 
-static const char *const own_formats[] = { "html", "callgrind", "folded", NULL };
+static const char *const own_formats[] = { "html", "callgrind", "folded", "pprof", NULL };
 
 static char *describe(void)
 {
@@ -159,6 +159,12 @@ static bool parse_roots(struct sort_keys *roots, const char *names, GError **err
 	return true;
 }
 
+static bool parse_labels(struct sort_keys *labels, const char *names, GError **error)
+{
+	return sort_keys_parse(labels, "owner,type,member", error) &&
+	       (!names || sort_keys_parse(labels, names, error));
+}
+
 /* Weights are written in their largest common unit, which at one fixed rate is a sample. */
 static u64 folded_grain(const struct metrics *metrics, const struct metric *metric,
 			const char *order)
@@ -169,20 +175,40 @@ static u64 folded_grain(const struct metrics *metrics, const struct metric *metr
 	return metric->event ? metric->event->grain : metrics->grain;
 }
 
+static void warn_of_empty_keys(const struct session *session, const struct sort_keys *keys)
+{
+	unsigned int fields = sort_keys_fields(keys);
+
+	if ((fields & HIT_ORIGIN) && !(session->gives & GIVES_ALLOCATIONS))
+		log_warning("the key 'alloc' needs a recording made with --allocs");
+	if ((fields & HIT_DATA_SOURCE) && !(session->gives & GIVES_DATA_SOURCES))
+		log_warning(
+			"the keys 'mem', 'snoop', 'tlb', 'region', 'locked' and 'blocked' need samples of PEBS, IBS or SPE");
+	if ((fields & HIT_CGROUP) && !(session->gives & GIVES_CGROUPS))
+		log_warning("the key 'cgroup' needs a recording made with --all-cgroups");
+	if ((fields & HIT_CPU) && !(session->gives & GIVES_CPUS))
+		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
+}
+
 static bool print_export(const struct reader *reader, const struct report_arguments *arguments,
 			 GError **error)
 {
 	bool is_folded = g_str_equal(reader->own_format, "folded");
+	bool is_pprof = g_str_equal(reader->own_format, "pprof");
 	struct sort_keys roots = { 0 };
 
-	if (!parse_roots(&roots, arguments->sort, error))
+	if (is_pprof && isatty(STDOUT_FILENO))
+		return error_usage(
+			error, "pprof's format is binary; send it to a file, as in '> data.pb.gz'");
+	if (!(is_pprof ? parse_labels : parse_roots)(&roots, arguments->sort, error))
 		return false;
 	g_autoptr(session_t) session = session_open(&reader->session, error);
 
 	if (!session)
 		return false;
 	g_autoptr(histogram_t) groups = histogram_create(session, &roots);
-	g_autoptr(call_graph_t) graph = call_graph_subscribe(session, is_folded ? groups : NULL);
+	g_autoptr(call_graph_t) graph =
+		call_graph_subscribe(session, is_folded || is_pprof ? groups : NULL);
 	const struct metric *metric =
 		session_read(session, error)
 			? metrics_find(&session->metrics, arguments->order, error)
@@ -191,12 +217,18 @@ static bool print_export(const struct reader *reader, const struct report_argume
 
 	if (!metric)
 		return false;
+	if (is_pprof && metric->kind == METRIC_MEAN)
+		return error_usage(
+			error, "pprof adds values up, which a mean cannot be; use --order latency");
+	warn_of_empty_keys(session, &roots);
 	log_notices(reader, session);
 	view_add_call_notes(notes, graph);
 	reader_log_notices(reader, notes, 0);
 	if (is_folded)
 		export_folded(stdout, graph, &roots, metric,
 			      folded_grain(&session->metrics, metric, arguments->order));
+	else if (is_pprof)
+		export_pprof(stdout, graph, &roots, metric);
 	else
 		export_callgrind(stdout, graph);
 	return true;
@@ -215,21 +247,6 @@ static void print_table(const struct reader *reader, struct histogram *histogram
 	if (sort_keys_find(&options->keys, "reason") >= 0)
 		view_add_cures(table, summary);
 	output_table(stdout, reader->format, table);
-}
-
-static void warn_of_empty_keys(const struct session *session, const struct sort_keys *keys)
-{
-	unsigned int fields = sort_keys_fields(keys);
-
-	if ((fields & HIT_ORIGIN) && !(session->gives & GIVES_ALLOCATIONS))
-		log_warning("the key 'alloc' needs a recording made with --allocs");
-	if ((fields & HIT_DATA_SOURCE) && !(session->gives & GIVES_DATA_SOURCES))
-		log_warning(
-			"the keys 'mem', 'snoop', 'tlb', 'region', 'locked' and 'blocked' need samples of PEBS, IBS or SPE");
-	if ((fields & HIT_CGROUP) && !(session->gives & GIVES_CGROUPS))
-		log_warning("the key 'cgroup' needs a recording made with --all-cgroups");
-	if ((fields & HIT_CPU) && !(session->gives & GIVES_CPUS))
-		log_warning("the recording does not tell the CPU; perf needs --sample-cpu for it");
 }
 
 /* A table of rows, as the command line asks for it. */

@@ -96,7 +96,7 @@ a row for each:
 	Follow the chains through _n_ functions, not counting inlined ones. 0 is
 	all the way, which is the default; on a terminal it is 3.
 
-*--format* *html*|*callgrind*|*folded*
+*--format* *html*|*callgrind*|*folded*|*pprof*
 	See *HTML* and *EXPORTS*.
 
 *--stats*
@@ -405,6 +405,18 @@ int* or *(no access)*. Filters apply; *--percent-limit* does not.
 	frames: *-s comm* gives each thread name a tower. A semicolon in a name
 	becomes a colon.
 
+*--format pprof*
+	A gzipped profile for *pprof* and the stores that read its format. It is
+	not written to a terminal. Below the function come the frames *owner:*
+	_name_, *type:* _name_ and *member:* _name_, as far as they are known.
+	*owner*, *type*, *member* and the keys of *-s* are labels too. Mappings
+	have build ids but no addresses, so equal stacks from many hosts merge.
+
+	The values are *samples* and the weight, which does not depend on the
+	rate: *cpu* in nanoseconds or cycles, *memory_latency* in cycles,
+	*accesses*, or an event's count. *--order* names another metric or an
+	event. Only profiles with the same weight can be merged.
+
 *--format callgrind*
 	For callgrind_annotate, KCachegrind and Qt Creator. Each member is a
 	function that those who touch it call, so the self costs are the rows
@@ -426,6 +438,8 @@ datatype-prof report -i host1.data -i host2.data --format csv
 datatype-prof report -g --data-type=sk_buff
 datatype-prof report --format html > report.html
 datatype-prof report --format folded -s comm | flamegraph.pl > members.svg
+datatype-prof report --format pprof -s cgroup > $HOSTNAME.pb.gz
+pprof -top -show='^owner: ' *.pb.gz
 ```
 
 # EXIT STATUS

@@ -64,7 +64,7 @@ def test_only_the_named_cgroups_are_sampled(top, program):
 @pytest.mark.parametrize("recorder", ["ours", "perf"])
 def test_all_cgroups(top, program, recorder):
     script = "; ".join(inside(top / name, f"{program} spin=30") for name in "ab")
-    arguments = ("record", "-q", "-N", "-o", "perf.data", *SPIN, "--all-cgroups", "sh", "-ec", script)
+    arguments = ("record", "-q", "-N", "-operf.data", *SPIN, "--all-cgroups", "sh", "-ec", script)
     run(*arguments) if recorder == "ours" else output_of("perf", *arguments)
     assert spinners().keys() == {"a", "b"}
     assert spinners("--cgroup", f"{top.name}/b").keys() == {"b"}
