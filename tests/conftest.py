@@ -10,7 +10,8 @@ def private_home(tmp_path, monkeypatch):
     """Keep tests away from the user's build-id cache and from debuginfod servers."""
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("G_SLICE", "always-malloc")
-    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "MAKEFLAGS"):
+    for name in ("DEBUGINFOD_URLS", "DEBUGINFOD_CACHE_PATH", "PERF_BUILDID_DIR", "XDG_CACHE_HOME",
+                 "MAKEFLAGS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 

@@ -5,7 +5,7 @@
 #include "util/image/build_id_cache.h"
 #include "util/image/cache_ledger.h"
 #include "util/image/dwarf_units.h"
-#include "util/image/internal.h"
+#include "util/image/search.h"
 
 /* A distribution shows in the name that it gives to its kernel's release. */
 static char *kernel_cure(const char *release, const char *conjunction)
@@ -45,8 +45,9 @@ static char *cure_for(const struct image *image, enum image_state state)
 		return g_strdup(
 			"record again, or give a copy of the recorded files with --symfs (--symfs / takes this machine's on your word)");
 	if (state == IMAGE_NO_DEBUG_INFO)
-		return g_strdup(
-			"rebuild it with -g, install its debug package (-dbg, -dbgsym or -debuginfo), or set DEBUGINFOD_URLS");
+		return g_strdup_printf(
+			"rebuild it with -g, install its debug package (-dbg, -dbgsym or -debuginfo), or %s DEBUGINFOD_URLS",
+			debuginfod_is_asked() ? "add a server that has it to" : "set");
 	return g_strdup("record again, or give a copy of the recorded files with --symfs");
 }
 

@@ -18,6 +18,8 @@ struct image_set {
 	GHashTable *jit_images;	  /* a pid -> its struct image, or NULL */
 	GStringChunk *names;	  /* comms and paths of mappings */
 
+	int debuginfod_is_silent, debuginfod_has_failed; /* atomic */
+
 	GMutex lock;		  /* for what follows */
 	GHashTable *module_trees; /* by folder, see util/kernel/kernel_search.c */
 };

@@ -263,13 +263,25 @@ static void search_for_program(struct image *image)
 	}
 }
 
+/* The table of sections is at the end, and a file that lacks it still shows its build id. */
+static bool is_cut_short(const struct elf_file *file)
+{
+	return file->header.e_shoff && !file->section_count;
+}
+
 static void try_debuginfod(struct image *image, enum download what)
 {
 	if (build_id_is_digest(&image->build_id))
 		return;
-	g_autofree char *path = debuginfod_fetch(what, &image->build_id, image->name);
+	g_autofree char *path = debuginfod_fetch(image, what, &image->build_id);
+	struct elf_file *file = path ? elf_file_open(path, NULL) : NULL;
 
-	search_try_path(image, path);
+	if (file && elf_file_is_build(file, &image->build_id) && !is_cut_short(file)) {
+		adopt(image, file);
+	} else if (path) {
+		elf_file_close(file);
+		debuginfod_reject(image, path);
+	}
 }
 
 void search_for_files(struct image *image)
@@ -365,10 +377,11 @@ bool search_for_supplement(struct image *image, struct elf_file **supplement, GE
 	for (size_t i = 0; i < paths->len && !*supplement; i++)
 		*supplement = open_supplement(paths->pdata[i], &link.id);
 	if (!*supplement) {
-		g_autofree char *path =
-			debuginfod_fetch(DOWNLOAD_DEBUG_INFO, &link.id, image->name);
+		g_autofree char *path = debuginfod_fetch(image, DOWNLOAD_DEBUG_INFO, &link.id);
 
 		*supplement = open_supplement(path, &link.id);
+		if (path && !*supplement)
+			debuginfod_reject(image, path);
 	}
 	if (!*supplement)
 		return error_set(

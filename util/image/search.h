@@ -33,4 +33,8 @@ enum download {
 };
 
 /* The path of a file from the servers in DEBUGINFOD_URLS, or NULL. The caller frees it. */
-char *debuginfod_fetch(enum download what, const struct build_id *id, const char *name);
+char *debuginfod_fetch(struct image *image, enum download what, const struct build_id *id);
+/* The client checks nothing, and would answer from its cache with this wrong file for ever. */
+void debuginfod_reject(const struct image *image, const char *path);
+/* Whether DEBUGINFOD_URLS names any server. */
+bool debuginfod_is_asked(void);
