@@ -6,8 +6,8 @@
 lists_for = $(if $(filter $(1),$(or $(filter-out deps,$(MAKECMDGOALS)),install)),$(2))
 
 PACKAGE_LISTS = build \
-	$(call lists_for,man install deb test-programs,man) \
-	$(call lists_for,dist deb,dist) \
+	$(call lists_for,man install deb lint lint-deb test-programs,man) \
+	$(call lists_for,dist deb lint lint-deb,dist) \
 	$(call lists_for,lint lint-% format,lint) \
 	$(call lists_for,accuracy,accuracy) \
 	$(call lists_for,accuracy-heat,test) \

@@ -13,7 +13,7 @@ DIST ?= build/dist
 MAN_PAGES := $(patsubst Documentation/man/%.scd,%,$(wildcard Documentation/man/*.scd))
 BUILT_MAN_PAGES := $(addprefix $(BUILD)/man/,$(MAN_PAGES))
 
-.PHONY: man install uninstall dist deb
+.PHONY: man install uninstall dist deb lint-deb
 
 man: $(BUILT_MAN_PAGES)
 test-programs: man
@@ -46,3 +46,8 @@ deb: all man
 	$(MAKE) install prefix=/usr DESTDIR='$(DIST)/deb/debian/datatype-prof'
 	CC='$(CC)' scripts/build-deb '$(DIST)/deb' $(VERSION) '$(DIST)'
 	rm -rf '$(DIST)/deb'
+
+lint: lint-deb
+
+lint-deb: deb
+	lintian --allow-root --fail-on error,warning '$(DIST)'/datatype-prof_$(VERSION)_*.deb
