@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The encoder of `report --format pprof`, which protoc-c makes from util/view/pprof.proto.
+# The encoder of `report --format pprof`, which protoc-c makes from util/export/pprof.proto.
 
 GENERATED := $(BUILD)/generated
-PPROF_USERS := $(call objects,util/view/export_pprof.c) $(GENERATED)/pprof.pb-c.o lint-c
+PPROF_USERS := $(call objects,util/export/pprof.c) $(GENERATED)/pprof.pb-c.o lint-c
 
-$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: util/view/%.proto | check-libraries
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: util/export/%.proto | check-libraries
 	@mkdir -p $(@D)
 	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 

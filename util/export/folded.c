@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/export/export.h"
 #include "util/view/cells.h"
-#include "util/view/export.h"
 
 struct folder {
 	struct session *session;

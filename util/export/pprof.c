@@ -8,10 +8,10 @@
 
 #include "util/base/arena.h"
 #include "util/base/text.h"
+#include "util/export/export.h"
 #include "util/image/build_id_cache.h"
 #include "util/image/image_set.h"
 #include "util/view/cells.h"
-#include "util/view/export.h"
 
 #define GZIP_LEVEL 6
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The format is the "Callgrind Format Specification" in valgrind's manual. */
 #include "util/base/text.h"
+#include "util/export/export.h"
 #include "util/view/cells.h"
-#include "util/view/export.h"
 
 #define NO_NAME "???"
 
