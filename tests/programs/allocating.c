@@ -90,6 +90,36 @@ SITE void *xaligned(size_t size)
 
 APPLE_SITE(by_aligned_wrapper, xaligned(704))
 
+SITE int get_bytes(size_t size, void **result)
+{
+	*result = malloc(size);
+	return *result ? 0 : -1;
+}
+
+SITE void get_or_die(int flags, size_t size, void **result)
+{
+	if (flags ? posix_memalign(result, 64, size) : get_bytes(size, result))
+		abort();
+}
+
+SITE void by_out_parameter(void)
+{
+	struct pear *pear;
+
+	get_or_die(0, 768, (void **)&pear);
+	KEEP(pear);
+}
+
+SITE void *xget(size_t size)
+{
+	void *bytes;
+
+	get_or_die(1, size, &bytes);
+	return bytes;
+}
+
+APPLE_SITE(by_both_ways, xget(832))
+
 SITE struct pear *make_pear(void)
 {
 	struct pear *pear = malloc(sizeof(*pear));
@@ -128,6 +158,8 @@ SITE void family(void)
 	by_wrappers();
 	by_posix_memalign();
 	by_aligned_wrapper();
+	by_out_parameter();
+	by_both_ways();
 	KEEP(pad(&crate));
 	free(make_pear());
 }

@@ -42,7 +42,8 @@ def test_the_malloc_family(program):
         "by_valloc": (apple, 1, 320, 320), "by_pvalloc": (apple, 1, 384, 384),
         "by_realloc": (apple, 1, 448, 448), "by_reallocarray": (apple, 1, 512, 512),
         "by_wrappers": (apple, 1, 576, 576), "by_posix_memalign": ("struct pear", 1, 640, 640),
-        "by_aligned_wrapper": (apple, 1, 704, 704),
+        "by_aligned_wrapper": (apple, 1, 704, 704), "by_both_ways": (apple, 1, 832, 832),
+        "by_out_parameter": ("struct pear", 1, 768, 768),
         "make_pear": ("struct pear", 1, 64, 0), "pad": ("(unknown)", 1, 72, 72),
         "family": ("(unknown)", 1, 0, 0)}
     stack = next(row["stack"] for row in rows("allocs", "--leaks") if "wrappers" in row["site"])

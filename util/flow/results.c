@@ -38,10 +38,60 @@ static u32 call_of(const struct inference *inference, struct value value)
 	return node->at;
 }
 
-/* Allocators have it under their own prefixes too. */
-static bool stores_result(const struct code *code, u32 at)
+static bool is_void_pointer(struct type *type)
 {
-	return g_str_has_suffix(callee_name(code, at), "posix_memalign");
+	type = type_strip(type);
+	return type->kind == TYPE_POINTER && type_strip(type_target(type))->kind == TYPE_VOID;
+}
+
+/*
+ * The register of the one void ** of a function that returns no pointer, or REG_NONE:
+ *
+ *	int pool_get(struct pool *pool, size_t size, void **result);
+ */
+static u8 result_parameter(const struct arch *arch, const struct signature *signature)
+{
+	struct abi_cursor cursor;
+	struct abi_place place;
+	size_t count, found = 0, index = 0;
+
+	if (!signature->prototype || !signature->follows_abi ||
+	    type_strip(type_target(signature->prototype))->kind == TYPE_POINTER)
+		return REG_NONE;
+	const struct member *parameters = type_members(signature->prototype, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct type *type = type_strip(parameters[i].type);
+
+		if (type->kind == TYPE_POINTER && is_void_pointer(type_target(type))) {
+			found++;
+			index = i;
+		}
+	}
+	if (found != 1)
+		return REG_NONE;
+	abi_place_result(arch, signature->prototype, &cursor, &place);
+	for (size_t i = 0; i <= index; i++) {
+		if (!abi_place_argument(arch, parameters[i].type, &cursor, &place))
+			return REG_NONE;
+	}
+	return place.on_stack ? REG_NONE : place.parts[0].reg;
+}
+
+/* Where the call at @at stores its result, as posix_memalign() does; or NODE_UNTRACKED. */
+static struct value result_place(const struct inference *inference, u32 at)
+{
+	const struct code *code = inference->code;
+	const struct value *registers = inference->ssa->steps[at].registers;
+
+	if (!code->calls[at] || !registers)
+		return value_of(NODE_UNTRACKED);
+	/* Allocators have it under their own prefixes too, and it may have no prototype here. */
+	if (g_str_has_suffix(callee_name(code, at), "posix_memalign"))
+		return first_argument(inference, at);
+	u8 reg = result_parameter(code->arch, &code->calls[at]->signature);
+
+	return reg < SSA_ARGUMENT_REGS ? registers[reg] : value_of(NODE_UNTRACKED);
 }
 
 /* Storing NULL when the call has failed does not count. */
@@ -60,7 +110,7 @@ static bool is_overwritten(const struct inference *inference, struct value place
 }
 
 /*
- * The call of posix_memalign() that has stored @value in a local variable, or NONE:
+ * The call, such as of posix_memalign(), that has stored @value in a local variable, or NONE:
  *
  *	void *allocate(size_t size) { void *p; return posix_memalign(&p, 64, size) ? NULL : p; }
  */
@@ -75,8 +125,7 @@ static u32 storing_call_of(const struct inference *inference, struct value value
 		    !value_equal(load->value, value))
 			continue;
 		for (u32 at = load->at; at--;) {
-			if (stores_result(inference->code, at) &&
-			    value_equal(first_argument(inference, at), load->address))
+			if (value_equal(result_place(inference, at), load->address))
 				return is_overwritten(inference, load->address, at) ? NONE : at;
 		}
 	}
@@ -122,10 +171,9 @@ static void mark_returned(struct search *search, struct value value)
  *	posix_memalign(&memory, 64, sizeof(struct ring));
  *	struct ring *ring = memory;
  */
-static struct type *stored_type(struct inference *inference, u32 at)
+static struct type *stored_type(struct inference *inference, u32 at, struct value place)
 {
 	const GArray *transfers = inference->ssa->transfers;
-	struct value place = first_argument(inference, at);
 	struct candidates candidates;
 	const struct candidate *chosen =
 		choose_access(&candidates, inference, place, at, sizeof(u64));
@@ -148,6 +196,29 @@ static struct type *stored_type(struct inference *inference, u32 at)
 	return NULL;
 }
 
+/* What a wrapper stores through its own void **, or has a callee store there, is its result. */
+static void mark_handed_back(struct search *search, const struct signature *signature)
+{
+	const struct inference *inference = search->inference;
+	const GArray *transfers = inference->ssa->transfers;
+	u8 reg = result_parameter(inference->code->arch, signature);
+
+	if (reg == REG_NONE)
+		return;
+	struct value place = inference->ssa->entry[reg];
+
+	for (guint i = 0; i < transfers->len; i++) {
+		const struct transfer *store = &g_array_index(transfers, struct transfer, i);
+
+		if (store->is_store && value_equal(store->address, place))
+			mark_returned(search, store->value);
+	}
+	for (u32 at = 0; at < inference->code->count; at++) {
+		if (value_equal(result_place(inference, at), place))
+			search->function->instructions[at].returns_result = true;
+	}
+}
+
 void resolve_results(struct inference *inference, const struct signature *signature,
 		     struct function *function)
 {
@@ -162,11 +233,13 @@ void resolve_results(struct inference *inference, const struct signature *signat
 
 		if (!registers)
 			continue;
+		struct value place = result_place(inference, at);
+
 		if (instruction->control == CONTROL_RETURN) {
 			if (may_return)
 				mark_returned(&search, registers[code->arch->result_reg]);
-		} else if (stores_result(code, at)) {
-			instruction->result = stored_type(inference, at);
+		} else if (place.node != NODE_UNTRACKED) {
+			instruction->result = stored_type(inference, at, place);
 		} else if (call_returns_argument(inference, at)) {
 			/* In p = memset(malloc(size), 1, size), only the second result has a type.
 			 */
@@ -179,4 +252,5 @@ void resolve_results(struct inference *inference, const struct signature *signat
 				mark_returned(&search, argument);
 		}
 	}
+	mark_handed_back(&search, signature);
 }
