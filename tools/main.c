@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -72,6 +73,15 @@ static void explain_bus_error(int number)
 	_exit(DTP_ERROR_FAILED);
 }
 
+/* Large tables come and go while debug info is read, and a fresh page costs more than filling it.
+ */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+	mallopt(M_TOP_PAD, 1 << 20);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
@@ -79,6 +89,7 @@ int main(int argc, char **argv)
 	/* Only the character set: numbers in CSV and JSON must not follow the locale. */
 	setlocale(LC_CTYPE, "");
 	signal(SIGBUS, explain_bus_error);
+	keep_freed_memory();
 	if (argc < 2) {
 		print_usage(stderr);
 		return DTP_ERROR_USAGE;

@@ -186,7 +186,8 @@ static void survey_late(struct image *image)
 	if (file && !survey_all(image, image->units, file, &error))
 		image_complain(image, "some debug info of %s cannot be read: %s", image->name,
 			       error->message);
-	dwarf_file_close(file);
+	/* It has come to every unit, which saves its next user the trip. */
+	dwarf_file_close(g_atomic_pointer_exchange(&image->units->spare, file));
 }
 
 /*

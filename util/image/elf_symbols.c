@@ -58,8 +58,12 @@ static void add_first_table(struct symbol_table *table, const struct elf_file *f
 		if (section->header.sh_type != type || !section->bytes)
 			continue;
 		Elf_Data *data = elf_getdata(elf_getscn(file->elf, i), NULL);
+		bool is_native = elf_file_is_native(file);
 
-		for (int index = 1; gelf_getsym(data, index, &symbol); index++)
+		for (int index = 1;
+		     is_native ? elf_section_entry(section, index, &symbol, sizeof(symbol))
+			       : gelf_getsym(data, index, &symbol) != NULL;
+		     index++)
 			add_symbol(table, file,
 				   elf_file_string(file, section->header.sh_link, symbol.st_name),
 				   &symbol, type == SHT_DYNSYM);

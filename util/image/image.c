@@ -390,9 +390,9 @@ const struct symbol *image_symbol_named(struct image *image, const char *name)
 	return symbol_table_named(symbols_of(image), name);
 }
 
-const struct symbol *image_thread_local_at(struct image *image, u64 offset)
+const struct symbol *image_thread_local_at(struct image *image, u64 offset, size_t alias)
 {
-	return symbol_table_thread_local_at(symbols_of(image), offset);
+	return symbol_table_thread_local_at(symbols_of(image), offset, alias);
 }
 
 const char **image_names_at(struct image *image, u64 address, size_t *count)

@@ -79,8 +79,11 @@ const struct symbol *image_symbol_at(struct image *image, u64 address);
 const struct symbol *image_extent_at(struct image *image, u64 address);
 /* A global one if there is one, else the first. */
 const struct symbol *image_symbol_named(struct image *image, const char *name);
-/* The one at @offset in the thread-local block, whose address is such an offset too; or NULL. */
-const struct symbol *image_thread_local_at(struct image *image, u64 offset);
+/*
+ * The one at @offset in the thread-local block, whose address is such an offset too; or NULL. Its
+ * other names have the next values of @alias, from 0.
+ */
+const struct symbol *image_thread_local_at(struct image *image, u64 offset, size_t alias);
 /* A new array of the names of all that starts at @address. The caller frees only the array. */
 const char **image_names_at(struct image *image, u64 address, size_t *count);
 /* Whether other images can link to what is at @address. */

@@ -155,11 +155,14 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file);
 void plt_symbols_add(struct symbol_table *table, struct image *image);
 
 /* relocations.c */
+/* A new array, for image_slot_target(). */
+GArray *image_slot_relocations(struct image *image);
 /*
  * The function that a slot of the GOT leads to: its @name, or else the @resolver that picks it.
  * False if the slot has no relocation.
  */
-bool image_slot_target(struct image *image, u64 slot, const char **name, u64 *resolver);
+bool image_slot_target(struct image *image, const GArray *relocations, u64 slot, const char **name,
+		       u64 *resolver);
 
 /* landing_pads.c */
 void landing_pads_append(struct image *image, u64 start, u64 end, GArray *edges);

@@ -9,6 +9,8 @@ static inline u64 cursor_leb128(struct cursor *cursor, bool is_signed)
 	u64 value = 0, shift = 0;
 	u8 byte;
 
+	if (!is_signed && cursor_left(cursor) && *cursor->at < 0x80)
+		return *cursor->at++;
 	do {
 		byte = cursor_u8(cursor);
 		if (shift < 64)

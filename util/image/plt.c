@@ -6,7 +6,7 @@
 #include "util/image/internal.h"
 #include "util/image/symbol_table.h"
 
-static void add_stubs(struct symbol_table *table, struct image *image,
+static void add_stubs(struct symbol_table *table, struct image *image, const GArray *relocations,
 		      const struct linking *linking, const struct elf_section *section)
 {
 	u64 step = linking->stub_alignment, size = section->header.sh_size;
@@ -21,7 +21,7 @@ static void add_stubs(struct symbol_table *table, struct image *image,
 		u64 slot = linking->stub_slot(&code, stub.address);
 		u64 resolver;
 
-		if (!slot || !image_slot_target(image, slot, &stub.name, &resolver))
+		if (!slot || !image_slot_target(image, relocations, slot, &stub.name, &resolver))
 			continue;
 		if (stub.name)
 			symbol_table_add(table, &stub, SYMBOL_OPEN_ENDED);
@@ -38,10 +38,12 @@ void plt_symbols_add(struct symbol_table *table, struct image *image)
 
 	if (!arch)
 		return;
+	g_autoptr(GArray) relocations = image_slot_relocations(image);
+
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		const struct elf_section *section = elf_file_contents(image->binary, names[i]);
 
 		if (section)
-			add_stubs(table, image, arch->linking, section);
+			add_stubs(table, image, relocations, arch->linking, section);
 	}
 }

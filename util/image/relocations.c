@@ -15,14 +15,15 @@ struct relocation {
 	enum relocation_effect effect;
 };
 
-static void load_relocations(struct image *image)
+/* Most are relative, and those are needed only once a word is read. */
+static GArray *read_relocations(struct image *image, bool with_relative)
 {
+	GArray *relocations = array_of(struct relocation);
 	u16 machine = image_machine(image);
 	const struct arch *arch = arch_for_machine(machine);
 	const struct elf_file *file = image->binary;
 	u64 room = file ? file->size : 0; /* sections that overlap must not multiply the work */
 
-	image->relocations = array_of(struct relocation);
 	for (size_t i = 1; file && machine && i < file->section_count; i++) {
 		const struct elf_section *section = &file->sections[i];
 		Elf64_Rela from;
@@ -42,18 +43,23 @@ static void load_relocations(struct image *image)
 				.effect = arch ? arch->linking->dynamic_effect(type) : EFFECT_OTHER,
 			};
 
-			if (type)
-				g_array_append_val(image->relocations, relocation);
+			if (type && (with_relative || relocation.effect != EFFECT_RELATIVE))
+				g_array_append_val(relocations, relocation);
 		}
 	}
-	sort_by(image->relocations, struct relocation, address);
+	sort_by(relocations, struct relocation, address);
+	return relocations;
 }
 
-static const struct relocation *relocation_at(struct image *image, u64 address)
+static void load_relocations(struct image *image)
 {
-	image_once(image, &image->relocations_once, load_relocations);
+	image->relocations = read_relocations(image, true);
+}
+
+static const struct relocation *relocation_at(const GArray *relocations, u64 address)
+{
 	const struct relocation *relocation =
-		last_up_to(image->relocations, struct relocation, address, address);
+		last_up_to(relocations, struct relocation, address, address);
 
 	return relocation && relocation->address == address ? relocation : NULL;
 }
@@ -90,7 +96,8 @@ static bool read_plain_word(struct image *image, u64 address, u64 *value)
 
 bool image_read_word(struct image *image, u64 address, struct image_word *word)
 {
-	const struct relocation *relocation = relocation_at(image, address);
+	image_once(image, &image->relocations_once, load_relocations);
+	const struct relocation *relocation = relocation_at(image->relocations, address);
 
 	*word = (struct image_word){ .kind = WORD_ADDRESS };
 	if (!relocation)
@@ -115,9 +122,15 @@ bool image_read_word(struct image *image, u64 address, struct image_word *word)
 	}
 }
 
-bool image_slot_target(struct image *image, u64 slot, const char **name, u64 *resolver)
+GArray *image_slot_relocations(struct image *image)
 {
-	const struct relocation *relocation = relocation_at(image, slot);
+	return read_relocations(image, false);
+}
+
+bool image_slot_target(struct image *image, const GArray *relocations, u64 slot, const char **name,
+		       u64 *resolver)
+{
+	const struct relocation *relocation = relocation_at(relocations, slot);
 	struct image_word word = {};
 
 	if (!relocation)

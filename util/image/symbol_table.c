@@ -253,10 +253,13 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, u64 addre
 	return NULL;
 }
 
-const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset)
+const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset,
+						  size_t alias)
 {
+	size_t rank = sorted_rank(table->thread_locals, offsetof(struct symbol, address), offset);
 	const struct symbol *symbol =
-		last_up_to(table->thread_locals, struct symbol, address, offset);
+		alias < rank ? &g_array_index(table->thread_locals, struct symbol, rank - 1 - alias)
+			     : NULL;
 
 	return symbol && offset - symbol->address < symbol->size ? symbol : NULL;
 }

@@ -32,7 +32,8 @@ void symbol_table_finish(struct symbol_table *table, struct image *image);
 bool symbol_has_better_name(const struct symbol *a, const struct symbol *b);
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, u64 address);
-const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset);
+const struct symbol *symbol_table_thread_local_at(const struct symbol_table *table, u64 offset,
+						  size_t alias);
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 const char **symbol_table_names_at(const struct symbol_table *table, u64 address, size_t *count);
 bool symbol_table_exports(const struct symbol_table *table, u64 address);

@@ -8,9 +8,10 @@
 #define VARIES (-1)
 /* Producers number their abbreviations from 1 with few gaps, so they fit in an array. */
 #define MAX_UNUSED_CODES 4096
+#define SPARE_CODES 32
 #define MAX_FIELDS 1024
 
-static int form_size(unsigned int form, struct form_sizes sizes)
+static inline int form_size(unsigned int form, struct form_sizes sizes)
 {
 	switch (form) {
 	case DW_FORM_flag_present:
@@ -103,7 +104,8 @@ static bool parse_fields(struct abbreviations *all, struct cursor *table, struct
 	for (; one->field_count < MAX_FIELDS; one->field_count++) {
 		u64 name = cursor_uleb(table), form = cursor_uleb(table);
 		struct field *field = &fields[one->field_count];
-		int size = form_size(form, all->sizes);
+		int size =
+			one->fixed_count == one->field_count ? form_size(form, all->sizes) : VARIES;
 
 		if (table->overrun || (name | form) > UINT16_MAX)
 			return false;
@@ -119,7 +121,7 @@ static bool parse_fields(struct abbreviations *all, struct cursor *table, struct
 			field->position = table->at - all->bytes;
 			cursor_sleb(table);
 		}
-		if (size != VARIES && one->fixed_count == one->field_count) {
+		if (size != VARIES) {
 			one->fixed_count++;
 			one->fixed_size += size;
 		}
@@ -147,7 +149,7 @@ struct abbreviations *abbreviations_parse(struct cursor table, struct form_sizes
 		if (code > count + MAX_UNUSED_CODES || !parse_fields(all, &table, &one))
 			break;
 		if (code >= all->by_code->len)
-			g_array_set_size(all->by_code, code + 1);
+			g_array_set_size(all->by_code, code + SPARE_CODES);
 		g_array_index(all->by_code, struct abbreviation, code) = one;
 	}
 	for (u32 i = 0; i < all->by_code->len && all->fields->len; i++) {

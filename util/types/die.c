@@ -258,17 +258,43 @@ Dwarf_Attribute *die_own(const struct die *die, unsigned int name, struct die_at
 Dwarf_Attribute *die_inherited(const struct die *die, unsigned int name,
 			       struct die_attribute *attribute)
 {
+	const u64 origins = BIT(DW_AT_abstract_origin % 64) | BIT(DW_AT_specification % 64);
 	struct die origin;
 
 	for (int i = 0; i < MAX_INHERITANCE; i++, die = &origin) {
 		if (die_own(die, name, attribute))
 			return &attribute->value;
-		if ((!die_own(die, DW_AT_abstract_origin, attribute) &&
+		if (!(die->abbreviation->name_bits & origins) ||
+		    (!die_own(die, DW_AT_abstract_origin, attribute) &&
 		     !die_own(die, DW_AT_specification, attribute)) ||
 		    !die_follow(attribute, &origin))
 			break;
 	}
 	return NULL;
+}
+
+bool die_constant(struct die_attribute *attribute, u64 *number)
+{
+	struct cursor value = { attribute->value.valp, attribute->unit->end };
+
+	switch (attribute->value.form) {
+	case DW_FORM_data1:
+		*number = cursor_u8(&value);
+		return true;
+	case DW_FORM_data2:
+		*number = cursor_u16(&value);
+		return true;
+	case DW_FORM_data8:
+		*number = cursor_u64(&value);
+		return true;
+	case DW_FORM_addr:
+	case DW_FORM_addrx:
+	case DW_FORM_addrx1 ... DW_FORM_addrx4:
+	case DW_FORM_GNU_addr_index:
+		return false;
+	default:
+		return !dwarf_formudata(&attribute->value, number);
+	}
 }
 
 u64 die_number(const struct die *die, unsigned int name, u64 otherwise)
@@ -278,9 +304,43 @@ u64 die_number(const struct die *die, unsigned int name, u64 otherwise)
 
 	if (!die_own(die, name, &attribute))
 		return otherwise;
-	if (attribute.value.form == DW_FORM_data1)
-		return *attribute.value.valp;
-	return dwarf_formudata(&attribute.value, &number) ? otherwise : number;
+	return die_constant(&attribute, &number) ? number : otherwise;
+}
+
+const char *die_string(const struct die *die, unsigned int name)
+{
+	struct die_attribute attribute;
+
+	if (!die_inherited(die, name, &attribute))
+		return NULL;
+	const struct die_unit *unit = attribute.unit;
+	struct cursor strings = unit->sections[SECTION_STR];
+
+	if (attribute.value.form != DW_FORM_strp || !cursor_left(&strings) || strings.end[-1])
+		return dwarf_formstring(&attribute.value);
+	cursor_take(&strings, cursor_uint(&(struct cursor){ attribute.value.valp, unit->end },
+					  unit->abbreviations->sizes.offset));
+	return cursor_left(&strings) ? (const char *)strings.at : NULL;
+}
+
+bool die_next_range(const struct die *die, struct die_ranges *ranges)
+{
+	struct die_attribute low, high;
+	u64 size;
+	Dwarf_Die same = die_to_libdw(die);
+
+	if (ranges->position < 0 || (!die_has(die, DW_AT_ranges) && !die_has(die, DW_AT_low_pc)))
+		return false;
+	/* Most have a start and a size, for which libdw would go through the DIE four times. */
+	if (!dwarf_formaddr(die_own(die, DW_AT_low_pc, &low), &ranges->start) &&
+	    die_own(die, DW_AT_high_pc, &high) && die_constant(&high, &size)) {
+		ranges->end = ranges->start + size;
+		ranges->position = -1;
+		return true;
+	}
+	ranges->position =
+		dwarf_ranges(&same, ranges->position, &ranges->base, &ranges->start, &ranges->end);
+	return ranges->position > 0;
 }
 
 /* What a reference within its unit points to, which may be the end of a list; else NULL. */

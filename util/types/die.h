@@ -113,6 +113,21 @@ Dwarf_Attribute *die_own(const struct die *die, unsigned int name, struct die_at
 Dwarf_Attribute *die_inherited(const struct die *die, unsigned int name,
 			       struct die_attribute *attribute);
 
+/* False if the attribute is no number. */
+bool die_constant(struct die_attribute *attribute, u64 *number);
+
+/* The addresses of a DIE's code, one stretch at a time. Start with zeroes. */
+struct die_ranges {
+	u64 start, end;
+	u64 base;
+	ptrdiff_t position;
+};
+
+bool die_next_range(const struct die *die, struct die_ranges *ranges);
+
+#define for_each_range(range, die)                                                                 \
+	for (struct die_ranges range = { 0 }; die_next_range(die, &(range));)
+
 /* @die's own. */
 u64 die_number(const struct die *die, unsigned int name, u64 otherwise);
 
@@ -133,10 +148,7 @@ static inline bool die_reference(const struct die *die, unsigned int name, struc
 	return die_inherited(die, name, &attribute) && die_follow(&attribute, target);
 }
 
-static inline const char *die_string(const struct die *die, unsigned int name)
-{
-	return dwarf_formstring(die_inherited(die, name, &(struct die_attribute){ 0 }));
-}
+const char *die_string(const struct die *die, unsigned int name);
 
 static inline const char *die_name(const struct die *die)
 {

@@ -14,12 +14,9 @@ struct describing {
 /* Compilers list the part with the entry first; a cold part may lie before it. */
 u64 dwarf_described_entry(const struct die *function)
 {
-	Dwarf_Die die = die_to_libdw(function);
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
-		if (start < end)
-			return start;
+	for_each_range(range, function) {
+		if (range.start < range.end)
+			return range.start;
 	}
 	return 0;
 }
@@ -119,16 +116,15 @@ static void add_scope(struct describing *describing, struct die *die, u32 parent
 	GArray *scopes = describing->function->scopes;
 	struct scope_range range = { .scope = scopes->len };
 	struct scope scope = { .parent = parent, .frame = range.scope };
-	Dwarf_Die block = die_to_libdw(die);
-	Dwarf_Addr base;
 
 	if (die_tag(die) == DW_TAG_lexical_block)
 		scope.frame = g_array_index(scopes, struct scope, parent).frame;
 	else if (depth)
 		scope.result = dwarf_type_of(describing->info, die);
 	g_array_append_val(scopes, scope);
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(&block, at, &base, &range.start, &range.end)) > 0;) {
+	for_each_range(code, die) {
+		range.start = code.start;
+		range.end = code.end;
 		if (range.start < range.end)
 			g_array_append_val(describing->function->scope_ranges, range);
 	}

@@ -76,12 +76,22 @@ bool dwarf_find_global(struct debug_info *debug, const struct symbol *symbol, st
 	return symbol->kind == SYMBOL_OBJECT && global_defined_anywhere(info, symbol, global);
 }
 
+/* On arm64 and in split DWARF, only the symbol table says where they are. */
+static bool thread_local_declared_here(struct dwarf_info *info, u64 offset, struct global *global)
+{
+	const struct symbol *symbol;
+
+	for (size_t i = 0; (symbol = image_thread_local_at(info->debug.image, offset, i)); i++) {
+		if (global_declared_here(info, symbol->name, symbol->address, global))
+			return true;
+	}
+	return false;
+}
+
 bool dwarf_find_thread_local(struct debug_info *debug, const char *name, u64 offset,
 			     struct global *global)
 {
 	struct dwarf_info *info = dwarf_info_of(debug, debug);
-	/* On arm64 and in split DWARF, only the symbol table says where they are. */
-	const struct symbol *symbol = name ? NULL : image_thread_local_at(debug->image, offset);
 
 	while (info->unit) {
 		struct placed_die *placed = placed_die_before(info->unit->thread_locals, offset);
@@ -89,8 +99,8 @@ bool dwarf_find_thread_local(struct debug_info *debug, const char *name, u64 off
 		if (!name && placed && describe_global(info, &placed->die, placed->start, global) &&
 		    offset - placed->start < type_size(global->type))
 			return true;
-		if ((name || symbol) && global_declared_here(info, name ?: symbol->name,
-							     name ? 0 : symbol->address, global))
+		if (name ? global_declared_here(info, name, 0, global)
+			 : thread_local_declared_here(info, offset, global))
 			return true;
 		if (!dwarf_unit_deepen(info->unit))
 			break;

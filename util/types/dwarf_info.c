@@ -2,6 +2,7 @@
 /* Debug info from DWARF: the handle, and the look-ups of types. */
 #include "util/types/dwarf_info.h"
 
+#include "util/base/sorted.h"
 #include "util/types/authorship.h"
 
 static bool find_cfa(struct debug_info *debug, u64 address, u64 *reg, s64 *offset)
@@ -45,28 +46,55 @@ static bool member_record(struct die *member, struct die *record)
 		tag = die_tag(record);
 		if (tag != DW_TAG_typedef && tag != DW_TAG_const_type &&
 		    tag != DW_TAG_volatile_type)
-			return is_record_tag(tag);
+			break;
 	}
-	return false;
+	if (!is_record_tag(tag))
+		return false;
+	/* It may be a stand-in for a type that has a unit of its own. */
+	die_reference(record, DW_AT_signature, record);
+	return true;
 }
 
-static void index_containers(struct dwarf_info *info, struct unit *unit)
+/* A place where one record holds another. */
+struct holding {
+	u64 inner;		  /* the address of its DIE */
+	const u8 *outer, *member; /* both NULL for an array */
+};
+
+static GArray *index_holdings(struct unit *unit)
 {
-	unit->containers = container_table_new();
+	GArray *holdings = array_of(struct holding);
+
 	for (u32 i = 0; i < unit->records->len; i++) {
-		struct die record, *outer = &record, inner;
+		struct die outer, inner;
 
-		die_at(unit->die.unit, unit->records->pdata[i], outer);
-
-		if (member_record(outer, &inner))
-			container_table_add(unit->containers, dwarf_type(info, &inner), NULL, 0);
-		for_each_child(member, outer) {
+		die_at(unit->die.unit, unit->records->pdata[i], &outer);
+		if (member_record(&outer, &inner))
+			g_array_append_val(holdings, ((struct holding){ (uintptr_t)inner.addr }));
+		for_each_child(member, &outer) {
 			if (member_record(&member, &inner))
-				container_table_add(
-					unit->containers, dwarf_type(info, &inner),
-					dwarf_type(info, outer),
-					die_number(&member, DW_AT_data_member_location, 0));
+				g_array_append_val(holdings,
+						   ((struct holding){ (uintptr_t)inner.addr,
+								      outer.addr, member.addr }));
 		}
+	}
+	return holdings;
+}
+
+static void add_containers(struct dwarf_info *info, struct unit *unit, struct type *inner)
+{
+	for (u32 i = 0; i < unit->holdings->len; i++) {
+		const struct holding *holding = &g_array_index(unit->holdings, struct holding, i);
+		struct die outer, member;
+
+		if (holding->inner != (uintptr_t)inner->origin[0])
+			continue;
+		if (die_at(unit->die.unit, holding->outer, &outer) &&
+		    die_at(unit->die.unit, holding->member, &member))
+			container_table_add(unit->containers, inner, dwarf_type(info, &outer),
+					    die_number(&member, DW_AT_data_member_location, 0));
+		else
+			container_table_add(unit->containers, inner, NULL, 0);
 	}
 }
 
@@ -80,8 +108,12 @@ static const GArray *find_containers(struct debug_info *debug, struct type *inne
 	/* With LTO the function's own unit has no types. */
 	struct unit *unit = dwarf_unit(info, &die);
 
-	if (!unit->containers)
-		index_containers(info, unit);
+	if (!unit->containers) {
+		unit->containers = container_table_new();
+		unit->holdings = index_holdings(unit);
+	}
+	if (!g_hash_table_contains(unit->containers, inner))
+		add_containers(info, unit, inner);
 	return g_hash_table_lookup(unit->containers, inner);
 }
 

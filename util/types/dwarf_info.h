@@ -43,6 +43,7 @@ struct unit {
 	GHashTable *variable_names, *function_names; /* a linkage name -> one of those declared */
 	GHashTable *aliases;			     /* a symbol's address -> a declared variable */
 	GHashTable *tags;			     /* a name -> one of the records */
+	GArray *holdings;			     /* see dwarf_info.c */
 	GHashTable *containers;			     /* struct type -> GArray of struct container */
 };
 

@@ -165,12 +165,22 @@ bool dwarf_static_address(struct die *variable, u64 *address, bool *is_thread_lo
 	struct die_attribute attribute;
 	Dwarf_Attribute indexed;
 	Dwarf_Op *ops;
+	Dwarf_Block block;
 	size_t count;
 
 	if (!die_own(variable, DW_AT_location, &attribute) ||
-	    attribute.value.form == DW_FORM_sec_offset ||
-	    attribute.value.form == DW_FORM_loclistx ||
-	    dwarf_getlocation(&attribute.value, &ops, &count) || !count || count > 2)
+	    dwarf_formblock(&attribute.value, &block) || !block.length)
+		return false;
+	/* libdw keeps each expression that it parses, so spare it the usual ones. */
+	if (*block.data == DW_OP_fbreg ||
+	    (*block.data >= DW_OP_reg0 && *block.data <= DW_OP_breg31))
+		return false;
+	if (*block.data == DW_OP_addr && block.length == 1 + sizeof(*address)) {
+		memcpy(address, block.data + 1, sizeof(*address));
+		*is_thread_local = false;
+		return true;
+	}
+	if (dwarf_getlocation(&attribute.value, &ops, &count) || !count || count > 2)
 		return false;
 	*is_thread_local = ops[count - 1].atom == DW_OP_form_tls_address ||
 			   ops[count - 1].atom == DW_OP_GNU_push_tls_address;

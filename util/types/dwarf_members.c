@@ -52,7 +52,7 @@ static bool read_member(struct dwarf_info *info, struct type *record, struct die
 		.is_base = die_tag(die) == DW_TAG_inheritance,
 	};
 	if (die_own(die, DW_AT_data_member_location, &attribute) &&
-	    dwarf_formudata(&attribute.value, &offset)) {
+	    !die_constant(&attribute, &offset)) {
 		if (dwarf_getlocation(&attribute.value, &ops, &count))
 			return false;
 		if (count != 1 || ops->atom != DW_OP_plus_uconst) {

@@ -30,15 +30,9 @@ enum language die_language(struct dwarf_info *info, struct die *die)
 
 static void index_function(struct unit *unit, struct die *die)
 {
-	struct placed_die placed = { .die = *die };
-	Dwarf_Addr base;
+	for_each_range(range, die) {
+		struct placed_die placed = { range.start, range.end, *die };
 
-	if (!die_has(die, DW_AT_low_pc) && !die_has(die, DW_AT_ranges))
-		return;
-	Dwarf_Die function = die_to_libdw(die);
-
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(&function, at, &base, &placed.start, &placed.end)) > 0;) {
 		if (placed.start < placed.end)
 			g_array_append_val(unit->functions, placed);
 	}
@@ -176,6 +170,7 @@ void dwarf_unit_destroy(void *pointer)
 	g_clear_pointer(&unit->tags, g_hash_table_destroy);
 	g_hash_table_destroy(unit->typedefs);
 	g_clear_pointer(&unit->containers, g_hash_table_destroy);
+	g_clear_pointer(&unit->holdings, g_array_unref);
 	g_free(unit);
 }
 

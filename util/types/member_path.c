@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/types/member_path.h"
 
+#include "util/base/hash.h"
+#include "util/types/type_source.h"
+
 /* Nested unions multiply the ways through a type; this many members end any one search. */
 #define MAX_STEPS 4096
+#define KNOWN_MATCHES 512
 
 /* What an arm of a union scores for agreeing with a span, on top of twice its fit. */
 enum {
@@ -427,10 +431,46 @@ static void match_leaf(struct walk *walk, struct type *leaf, s64 start, s64 end)
 		};
 }
 
+/* A match with one leaf or none, of a span that is just an offset and a width. */
+struct known_match {
+	struct type *type;
+	u64 offset;
+	u32 width;
+	u8 match[offsetof(struct span_match, leaves[1])];
+};
+
+/* Where the match of @span is kept, or NULL. Each access asks for the same ones many times. */
+static struct known_match *known_match_of(const struct type_span *span)
+{
+	struct type_source *source = span->type->source;
+
+	if (!source || source->nesting || !type_is_record(span->type) || span->bits ||
+	    span->inner || span->pointee || span_is_choice(span) || span->used || span->is_float ||
+	    span->is_integer || span->is_indexed)
+		return NULL;
+	if (!source->known_matches)
+		source->known_matches =
+			arena_zeroed(&source->arena, KNOWN_MATCHES * sizeof(struct known_match));
+	return &source->known_matches[hash_mix((uintptr_t)span->type,
+					       span->offset << 8 ^ span->width) %
+				      KNOWN_MATCHES];
+}
+
 void span_match(const struct type_span *span, struct span_match *match)
 {
+	struct known_match *known = known_match_of(span);
+
+	if (known && known->type == span->type && known->offset == span->offset &&
+	    known->width == span->width) {
+		memcpy(match, known->match, sizeof(known->match));
+		return;
+	}
 	memset(match, 0, offsetof(struct span_match, leaves));
 	walk_span(span, match_leaf, match);
+	if (known && match->leaf_count <= 1) {
+		*known = (struct known_match){ span->type, span->offset, span->width };
+		memcpy(known->match, match, sizeof(known->match));
+	}
 }
 
 static bool holds_run(const struct member_path *path, u64 size)

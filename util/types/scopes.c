@@ -20,14 +20,11 @@ struct scope_index {
 static struct code_scope *add_scope(struct scope_index *index, const struct die *die,
 				    struct code_scope *caller)
 {
-	if (!die_has(die, DW_AT_low_pc) && !die_has(die, DW_AT_ranges))
-		return NULL;
-	Dwarf_Die same = die_to_libdw(die);
 	struct scope_range range = {};
-	Dwarf_Addr base;
 
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(&same, at, &base, &range.start, &range.end)) > 0;) {
+	for_each_range(code, die) {
+		range.start = code.start;
+		range.end = code.end;
 		if (!range.scope) {
 			range.scope = g_new(struct code_scope, 1);
 			*range.scope = (struct code_scope){ *die, caller };

@@ -25,6 +25,7 @@ struct type_source {
 	const struct type_source_ops *ops;
 	struct obstack arena; /* holds the types and their names */
 	struct type *void_type;
+	struct known_match *known_matches; /* see member_path.c */
 	bool is_runtime; /* its image is the C or C++ library, whose types are no program's own */
 	bool is_all_own; /* it is a kernel, which uses no library */
 	unsigned int nesting; /* of loads in progress, which damaged input could make endless */
