@@ -80,18 +80,37 @@ def test_every_kind_of_unit_is_found(program):
     assert "unlisted.c:3" in [row["srcline"] for row in rows("report", "-s", "srcline")]
 
 
-def test_what_is_not_needed_is_not_read(program):
+def damage_the_end(binary):
     """Damage near the end of the section shows how far it is inflated."""
     offset, size = (int(field, 16) for field in re.search(
-        r"\.debug_info +\w+ +\w+ (\w+) (\w+)", output_of("readelf", "-SW", program)).groups())
-    contents = bytearray(program.read_bytes())
+        r"\.debug_info +\w+ +\w+ (\w+) (\w+)", output_of("readelf", "-SW", binary)).groups())
+    contents = bytearray(binary.read_bytes())
     contents[offset + size - 4000:offset + size] = b"\xff" * 4000
     damaged = pathlib.Path("damaged").absolute()
     damaged.write_bytes(contents)
+    return damaged
 
+
+def meets_damage():
+    return re.search(r"section \.debug_info of .* is damaged", run("report", "--stdio").stdout)
+
+
+def test_what_is_not_needed_is_not_read(program):
+    damaged = damage_the_end(program)
     near = {name: ANSWERS[name] for name in ("use_class", "use_template")}
     record(damaged, near)
-    assert answers() == near
+    assert answers() == near and not meets_damage()
     record(damaged, ["use_unlisted"])
-    assert not answers()
-    assert re.search(r"section \.debug_info of .* is damaged", run("report", "--stdio").stdout)
+    assert not answers() and meets_damage()
+
+
+def test_an_index_leads_to_a_global(program):
+    """clang describes a global only in its own unit. A search by name would miss this one."""
+    pathlib.Path("user.c").write_text(
+        "extern long total[]; long use_global(void) { return total[1]; } int main() {}")
+    pathlib.Path("home.c").write_text("struct sums { long a, b; } total;")
+    output_of("clang", "-O2", "-gdwarf-5", "user.c", "home.c", program.with_name("filler.s"),
+              "-Wl,--compress-debug-sections=zlib", "-o", "indexed")
+    output_of("objcopy", "--redefine-sym", "total=renamed", "indexed")
+    record(pathlib.Path("indexed").absolute(), ["use_global"])
+    assert answers() == {"use_global": "struct sums b"}

@@ -158,7 +158,7 @@ void dwarf_expect_units(struct image *image, size_t count)
 	}
 }
 
-/* Only .debug_aranges says that a unit starts at @offset, and it may be damaged. */
+/* Only an index says that a unit starts at @offset, and it may be damaged. */
 static bool unit_starting_at(struct dwarf_file *file, Dwarf_Off offset, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = dwarf_file_reach(file, offset);
@@ -171,6 +171,16 @@ static bool unit_starting_at(struct dwarf_file *file, Dwarf_Off offset, Dwarf_Di
 	       dwarf_cuoffset(unit) == header_size;
 }
 
+struct cursor dwarf_file_section(struct dwarf_file *file, const char *name)
+{
+	const struct elf_section *section = elf_file_contents(file->units->file, name);
+
+	if (!section)
+		return (struct cursor){ 0 };
+	dwarf_file_load(file, section->bytes, section->header.sh_size);
+	return cursor_over(section->bytes, section->header.sh_size);
+}
+
 u64 dwarf_file_info_size(struct dwarf_file *file)
 {
 	return file->info ? file->info->header.sh_size : 0;
@@ -181,13 +191,12 @@ bool dwarf_file_may_be_split(struct dwarf_file *file)
 	return elf_file_contents(file->units->file, ".debug_addr");
 }
 
-bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit, Dwarf_Die *split)
+bool dwarf_file_unit(struct dwarf_file *file, Dwarf_Off offset, Dwarf_Die *unit, Dwarf_Die *split)
 {
-	u64 key = dwarf_unit_key(file->image, address);
 	u8 type;
 
 	*split = (Dwarf_Die){};
-	if (!key || !unit_starting_at(file, key - 1, unit) ||
+	if (!unit_starting_at(file, offset, unit) ||
 	    dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return false;
 	if (type != DW_UT_skeleton)

@@ -4,6 +4,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "util/base/cursor.h"
 #include "util/image/image.h"
 
 struct dwarf_file;
@@ -27,10 +28,13 @@ u64 dwarf_file_info_size(struct dwarf_file *file);
 /* If not, no skeleton unit may be followed: the files that it names have not been checked. */
 bool dwarf_file_may_be_split(struct dwarf_file *file);
 
-/* The unit whose code holds @address. For a skeleton, *@split has the DIEs; else it is zeroes. */
-bool dwarf_file_unit_at(struct dwarf_file *file, u64 address, Dwarf_Die *unit, Dwarf_Die *split);
+/* All the bytes of a section, which lie in the main file; or none. */
+struct cursor dwarf_file_section(struct dwarf_file *file, const char *name);
 
-/* A number that the addresses of one unit share, for dealing out work; 0 for none. Thread-safe. */
+/* The unit whose header is at @offset. For a skeleton, *@split has the DIEs; else it is zeroes. */
+bool dwarf_file_unit(struct dwarf_file *file, Dwarf_Off offset, Dwarf_Die *unit, Dwarf_Die *split);
+
+/* One more than the offset of the unit whose code holds @address; 0 for none. Thread-safe. */
 u64 dwarf_unit_key(struct image *image, u64 address);
 
 /* So many of the units of @image, which has DWARF, are about to be read. */

@@ -108,13 +108,11 @@ static bool describes_types(struct dwarf_file *file, Dwarf_Die *unit)
 
 static bool survey_skeleton(struct survey *survey, Dwarf_Die *skeleton, GError **error)
 {
-	const struct elf_section *lines = elf_file_contents(survey->units->file, ".debug_line");
 	Dwarf_Die split = {};
 	bool is_missing;
 
-	/* It is libdw that reads the names of a split unit's files, perhaps from here. */
-	if (lines)
-		dwarf_file_load(survey->file, lines->bytes, lines->header.sh_size);
+	/* It is libdw that reads the names of a split unit's files, so load all of these. */
+	dwarf_file_section(survey->file, ".debug_line");
 	if (!split_unit_check(survey->units->file, skeleton, &is_missing, error))
 		return false;
 	/* One that can be read shows that the form can. The rest are opened when they are needed.

@@ -91,7 +91,7 @@ GArray *class_homes(struct image *image, const GArray *member_functions, const c
 {
 	g_autofree char *plain = g_strndup(name, strcspn(name, "<"));
 	g_autoptr(GHashTable) units = g_hash_table_new(NULL, NULL);
-	GArray *addresses = array_of(u64);
+	GArray *homes = array_of(u64);
 	u64 key = class_key(plain);
 	size_t offset = offsetof(struct member_function, key);
 	size_t end = sorted_rank(member_functions, offset, key + LIKELIHOOD_COUNT - 1);
@@ -101,7 +101,7 @@ GArray *class_homes(struct image *image, const GArray *member_functions, const c
 		u64 unit = dwarf_unit_key(image, address);
 
 		if (unit && g_hash_table_add(units, GSIZE_TO_POINTER(unit)))
-			g_array_append_val(addresses, address);
+			g_array_append_val(homes, (u64){ unit - 1 });
 	}
-	return addresses;
+	return homes;
 }

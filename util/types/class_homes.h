@@ -12,7 +12,7 @@
 GArray *member_functions_index(struct image *image);
 
 /*
- * A new array with an address (u64) in each unit that has code of the class, the likeliest first.
+ * A new array with the offset (u64) of each unit that has code of the class, the likeliest first.
  * @name is with its scope. All instances of a template, and what is nested in them, count as one.
  */
 GArray *class_homes(struct image *image, const GArray *member_functions, const char *name);

@@ -163,12 +163,12 @@ bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die
 	return die_at(unit, from->addr, die);
 }
 
-bool die_unit_at(struct die_reader *reader, u64 address, struct die *die)
+bool die_unit(struct die_reader *reader, u64 offset, struct die *die)
 {
 	Dwarf_Die root, split;
 	struct die outer;
 
-	if (!dwarf_file_unit_at(reader->file, address, &root, &split) ||
+	if (!dwarf_file_unit(reader->file, offset, &root, &split) ||
 	    !die_from_libdw(reader, &root, split.addr ? &outer : die))
 		return false;
 	if (!split.addr)
@@ -177,6 +177,13 @@ bool die_unit_at(struct die_reader *reader, u64 address, struct die *die)
 		return false;
 	die->unit->skeleton = outer.unit;
 	return true;
+}
+
+bool die_unit_at(struct die_reader *reader, struct image *image, u64 address, struct die *die)
+{
+	u64 key = dwarf_unit_key(image, address);
+
+	return key && die_unit(reader, key - 1, die);
 }
 
 static inline bool read_die(struct die_unit *unit, const u8 *addr, struct die *die)

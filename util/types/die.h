@@ -50,7 +50,7 @@ struct die_unit {
 	/* For line_table.c. */
 	const struct cursor *sections; /* by enum die_section */
 	struct line_table *lines;
-	struct die_unit *skeleton; /* of a split unit, once die_unit_at() has given that */
+	struct die_unit *skeleton; /* of a split unit, once die_unit() has given that */
 	/* The caller's. */
 	struct unit *index;
 	GHashTable *types; /* destroyed with the unit */
@@ -76,8 +76,9 @@ void die_reader_deinit(struct die_reader *reader);
 /* Each of these leaves *@die alone if it fails. */
 bool die_at(struct die_unit *unit, const u8 *addr, struct die *die);
 bool die_from_libdw(struct die_reader *reader, const Dwarf_Die *from, struct die *die);
-/* The unit whose code holds @address. */
-bool die_unit_at(struct die_reader *reader, u64 address, struct die *die);
+/* The root of the unit whose header is at @offset, or whose code holds @address. */
+bool die_unit(struct die_reader *reader, u64 offset, struct die *die);
+bool die_unit_at(struct die_reader *reader, struct image *image, u64 address, struct die *die);
 bool die_first_child(const struct die *parent, struct die *die);
 bool die_next_sibling(struct die *die);
 bool die_follow(struct die_attribute *reference, struct die *die);

@@ -3,6 +3,7 @@
 #include "util/image/companions.h"
 #include "util/image/demangle.h"
 #include "util/types/dwarf_info.h"
+#include "util/types/name_tables.h"
 
 /* Of the units with code of a class, this many are read before all of the image is. */
 #define MAX_HOMES 8
@@ -73,21 +74,23 @@ static bool holds_own_types(const struct die *root)
 }
 
 /*
- * A class whose functions have names in the program has one definition there, as C++ demands. If
+ * C++ allows a class one definition in a program, so the first that is found will do. If
  * it takes a search of all units and those disagree, this gives @declared.
  */
 static struct type *find_at_home(struct dwarf_info *info, struct type *declared)
 {
 	const char *name = type_name(declared);
 	g_autoptr(GArray) homes = dwarf_class_homes(info, name);
+	g_autoptr(GArray) listed = units_by_name(info->file, declared->name, name);
 	struct search search = { declared };
 	/* An interface may have no code of its own. What the runtime's classes have is in its
 	 * library. */
 	bool is_elsewhere = !g_str_has_prefix(name, "std::") && !g_str_has_prefix(name, "__");
 	struct die root;
 
+	g_array_prepend_vals(homes, listed->data, MIN(listed->len, MAX_HOMES / 2));
 	for (u32 i = 0; i < MIN(homes->len, MAX_HOMES) && !search.found; i++) {
-		if (!die_unit_at(&info->reader, g_array_index(homes, u64, i), &root))
+		if (!die_unit(&info->reader, g_array_index(homes, u64, i), &root))
 			continue;
 		search.found = find_in_scope(info, &root, declared, 0);
 		is_elsewhere |= !holds_own_types(&root);

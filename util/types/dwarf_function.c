@@ -23,7 +23,7 @@ u64 dwarf_described_entry(const struct die *function)
 
 static bool find_described(struct dwarf_info *info, u64 address, struct die *die)
 {
-	if (!die_unit_at(&info->reader, address, die))
+	if (!die_unit_at(&info->reader, info->debug.image, address, die))
 		return false;
 	struct unit *unit = dwarf_unit(info, die);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The types of global and thread-local variables, from the nearest unit that describes them. */
+#include "util/image/demangle.h"
 #include "util/types/dwarf_info.h"
+#include "util/types/name_tables.h"
 
 static bool describe_global(struct dwarf_info *info, struct die *die, u64 address,
 			    struct global *global)
@@ -29,12 +31,30 @@ static bool global_aliased_here(struct dwarf_info *info, const struct symbol *sy
 	       type_strip(global->type)->size == symbol->size;
 }
 
-static bool global_defined_here(struct dwarf_info *info, u64 address, struct global *global)
+static bool global_defined_in(struct dwarf_info *info, const struct unit *unit, u64 address,
+			      struct global *global)
 {
-	struct placed_die *placed = placed_die_before(info->unit->variables, address);
+	struct placed_die *placed = placed_die_before(unit->variables, address);
 
 	return placed && placed->start == address &&
 	       describe_global(info, &placed->die, address, global);
+}
+
+static bool global_found_by_index(struct dwarf_info *info, const char *name, u64 address,
+				  struct global *global)
+{
+	g_autofree char *scoped = demangle(name, false);
+	g_autoptr(GArray) units = units_by_name(info->file, name, scoped);
+	struct die root;
+
+	if (!units->len)
+		units_by_address(info->file, address, units);
+	for (u32 i = 0; i < units->len; i++) {
+		if (die_unit(&info->reader, g_array_index(units, u64, i), &root) &&
+		    global_defined_in(info, dwarf_unit(info, &root), address, global))
+			return true;
+	}
+	return false;
 }
 
 static bool global_defined_anywhere(struct dwarf_info *info, const struct symbol *symbol,
@@ -42,6 +62,9 @@ static bool global_defined_anywhere(struct dwarf_info *info, const struct symbol
 {
 	/* A suffix tells statics of one name apart. */
 	g_autofree char *name = g_strndup(symbol->name, strcspn(symbol->name, "."));
+
+	if (dwarf_is_large(info) && global_found_by_index(info, name, symbol->address, global))
+		return true;
 	g_autoptr(GArray) dies = dwarf_find_name(info, NAME_SYMBOL, name);
 
 	for (u32 i = 0; i < dies->len; i++) {
@@ -62,7 +85,7 @@ bool dwarf_find_global(struct debug_info *debug, const struct symbol *symbol, st
 
 	if (info->unit) {
 		do {
-			if (global_defined_here(info, symbol->address, global) ||
+			if (global_defined_in(info, info->unit, symbol->address, global) ||
 			    global_declared_here(info, symbol->name, symbol->address, global) ||
 			    (symbol->kind == SYMBOL_OBJECT && !symbol->is_local &&
 			     global_aliased_here(info, symbol, global)))

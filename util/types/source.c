@@ -96,9 +96,11 @@ static struct source_line line_in_unit(struct source_map *map, struct die_unit *
 	return (struct source_line){ full_path(map, unit, name), number };
 }
 
-static bool find_unit(struct image_sources *sources, u64 address, struct die *root)
+static bool find_unit(struct source_map *map, struct image *image, u64 address, struct die *root)
 {
-	return sources->reader.file && die_unit_at(&sources->reader, address, root);
+	struct die_reader *reader = &sources_of(map, image)->reader;
+
+	return reader->file && die_unit_at(reader, image, address, root);
 }
 
 bool source_line_at(struct source_map *map, struct image *image, u64 address,
@@ -107,7 +109,7 @@ bool source_line_at(struct source_map *map, struct image *image, u64 address,
 	struct die root;
 
 	*line = (struct source_line){};
-	if (find_unit(sources_of(map, image), address, &root))
+	if (find_unit(map, image, address, &root))
 		*line = line_in_unit(map, root.unit, address);
 	return line->path && line->number;
 }
@@ -155,7 +157,7 @@ static void append_frames(struct source_map *map, struct image *image, u64 addre
 	struct image_sources *sources = sources_of(map, image);
 	struct die root;
 
-	if (!find_unit(sources, address, &root))
+	if (!find_unit(map, image, address, &root))
 		return;
 	struct scope_index *index = g_hash_table_lookup(sources->scopes, root.unit);
 
