@@ -186,6 +186,9 @@ As in perf, several names go to the events of *-e* in order, an empty one leaves
 its event on all tasks, and a lone one is for all the events before it. Without
 *-e*, or with one event, every cgroup that is named is sampled.
 
+Until some controller has been switched on, as systemd and container runtimes do,
+the kernel counts all of cgroup v2 as */*, and refuses *-G*.
+
 Arm SPE takes one cgroup, and its samples do not tell theirs. Nor do the hits of
 *--watch*, or a command's own allocations.
 

@@ -21,6 +21,9 @@
 /* What kernel.perf_event_mlock_kb grants anyone by default. */
 #define MODEST_SIZE (512 * KIB)
 #define ALL_RINGS_SIZE (65536 * KIB)
+/* Cgroup v2 attaches perf_event by itself, but only once any controller has been switched on. */
+#define NO_CONTROLLER                                                                              \
+	"it is gone, or no controller is on; write +pids to the top cgroup.subtree_control"
 
 static struct channel *channel_at(const struct cpu_channels *cpu, guint index)
 {
@@ -73,9 +76,9 @@ static bool open_thread(struct channels *channels, struct cpu_channels *cpu, con
 			return true;
 		if (cgroup && (channel.fd == -ENOENT || channel.fd == -EINVAL))
 			return error_set(
-				error,
-				"cannot open %s in the cgroup %s: %s; it is gone, or the kernel lacks CONFIG_CGROUP_PERF",
-				event->name, cgroup, g_strerror(-channel.fd));
+				error, "cannot open %s in the cgroup %s: %s", event->name, cgroup,
+				channel.fd == -ENOENT ? NO_CONTROLLER
+						      : "the kernel lacks CONFIG_CGROUP_PERF");
 		if (channel.fd < 0)
 			return explain_refusal(channels, event, tids, tid, -channel.fd, error);
 		if (!event->leader)
