@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "util/allocs/alloc_pools.h"
+#include "util/base/clock.h"
 #include "util/profile/alloc_stream.h"
 
 /* A reader holds one batch of each thread at a time. */
@@ -86,14 +87,6 @@ void alloc_rings_follow(struct alloc_rings *rings, u32 command_pid, const char *
 void alloc_rings_see(struct alloc_rings *rings, const struct happening *happening)
 {
 	alloc_roll_add(rings->roll, happening);
-}
-
-static u64 current_time(const struct alloc_rings *rings)
-{
-	struct timespec now;
-
-	clock_gettime(rings->clock, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 static void begin_batch(struct drain *drain)
@@ -212,7 +205,7 @@ static void add_lone_op(struct drain *drain, u32 pid, const struct alloc_op *op)
 static void report_miss(void *context, u32 pid, u64 time, enum alloc_miss miss, const char *name)
 {
 	struct drain *drain = context;
-	struct alloc_op op = { ALLOC_OP_MISSED, .time = time ?: current_time(drain->rings),
+	struct alloc_op op = { ALLOC_OP_MISSED, .time = time ?: clock_now(drain->rings->clock),
 			       .miss = miss };
 
 	g_strlcpy(op.name, name, sizeof(op.name));
@@ -236,7 +229,8 @@ static void read_notices(struct drain *drain, struct shared *shared)
 	*drain->sink->lost += lost;
 	if (lost)
 		add_lone_op(drain, 0,
-			    &(struct alloc_op){ ALLOC_OP_LOST, .time = current_time(drain->rings),
+			    &(struct alloc_op){ ALLOC_OP_LOST,
+						.time = clock_now(drain->rings->clock),
 						.size = lost });
 }
 
@@ -281,7 +275,7 @@ bool alloc_rings_drain(struct alloc_rings *rings, const struct alloc_sink *sink)
 	u64 horizon = rings->drained_at[0];
 
 	rings->drained_at[0] = rings->drained_at[1];
-	rings->drained_at[1] = current_time(rings);
+	rings->drained_at[1] = clock_now(rings->clock);
 	rings->busy_before = rings->busy_count;
 	rings->busy_count = 0;
 	if (is_sweep_due)

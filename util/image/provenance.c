@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/perf_clock.h"
 
@@ -28,13 +29,6 @@ struct file_facts {
 	u64 inode, generation; /* the second is 0 if the file system does not tell */
 	s64 modified_at, born_at;
 };
-
-static s64 read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	return clock_gettime(clock, &now) ? 0 : now.tv_sec * SECOND + now.tv_nsec;
-}
 
 struct provenance *provenance_create(const struct recording_origin *origin)
 {
@@ -127,9 +121,9 @@ static s64 latest_time_of_day(struct provenance *provenance, u64 time)
 
 	if (time && provenance->may_read_clock) {
 		provenance->may_read_clock = false;
-		provenance->clock_now =
-			origin->has_perf_clock ? (s64)perf_clock_now() : read_clock(origin->clock);
-		provenance->now = read_clock(CLOCK_REALTIME);
+		provenance->clock_now = origin->has_perf_clock ? (s64)perf_clock_now()
+							       : (s64)clock_now(origin->clock);
+		provenance->now = (s64)clock_now(CLOCK_REALTIME);
 	}
 	if (!time || time >= (u64)provenance->clock_now)
 		return origin->written_at;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/session/metric.h"
 
+#include "util/base/arithmetic.h"
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/profile/data_source.h"
@@ -117,17 +118,6 @@ u32 *metrics_add_events(struct metrics *metrics, const struct profile_info *info
 	return indexes;
 }
 
-static u64 common_divisor(u64 a, u64 b)
-{
-	while (b) {
-		u64 rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 /* Rows are made before it is known which events have samples, so there is room for all of them. */
 void metrics_prepare(struct metrics *metrics)
 {
@@ -164,7 +154,7 @@ void metrics_count(struct metrics *metrics, u32 index, const struct amounts *amo
 	if (data_source)
 		event->sampled_ops |= data_source_op(data_source);
 	if (event->grain != weight && event->grain != 1)
-		event->grain = common_divisor(weight, event->grain);
+		event->grain = gcd(weight, event->grain);
 }
 
 static bool share_an_input(const struct sampled_event *a, const struct sampled_event *b)
@@ -223,7 +213,7 @@ bool metrics_weigh(struct metrics *metrics)
 				     !repeats_any(weighed, event));
 		if (event->is_weighed) {
 			g_ptr_array_add(weighed, event);
-			metrics->grain = common_divisor(event->grain, metrics->grain);
+			metrics->grain = gcd(event->grain, metrics->grain);
 		}
 	}
 	metrics->grain = metrics->grain ?: 1;

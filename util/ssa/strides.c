@@ -14,11 +14,6 @@ struct form {
 	u64 stride;
 };
 
-static u64 magnitude(s64 number)
-{
-	return number < 0 ? -(u64)number : (u64)number;
-}
-
 static struct form form_of(const struct graph *graph, struct value value)
 {
 	const struct node *node = &graph->nodes[value.node];

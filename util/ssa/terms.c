@@ -17,11 +17,6 @@ struct expansion {
 	int steps_left;
 };
 
-static u64 magnitude(s64 number)
-{
-	return number < 0 ? -(u64)number : (u64)number;
-}
-
 static bool add_term(struct terms *terms, u32 node, s64 factor)
 {
 	u32 i = 0;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/base/arithmetic.h"
 #include "util/ssa/code.h"
 
 #define VALUE_OFFSET_BITS 40
@@ -71,17 +72,6 @@ static inline bool value_equal(struct value a, struct value b)
 static inline struct value value_of(u32 node)
 {
 	return (struct value){ .node = node };
-}
-
-static inline u64 gcd(u64 a, u64 b)
-{
-	while (b) {
-		u64 rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
 }
 
 /* Leave only the fixed nodes. */

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/error.h"
 #include "util/record/records.h"
 
@@ -276,14 +277,6 @@ static size_t take_hits(struct registers *registers, struct catch *catches)
 	return most;
 }
 
-static u64 time_on(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 /*
  * Waking this thread uses the scheduler's data, which may be what is watched. So in the kernel it
  * sleeps only once, and the turn is taken to end when the sleep is due to. This gives that time on
@@ -291,8 +284,9 @@ static u64 time_on(clockid_t clock)
  */
 static u64 sleep_through_turn(const struct plan_options *options)
 {
-	u64 end = options->has_clock ? time_on(options->clock) + TURN_MICROSECONDS * UINT64_C(1000)
-				     : UINT64_MAX;
+	u64 end = options->has_clock
+			  ? clock_now(options->clock) + TURN_MICROSECONDS * UINT64_C(1000)
+			  : UINT64_MAX;
 
 	g_usleep(TURN_MICROSECONDS);
 	return end;
@@ -337,7 +331,7 @@ void registers_run(struct registers *registers, struct catch *catches)
 		;
 	request_all(registers, leader, PERF_EVENT_IOC_DISABLE, NULL);
 	u64 overrun =
-		end == UINT64_MAX ? 0 : MAX(time_on(registers->plan.options.clock), end) - end;
+		end == UINT64_MAX ? 0 : MAX(clock_now(registers->plan.options.clock), end) - end;
 
 	pthread_setschedparam(pthread_self(), policy, &usual);
 	take_hits(registers, catches);

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/record/bytes.h"
@@ -44,14 +45,6 @@ struct watcher {
 	u32 turns;
 	u64 hits, refusals;
 };
-
-static u64 own_cpu_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 /*
  * As a fraction of the target's time. On a large machine most CPUs may be idle, so the busiest one
@@ -198,12 +191,12 @@ static void take_turn(struct watcher *watcher)
 	g_autoptr(GByteArray) exposures = g_byte_array_new();
 	struct turn turn = { .exposures = exposures };
 	u32 chosen = roster_choose(&watcher->roster, turn.choices, watcher->registers->count);
-	u64 start = own_cpu_time();
+	u64 start = clock_now(CLOCK_THREAD_CPUTIME_ID);
 
 	turn.count = aim_registers(watcher, turn.choices, chosen);
 	if (turn.count)
 		registers_run(watcher->registers, watcher->catches);
-	watcher->steering_time += own_cpu_time() - start;
+	watcher->steering_time += clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
 	if (!turn.count)
 		return;
 	for (size_t i = 0; i < watcher->registers->channels->cpu_count; i++)
