@@ -31,6 +31,12 @@ struct plan plan_for_own_events(const struct plan *plan)
 	return own;
 }
 
+void plan_drop_own_events(struct plan *own)
+{
+	g_ptr_array_unref(own->events);
+	g_ptr_array_unref(own->notes);
+}
+
 struct event *plan_add_own_event(struct plan *plan, const char *name, bool in_kernel)
 {
 	const struct plan_options *options = &plan->options;
@@ -115,8 +121,7 @@ static bool measure_hit_cost(struct registers *registers, GError **error)
 	volatile u64 bait = 0;
 	struct ring ring;
 
-	g_ptr_array_unref(own.events);
-	g_ptr_array_unref(own.notes);
+	plan_drop_own_events(&own);
 	make_watchpoint(&attr, (uintptr_t)&bait);
 	attr.inherit = attr.disabled = 0;
 	int fd = own.host->open_event(own.host, &attr, 0, -1, -1);
@@ -208,8 +213,7 @@ void registers_close(struct registers *registers)
 	if (!registers)
 		return;
 	channels_destroy(registers->channels);
-	g_ptr_array_unref(registers->plan.events);
-	g_ptr_array_unref(registers->plan.notes);
+	plan_drop_own_events(&registers->plan);
 	g_free(registers->run_time);
 	g_free(registers);
 }

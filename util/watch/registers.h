@@ -41,7 +41,9 @@ bool registers_aim(struct registers *registers, u32 index, u64 address, u32 leng
 /* Arm them for a moment, and fill a catch for each CPU of the channels. */
 void registers_run(struct registers *registers, struct catch *catches);
 
-/* A copy of @plan without events, for opening others on its target. Free only those two arrays. */
+/* A copy of @plan without events, for opening others on its target. */
 struct plan plan_for_own_events(const struct plan *plan);
+/* Free what such a copy does not share with its original. */
+void plan_drop_own_events(struct plan *own);
 /* Add an event to such a plan, with what they all have in common. The first is its tracker. */
 struct event *plan_add_own_event(struct plan *plan, const char *name, bool in_kernel);

@@ -91,8 +91,7 @@ void scout_close(struct scout *scout)
 	if (!scout)
 		return;
 	channels_destroy(scout->channels);
-	g_ptr_array_unref(scout->plan.events);
-	g_ptr_array_unref(scout->plan.notes);
+	plan_drop_own_events(&scout->plan);
 	g_byte_array_unref(scout->records);
 	g_free(scout);
 }
