@@ -25,7 +25,7 @@ void collector_init(struct collector *collector, const struct plan *plan, struct
 		.kernel = kernel,
 		.scan = scan,
 		.writer = writer,
-		.unwinder = unwinder_create(plan, scan->events_by_id),
+		.unwinder = unwinder_create(plan, scan),
 		.records = g_byte_array_new(),
 		.reported_lost = g_new0(u64, channels->cpu_count),
 		.taken = g_new0(GByteArray *, channels->cpu_count + 1),

@@ -146,9 +146,7 @@ static bool has_id(const struct cpu_timers *timers)
 
 static bool is_own_sample(const struct cpu_timers *timers, const struct perf_event_header *record)
 {
-	return record->type == PERF_RECORD_SAMPLE &&
-	       (!has_id(timers) ||
-		g_hash_table_lookup(timers->scan->events_by_id, record + 1) == timers->event);
+	return scan_event_of(timers->scan, record) == timers->event;
 }
 
 static bool is_of_target(const struct cpu_timers *timers, const struct perf_event_header *sample)

@@ -20,7 +20,8 @@ struct mapping {
 struct process {
 	u32 parent_pid; /* or 0 */
 	GArray *mappings;
-	u64 last_needed; /* the sweep in which it, or a descendant, was last seen running */
+	u64 last_needed;   /* the sweep in which it, or a descendant, was last seen running */
+	u64 classes_round; /* 1 + the round in which its libraries of classes were last kept */
 };
 
 struct hit {
@@ -199,8 +200,14 @@ static bool keep_binaries(struct hits *hits, const struct hit *hit, bool for_cla
 /* A class that sampled code uses may be described only in a library that has no samples. */
 static gboolean settle(void *key, void *value, void *context)
 {
-	if (keep_binaries(context, key, false))
-		keep_binaries(context, key, true);
+	struct hits *hits = context;
+	const struct hit *hit = key;
+	struct process *process = find_process(hits, hit->pid);
+
+	if (keep_binaries(hits, hit, false) && process->classes_round <= hits->rounds) {
+		process->classes_round = hits->rounds + 1;
+		keep_binaries(hits, hit, true);
+	}
 	return TRUE;
 }
 

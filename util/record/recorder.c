@@ -83,10 +83,10 @@ static void read_signals(struct recorder *recorder)
 }
 
 /* Returns the command's environment. */
-static char **prepare_allocs(struct recorder *recorder, GError **error)
+static char **prepare_allocs(struct recorder *recorder, enum preload_obstacle obstacle,
+			     GError **error)
 {
 	const char *command = recorder->options->command[0];
-	enum preload_obstacle obstacle = preload_obstacle(command);
 
 	recorder->allocs = alloc_rings_create(recorder->plan->options.clock, error);
 	if (!recorder->allocs)
@@ -120,10 +120,12 @@ static char **prepare_allocs(struct recorder *recorder, GError **error)
 static bool prepare_command(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
+	enum preload_obstacle obstacle = OBSTACLE_NONE;
 	g_auto(GStrv) preloading = NULL;
 
 	if (recorder->plan->alloc_carrier) {
-		preloading = prepare_allocs(recorder, error);
+		obstacle = preload_obstacle(options->command[0]);
+		preloading = prepare_allocs(recorder, obstacle, error);
 		if (!preloading)
 			return false;
 	}
@@ -138,10 +140,9 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 		return false;
 	if (options->command && recorder->allocs) {
 		g_autofree char *name = g_path_get_basename(options->command[0]);
-		bool is_privileged = preload_obstacle(options->command[0]) == OBSTACLE_PRIVILEGED;
 
 		alloc_rings_follow(recorder->allocs, recorder->workload.pid,
-				   is_privileged ? name : NULL);
+				   obstacle == OBSTACLE_PRIVILEGED ? name : NULL);
 	}
 	return true;
 }

@@ -22,6 +22,18 @@ void scan_deinit(struct scan *scan)
 	g_clear_pointer(&scan->events_by_id, g_hash_table_unref);
 }
 
+const struct event *scan_event_of(const struct scan *scan, const struct perf_event_header *record)
+{
+	const struct event *first = scan->events->pdata[0];
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return NULL;
+	if (!(first->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
+		return first;
+	return record->size > sizeof(*record) ? g_hash_table_lookup(scan->events_by_id, record + 1)
+					      : NULL;
+}
+
 static void note_address(struct scan *scan, u32 pid, bool in_kernel, u64 address)
 {
 	if (in_kernel && address >= scan->kernel->text_start && address < scan->kernel->text_end)
@@ -64,13 +76,13 @@ static bool scan_sample(struct scan *scan, const struct perf_event_header *heade
 {
 	struct cursor cursor = cursor_over(header + 1, header->size - sizeof(*header));
 	bool in_kernel = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	const struct event *event = scan->events->pdata[0];
+	const struct event *event = scan_event_of(scan, header);
 	struct record_totals *totals = &scan->totals;
 
-	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
-		event = g_hash_table_lookup(scan->events_by_id, &(u64){ cursor_u64(&cursor) });
 	if (!event || !is_wanted(event, header, in_kernel))
 		return false;
+	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
+		cursor_take(&cursor, sizeof(u64));
 
 	u64 fields = event->attr.sample_type;
 	u64 ip = cursor_u64(&cursor);

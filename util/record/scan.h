@@ -39,5 +39,8 @@ void scan_init(struct scan *scan, const GPtrArray *events, struct hits *hits,
 	       const struct kernel_maps *kernel);
 void scan_deinit(struct scan *scan);
 
+/* The event of which @record is a sample, or NULL. */
+const struct event *scan_event_of(const struct scan *scan, const struct perf_event_header *record);
+
 /* Count @records, note their binaries, and take out the samples that their event does not want. */
 void scan_records(struct scan *scan, GByteArray *records);

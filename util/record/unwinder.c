@@ -27,7 +27,7 @@ struct round {
 
 struct unwinder {
 	const struct plan *plan;
-	GHashTable *events_by_id;
+	const struct scan *scan;
 	struct code_files *files;
 	u32 parents[REMEMBERED_PARENTS]; /* by a hash of the pid; only a hint where to find files */
 	struct round *filling;
@@ -118,14 +118,14 @@ static void run_round(void *next, void *context)
 		g_async_queue_push(unwinder->finished, held);
 }
 
-struct unwinder *unwinder_create(const struct plan *plan, GHashTable *events_by_id)
+struct unwinder *unwinder_create(const struct plan *plan, const struct scan *scan)
 {
 	if (!plan_unwinds(plan))
 		return NULL;
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
 	unwinder->plan = plan;
-	unwinder->events_by_id = events_by_id;
+	unwinder->scan = scan;
 	unwinder->files = code_files_create(plan->options.arch);
 	unwinder->filling = round_create();
 	unwinder->spare_buffers =
@@ -158,12 +158,8 @@ void unwinder_destroy(struct unwinder *unwinder)
 static const struct event *event_to_unwind(const struct unwinder *unwinder,
 					   const struct perf_event_header *record)
 {
-	const struct event *event = unwinder->plan->events->pdata[0];
+	const struct event *event = scan_event_of(unwinder->scan, record);
 
-	if (record->type != PERF_RECORD_SAMPLE)
-		return NULL;
-	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
-		event = g_hash_table_lookup(unwinder->events_by_id, record + 1);
 	return event && event->max_callers ? event : NULL;
 }
 

@@ -10,11 +10,12 @@
 
 #include "util/record/plan.h"
 #include "util/record/records.h"
+#include "util/record/scan.h"
 
 struct unwinder;
 
-/* NULL if none of @plan's events needs one. @events_by_id is borrowed. */
-struct unwinder *unwinder_create(const struct plan *plan, GHashTable *events_by_id);
+/* NULL if none of @plan's events needs one. @scan is borrowed. */
+struct unwinder *unwinder_create(const struct plan *plan, const struct scan *scan);
 /* Accepts NULL. */
 void unwinder_destroy(struct unwinder *unwinder);
 
