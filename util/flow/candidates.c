@@ -412,7 +412,8 @@ static struct candidate *look_outside(struct candidates *candidates, struct infe
 		 candidate_find_by_footprint(largest, inference, candidates->value, width))
 		candidates->decision = DECISION_FOOTPRINT;
 	else if (!needs_footprints(inference) &&
-		 candidate_find_container(largest, inference, candidates->at, width))
+		 candidate_find_container(largest, inference, candidates->value, candidates->at,
+					  width))
 		candidates->decision = DECISION_CONTAINER;
 	else
 		return NULL;

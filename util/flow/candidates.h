@@ -83,8 +83,8 @@ struct mention {
 /* container.c */
 const GArray *mentioned_types(struct inference *inference);
 /* Make @candidate that of the one struct that holds its type and has a member there. */
-bool candidate_find_container(struct candidate *candidate, struct inference *inference, u32 at,
-			      u32 width);
+bool candidate_find_container(struct candidate *candidate, struct inference *inference,
+			      struct value address, u32 at, u32 width);
 /* neighbour.c: whether reaching outside @candidate's type means another element of an array. */
 bool candidate_has_neighbours(const struct candidate *candidate,
 			      const struct candidates *candidates, struct inference *inference);

@@ -11,6 +11,7 @@ struct search {
 	const struct candidate *inner;
 	struct type *inner_type;
 	u32 width;
+	s64 reach; /* the object goes on for more than this many bytes after the address */
 	int steps_left;
 	struct candidate found;
 	bool has_found, is_ambiguous;
@@ -71,6 +72,9 @@ static bool try_container(struct search *search, struct type *outer, u64 positio
 	trial.pointer.type = outer;
 	trial.pointer.offset += position;
 	if (trial.pointer.offset < 0 || (u64)trial.pointer.offset >= outer->size)
+		return false;
+	if ((u64)(trial.pointer.offset + search->reach) >= outer->size &&
+	    !type_is_open_ended(outer))
 		return false;
 	candidate_place(&trial, search->width);
 	/*
@@ -149,10 +153,10 @@ static void search_unit(struct search *search, struct debug_info *debug, struct 
 	}
 }
 
-bool candidate_find_container(struct candidate *candidate, struct inference *inference, u32 at,
-			      u32 width)
+static bool find_container(struct candidate *candidate, struct inference *inference, u32 at,
+			   u32 width, s64 reach)
 {
-	struct search search = { candidate, type_element(candidate->pointer.type), width,
+	struct search search = { candidate, type_element(candidate->pointer.type), width, reach,
 				 MAX_STEPS };
 	struct debug_info *debug = inference->code->debug;
 
@@ -190,4 +194,38 @@ bool candidate_find_container(struct candidate *candidate, struct inference *inf
 	candidate->source.via = VIA_CONTAINER;
 	candidate->source.name = NULL;
 	return true;
+}
+
+/* How far past @address the same pointer is used, by code that runs whenever @at does. */
+static s64 sure_reach(const struct inference *inference, struct value address, u32 at)
+{
+	const struct cfg *cfg = inference->cfg;
+	const struct basic_block *home = &cfg->blocks[cfg->block_of[at]];
+	s64 reach = 0;
+
+	for (u32 index = cfg->block_of[at];
+	     index != NONE && block_dominates(&cfg->blocks[index], home);
+	     index = cfg->blocks[index].dominator) {
+		for (u32 i = cfg->blocks[index].first; i < cfg->blocks[index].end; i++) {
+			const struct insn *insn = &inference->code->insns[i];
+			struct value other = inference->ssa->steps[i].addresses[0];
+
+			if (insn->mem_count && insn->mem->width && other.node == address.node)
+				reach = MAX(reach, other.offset - address.offset);
+		}
+	}
+	return reach;
+}
+
+/* Of several structs that fit, those are ruled out that are too short for the other accesses. */
+bool candidate_find_container(struct candidate *candidate, struct inference *inference,
+			      struct value address, u32 at, u32 width)
+{
+	if (find_container(candidate, inference, at, width, 0))
+		return true;
+	s64 reach = node_is_region(address.node) || candidate->pointer.stride
+			    ? 0
+			    : sure_reach(inference, address, at);
+
+	return reach && find_container(candidate, inference, at, width, reach);
 }

@@ -83,6 +83,20 @@ SHAPE long shape_container_of(struct link *l)
 	return j->priority;
 }
 
+struct tag { long kind; };
+struct short_tagged { struct tag tag; long width; };
+struct long_tagged { struct tag tag; long height; long spare; long depth; };
+KEEP struct short_tagged a_short_tagged;
+KEEP struct long_tagged a_long_tagged;
+
+/* Both have a member after the tag, but one is too short for the other access. */
+/* expect unless -O0|lto|types-section|dwz: long_tagged.depth, long_tagged.height */
+SHAPE long shape_cast_from_header(struct tag *t)
+{
+	((volatile struct long_tagged *)t)->depth = 0;
+	return ((volatile struct long_tagged *)t)->height;
+}
+
 /* expect: link.next, job.queue.next, job.id */
 SHAPE long shape_list_for_each_entry(struct link *head)
 {
