@@ -111,6 +111,7 @@ bool runs_record(struct runs *runs, const struct runs_options *options, GError *
 {
 	g_auto(GStrv) record_options = NULL;
 	struct signals signals;
+	int swaps_left = options->count / 2;
 	bool ok = true;
 
 	if (!split_options(options->record_options, &record_options, error) ||
@@ -122,7 +123,14 @@ bool runs_record(struct runs *runs, const struct runs_options *options, GError *
 	for (int run = 0; ok && run < options->count; run++) {
 		if (isatty(STDERR_FILENO))
 			log_note("run %d of %d", run + 1, options->count);
-		for (int side = BEFORE; ok && side <= AFTER; side++) {
+		/* Each side goes first in half the pairs, by lot: no trend or rhythm favours one.
+		 */
+		bool is_swapped = g_random_int_range(0, options->count - run) < swaps_left;
+
+		swaps_left -= is_swapped;
+		for (int turn = 0; ok && turn < 2; turn++) {
+			enum side side = (is_swapped + turn) % 2;
+
 			runs->paths[side][run] = g_strdup_printf(
 				"%s/%s-%d.data", options->folder ?: runs->temporary_folder,
 				side == BEFORE ? "before" : "after", run + 1);

@@ -81,12 +81,14 @@ cannot cover a machine that was steady within each batch and different between
 them, so take turns, as *--runs* does. Choose the number of runs beforehand:
 trying again until a change shows will find one by chance.
 
-One build of a list walk was recorded 400 times with *cpu-clock*, on an
-overloaded virtual machine of two cores where its CPU time varied by 38%. Cut
-into comparisons of 3, 5 and 10 runs a side, 3 of 126 claimed a change somewhere
-with the runs in turn, and 2 of 126 with them in batches. The allowance for drift
-was chosen on those runs; without it, 7 did. Recordings of hardware events have
-not been measured.
+Six or more pairs of runs are compared pair by pair, with a paired t interval, so
+that what the machine did to both runs of a pair cancels out. *--runs* makes such
+pairs, and draws lots for the half in which each side goes first. Recordings of
+your own count as pairs if their times show them made two by two, with each side
+first as often as the other.
+
+_advice.md_ in the documentation has the measured rates of false and missed
+claims. Recordings of hardware events have not been measured.
 
 # THE OLD BINARY
 
@@ -99,7 +101,7 @@ name that with *--before-symfs*. Without the old binary its samples are
 # OPTIONS
 
 *--runs* _n_
-	Record the two commands in turn, _n_ times each, up to 250, and compare
+	Record the two commands in _n_ pairs, up to 250, and compare
 	them. _/bin/sh_ runs each, with no standard input and with its standard
 	output dropped; redirect them inside the quotes. A run that fails ends the
 	comparison. The recordings are made in *$TMPDIR* and removed.

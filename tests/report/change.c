@@ -116,6 +116,39 @@ static void test_drift_between_batches_is_allowed_for(void **state)
 	assert_in_range(claims_between_batches(true), 0, RISK * TRIALS);
 }
 
+/* How often a change by @ratio is claimed, on a machine that keeps most of its last deviation. */
+static int claims_in_turn(double ratio, bool is_paired)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+	double speed = 0;
+	int claims = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		u64 times[2][MOST_RUNS];
+
+		for (u32 i = 0, side = BEFORE; i < 2 * MOST_RUNS; i++) {
+			side = i % 2 ? !side : g_rand_boolean(random);
+			speed = 0.8 * speed + 0.1 * normal(random);
+			times[side][i / 2] = (u64)(1e9 * exp(speed) * (side == AFTER ? ratio : 1));
+		}
+		struct series sides[] = { series_of(times[BEFORE], MOST_RUNS, 0),
+					  series_of(times[AFTER], MOST_RUNS, 0) };
+		const u64 *values[] = { times[BEFORE], times[AFTER] };
+
+		claims += fabs(change_of(sides)) >
+			  (is_paired ? paired_interval(sides, values, 1, RISK)
+				     : change_interval(sides, 1, RISK, false))
+				  .noise;
+	}
+	return claims;
+}
+
+static void test_pairs_find_more_at_the_same_risk(void **state)
+{
+	assert_in_range(claims_in_turn(1, true), 1, 1.25 * RISK * TRIALS);
+	assert_in_range(claims_in_turn(0.9, true), 2 * claims_in_turn(0.9, false), TRIALS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -123,6 +156,7 @@ int main(void)
 		cmocka_unit_test(test_runs_that_agree_give_a_point),
 		cmocka_unit_test(test_intervals_miss_no_more_often_than_their_risk),
 		cmocka_unit_test(test_drift_between_batches_is_allowed_for),
+		cmocka_unit_test(test_pairs_find_more_at_the_same_risk),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -154,6 +154,27 @@ def test_runs_that_were_not_made_in_turn_need_a_larger_change(layouts):
     assert compare_in_order("a" * 7 + "ba" + "b" * 7) == ("noise", True)
 
 
+def test_pairs_cancel_what_the_machine_does_to_both(layouts):
+    def status(order, speeds, gain):
+        arguments = []
+        for second, (letter, speed) in enumerate(zip(order, speeds), 1):
+            side, mean = ("before", 500) if letter == "b" else ("after", 500 * (1 - gain))
+            path = record(layouts, f"{second}", *masks(round(mean * speed)), start=second * 10**10,
+                          elapsed=round(mean * speed))
+            arguments.append(f"--{side}={path}")
+        result = compare(*random.Random(1).sample(arguments, len(arguments)))
+        assert result["status"] == result["elapsed"]["status"] == result["rows"][0]["status"]
+        return result["status"]
+
+    wandering = [speed + jitter for speed in (1, 1.6, 1.1, 2, 1.3, .9, 1.8, 1.2)
+                 for jitter in (0, .01)]
+    assert status("baab" * 4, wandering, .05) == "less"
+    assert status("baab" * 4, wandering, 0) == "noise"
+    # A steady trend shifts every pair alike if one side always goes first.
+    warming = [1 + second / 20 for second in range(16)]
+    assert status("ba" * 8, warming, 0) == status("baab" * 4, warming, 0) == "noise"
+
+
 @pytest.mark.parametrize("event, period, status", [
     (perfdata.page_faults(), 1, "more"), (perfdata.page_faults(), 50, "unproven"),
     (perfdata.Event("cache-misses", config=3), 1, "unproven")])
@@ -236,7 +257,8 @@ def test_runs_records_two_commands_in_turn(temporary):
     build(pathlib.Path("pages.c").absolute())
     commands = "./pages 3000 && echo old >>order", "./pages 500 && echo new >>order"
     result = compare("--runs=3", FAULTS, *commands)
-    assert pathlib.Path("order").read_text().split() == ["old", "new"] * 3
+    order = pathlib.Path("order").read_text().split()
+    assert sorted(zip(order[::2], order[1::2])) == [("new", "old"), ("old", "new"), ("old", "new")]
     assert (result["status"], result["after"]["command"]) == ("less", commands[1])
     assert pick(result["rows"], "member", "status")[0] == ("used", "less")
     assert result["elapsed"]["cost_before"] > 0 and not result["notes"]
@@ -250,7 +272,8 @@ def test_runs_records_two_commands_in_turn(temporary):
 def test_a_run_that_fails_ends_the_comparison(temporary):
     result = run("diff", "--runs=3", FAULTS, "echo >>count", "exit 7", status=1)
     assert "'exit 7' ended with status 7" in result.stderr and not result.stdout
-    assert pathlib.Path("count").read_text() == "\n"
+    count = pathlib.Path("count")
+    assert not count.exists() or count.read_text() == "\n"
     assert "could not record" in run("diff", "--runs=3", "--record=-F x", ":", ":", status=1).stderr
     assert not list(temporary.iterdir())
 

@@ -27,7 +27,8 @@ struct series series_of(const u64 *values, u32 runs, double least_variance)
 
 	for (u32 i = 0; i < runs; i++)
 		squares += pow((double)values[i] - mean, 2);
-	return (struct series){ runs, mean, fmax(squares / MAX(runs - 1, 1), least_variance) };
+	return (struct series){ runs, mean, fmax(squares / MAX(runs - 1, 1), least_variance),
+				least_variance };
 }
 
 /*
@@ -91,6 +92,19 @@ static double margin_of(const struct series sides[2], double risk, bool may_drif
 		     may_drift ? DRIFT_DEVIATIONS * sqrt(squares / freedom) : 0);
 }
 
+/* @margin is of the logarithm of the ratio. */
+static struct interval interval_of(const struct series sides[2], double offset, double margin)
+{
+	double before = sides[BEFORE].mean + offset, after = sides[AFTER].mean + offset;
+	double change = change_of(sides), bounded = fmin(margin, MOST_LOG_MARGIN);
+
+	return (struct interval){
+		.low = fmax(change + after * expm1(-margin), -sides[BEFORE].mean),
+		.high = change + after * expm1(bounded),
+		.noise = change < 0 ? -before * expm1(-margin) : before * expm1(bounded),
+	};
+}
+
 /*
  * A busy machine slows a run by a factor, so a slow build varies by more milliseconds than a fast
  * one. In logarithms the two vary alike, and fewer runs tell them apart.
@@ -99,16 +113,27 @@ struct interval change_interval(const struct series sides[2], double offset, dou
 				bool may_drift)
 {
 	double before = sides[BEFORE].mean + offset, after = sides[AFTER].mean + offset;
-	double change = change_of(sides);
 	struct series logs[] = {
 		{ sides[BEFORE].runs, log(before), sides[BEFORE].variance / (before * before) },
 		{ sides[AFTER].runs, log(after), sides[AFTER].variance / (after * after) },
 	};
-	double margin = margin_of(logs, risk, may_drift), bounded = fmin(margin, MOST_LOG_MARGIN);
 
-	return (struct interval){
-		.low = fmax(change + after * expm1(-margin), -sides[BEFORE].mean),
-		.high = change + after * expm1(bounded),
-		.noise = change < 0 ? -before * expm1(-margin) : before * expm1(bounded),
-	};
+	return interval_of(sides, offset, margin_of(logs, risk, may_drift));
+}
+
+struct interval paired_interval(const struct series sides[2], const u64 *const values[2],
+				double offset, double risk)
+{
+	double before = sides[BEFORE].mean + offset, after = sides[AFTER].mean + offset;
+	double least = sides[BEFORE].least_variance / (before * before) +
+		       sides[AFTER].least_variance / (after * after);
+	double pairs = sides[BEFORE].runs, squares = 0;
+
+	for (u32 i = 0; i < sides[BEFORE].runs; i++)
+		squares += pow(((double)values[AFTER][i] + offset) / after -
+				       ((double)values[BEFORE][i] + offset) / before,
+			       2);
+	double error = sqrt(fmax(squares / (pairs - 1), least) / pairs);
+
+	return interval_of(sides, offset, student_quantile(risk, pairs - 1) * error);
 }

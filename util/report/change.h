@@ -16,6 +16,7 @@ struct series {
 	u32 runs;
 	double mean;
 	double variance; /* from run to run */
+	double least_variance;
 };
 
 /*
@@ -42,3 +43,10 @@ struct interval {
  */
 struct interval change_interval(const struct series sides[2], double offset, double risk,
 				bool may_drift);
+
+/*
+ * The same for runs that were made in pairs, so that what the machine did to both of a pair cancels
+ * out. @values has each side's figures, pair by pair.
+ */
+struct interval paired_interval(const struct series sides[2], const u64 *const values[2],
+				double offset, double risk);

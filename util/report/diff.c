@@ -335,6 +335,7 @@ void diff_destroy(struct diff *diff)
 	g_ptr_array_unref(diff->rows);
 	g_ptr_array_unref(diff->groups);
 	row_destroy(diff->total);
+	g_free(diff->partners);
 	g_free(diff->metric_name);
 	g_free(diff);
 }

@@ -69,6 +69,8 @@ struct diff {
 	enum diff_basis basis;
 	/* The sides were not recorded in turn, so they may have met different machines. */
 	bool is_in_batches;
+	/* If the runs were made in pairs: for each before, the number of its partner. Else NULL. */
+	u32 *partners;
 	struct diff_row *total;
 	bool has_elapsed;	   /* every run followed a command from its start to its end */
 	struct comparison elapsed; /* of the nanoseconds between those */

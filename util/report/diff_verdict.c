@@ -2,6 +2,7 @@
 #include "util/report/diff_verdict.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /*
  * At most 1 in 20 comparisons of a build with itself may claim a change anywhere. That risk is
@@ -14,6 +15,10 @@
  * The logarithm of n plus about 1 / (2 * 0.15^2) then varies alike for rows of all sizes.
  */
 #define OFFSET_SAMPLES 20
+
+/* Pairing halves the degrees of freedom. With fewer pairs than this, that loses more than it wins.
+ */
+#define LEAST_PAIRS 6
 
 /*
  * What sampling alone does to one run's amount. The number of a run's samples is no matter of
@@ -74,6 +79,18 @@ static double offset_of(const struct diff *diff)
 	return OFFSET_SAMPLES * fmax(amount_of(diff->total) / (double)MAX(samples, 1), 1);
 }
 
+static struct interval interval_of(const struct diff *diff, const struct series sides[2],
+				   const u64 *before, const u64 *after, double offset, double risk)
+{
+	if (!diff->partners)
+		return change_interval(sides, offset, risk, diff->is_in_batches);
+	g_autofree u64 *partners = g_new(u64, sides[BEFORE].runs);
+
+	for (u32 i = 0; i < sides[BEFORE].runs; i++)
+		partners[i] = after[diff->partners[i]];
+	return paired_interval(sides, (const u64 *[]){ before, partners }, offset, risk);
+}
+
 static void judge_row(const struct diff *diff, struct diff_row *row, double risk)
 {
 	struct comparison *comparison = &row->comparison;
@@ -81,8 +98,9 @@ static void judge_row(const struct diff *diff, struct diff_row *row, double risk
 
 	/* Even a simulator's counts vary if the program has threads, so repeats always count. */
 	if (is_repeated(comparison)) {
-		comparison->interval = change_interval(comparison->sides, offset_of(diff), risk,
-						       diff->is_in_batches);
+		comparison->interval =
+			interval_of(diff, comparison->sides, row->costs[BEFORE].amounts,
+				    row->costs[AFTER].amounts, offset_of(diff), risk);
 	} else if (diff->basis == BASIS_EXACT) {
 		comparison->interval.low = comparison->interval.high = change_of(comparison->sides);
 	} else {
@@ -117,10 +135,8 @@ static void judge_group(const struct diff *diff, struct diff_row *group)
 	}
 }
 
-static bool measure_elapsed(const struct session *session, struct series *series)
+static bool measure_elapsed(const struct session *session, u64 *times, struct series *series)
 {
-	g_autofree u64 *times = g_new(u64, session->input_count);
-
 	for (u32 i = 0; i < session->input_count; i++) {
 		const struct command_life *command = &session->inputs[i].command;
 
@@ -135,14 +151,17 @@ static bool measure_elapsed(const struct session *session, struct series *series
 static void judge_elapsed(struct diff *diff)
 {
 	struct comparison *elapsed = &diff->elapsed;
+	g_autofree u64 *before = g_new(u64, diff->sessions[BEFORE]->input_count);
+	g_autofree u64 *after = g_new(u64, diff->sessions[AFTER]->input_count);
 
-	diff->has_elapsed = measure_elapsed(diff->sessions[BEFORE], &elapsed->sides[BEFORE]) &&
-			    measure_elapsed(diff->sessions[AFTER], &elapsed->sides[AFTER]);
+	diff->has_elapsed =
+		measure_elapsed(diff->sessions[BEFORE], before, &elapsed->sides[BEFORE]) &&
+		measure_elapsed(diff->sessions[AFTER], after, &elapsed->sides[AFTER]);
 	if (!diff->has_elapsed)
 		return;
 	if (is_repeated(elapsed))
 		elapsed->interval =
-			change_interval(elapsed->sides, 1, RISK_OF_A_PART, diff->is_in_batches);
+			interval_of(diff, elapsed->sides, before, after, 1, RISK_OF_A_PART);
 	elapsed->status = status_of(elapsed, is_repeated(elapsed) ? BASIS_REPEATS : BASIS_NONE);
 }
 
@@ -174,8 +193,56 @@ static bool is_in_batches(const struct diff *diff)
 	return fabs(change_of(sides)) > fmax(duration, sqrt(series_of(moments, runs, 0).variance));
 }
 
+struct run {
+	u64 start, end;
+	enum side side;
+	u32 number;
+};
+
+static int compare_runs(const void *left, const void *right)
+{
+	const struct run *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+/*
+ * Runs are pairs if they were made one at a time, two by two. Each side must go first as often as
+ * the other, or a machine that slowly warms up would shift every pair alike, and seem a change.
+ */
+static u32 *find_partners(const struct diff *diff)
+{
+	u32 count = diff->sessions[BEFORE]->input_count;
+	int lead = 0;
+
+	if (count < LEAST_PAIRS || count != diff->sessions[AFTER]->input_count)
+		return NULL;
+	g_autofree struct run *runs = g_new(struct run, 2 * count);
+	g_autofree u32 *partners = g_new(u32, count);
+
+	for (u32 i = 0; i < 2 * count; i++) {
+		const struct profile_counts *counts =
+			&profile_info(diff->sessions[i % 2]->inputs[i / 2].profile)->counts;
+
+		runs[i] = (struct run){ counts->first_time, counts->last_time, i % 2, i / 2 };
+	}
+	qsort(runs, 2 * (size_t)count, sizeof(*runs), compare_runs);
+	for (u32 i = 0; i < 2 * count; i += 2) {
+		const struct run *pair = &runs[i];
+		bool is_swapped = pair->side == AFTER;
+
+		if (pair[0].side == pair[1].side || pair[1].start <= pair[0].end ||
+		    (i && pair->start <= pair[-1].end))
+			return NULL;
+		partners[pair[is_swapped].number] = pair[!is_swapped].number;
+		lead += is_swapped ? -1 : 1;
+	}
+	return abs(lead) <= 1 ? g_steal_pointer(&partners) : NULL;
+}
+
 void diff_judge(struct diff *diff)
 {
+	diff->partners = find_partners(diff);
 	diff->is_in_batches = is_in_batches(diff);
 	measure_row(diff, diff->total);
 	judge_row(diff, diff->total, RISK_OF_A_PART);

@@ -383,8 +383,9 @@ struct table *view_diff(const struct diff *diff, const struct diff_view_options 
 			       cell_text(table, STYLE_NOTICE, "no sample passes the filters"));
 	if (caveat)
 		table_add_head(table, cell_text(table, STYLE_NOTICE, caveat));
-	table_add_head(table, cell_printf(table, STYLE_HEADING, "cost in %s%s", diff->metric_name,
-					  has_means ? ", for the mean run" : ""));
+	table_add_head(table, cell_printf(table, STYLE_HEADING, "cost in %s%s%s", diff->metric_name,
+					  has_means ? ", for the mean run" : "",
+					  diff->partners ? "; compared pair by pair" : ""));
 	if (options->audience == FOR_PEOPLE)
 		add_rows_for_people(table, diff, options->percent_limit);
 	else
