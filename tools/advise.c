@@ -14,7 +14,7 @@
 struct advise_arguments {
 	struct sharing_arguments sharing;
 	char *name;
-	gboolean wants_code, wants_patch;
+	gboolean wants_code, wants_patch, breaks_abi;
 	int max_moves;
 	char **pin_lists;
 };
@@ -43,6 +43,8 @@ static bool parse(struct reader *reader, struct advise_arguments *arguments, int
 		  "Let the patch move at most this many declarations", "N" },
 		{ "pin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->pin_lists,
 		  "Let the patch move neither these members nor any past them", "MEMBER,..." },
+		{ "break-abi", 0, 0, G_OPTION_ARG_NONE, &arguments->breaks_abi,
+		  "Let the patch change a struct of a library's header" },
 		SHARING_ENTRIES(&arguments->sharing),
 		G_OPTION_ENTRY_NULL,
 	};
@@ -59,8 +61,9 @@ static bool parse(struct reader *reader, struct advise_arguments *arguments, int
 
 	if (!reader_parse(reader, &command, argc, argv, error))
 		return false;
-	if (!arguments->wants_patch && (arguments->max_moves != ANY_MOVES || arguments->pin_lists))
-		return error_usage(error, "--moves and --pin need --patch");
+	if (!arguments->wants_patch &&
+	    (arguments->max_moves != ANY_MOVES || arguments->pin_lists || arguments->breaks_abi))
+		return error_usage(error, "--moves, --pin and --break-abi need --patch");
 	if (arguments->max_moves < 1)
 		return error_usage(error, "--moves needs a number from 1 on");
 	if (arguments->wants_patch &&
@@ -95,7 +98,7 @@ static struct patch *make_patch(const struct advice *advice,
 	g_auto(GStrv) pins = g_strsplit(list ?: "", ",", -1);
 	struct patch_options options = { arguments->max_moves == ANY_MOVES ? 0
 									   : arguments->max_moves,
-					 pins };
+					 pins, arguments->breaks_abi };
 
 	return patch_create(advice, trees, &options, error);
 }

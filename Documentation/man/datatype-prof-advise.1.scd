@@ -135,11 +135,14 @@ member's name, line and plainly spelled type are compared. The message has no
 Signed-off-by line; that is yours to add.
 
 A declaration moves whole, with its comments, attributes and default
-initialiser, and so does an *#if* block or a run of bit-fields. Access labels are
-added where needed. The patch has the fewest moves found that give 90% of the
-gain, so its order may differ from the printed definition's. It never adds
+initialiser, and so does an *#if* block or a run of bit-fields. If a block has
+most of a C struct's members, they move within their branch instead. Access labels
+are added where needed. Of the orders found that give 90% of the gain, the patch
+has the easiest to review: few and short moves, which leave members that share a
+comment together. So it may differ from the printed definition. It never adds
 alignment, which *malloc*(3) would not give: a fight is ended by a line of
-padding.
+padding. If the sampled objects start at several places in a line, the order is
+chosen, and its lines are counted, for all places with their alignment.
 
 Every C, C++ and assembly file below the top is searched, built or not, for code
 that depends on the order. The search goes by names, and what it cannot rule out
@@ -156,11 +159,12 @@ Kept in place or in order
 	arithmetic on addresses or a long *memset* relies on. Those that an
 	initialiser reaches which cannot be mended, as in a macro or any C++ list in
 	braces. Members that are initialised from others, or whose construction or
-	destruction may have effects.
+	destruction may have effects; a standard container of numbers, pointers
+	or strings has none.
 
 Refused
 	A struct that is packed, in a union, defined twice, in a header that is
-	installed or of a shared library, or whose comments speak of an ABI or a
+	installed or of a shared library (but see *--break-abi*), or whose comments speak of an ABI or a
 	format. One whose bytes are written, read, mapped, or cast to another type.
 	One that a structured binding may take apart, or that has a default
 	*operator<=>*. One inside something that is initialised by position.
@@ -191,6 +195,11 @@ Build with your other configurations and run your tests. GCC's
 
 *--pin*=_member_,...
 	Let the patch move neither these members nor any other past them.
+
+*--break-abi*
+	Let the patch change a struct in an installed header or a shared
+	library's, and say so in its message. Use it if the header is private
+	after all, or if all its users will be rebuilt. The other checks remain.
 
 *--cacheline* _bytes_, *--window* _ms_
 	As in *datatype-prof-sharing*(1).

@@ -225,3 +225,52 @@ def test_a_wide_bit_int_is_not_taken_for_packing():
     assert advice["alignment_before"] == 8
     apply(patch())
     assert hot_lines(project) == 1
+
+
+def test_members_move_within_a_branch_that_holds_most_of_them():
+    inside = BODY.replace("\tlong id;\n", "")
+    project = Project(body=f"\tlong id;\n#ifndef TINY\n{inside}#else\n\tlong near, far;\n#endif\n")
+    apply(patch())
+    assert hot_lines(project) == 1
+    project.build("-DTINY")
+
+
+def test_no_member_moves_into_a_branch_or_out_of_it():
+    Project(body="long id;\nlong near;\nchar name[120];\n#ifndef TINY\n"
+                 "char notes[120];\nlong far;\nint a;\nint b;\nchar more[120];\n#endif\n")
+    assert "within its #if" in refusal()
+
+
+def test_a_short_declaration_moves_rather_than_a_long_one():
+    names = "".join(f"\t\tSTATE_{i} = 1L << 40,\n" for i in range(30))
+    Project(body=BODY.replace("\tlong far;\n", f"\tenum {{\n{names}\t}} far;\n"))
+    assert len(changed_lines(patch(), "+")) == 1
+
+
+def test_members_under_one_comment_stay_together_if_they_can():
+    Project(body=BODY.replace("\tlong far;\n", "\t/* Distances. */\n\tlong far;\n"))
+    apply(patch())
+    assert "Distances. */\n\tlong far;\n\tint spare;\n" in pathlib.Path("main.c").read_text()
+    Project(body=BODY.replace("\tlong far;\n", "\tchar more[120];\n\t/* Distances. */\n\tlong far;\n"))
+    assert "check the comment that moves with far" in run(
+        "advise", "--data-type=item", "--patch", "--pin=near", "--moves=1").stderr
+
+
+def test_lines_are_means_if_objects_start_anywhere():
+    project = Project()
+    play(project.program, *(step("hot", at=OBJECT + 1040 * i, access=access)
+                            for i in range(4) for access in (0, 1)))
+    text = patch()
+    assert re.search(r"lines touched by hot +2.0 +1.[0-2]\n", text) and "as a mean" in text
+
+
+def test_a_typedef_of_a_container_of_pointers_is_no_namesake():
+    project = Project("""
+        template <class K, class V> struct map {};
+        typedef map<item *, bool> inner;
+        typedef map<item *, inner> outer;
+        using other = map<item *, outer>;
+        typedef map<item *, other> third;
+        """, "item() : near(1), notes{}, far(2) {}\n" + BODY, cxx=True)
+    apply(patch())
+    project.build("-Wall", "-Werror")

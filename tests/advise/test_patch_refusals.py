@@ -137,7 +137,45 @@ def test_a_header_that_is_installed():
     Project(head='#include "item.h"\nstruct unused', body="int x;")
     assert "a/item.h" in patch()
     pathlib.Path("Makefile.am").write_text("include_HEADERS = \\\n\titem.h\n")
-    assert "Makefile.am installs" in refusal()
+    assert "Makefile.am installs" in refusal() and "add --break-abi" in refusal()
+    assert "may break the ABI" in patch("--break-abi")
+    pathlib.Path("save.c").write_text("void f(struct item *p) { write(1, p, sizeof(*p)); }\n")
+    assert "--break-abi" not in refusal() and "takes its bytes" in refusal("--break-abi")
+
+
+def test_comments_on_enumerators_and_in_methods_are_not_about_the_layout():
+    Project(cxx=True, body=BODY + "enum /* The order is important! */ { A, /* Must be last. */ B };\n"
+                                  "int get() const { return spare; /* must match set() */ }\n")
+    assert "Move far" in patch()
+
+
+def test_a_file_that_only_a_line_directive_names():
+    Project('#line 7 "lost/grammar.y"\nlong action(struct item *p) { return p->id; }')
+    assert "Move far" in patch()
+    pathlib.Path("gone.h").write_text("long action(struct item *p) { return p->id; }\n")
+    Project('#include "gone.h"')
+    pathlib.Path("gone.h").unlink()
+    assert "gone.h was compiled with it" in refusal()
+
+
+HOLDERS = """
+namespace std {
+template <class T> struct allocator {};
+template <class T, class A = allocator<T>> struct vector { ~vector() {} T *items; char rest[120]; };
+}
+struct noisy { ~noisy(); };
+noisy::~noisy() {}
+struct number { long n; ~number() {} operator long() const { return n; } };
+"""
+
+
+@pytest.mark.parametrize("element, is_inert", [
+    ("noisy *", True), ("std::vector<unsigned long>", True), ("noisy", False),
+    ("std::vector<noisy>", False), ("long, noisy", False)])
+def test_containers_of_plain_things_may_be_destroyed_in_any_order(element, is_inert):
+    Project(cxx=True, prelude=HOLDERS,
+            body=f"long id;\nnumber near;\nstd::vector<{element}> notes;\nnumber far;\n")
+    assert "Move" in patch() if is_inert else "constructing or destroying" in refusal()
 
 
 def test_a_member_stays_after_the_type_that_it_needs():

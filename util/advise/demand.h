@@ -7,6 +7,8 @@
 
 /* Togetherness is judged by this many of the busiest functions. */
 #define PROFILE_FUNCTIONS 64
+/* A line that is fought over costs several times a fetch from memory. */
+#define FIGHT_COST 8
 
 /* A word or so of a member that is used. Weights are samples, the implied ones included. */
 struct spot {
@@ -84,11 +86,20 @@ struct measure {
 	u32 hot_lines;
 	/* Lines, each weighted by its busiest spot: if objects start on one, and as they do. */
 	double fetches, real_fetches;
-	double fights;	 /* the samples of those that are on one line */
-	u32 false_pairs; /* with those of demand.apart that are on one line */
+	double fights;	  /* the samples of those that are on one line */
+	u32 false_pairs;  /* with those of demand.apart that are on one line */
+	bool is_off_line; /* some objects do not start on a line */
 };
 
 struct measure demand_measure(const struct demand *demand, const struct arrangement *arrangement);
 /* The lines that hold the hot spots of @use. */
 u32 demand_lines_of_use(const struct demand *demand, const struct arrangement *arrangement,
 			const struct use *use);
+/* The same for the mean object, wherever they start. With @use NULL, of all hot spots. */
+double demand_mean_lines(const struct demand *demand, const struct arrangement *arrangement,
+			 const struct use *use);
+/* A quick estimate of the cost, which falls as hot members come closer. */
+double demand_spread(const struct demand *demand, const struct arrangement *arrangement);
+/* Whether a read-mostly member comes on to the line of one that several CPUs may write. */
+bool demand_exposes_readers(const struct demand *demand, const struct arrangement *old,
+			    const struct arrangement *new);

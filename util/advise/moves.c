@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The best single move is made again and again, until none helps. Then the shortest start of that
- * series is taken that has most of its gain, and any move that it can do without is undone.
+ * The best single move is made again and again, until none helps. That tends to gather everything
+ * around the heaviest member, so further series start with the hot members
+ * gathered elsewhere. Of all orders on the way that have most of the gain, the easiest to review is
+ * taken, without any move that it can do without.
  */
 #include "util/advise/moves.h"
 
-#include <math.h>
-
+#include "util/advise/effort.h"
 #include "util/advise/reorder.h"
 
 #define MOST_OF_THE_GAIN 0.9
 #define MAX_STEPS 48
-/* Of the moves that look best by spread(), this many are measured in full. */
+#define MAX_GATHERINGS 6
+/* A gathering of more pieces than this is not improved on. */
+#define MAX_GATHERED 12
+/* Each unit of a step's effort must save this share of the cost. */
+#define EFFORT_SHARE 0.004
+/* Of the moves that look best by demand_spread(), this many are measured in full. */
 #define SHORTLIST 48
-/* A line that is fought over costs several times a fetch from memory. */
-#define FIGHT_COST 8
-/* What spread() and a size over the limit add to a cost, as parts of the present one. */
+/* What demand_spread() and a size over the limit add to a cost, as parts of the present one. */
 #define SPREAD_SHARE 0.3
 #define OVERSIZE_SHARE 0.02
 
@@ -27,6 +31,7 @@ struct search {
 	bool *is_hot, *has_bit_fields;
 	struct moves *present;
 	double present_spread;
+	double oversize_share; /* what a size over the limit adds to a cost */
 };
 
 /* The piece at @from goes to @to. If they are equal, padding is put after it. */
@@ -76,48 +81,6 @@ void moves_destroy(struct moves *moves)
 	g_free(moves);
 }
 
-static u64 offset_of_chunk(const struct arrangement *arrangement, const struct demand *demand,
-			   u32 chunk)
-{
-	return arrangement->bits[demand->chunks[chunk].busiest] / 8;
-}
-
-/*
- * A quick stand-in for the cost. A line costs as much with one hot member as with two, so moving
- * the first of two away gains nothing by itself. The root of each line's weight does reward it.
- */
-static double spread(const struct search *search, const struct arrangement *arrangement)
-{
-	const struct demand *demand = search->demand;
-	const struct spot *spots = (const struct spot *)demand->spots->data;
-	u32 step = CLAMP(arrangement->alignment, demand->line_size / 4, demand->line_size);
-	double sum = 0, fights = 0;
-
-	for (u32 phase = 0; phase < demand->line_size; phase += step) {
-		/* Lines that are far apart may share an entry, which only blurs the estimate. */
-		double lines[128] = { 0 };
-
-		for (guint i = 0; i < demand->spots->len; i++) {
-			u64 offset =
-				phase + arrangement->bits[spots[i].member] / 8 + spots[i].offset;
-
-			if (spots[i].width)
-				lines[offset / demand->line_size % G_N_ELEMENTS(lines)] +=
-					spots[i].weight;
-		}
-		for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-			sum += lines[i] > 0 ? sqrt(lines[i] * demand->usage->samples) : 0;
-	}
-	for (guint i = 0; i < demand->fights->len; i++) {
-		struct fight fight = g_array_index(demand->fights, struct fight, i);
-		double distance = fabs((double)offset_of_chunk(arrangement, demand, fight.writer) -
-				       (double)offset_of_chunk(arrangement, demand, fight.other));
-
-		fights += fight.samples * MAX(1 - distance / demand->line_size, 0);
-	}
-	return sum * step / demand->line_size + FIGHT_COST * fights;
-}
-
 static bool has_padding(const struct search *search, const struct placed_piece *order)
 {
 	for (u32 i = 0; i < search->count; i++) {
@@ -137,14 +100,14 @@ static bool has_allowed_size(const struct search *search, const struct placed_pi
 
 static double guided(const struct search *search, double spread_now, bool is_oversized)
 {
-	return search->present->cost *
-	       (SPREAD_SHARE * spread_now / search->present_spread + OVERSIZE_SHARE * is_oversized);
+	return search->present->cost * (SPREAD_SHARE * spread_now / search->present_spread +
+					search->oversize_share * is_oversized);
 }
 
 static double guide_of(const struct search *search, const struct placed_piece *order,
 		       const struct arrangement *arrangement)
 {
-	return guided(search, spread(search, arrangement),
+	return guided(search, demand_spread(search->demand, arrangement),
 		      !has_allowed_size(search, order, arrangement_size(arrangement)));
 }
 
@@ -176,31 +139,11 @@ static bool joins_bit_fields(const struct search *search, const struct placed_pi
 	return false;
 }
 
-static bool are_on_one_line(const struct search *search, const struct moves *moves, u32 a, u32 b)
-{
-	const struct demand *demand = search->demand;
-
-	return offset_of_chunk(moves->arrangement, demand, a) / demand->line_size ==
-	       offset_of_chunk(moves->arrangement, demand, b) / demand->line_size;
-}
-
-/* A lock or an atomic counter is there to be written by several CPUs, even if none was seen to. */
 static bool starts_fight(const struct search *search, const struct moves *moves)
 {
-	const struct demand *demand = search->demand;
-
-	for (u32 a = 0; a < demand->rules->chunk_count; a++) {
-		const struct chunk_demand *writer = &demand->chunks[a];
-		bool is_shared = writer->is_contended || writer->is_atomic || writer->is_lock;
-
-		for (u32 b = 0; is_shared && b < demand->rules->chunk_count; b++) {
-			if (a != b && demand->chunks[b].is_hot && !demand->chunks[b].is_written &&
-			    are_on_one_line(search, moves, a, b) &&
-			    !are_on_one_line(search, search->present, a, b))
-				return true;
-		}
-	}
-	return moves->measure.false_pairs > search->present->measure.false_pairs;
+	return moves->measure.false_pairs > search->present->measure.false_pairs ||
+	       demand_exposes_readers(search->demand, search->present->arrangement,
+				      moves->arrangement);
 }
 
 static void take_step(const struct search *search, struct placed_piece *order, struct step step)
@@ -220,6 +163,17 @@ static void take_step(const struct search *search, struct placed_piece *order, s
 	order[step.to] = taken;
 }
 
+/* A member must be in the same configurations at @to as at @from. */
+static bool stays_in_branch(const struct search *search, const struct placed_piece *order, u32 from,
+			    u32 to)
+{
+	int branch = to < from && !to
+			     ? 0
+			     : body_piece(search->body, order[to - (to < from)].piece)->branch;
+
+	return branch == body_piece(search->body, order[from].piece)->branch;
+}
+
 static void add_step(const struct search *search, const struct moves *moves, u32 from, u32 to,
 		     GArray *steps)
 {
@@ -228,7 +182,7 @@ static void add_step(const struct search *search, const struct moves *moves, u32
 	struct step step = { from, to };
 
 	take_step(search, order, step);
-	if (joins_bit_fields(search, order))
+	if (!stays_in_branch(search, moves->order, from, to) || joins_bit_fields(search, order))
 		return;
 	g_autoptr(arrangement_t) arrangement = lay_out(search, order);
 
@@ -278,17 +232,13 @@ static int compare_steps(const void *left, const void *right)
 	return (a->spread > b->spread) - (a->spread < b->spread);
 }
 
-/* Among equals, a maintainer would rather see a hot member join another than a cold one go. */
-static double reluctance(const struct search *search, const struct moves *moves, struct step step)
+static double reluctance(const struct search *search, const struct placed_piece *order,
+			 struct step step)
 {
-	u32 moved = moves->order[step.from].piece;
-	u32 before = moves->order[step.to - (step.to && step.to < step.from)].piece;
-	const struct source_piece *piece = body_piece(search->body, moved);
-
-	return search->present->cost / 1000 *
-	       (1 + !search->is_hot[moved] + !search->is_hot[before] + piece->is_conditional +
-		(piece->access != body_piece(search->body, before)->access) +
-		4 * (step.from == step.to));
+	return search->present->cost * EFFORT_SHARE *
+	       (step.from == step.to
+			? PADDING_EFFORT
+			: effort_of_move(search->body, search->is_hot, order, step.to));
 }
 
 /* The order after the best step from @moves, or NULL if none helps. */
@@ -315,7 +265,7 @@ static struct moves *next_moves(const struct search *search, const struct moves 
 
 		take_step(search, order, step);
 		g_autoptr(moves_t) tried = moves_create(search, order);
-		double cost = tried->cost + step.spread + reluctance(search, moves, step);
+		double cost = tried->cost + step.spread + reluctance(search, order, step);
 
 		if (starts_fight(search, tried))
 			continue;
@@ -333,7 +283,7 @@ static bool is_acceptable(const struct search *search, const struct moves *moves
 {
 	const struct measure *present = &search->present->measure;
 
-	return moves->cost <= max_cost &&
+	return moves->cost <= max_cost && moves->count <= search->limits->max_moves &&
 	       has_allowed_size(search, moves->order, moves->measure.size) &&
 	       measure_is_worth_a_patch(search->demand, &moves->measure, present) &&
 	       !starts_fight(search, moves) && !joins_bit_fields(search, moves->order);
@@ -356,38 +306,137 @@ static struct moves *without_move(const struct search *search, const struct move
 	return order_keeps(order, search->limits->restraints) ? moves_create(search, order) : NULL;
 }
 
+static double effort_of(const struct search *search, const struct moves *moves)
+{
+	return effort_of_order(search->body, search->is_hot, moves->order);
+}
+
+/* This takes @other. */
+static void keep_easier(const struct search *search, struct moves **best, struct moves *other)
+{
+	bool is_easier = !*best || effort_of(search, other) < effort_of(search, *best);
+
+	moves_destroy(is_easier ? *best : other);
+	*best = is_easier ? other : *best;
+}
+
+/* Undo the moves that it can do without, the most laborious first. */
 static struct moves *prune(const struct search *search, struct moves *moves, double max_cost)
 {
+	g_autoptr(moves_t) best = NULL;
+
 	for (u32 i = 0; i < search->count; i++) {
 		g_autoptr(moves_t) fewer = moves->order[i].is_moved && !moves->order[i].padding
 						   ? without_move(search, moves, i)
 						   : NULL;
 
-		if (fewer && is_acceptable(search, fewer, max_cost)) {
-			moves_destroy(moves);
-			return prune(search, g_steal_pointer(&fewer), max_cost);
-		}
+		if (fewer && is_acceptable(search, fewer, max_cost))
+			keep_easier(search, &best, g_steal_pointer(&fewer));
 	}
-	return moves;
+	if (!best)
+		return moves;
+	moves_destroy(moves);
+	return prune(search, g_steal_pointer(&best), max_cost);
+}
+
+/* Add to @found the order after each step of the series that starts from @moves. */
+static void add_series(const struct search *search, struct moves *moves, GPtrArray *found)
+{
+	for (int steps = 0; steps < MAX_STEPS && (moves = next_moves(search, moves)); steps++) {
+		g_ptr_array_add(found, moves);
+	}
+}
+
+static u32 place_of(const struct placed_piece *order, u32 piece)
+{
+	u32 at = 0;
+
+	while (order[at].piece != piece)
+		at++;
+	return at;
+}
+
+/* Bring the hot pieces that lie on one side of @anchor next to it, as far as they may come. */
+static void gather_side(const struct search *search, struct placed_piece *order, u32 anchor,
+			int way)
+{
+	int edge = (int)place_of(order, anchor);
+
+	for (int from = edge + way; from >= 0 && (u32)from < search->count; from += way) {
+		int to = from;
+
+		if (!search->is_hot[order[from].piece])
+			continue;
+		while (to != edge + way && may_pass(search, order, from, to - way))
+			to -= way;
+		if (to != edge + way || !stays_in_branch(search, order, from, to))
+			continue;
+		if (to != from)
+			take_step(search, order, (struct step){ from, to });
+		edge = to;
+	}
+}
+
+/* Start a series from each of the last few runs of hot pieces, with all the others around it. */
+static void add_gatherings(const struct search *search, GPtrArray *found)
+{
+	for (u32 anchor = search->count, runs = 0; anchor-- && runs < MAX_GATHERINGS;) {
+		if (!search->is_hot[anchor] || (anchor && search->is_hot[anchor - 1]))
+			continue;
+		g_autofree struct placed_piece *order =
+			g_memdup2(search->present->order, search->count * sizeof(*order));
+
+		runs++;
+		gather_side(search, order, anchor, -1);
+		gather_side(search, order, anchor, 1);
+		struct moves *moves = moves_create(search, order);
+
+		g_ptr_array_add(found, moves);
+		if (moves->count && moves->count <= MAX_GATHERED)
+			add_series(search, moves, found);
+	}
+}
+
+static bool has_oversized(const struct search *search, const GPtrArray *found)
+{
+	for (guint i = 0; i < found->len; i++) {
+		const struct moves *moves = found->pdata[i];
+
+		if (!has_allowed_size(search, moves->order, moves->measure.size))
+			return true;
+	}
+	return false;
 }
 
 static struct moves *find_fewest(const struct search *search)
 {
-	g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func((GDestroyNotify)moves_destroy);
+	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)moves_destroy);
 	double present = search->present->cost, least = present;
+	struct moves *best = NULL;
 
-	for (struct moves *moves = search->present;
-	     series->len < MAX_STEPS && (moves = next_moves(search, moves));) {
-		g_ptr_array_add(series, moves);
+	add_series(search, search->present, found);
+	/* That one may have grown the struct, and found no way back. */
+	struct search strict = *search;
+
+	strict.oversize_share = 1;
+	if (has_oversized(search, found))
+		add_series(&strict, search->present, found);
+	add_gatherings(search, found);
+	for (guint i = 0; i < found->len; i++) {
+		const struct moves *moves = found->pdata[i];
+
 		least = is_acceptable(search, moves, least) ? moves->cost : least;
 	}
 	double max_cost = present - MOST_OF_THE_GAIN * (present - least);
 
-	for (guint i = 0; i < series->len; i++) {
-		if (is_acceptable(search, series->pdata[i], max_cost))
-			return prune(search, g_ptr_array_steal_index(series, i), max_cost);
+	while (found->len) {
+		g_autoptr(moves_t) moves = g_ptr_array_steal_index(found, 0);
+
+		if (is_acceptable(search, moves, max_cost))
+			keep_easier(search, &best,
+				    prune(search, g_steal_pointer(&moves), max_cost));
 	}
-	return NULL;
+	return best;
 }
 
 /* @moves, which may be NULL, with a line of padding after the last member if that is allowed. */
@@ -414,7 +463,13 @@ struct moves *moves_find(const struct demand *demand, const struct body *body,
 	g_autofree bool *is_hot = g_new0(bool, count);
 	g_autofree bool *has_bit_fields = g_new0(bool, count);
 	g_autofree struct placed_piece *order = g_new0(struct placed_piece, count);
-	struct search search = { demand, body, limits, count, is_hot, has_bit_fields };
+	struct search search = { demand,
+				 body,
+				 limits,
+				 count,
+				 is_hot,
+				 has_bit_fields,
+				 .oversize_share = OVERSIZE_SHARE };
 
 	for (u32 i = 0; i < count; i++) {
 		const struct source_piece *piece = body_piece(body, i);
@@ -428,7 +483,7 @@ struct moves *moves_find(const struct demand *demand, const struct body *body,
 		has_bit_fields[body_field(body, i)->piece] |= body_field(body, i)->is_bit_field;
 	g_autoptr(moves_t) present = search.present = moves_create(&search, order);
 
-	search.present_spread = MAX(spread(&search, present->arrangement), 1);
+	search.present_spread = MAX(demand_spread(demand, present->arrangement), 1);
 	struct moves *moves = find_fewest(&search);
 
 	return limits->pads_end ? pad_end(&search, moves) : moves;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/advise/patch.h"
 
+#include "util/advise/effort.h"
 #include "util/advise/patch_message.h"
 #include "util/base/error.h"
 #include "util/base/log.h"
@@ -114,7 +115,7 @@ static bool explain_refusal(const struct demand *demand, const struct inspection
 	return error_set(
 		error, "%s",
 		hindrance
-			?: "no moves of whole declarations make it clearly better without making it larger, or putting a lock or an atomic member beside read-mostly ones");
+			?: "no moves of whole declarations, each within its #if, make it clearly better without making it larger, or putting a lock or an atomic member beside read-mostly ones");
 }
 
 static struct patch *write_patch(const struct advice *advice, const struct demand *demand,
@@ -128,6 +129,12 @@ static struct patch *write_patch(const struct advice *advice, const struct deman
 
 	if (!edits_write_diff(edits, inspection->top, diff, error))
 		return NULL;
+	for (u32 i = 0; i < inspection->body->pieces->len; i++) {
+		if (takes_heading_along(inspection->body, moves->order, i))
+			log_note(
+				"check the comment that moves with %s: it may also be about the members that followed",
+				body_piece_name(inspection->body, moves->order[i].piece));
+	}
 	struct patch patch = { patch_message(&facts), g_strdup(diff->str) };
 
 	return g_memdup2(&patch, sizeof(patch));
@@ -161,6 +168,11 @@ static struct patch *create(const struct advice *advice, struct source_trees *tr
 	g_autofree char *hindrance =
 		moves ? find_hindrance(demand, inspection, limits, moves->measure.hot_lines) : NULL;
 
+	if (inspection->abi && !options->breaks_abi) {
+		error_set(error, "%s%s", inspection->abi,
+			  moves ? "; if all its users will be rebuilt, add --break-abi" : "");
+		return NULL;
+	}
 	if (hindrance)
 		log_note("an order with fewer hot lines is ruled out, as %s", hindrance);
 	if (moves)

@@ -8,6 +8,7 @@
 struct patch_options {
 	u32 max_moves;	   /* or 0 for any number */
 	char *const *pins; /* names of members that stay; ends with NULL. May be NULL. */
+	bool breaks_abi;   /* a struct in a public header may change too */
 };
 
 struct patch {

@@ -6,6 +6,7 @@
 
 #define MESSAGE_WIDTH 72
 #define MAX_NAMES 12
+#define MAX_PIECE_NAMES 3
 #define MAX_FUNCTIONS 5
 #define NAME_WIDTH 52
 
@@ -93,6 +94,13 @@ static void add_piece_names(GPtrArray *names, const struct body *body, u32 piece
 		if (body_field(body, i)->piece == piece && body_field(body, i)->name)
 			g_ptr_array_add(names, (void *)body_field(body, i)->name);
 	}
+	if (names->len > before + MAX_PIECE_NAMES) {
+		g_autofree char *range = g_strdup_printf("%s to %s", (char *)names->pdata[before],
+							 (char *)names->pdata[names->len - 1]);
+
+		g_ptr_array_set_size(names, (int)before);
+		g_ptr_array_add(names, (void *)g_intern_string(range));
+	}
 	if (names->len == before)
 		g_ptr_array_add(names, (void *)body_piece_name(body, piece));
 }
@@ -133,13 +141,15 @@ static void add_moves(GString *message, const struct patch_facts *facts)
 	add_paragraph(message, g_strchomp(text->str));
 }
 
-static void add_row(GString *message, const char *untrusted, u64 before, u64 after)
+static void add_row(GString *message, const char *untrusted, int decimals, double before,
+		    double after)
 {
 	g_autofree char *name = text_printable(untrusted);
 	g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), NAME_WIDTH));
 
-	g_string_append_printf(message, "  %s%*s %7" PRIu64 " %7" PRIu64 "\n", cut,
-			       MAX(NAME_WIDTH - text_width(cut), 0), "", before, after);
+	g_string_append_printf(message, "  %s%*s %7.*f %7.*f\n", cut,
+			       MAX(NAME_WIDTH - text_width(cut), 0), "", decimals, before, decimals,
+			       after);
 }
 
 /* A long name loses its outer scopes first. */
@@ -159,24 +169,27 @@ static void add_table(GString *message, const struct patch_facts *facts,
 {
 	const struct demand *demand = facts->demand;
 	const struct moves *moves = facts->moves;
+	int decimals = before->is_off_line;
 
 	g_string_append_printf(message, "\n  %*s %7s %7s\n", NAME_WIDTH, "", "before", "after");
-	add_row(message, "size in bytes", before->size, moves->measure.size);
-	add_row(message, "lines with hot members", before->hot_lines, moves->measure.hot_lines);
+	add_row(message, "size in bytes", 0, (double)before->size, (double)moves->measure.size);
+	add_row(message, "lines with hot members", decimals,
+		demand_mean_lines(demand, present, NULL),
+		demand_mean_lines(demand, moves->arrangement, NULL));
 	for (guint i = 0, shown = 0; i < demand->uses->len && shown < MAX_FUNCTIONS; i++) {
 		const struct use *use = &g_array_index(demand->uses, struct use, i);
-		u32 old = demand_lines_of_use(demand, present, use);
-		u32 new = demand_lines_of_use(demand, moves->arrangement, use);
+		double old = demand_mean_lines(demand, present, use);
+		double new = demand_mean_lines(demand, moves->arrangement, use);
 		g_autofree char *name = row_of_function(use->function);
 
 		if ((old > 1 || new > 1) && ++shown)
-			add_row(message, name, old, new);
+			add_row(message, name, decimals, old, new);
 	}
-	if (moves->measure.fetches < before->fetches)
-		add_row(message, "line fetches by weight of use, in percent", 100,
-			(u64)(100 * moves->measure.fetches / before->fetches + 0.5));
+	if (moves->measure.real_fetches < before->real_fetches)
+		add_row(message, "line fetches by weight of use, in percent", 0, 100,
+			100 * moves->measure.real_fetches / before->real_fetches);
 	if (before->false_pairs)
-		add_row(message, "pairs that fight over a line", before->false_pairs,
+		add_row(message, "pairs that fight over a line", 0, before->false_pairs,
 			moves->measure.false_pairs);
 }
 
@@ -195,8 +208,16 @@ char *patch_message(const struct patch_facts *facts)
 	add_evidence(message, facts, &before);
 	add_moves(message, facts);
 	add_table(message, facts, present, &before);
-	add_paragraph(
-		message,
-		"Lines are counted in the profiled configuration, for an object that starts on one. The effect on run time has not been measured.");
+	if (facts->inspection->abi)
+		add_paragraph(
+			message,
+			"This may break the ABI: whatever is built with this header must be rebuilt.");
+	g_autofree char *method = g_strdup_printf(
+		"Lines are counted in the profiled configuration, %s. The effect on run time has not been measured.",
+		before.is_off_line
+			? "as a mean over the sampled objects, which do not all start on one"
+			: "for an object that starts on one");
+
+	add_paragraph(message, method);
 	return g_string_free(message, FALSE);
 }

@@ -292,7 +292,9 @@ static bool saves_lines(const struct measure *new, const struct measure *old, bo
 bool measure_is_worth_a_patch(const struct demand *demand, const struct measure *new,
 			      const struct measure *old)
 {
-	return ends_fights(demand, new, old) || saves_lines(new, old, false);
+	return ends_fights(demand, new, old) || saves_lines(new, old, false) ||
+	       (old->is_off_line &&
+		new->real_fetches <= WORTHY_WITH_SAME_LINES * old->real_fetches);
 }
 
 static bool is_better(const struct search *search, const struct recipe *recipe,

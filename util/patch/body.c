@@ -2,6 +2,7 @@
 #include "util/patch/body.h"
 
 #define ACCESS_KEYWORDS "public protected private"
+#define ELSE_KEYWORDS "else elif elifdef elifndef"
 #define MAX_HEAD_TOKENS 128
 
 struct parser {
@@ -9,6 +10,7 @@ struct parser {
 	const struct source *source;
 	int close, tag;
 	const char *access;
+	int branch;
 	struct source_piece piece; /* the one at hand */
 };
 
@@ -147,7 +149,8 @@ static void add_fields(struct parser *parser, int first, int end)
 		struct source_field field = { .first = first,
 					      .end = end,
 					      .piece = parser->body->pieces->len,
-					      .is_conditional = parser->piece.is_conditional };
+					      .is_conditional = parser->piece.is_conditional ||
+								parser->branch };
 
 		while (at < last && !token_is(source, at, ","))
 			at = token_after_angles(source, token_after(source, at));
@@ -203,20 +206,50 @@ static int read_statement(struct parser *parser, int first)
 	return end;
 }
 
+static bool holds_most_members(const struct parser *parser, int directive)
+{
+	const struct source *source = parser->source;
+	int depth = 0, balance = 0;
+
+	for (int at = parser->body->open + 1; at < parser->close; at = token_after(source, at)) {
+		depth += at == directive || depth ? condition_step(source, at) : 0;
+		balance += !token_is(source, at, ";") ? 0 : depth ? 1 : -1;
+	}
+	return balance > 0;
+}
+
+/* Whether the directive at @at starts, goes on with or ends a block that is opened. */
+static bool changes_branch(const struct parser *parser, int at)
+{
+	const struct source *source = parser->source;
+
+	if (parser->body->is_cxx || !token_is_directive(source, at))
+		return false;
+	return parser->branch ? token_is(source, at + 1, ELSE_KEYWORDS " endif")
+			      : condition_step(source, at) > 0 && holds_most_members(parser, at);
+}
+
 /* Read the piece at @at, and return the token after it, or 0. */
 static int read_piece(struct parser *parser, int at)
 {
 	const struct source *source = parser->source;
 	int depth = 0;
 
+	if (changes_branch(parser, at)) {
+		parser->branch = condition_step(source, at) < 0 ? 0 : at;
+		parser->piece = (struct source_piece){ at, token_after(source, at),
+						       .branch = parser->branch };
+		return parser->piece.end;
+	}
 	parser->piece = (struct source_piece){ .first = at,
 					       .access = parser->access,
+					       .branch = parser->branch,
 					       .is_conditional = condition_step(source, at) > 0 };
 	do {
 		int next = token_after(source, at);
 
 		if (token_is_directive(source, at)) {
-			if (!depth && token_is(source, at + 1, "else elif elifdef elifndef"))
+			if (!depth && token_is(source, at + 1, ELSE_KEYWORDS))
 				return 0;
 			if (token_is(source, at + 1, "pragma include include_next"))
 				parser->piece.barrier = "its directive may change what follows";
@@ -340,6 +373,8 @@ struct body *body_parse(struct source *source, int brace, bool is_cxx)
 			return NULL;
 		g_array_append_val(body->pieces, parser.piece);
 	}
+	if (parser.branch)
+		return NULL;
 	find_extents(body);
 	return g_steal_pointer(&body);
 }
@@ -387,6 +422,14 @@ const struct source_field *body_field_named(const struct body *body, const struc
 			return body_field(body, i);
 	}
 	return NULL;
+}
+
+bool body_has_comment_above(const struct body *body, u32 piece)
+{
+	u32 start = body_piece(body, piece)->start;
+
+	return memchr(body->source->text + start, '/',
+		      token_at(body->source, body_piece(body, piece)->first)->start - start);
 }
 
 const char *body_piece_name(const struct body *body, u32 piece)

@@ -17,13 +17,18 @@ struct source_field {
 	const struct member *member; /* set by body_match(), if this build has it */
 };
 
-/* A declaration with its comments, a whole #if block, a label, or any other statement. */
+/*
+ * A declaration with its comments, a whole #if block, a label, or any other statement. A block with
+ * most of a C struct's members is opened: its directives and its declarations are pieces.
+ */
 struct source_piece {
 	int first, end;	 /* tokens */
 	u32 start, stop; /* bytes: whole lines, unless it shares one with something else */
 	/* "public", "protected" or "private", interned; NULL in C. */
 	const char *access;
 	bool is_conditional, has_fields;
+	/* The directive that starts the opened branch which it, and what follows, is in; or 0. */
+	int branch;
 	/* Why nothing may move past it, as an interned clause; or NULL. */
 	const char *barrier;
 	/* Set by body_match(): the members of this build that it declares. */
@@ -55,6 +60,8 @@ void body_join(struct body *body, u32 first, u32 last);
 /* The field that is named like this token of @source, or NULL. */
 const struct source_field *body_field_named(const struct body *body, const struct source *source,
 					    int at);
+
+bool body_has_comment_above(const struct body *body, u32 piece);
 
 /* A name for messages: that of its first field, or else its first word. */
 const char *body_piece_name(const struct body *body, u32 piece);

@@ -8,6 +8,18 @@ static struct construction *construction_of(const struct inspection *inspection,
 	return &inspection->constructions[field - body_field(inspection->body, 0)];
 }
 
+/*
+ * The names of standard types that only hold memory: containers of numbers, pointers, strings, or
+ * other such containers. Those of a program's own class, or with its own allocator, run its code.
+ */
+#define INERT_NAME                                                                                 \
+	"^(?<type>(const )?(std::(__\\w+::)?(?:mutex|(basic_string|basic_string_view|char_traits|" \
+	"atomic|vector|array|deque|list|forward_list|(unordered_)?(multi)?(map|set)|pair|tuple|"   \
+	"optional|bitset|allocator|less|greater|hash|equal_to)<(?&argument)(, (?&argument))* ?>))" \
+	"( const)?)$(?(DEFINE)(?<angles><([^<>]|(?&angles))*+>)(?<argument>(?&type)|\\d+[UL]*|"    \
+	"([\\w: ]|(?&angles))++\\*+( ?const)?|"                                                    \
+	"( ?\\b(const|(un)?signed|char|wchar_t|short|long|int|float|double|bool)\\b)+))"
+
 /* Whether making and destroying one does nothing that other code can see. */
 static bool is_inert(struct type *type, int depth)
 {
@@ -16,10 +28,9 @@ static bool is_inert(struct type *type, int depth)
 	type = type_complete(type_element(type));
 	if (!type_is_record(type))
 		return true;
-	if (g_regex_match_simple(
-		    "^std::(__\\w+::)?(basic_string<|basic_string_view<|atomic<|mutex$|"
-		    "(vector|array)<((un)?signed |char|short |long |int|float|double|bool)+[,>])",
-		    type_name(type), G_REGEX_RAW, 0))
+	if (g_regex_match_simple("^std::(__\\w+::)?atomic<|^std::(__\\w+::)?basic_string_view<",
+				 type_name(type), G_REGEX_RAW, 0) ||
+	    g_regex_match_simple(INERT_NAME, type_name(type), G_REGEX_RAW, 0))
 		return true;
 	const struct member *members = type_members(type, &count);
 
@@ -189,7 +200,7 @@ static void check_list(struct inspection *inspection, struct source *source, int
 		restraints_keep_order(
 			inspection->restraints, entry[-1].field->piece, entry->field->piece,
 			reason_at(inspection, source, entry->phrase.first,
-				  "a constructor lists %s before %s, among comments or directives",
+				  "a constructor lists %s before %s, and cannot be mended",
 				  entry[-1].field->name, entry->field->name));
 	}
 }

@@ -27,6 +27,19 @@ static const char *reason_of(const struct inspection *inspection, u32 piece, con
 			 "%s stays, as %s", body_piece_name(body, piece), clause);
 }
 
+/* The brace that ends the enum or the method's body that starts at @at, or else @at. */
+static int end_of_aside(const struct source *source, int at, int end)
+{
+	int brace = token_is(source, at, "enum") ? token_find_outer(source, at, end, "{ ; ( ,")
+		    : token_is(source, at - 1, ") const noexcept override") ? at
+									    : 0;
+	int tag;
+
+	return token_is(source, brace, "{") && !record_keyword_of(source, brace, &tag)
+		       ? token_after(source, brace) - 1
+		       : at;
+}
+
 /* The first match of @pattern in the comments from the byte @start up to the token @end. */
 static char *find_in_comments(const struct source *source, u32 start, int first, int end, u32 stop,
 			      const GRegex *pattern)
@@ -41,6 +54,8 @@ static char *find_in_comments(const struct source *source, u32 start, int first,
 			else if (text->len && text->str[text->len - 1] != ' ')
 				g_string_append_c(text, ' ');
 		}
+		/* "The order is important" says nothing of members, if it is about enumerators. */
+		at = at < end ? end_of_aside(source, at, end) : at;
 		start = token_at(source, at)->end;
 	}
 	return g_regex_match(pattern, text->str, 0, &match) ? g_match_info_fetch(match, 0) : NULL;

@@ -51,18 +51,16 @@ static void check_header(struct inspection *inspection)
 	g_autofree char *installer = find_installer(inspection->top, path);
 
 	if (installer)
-		refuse(inspection,
-		       reason_at(
-			       inspection, body->source, body->keyword,
-			       "%s installs this header, so other programs are built with its layout",
-			       path_below(inspection->top, installer)));
-	if (g_regex_match_simple("\\.so(\\.[0-9.]+)?$", image, G_REGEX_RAW, 0) &&
-	    !g_regex_match_simple("priv|intern|impl|detail|int\\.h",
-				  path_below(inspection->top, path), G_REGEX_RAW, 0))
-		refuse(inspection,
-		       reason_at(
-			       inspection, body->source, body->keyword,
-			       "it is in a header of a shared library, so its layout may be an ABI"));
+		inspection->abi = reason_at(
+			inspection, body->source, body->keyword,
+			"%s installs this header, so other programs are built with its layout",
+			path_below(inspection->top, installer));
+	else if (g_regex_match_simple("\\.so(\\.[0-9.]+)?$", image, G_REGEX_RAW, 0) &&
+		 !g_regex_match_simple("priv|intern|impl|detail|int\\.h",
+				       path_below(inspection->top, path), G_REGEX_RAW, 0))
+		inspection->abi = reason_at(
+			inspection, body->source, body->keyword,
+			"it is in a header of a shared library, so its layout may be an ABI");
 }
 
 void check_interface(struct inspection *inspection)

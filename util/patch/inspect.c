@@ -47,23 +47,52 @@ static struct source_tree *tree_at(struct source_trees *trees, const char *top, 
 	return tree;
 }
 
+/* A parser's generator names its input in #line, from any folder. The code is in its output. */
+static bool is_named_by_line_directive(const struct inspection *inspection, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *escaped = g_regex_escape_string(name, -1);
+	g_autofree char *pattern = g_strdup_printf("^# *line +\\d+ +\"(.*/)?%s\"", escaped);
+	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+	GHashTableIter iterator;
+	void *other;
+
+	source_tree_find(inspection->tree, name, "line", found);
+	g_hash_table_iter_init(&iterator, found);
+	while (g_hash_table_iter_next(&iterator, &other, NULL)) {
+		g_autoptr(source_t) source = g_hash_table_contains(inspection->compiled, other)
+						     ? source_read(other, NULL)
+						     : NULL;
+
+		if (source &&
+		    g_regex_match_simple(pattern, source->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+			return true;
+	}
+	return false;
+}
+
 static bool add_compiled_files(struct inspection *inspection, GError **error)
 {
 	g_autoptr(GHashTable) names = type_compiled_with(inspection->type);
 	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(names), (GCompareFunc)strcmp);
+	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
 	for (const GList *name = sorted; name; name = name->next) {
 		g_autofree char *path = source_tree_locate(name->data);
 
-		if (!path && is_system_path(name->data))
-			continue;
+		if (!path && !is_system_path(name->data))
+			g_ptr_array_add(missing, name->data);
 		if (!path)
-			return error_set(error,
-					 "%s was compiled with it, and is not there to be checked",
-					 (char *)name->data);
+			continue;
 		if (!source_tree_add(inspection->tree, path, error))
 			return false;
 		g_hash_table_add(inspection->compiled, (void *)g_intern_string(path));
+	}
+	for (guint i = 0; i < missing->len; i++) {
+		if (!is_named_by_line_directive(inspection, missing->pdata[i]))
+			return error_set(error,
+					 "%s was compiled with it, and is not there to be checked",
+					 (char *)missing->pdata[i]);
 	}
 	return true;
 }

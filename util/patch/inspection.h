@@ -48,6 +48,7 @@ struct inspection {
 	struct restraints *restraints;
 	GArray *mends;	     /* struct mend */
 	const char *refusal; /* why no order but the present one will do, or NULL */
+	const char *abi;     /* why programs outside the tree may be built with it, or NULL */
 
 	/* Keys are interned. */
 	GHashTable *tags, *names; /* after "struct", and alone -> enum kinship */

@@ -15,7 +15,7 @@ static void add_name(struct finder *finder, GHashTable *table, const char *name,
 {
 	enum kinship known = GPOINTER_TO_INT(g_hash_table_lookup(table, name));
 
-	finder->inspection->has_namesake |= known && known != kinship;
+	finder->inspection->has_namesake |= known && (known == KIN_SELF) != (kinship == KIN_SELF);
 	/* Where a name has two meanings, a holder's checks are the stricter ones. */
 	if (known == kinship || known == KIN_HOLDER || (known && kinship == KIN_POINTER))
 		return;

@@ -51,7 +51,7 @@ static void append_piece(const struct rewriter *rewriter, const struct placed_pi
 
 	/* A paragraph with a comment above it stays one. */
 	if (placed->piece && start > piece[-1].stop &&
-	    memchr(source->text + start, '/', code - start))
+	    body_has_comment_above(rewriter->body, placed->piece))
 		g_string_append(text, rewriter->newline);
 	if (!starts_line(source, start)) {
 		g_string_append(text, rewriter->indent);

@@ -23,6 +23,8 @@ struct word_set {
 struct source_tree {
 	GHashTable *files;  /* a path -> struct word_set */
 	GHashTable *macros; /* an interned name -> GArray of struct macro */
+	/* An interned path -> its struct source, for the files in which macros were looked up. */
+	GHashTable *lexed;
 	u64 bytes_left;
 };
 
@@ -236,6 +238,7 @@ struct source_tree *source_tree_create(const char *top, u64 max_bytes, GError **
 
 	tree->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, word_set_destroy);
 	tree->macros = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	tree->lexed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_destroy);
 	tree->bytes_left = max_bytes;
 	if (!top || add_folder(tree, top, &cause))
 		return g_steal_pointer(&tree);
@@ -249,6 +252,7 @@ void source_tree_destroy(struct source_tree *tree)
 		return;
 	g_hash_table_unref(tree->files);
 	g_hash_table_unref(tree->macros);
+	g_hash_table_unref(tree->lexed);
 	g_free(tree);
 }
 
@@ -304,10 +308,14 @@ const GArray *source_tree_macros(struct source_tree *tree, const char *name)
 	macros = g_array_new(FALSE, FALSE, sizeof(struct macro));
 	g_array_set_clear_func(macros, macro_clear);
 	for (const GList *path = sorted; path; path = path->next) {
-		g_autoptr(source_t) source = source_read(path->data, NULL);
+		struct source *source = g_hash_table_lookup(tree->lexed, path->data)
+						?: source_read(path->data, NULL);
 
-		if (source)
-			add_macros(macros, source, name);
+		if (!source)
+			continue;
+		if (!g_hash_table_contains(tree->lexed, path->data))
+			g_hash_table_insert(tree->lexed, path->data, source);
+		add_macros(macros, source, name);
 	}
 	g_hash_table_insert(tree->macros, (void *)g_intern_string(name), macros);
 	return macros;
