@@ -14,7 +14,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 LIBRARIES := glib-2.0 libelf libdw capstone libtraceevent libzstd liblzma jansson ncursesw libbpf \
-	libdebuginfod libdeflate libisal libprotobuf-c
+	libdebuginfod libdeflate libisal libprotobuf-c libarchive
 
 ifdef SANITIZE
 BUILD ?= build/sanitize

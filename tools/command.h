@@ -17,4 +17,5 @@ COMMAND(allocs);
 COMMAND(sharing);
 COMMAND(advise);
 COMMAND(diff);
+COMMAND(archive);
 COMMAND(coverage);

@@ -22,6 +22,7 @@ static const struct command {
 	{ "sharing", command_sharing, "find members that fight over a cache line" },
 	{ "advise", command_advise, "propose a better order of members" },
 	{ "diff", command_diff, "compare two builds, and tell a gain from noise" },
+	{ "archive", command_archive, "pack a recording with all that it takes to read it" },
 	{ "coverage", command_coverage, "measure how much of a binary can be typed" },
 };
 

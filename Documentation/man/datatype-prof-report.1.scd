@@ -113,7 +113,8 @@ a row for each:
 	Read _file_ instead of perf.data; *-* is standard input. Repeat it to
 	merge recordings: types with the same name and layout share a row, and
 	events with the same name share a column. perf.data and callgrind files
-	cannot be merged with each other.
+	cannot be merged with each other. _file_ may be a bundle made by
+	*datatype-prof-archive*(1).
 
 *-k*, *--vmlinux* _file_
 	Take the kernel's code and types from _file_.

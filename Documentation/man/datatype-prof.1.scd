@@ -50,6 +50,9 @@ debug packages. The kernel needs its debug package, or else BTF.
 *diff*
 	Compare two builds, member by member, and tell a gain from noise.
 
+*archive*
+	Pack a recording with all that it takes to read it on another machine.
+
 *coverage*
 	Measure how much of a binary can be typed. It needs no recording.
 
@@ -121,4 +124,5 @@ passes on that command's status.
 *datatype-prof-annotate*(1), *datatype-prof-callers*(1),
 *datatype-prof-allocs*(1), *datatype-prof-sharing*(1),
 *datatype-prof-advise*(1), *datatype-prof-diff*(1),
-*datatype-prof-coverage*(1), *perf*(1), *pahole*(1)
+*datatype-prof-archive*(1), *datatype-prof-coverage*(1),
+*perf*(1), *pahole*(1)

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
+
 bool draft_open(struct draft *draft, const char *folder)
 {
 	*draft = (struct draft){ open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) };
@@ -19,6 +21,17 @@ bool draft_open(struct draft *draft, const char *folder)
 	return draft->fd >= 0;
 }
 
+bool draft_publish_new(struct draft *draft, const char *path)
+{
+	/* AT_EMPTY_PATH would take a privilege, and linkat() never replaces a file. */
+	g_autofree char *self = file_path_of_descriptor(draft->fd);
+
+	if (!linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW))
+		return true;
+	/* Some file systems have no links. */
+	return errno != EEXIST && draft->hidden_path && draft_publish(draft, path);
+}
+
 bool draft_publish(struct draft *draft, const char *path)
 {
 	if (draft->hidden_path) {
@@ -27,14 +40,27 @@ bool draft_publish(struct draft *draft, const char *path)
 		g_clear_pointer(&draft->hidden_path, g_free);
 		return true;
 	}
-	/* AT_EMPTY_PATH would take a privilege, and linkat() never replaces a file. */
-	g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", draft->fd);
-
-	while (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW)) {
+	while (!draft_publish_new(draft, path)) {
 		if (errno != EEXIST || (unlink(path) && errno != ENOENT))
 			return false;
 	}
 	return true;
+}
+
+bool draft_replace(struct draft *draft, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	while (!draft->hidden_path) {
+		g_autofree char *hidden =
+			g_strdup_printf("%s/.datatype-prof-%08x", folder, g_random_int());
+
+		if (draft_publish_new(draft, hidden))
+			draft->hidden_path = g_steal_pointer(&hidden);
+		else if (errno != EEXIST)
+			return false;
+	}
+	return draft_publish(draft, path);
 }
 
 bool draft_close(struct draft *draft)
@@ -47,4 +73,14 @@ bool draft_close(struct draft *draft)
 	*draft = (struct draft){ -1 };
 	errno = cause;
 	return fd < 0 || !close(fd);
+}
+
+int draft_open_scratch(void)
+{
+	struct draft draft;
+
+	if (draft_open(&draft, g_get_tmp_dir()) && draft.hidden_path)
+		unlink(draft.hidden_path);
+	g_free(draft.hidden_path);
+	return draft.fd;
 }

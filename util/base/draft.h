@@ -17,5 +17,12 @@ struct draft {
 bool draft_open(struct draft *draft, const char *folder);
 /* Name it @path, which is on the same file system and is replaced. The file stays open. */
 bool draft_publish(struct draft *draft, const char *path);
+/* The same, but it fails if something is there. */
+bool draft_publish_new(struct draft *draft, const char *path);
+/* The same, and at no moment is nothing there. For that, it has a hidden name for an instant. */
+bool draft_replace(struct draft *draft, const char *path);
 /* Removes the file unless it was published. False if the last writes failed. */
 bool draft_close(struct draft *draft);
+
+/* A file in TMPDIR that never gets a name; or -1, with errno set. */
+int draft_open_scratch(void);

@@ -2,6 +2,7 @@
 #include "util/image/dwarf_units.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 #include "util/base/cursor.h"
 #include "util/base/error.h"
@@ -272,6 +273,7 @@ static bool prepare_files(struct image *image, struct dwarf_units *units, GError
 	    (!units->file->imports || !elf_file_contents(units->file, ".debug_info") ||
 	     !image->set->kernel_ops->relocate_debug_info(units->file)))
 		return error_set(error, "its relocations are of an unknown kind");
+	split_units_redirect(image, units);
 	if (!search_for_supplement(image, &units->supplement, error))
 		return false;
 	if (!units->supplement)
@@ -291,6 +293,7 @@ struct dwarf_units *dwarf_units_create(struct image *image, GError **error)
 	units->file = image->debug;
 	units->listed_ranges = array_of(struct unit_range);
 	units->listed_units = g_hash_table_new(NULL, NULL);
+	units->split_files = array_of(int);
 	if (prepare_files(image, units, error) && index_units(image, units, error))
 		return units;
 	dwarf_units_destroy(units);
@@ -303,6 +306,9 @@ void dwarf_units_destroy(struct dwarf_units *units)
 		return;
 	dwarf_file_close(units->spare);
 	elf_file_close(units->supplement);
+	for (guint i = 0; i < units->split_files->len; i++)
+		close(g_array_index(units->split_files, int, i));
+	g_array_unref(units->split_files);
 	g_array_unref(units->listed_ranges);
 	g_clear_pointer(&units->other_ranges, g_array_unref);
 	g_hash_table_unref(units->listed_units);

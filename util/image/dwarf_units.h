@@ -15,6 +15,7 @@ struct unit_range {
 struct dwarf_units {
 	struct elf_file *file;	     /* the image's */
 	struct elf_file *supplement; /* what dwz has moved out, or NULL */
+	GArray *split_files;	     /* the descriptors of those that are from a bundle */
 	struct dwarf_file *spare;    /* an open handle that nobody is using, or NULL */
 	/* Each has struct unit_range, by address and without overlaps. */
 	GArray *listed_ranges; /* from .debug_aranges */
@@ -35,6 +36,15 @@ const struct unit_range *dwarf_units_find(struct image *image, u64 address);
 struct dwarf_file *dwarf_file_create(struct image *image, const struct dwarf_units *units);
 
 /* split_dwarf.c */
+enum {
+	SPLIT_PATH_BESIDE_BINARY,
+	SPLIT_PATH_IN_BUILD_FOLDER,
+	SPLIT_PATH_OF_PACKAGE,
+	SPLIT_PATH_COUNT
+};
+
+/* Every path that libdw may try, in that order. */
+GStrv split_unit_paths(const struct elf_file *file, Dwarf_Die *skeleton);
 /*
  * libdw opens whatever a skeleton unit names, and would block on a FIFO. Fail if any such file is
  * unfit for it; else tell whether there is none at all.
@@ -43,3 +53,10 @@ bool split_unit_check(const struct elf_file *file, Dwarf_Die *skeleton, bool *is
 		      GError **error);
 /* Why the unit of @skeleton cannot be read, and the cure. The caller frees it. */
 char *split_unit_problem(const struct elf_file *file, Dwarf_Die *skeleton);
+
+/* split_bundled.c */
+struct bundle_image;
+
+/* Have libdw take the split units from the bundles that hold them. Call it before libdw starts. */
+void split_units_redirect(struct image *image, struct dwarf_units *units);
+bool split_units_export(struct image *image, struct bundle_image *entry, GError **error);

@@ -170,6 +170,17 @@ struct elf_file *elf_file_from_memory(const char *path, void *bytes, size_t size
 	return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
 }
 
+struct elf_file *elf_file_from_mapping(const char *path, GBytes *mapping, GError **error)
+{
+	g_autoptr(elf_file_t) file = elf_file_new(path, -1);
+
+	file->is_mapped = true;
+	file->mapping = mapping;
+	file->bytes = (u8 *)g_bytes_get_data(mapping, &file->size);
+	file->elf = elf_memory((char *)file->bytes, file->size);
+	return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
 struct elf_file *elf_file_unpack(const char *path, const u8 *bytes, size_t size, GError **error)
 {
 	GByteArray *contents = unpack(bytes, size);
@@ -212,6 +223,14 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 	return g_steal_pointer(&file);
 }
 
+static void free_inflated(struct elf_section *section)
+{
+	if (section->packed)
+		g_clear_pointer(&section->packed, packed_section_destroy);
+	else if (section->is_inflated)
+		g_free(section->bytes);
+}
+
 void elf_file_close(struct elf_file *file)
 {
 	if (!file)
@@ -221,14 +240,11 @@ void elf_file_close(struct elf_file *file)
 		close(file->fd);
 	if (!file->is_mapped)
 		g_free(file->bytes);
+	g_bytes_unref(file->mapping);
 	if (file->imports)
 		g_array_unref(file->imports);
-	for (size_t i = 0; i < file->section_count; i++) {
-		if (file->sections[i].packed)
-			packed_section_destroy(file->sections[i].packed);
-		else if (file->sections[i].is_inflated)
-			g_free(file->sections[i].bytes);
-	}
+	for (size_t i = 0; i < file->section_count; i++)
+		free_inflated(&file->sections[i]);
 	g_free(file->sections);
 	g_free(file->segments);
 	g_free(file->path);
@@ -275,19 +291,41 @@ static bool can_stay_packed(const struct elf_section *section, const GElf_Chdr *
 	       g_strv_contains(names, section->name + strlen(".debug_"));
 }
 
-/*
- * libelf's own inflating is slower, and in many builds it lacks zstd. So put our bytes in the place
- * of the section's, both where older versions of libdw look and where newer ones do.
- */
+/* The bytes go both where older versions of libdw look and where newer ones do. */
+static bool put_bytes(struct elf_file *file, struct elf_section *section, u8 *bytes, u64 size)
+{
+	Elf_Scn *handle = elf_getscn(file->elf, section - file->sections);
+	Elf_Data *views[] = { elf_getdata(handle, NULL), elf_rawdata(handle, NULL) };
+
+	section->bytes = bytes;
+	section->is_inflated = true;
+	section->header.sh_size = size;
+	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
+	for (size_t i = 0; i < G_N_ELEMENTS(views) && views[i]; i++) {
+		views[i]->d_buf = bytes;
+		views[i]->d_size = size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+	return gelf_update_shdr(handle, &section->header);
+}
+
+void elf_file_replace_section(struct elf_file *file, struct elf_section *section, u8 *bytes,
+			      u64 size)
+{
+	free_inflated(section);
+	put_bytes(file, section, bytes, size);
+}
+
+/* libelf's own inflating is slower, and in many builds it lacks zstd. */
 static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_Chdr *header,
 			    bool may_wait)
 {
 	struct elf_section *section = &file->sections[elf_ndxscn(handle)];
 	struct cursor stream = cursor_over(section->bytes, section->header.sh_size);
-	Elf_Data *views[] = { elf_getdata(handle, NULL), elf_rawdata(handle, NULL) };
 	u64 size = header->ch_size;
 
-	if (!views[0] || !views[1] || size / MAX_INFLATION_RATIO > cursor_left(&stream) ||
+	if (!elf_getdata(handle, NULL) || !elf_rawdata(handle, NULL) ||
+	    size / MAX_INFLATION_RATIO > cursor_left(&stream) ||
 	    !cursor_take(&stream, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT)))
 		return false;
 	if (may_wait && can_stay_packed(section, header))
@@ -297,18 +335,7 @@ static bool inflate_section(struct elf_file *file, Elf_Scn *handle, const GElf_C
 	u8 *bytes = section->packed ? packed_section_bytes(section->packed)
 				    : inflate_whole(file, header, stream);
 
-	if (!bytes)
-		return false;
-	section->bytes = bytes;
-	section->is_inflated = true;
-	section->header.sh_size = size;
-	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
-	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
-		views[i]->d_buf = section->bytes;
-		views[i]->d_size = size;
-		views[i]->d_type = ELF_T_BYTE;
-	}
-	return gelf_update_shdr(handle, &section->header);
+	return bytes && put_bytes(file, section, bytes, size);
 }
 
 bool elf_file_inflate(struct elf_file *file, bool may_wait, GError **error)

@@ -22,13 +22,16 @@ struct elf_file {
 	int fd; /* stays open only if libdw may need it to find .dwo files; else -1 */
 	u8 *bytes;
 	size_t size;
-	bool is_mapped; /* else @bytes are ours to free */
+	bool is_mapped;			   /* else @bytes are ours to free */
+	GBytes *mapping;		   /* what holds @bytes, unless libelf or we do */
+	const struct bundle_file *bundled; /* or NULL */
 	GElf_Ehdr header;
 	struct elf_section *sections; /* by ELF index */
 	size_t section_count;
 	GElf_Phdr *segments;
 	size_t segment_count;
 	struct build_id build_id;
+	struct build_id first_digest; /* without one, if it is to go into a bundle */
 	/* Of a relocatable file, see module.h. */
 	GArray *imports; /* struct symbol, by name */
 	u64 placed_text_size;
@@ -38,6 +41,8 @@ struct elf_file {
 struct elf_file *elf_file_open(const char *path, GError **error);
 /* Takes @bytes over, even if it fails. @path is for messages. */
 struct elf_file *elf_file_from_memory(const char *path, void *bytes, size_t size, GError **error);
+/* The same for a private mapping of a file. */
+struct elf_file *elf_file_from_mapping(const char *path, GBytes *mapping, GError **error);
 /* The file whose compressed form is at @bytes. */
 struct elf_file *elf_file_unpack(const char *path, const u8 *bytes, size_t size, GError **error);
 /* Accepts NULL. */
@@ -71,6 +76,9 @@ bool elf_section_entry(const struct elf_section *section, u64 index, void *entry
  * a unit at a time stay packed.
  */
 bool elf_file_inflate(struct elf_file *file, bool may_wait, GError **error);
+/* Give @section other @bytes, which are taken over, for libdw too. Not thread-safe. */
+void elf_file_replace_section(struct elf_file *file, struct elf_section *section, u8 *bytes,
+			      u64 size);
 bool elf_file_uses_zstd(const struct elf_file *file);
 /* Give back the memory under bytes that were only read. They can still be read again. */
 void elf_file_release(const struct elf_file *file, const u8 *bytes, size_t size);

@@ -53,6 +53,7 @@ void image_destroy(struct image *image)
 	g_free(image->unusable_reason);
 	g_free(image->problem);
 	g_free(image->dwarf_source);
+	g_free(image->btf_path);
 	g_free(image->name);
 	g_free(image->path);
 	g_free(image);
@@ -259,6 +260,8 @@ const u8 *image_bytes(struct image *image, u64 address, size_t *size)
 	*size = 0;
 	if (!entry)
 		return NULL;
+	if (entry->is_in_pieces)
+		return image->set->kernel_ops->live_piece_at(image->live, address, size);
 	if (entry->is_in_kcore && (g_once_init_enter)(&entry->kcore_once)) {
 		entry->bytes = image->set->kernel_ops->live_read(
 			image->live, entry->section.address, entry->section.size);
@@ -362,7 +365,7 @@ static void load_symbols(struct image *image)
 	else if (image->live)
 		image->set->kernel_ops->live_add_symbols(image->live, image->symbols);
 	else if (image->is_jit_map)
-		jit_map_add_symbols(image->symbols, image->path);
+		jit_map_add_symbols(image->symbols, image);
 	else if (generated.size)
 		symbol_table_add(image->symbols, &generated, SYMBOL_SIZED);
 	symbol_table_finish(image->symbols, image);

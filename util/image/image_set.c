@@ -5,6 +5,7 @@
 
 #include "util/base/error.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/bundled.h"
 #include "util/image/companions.h"
 #include "util/image/internal.h"
 
@@ -38,6 +39,7 @@ struct image_set *image_set_with_ops(const struct image_options *options,
 	set->module_trees = table_by_string((GDestroyNotify)g_hash_table_unref);
 	set->load_orders = load_order_table_new();
 	set->jit_images = g_hash_table_new(NULL, NULL);
+	set->bundled_images = g_ptr_array_new();
 	set->names = g_string_chunk_new(4096);
 	g_mutex_init(&set->lock);
 	return set;
@@ -55,6 +57,8 @@ void image_set_destroy(struct image_set *set)
 	g_hash_table_unref(set->module_trees);
 	g_hash_table_unref(set->load_orders);
 	g_hash_table_unref(set->jit_images);
+	g_ptr_array_unref(set->bundled_images);
+	g_clear_pointer(&set->bundled_kallsyms, g_hash_table_unref);
 	g_string_chunk_free(set->names);
 	g_mutex_clear(&set->lock);
 	provenance_destroy(set->provenance);
@@ -65,11 +69,17 @@ void image_set_destroy(struct image_set *set)
 }
 
 /* The kernel and its modules go by their names, since perf spells their paths in several ways. */
-static char *identity_of(const char *path, enum image_kind kind)
+static char *name_of(const char *path, enum image_kind kind)
 {
-	g_autofree char *name = kind == IMAGE_USER ? NULL : image_name_for_path(path, kind);
+	return kind == IMAGE_USER ? g_strdup(path) : image_name_for_path(path, kind);
+}
 
-	return g_strdup_printf("%d %s", kind, name ?: path);
+/* A name alone means one thing in each @bundle, and another on this machine. */
+static char *identity_of(const char *path, enum image_kind kind, const struct bundle *bundle)
+{
+	g_autofree char *name = name_of(path, kind);
+
+	return g_strdup_printf("%p %d %s", (const void *)bundle, kind, name);
 }
 
 static char *key_of(const char *identity, const struct build_id *id)
@@ -91,14 +101,16 @@ void image_set_expect_build_id(struct image_set *set, const char *path, bool in_
 	if (!id->size || g_str_has_prefix(path, "[guest.") ||
 	    (kind == IMAGE_KERNEL && g_str_has_prefix(path, "bpf_")))
 		return;
-	char *identity = identity_of(path, kind);
+	char *identity = identity_of(path, kind, set->bundle);
 	g_autofree char *key = key_of(identity, NULL);
 	struct image *image = g_hash_table_lookup(set->images_by_key, key);
 
 	/* In a pipe, an id comes after the mapping but before the first sample. */
 	if (image && !image->files_once && !image->build_id.size) {
 		image->build_id = *id;
-		g_hash_table_insert(set->images_by_key, key_of(identity, id), image);
+		g_autofree char *anywhere = identity_of(path, kind, NULL);
+
+		g_hash_table_insert(set->images_by_key, key_of(anywhere, id), image);
 	}
 	g_hash_table_insert(set->expected_ids, identity, g_memdup2(id, sizeof(*id)));
 }
@@ -113,6 +125,13 @@ void image_set_expect_origin(struct image_set *set, const struct recording_origi
 {
 	provenance_destroy(set->provenance);
 	set->provenance = provenance_create(origin);
+}
+
+void image_set_begin_recording(struct image_set *set, const struct bundle *bundle)
+{
+	if (bundle != set->bundle)
+		g_hash_table_remove_all(set->jit_images);
+	set->bundle = bundle;
 }
 
 struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind)
@@ -140,6 +159,14 @@ static struct image *find_or_add(struct image_set *set, char *key, const char *p
 static const char *doubt_of(struct image_set *set, const char *path, const struct build_id *id,
 			    const struct file_trace *trace)
 {
+	if (set->bundle) {
+		const struct bundle_doubt *known =
+			bundle_doubt_of(set->bundle, path, trace->inode, trace->generation);
+
+		return known && trace->mapped_at <= known->until && (!id || trace->has_late_id)
+			       ? known->reason
+			       : NULL;
+	}
 	if (!set->provenance || set->symfs || path_is_generated(path, IMAGE_USER))
 		return NULL;
 	if (id)
@@ -148,13 +175,35 @@ static const char *doubt_of(struct image_set *set, const char *path, const struc
 	return provenance_doubt(set->provenance, path, trace);
 }
 
+/* Only this machine can tell, so a bundle carries the answer. */
+static void export_doubt(struct image_set *set, const char *path, const struct file_trace *trace,
+			 const char *reason)
+{
+	if (set->export)
+		bundle_add_doubt(set->export,
+				 &(struct bundle_doubt){ path, reason, trace->inode,
+							 trace->generation, trace->mapped_at });
+}
+
+static void go_by_name(struct image *image)
+{
+	const struct bundle *bundle = image->set->bundle;
+	g_autofree char *name = name_of(image->path, image->kind);
+
+	image->is_by_name = true;
+	image->is_sealed = bundle;
+	image->bundled =
+		bundle ? bundle_image_named(bundle, name, image->kind != IMAGE_USER) : NULL;
+}
+
 static struct image *get_image(struct image_set *set, const char *path, const struct build_id *id,
 			       enum image_kind kind, const struct file_trace *trace)
 {
-	g_autofree char *identity = identity_of(path, kind);
+	g_autofree char *identity = identity_of(path, kind, set->bundle);
 	size_t count = set->images->len;
+	bool has_own_id = id && id->size;
 
-	if (!id || !id->size)
+	if (!has_own_id)
 		id = g_hash_table_lookup(set->expected_ids, identity);
 	const char *doubt = kind == IMAGE_USER ? doubt_of(set, path, id, trace) : NULL;
 
@@ -163,12 +212,20 @@ static struct image *get_image(struct image_set *set, const char *path, const st
 		struct image *doubted =
 			find_or_add(set, g_strconcat("doubted ", identity, NULL), path, kind);
 
-		if (doubted->index == count)
-			doubted->doubt = doubt;
+		if (doubted->index == count) {
+			doubted->doubt = set->symfs ? NULL : doubt;
+			doubted->is_sealed = set->bundle;
+		}
+		export_doubt(set, path, trace, doubt);
 		return doubted;
 	}
-	struct image *image = find_or_add(set, key_of(identity, id), path, kind);
+	/* With an id, it is the same image whichever input names it. */
+	g_autofree char *anywhere = id ? identity_of(path, kind, NULL) : NULL;
+	struct image *image = find_or_add(set, key_of(anywhere ?: identity, id), path, kind);
 
+	/* The id that is expected of a program is this machine's knowledge, not the recording's. */
+	if (image->index == count && (kind == IMAGE_USER ? !has_own_id : !id))
+		go_by_name(image);
 	if (id && image->index == count) {
 		image->build_id = *id;
 		/* With a build id, a memfd holds a program or a library, and not a JIT's code. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of this folder share, with each other and with util/kernel. */
+/* What the files of this folder share, with each other, util/kernel and util/archive. */
 #pragma once
 
 #include "util/image/elf_file.h"
@@ -20,14 +20,21 @@ struct image_set {
 
 	int debuginfod_is_silent, debuginfod_has_failed; /* atomic */
 
-	GMutex lock;		  /* for what follows */
-	GHashTable *module_trees; /* by folder, see util/kernel/kernel_search.c */
+	/* See bundled.h. */
+	GPtrArray *bundled_images;   /* struct bundle_image, of all the inputs */
+	const struct bundle *bundle; /* of the recording that is being read, or NULL */
+	struct bundle *export;	     /* or NULL */
+
+	GMutex lock;		      /* for what follows */
+	GHashTable *bundled_kallsyms; /* or NULL; see util/kernel/live_kernel.c */
+	GHashTable *module_trees;     /* by folder, see util/kernel/kernel_search.c */
 };
 
 struct image_section {
 	struct section section;
-	const u8 *bytes;  /* or NULL */
-	bool is_in_kcore; /* @bytes are read on first use, and are ours to free */
+	const u8 *bytes;   /* or NULL */
+	bool is_in_kcore;  /* @bytes are read on first use, and are ours to free */
+	bool is_in_pieces; /* some of its bytes are in a bundle */
 	gsize kcore_once;
 };
 
@@ -53,6 +60,10 @@ struct image {
 	bool trusts_release;	     /* a kernel for which the right release will do */
 	struct elf_file *named_file; /* the one that the user gave, until it becomes @binary */
 	const char *doubt; /* why the file at @path is not taken; see provenance_doubt() */
+	bool is_by_name;   /* the recording has no id for it */
+	bool is_sealed;	   /* and came in a bundle, so that this machine's files mean nothing */
+	const struct bundle_image *bundled;    /* what that bundle has under its name, or NULL */
+	const struct bundle_file *bundled_map; /* or NULL */
 	struct recorded_kernel recorded;
 	char *problem;
 	GMutex lock;
@@ -83,6 +94,7 @@ struct image {
 
 	gsize btf_once;
 	struct btf *btf;
+	char *btf_path; /* if it is not from @binary */
 
 	gsize symbols_once;
 	struct symbol_table *symbols;

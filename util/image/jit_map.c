@@ -6,6 +6,7 @@
 
 #include "util/base/file.h"
 #include "util/base/sorted.h"
+#include "util/bundle/bundle.h"
 #include "util/image/internal.h"
 
 /* An address that has had more names than this gets none. */
@@ -24,11 +25,17 @@ struct image *jit_map_image(struct image_set *set, u32 pid)
 
 	if (g_hash_table_lookup_extended(set->jit_images, GUINT_TO_POINTER(pid), NULL, &known))
 		return known;
-	g_autofree char *path = g_strdup_printf("%s/tmp/perf-%u.map", set->symfs ?: "", pid);
+	g_autofree char *recorded = g_strdup_printf("/tmp/perf-%u.map", pid);
+	g_autofree char *path = g_strconcat(set->symfs ?: "", recorded, NULL);
+	const struct bundle_file *bundled =
+		set->bundle ? bundle_file_at(set->bundle, BUNDLE_JIT_MAP, recorded) : NULL;
+	/* A bundle's pids are not this machine's. */
+	bool may_be_here = !set->bundle || set->symfs;
 	struct image *image = NULL;
 
-	if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+	if (bundled || (may_be_here && g_file_test(path, G_FILE_TEST_IS_REGULAR))) {
 		image = image_set_add(set, path, IMAGE_USER);
+		image->bundled_map = bundled;
 		image->is_generated = image->is_jit_map = true;
 		g_free(image->name);
 		image->name = g_strdup_printf("[JIT] tid %u", pid);
@@ -51,9 +58,10 @@ static void read_line(char *line, GStringChunk *names, GArray *edges)
 			    2);
 }
 
-static void read_edges(const char *path, GStringChunk *names, GArray *edges)
+static void read_edges(const struct image *image, GStringChunk *names, GArray *edges)
 {
-	int fd = file_open_regular(path, NULL);
+	int fd = image->bundled_map ? bundle_file_copy(image->bundled_map)
+				    : file_open_regular(image->path, NULL);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	char *line = NULL;
 	size_t room = 0;
@@ -89,13 +97,13 @@ static void add_piece(struct symbol_table *table, GHashTable *open, u64 start, u
  * A compiler reuses the memory of code that it has thrown away, and the map has no times to tell
  * which function a sample met. So bytes that several functions have had are named "a|b".
  */
-void jit_map_add_symbols(struct symbol_table *table, const char *path)
+void jit_map_add_symbols(struct symbol_table *table, const struct image *image)
 {
 	g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
 	g_autoptr(GArray) edges = array_of(struct edge);
 	g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL); /* a name -> how often */
 
-	read_edges(path, names, edges);
+	read_edges(image, names, edges);
 	sort_by(edges, struct edge, address);
 	for (guint i = 0; i + 1 < edges->len; i++) {
 		const struct edge *edge = &g_array_index(edges, struct edge, i);

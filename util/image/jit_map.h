@@ -7,4 +7,4 @@
 
 /* The image of all of that process's generated code, at run-time addresses; NULL with no map. */
 struct image *jit_map_image(struct image_set *set, u32 pid);
-void jit_map_add_symbols(struct symbol_table *table, const char *path);
+void jit_map_add_symbols(struct symbol_table *table, const struct image *image);

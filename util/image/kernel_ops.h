@@ -39,6 +39,7 @@ struct kernel_ops {
 	struct live_image *(*live_open)(struct image *image);
 	u16 (*live_machine)(const struct live_image *live);
 	u8 *(*live_read)(const struct live_image *live, u64 address, u64 size);
+	const u8 *(*live_piece_at)(const struct live_image *live, u64 address, size_t *size);
 	void (*live_add_symbols)(const struct live_image *live, struct symbol_table *table);
 	const struct symbol *(*live_import_at)(struct live_image *live, u64 address);
 };

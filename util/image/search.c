@@ -8,6 +8,7 @@
 #include "util/base/error.h"
 #include "util/base/log.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/bundled.h"
 #include "util/image/digest.h"
 #include "util/image/leb128.h"
 #include "util/image/vdso.h"
@@ -64,6 +65,8 @@ static void adopt(struct image *image, struct elf_file *file)
 		return;
 	}
 	log_debug("%s: using %s", image->name, file->path);
+	if (image->set->export && !file->build_id.size)
+		file->first_digest = elf_file_identity(file);
 	if (!image->build_id.size)
 		image->build_id = file->build_id;
 	replace_files(image, is_binary ? file : image->binary, is_debug ? file : image->debug);
@@ -180,11 +183,21 @@ static void try_build_ids(struct image *image)
 }
 
 /* Without a build id, the link's checksum tells the right file. */
+static bool needs_checksum(const struct image *image)
+{
+	return !image->build_id.size || build_id_is_digest(&image->build_id);
+}
+
+static bool has_checksum(const struct elf_file *file, u32 checksum)
+{
+	return libdeflate_crc32(0, file->bytes, file->size) == checksum;
+}
+
 static void try_checksum(struct image *image, const char *path, u32 checksum)
 {
 	struct elf_file *file = has_dwarf(image) ? NULL : elf_file_open(path, NULL);
 
-	if (file && libdeflate_crc32(0, file->bytes, file->size) == checksum)
+	if (file && has_checksum(file, checksum))
 		adopt(image, file);
 	else
 		elf_file_close(file);
@@ -199,29 +212,40 @@ static void try_link_in(struct image *image, const char *root, const char *folde
 	paths[1] = g_build_filename(root, folder, ".debug", name, NULL);
 	paths[2] = g_build_filename(root, DEBUG_FOLDER, folder, name, NULL);
 	for (char **path = paths; *path; path++) {
-		if (image->build_id.size && !build_id_is_digest(&image->build_id))
-			search_try_path(image, *path);
-		else
+		if (needs_checksum(image))
 			try_checksum(image, *path, checksum);
+		else
+			search_try_path(image, *path);
 	}
+}
+
+/* Returns the debug file's name, or NULL. */
+static const char *read_debug_link(const struct elf_file *binary, u32 *checksum)
+{
+	const struct elf_section *section = elf_file_contents(binary, ".gnu_debuglink");
+
+	if (!section)
+		return NULL;
+	struct cursor link = cursor_over(section->bytes, section->header.sh_size);
+	const char *name = cursor_string(&link);
+
+	cursor_take(&link, -(strlen(name) + 1) % sizeof(*checksum));
+	*checksum = cursor_u32(&link);
+	return name;
 }
 
 static void try_debug_link(struct image *image)
 {
-	const struct elf_section *section = elf_file_contents(image->binary, ".gnu_debuglink");
 	struct roots roots = search_roots(image);
 	u32 checksum;
+	const char *name = read_debug_link(image->binary, &checksum);
 
-	if (!section)
+	if (!name)
 		return;
-	struct cursor link = cursor_over(section->bytes, section->header.sh_size);
-	const char *name = cursor_string(&link);
 	g_autofree char *recorded = g_path_get_dirname(image->path);
 	g_autofree char *real_path = realpath(image->binary->path, NULL);
 	g_autofree char *real = g_path_get_dirname(real_path ?: image->binary->path);
 
-	cursor_take(&link, -(strlen(name) + 1) % sizeof(checksum));
-	checksum = cursor_u32(&link);
 	for (const char **root = roots.folders; *root; root++)
 		try_link_in(image, *root, recorded, name, checksum);
 	try_link_in(image, "", real, name, checksum);
@@ -284,6 +308,52 @@ static void try_debuginfod(struct image *image, enum download what)
 	}
 }
 
+/* A bundle's file is held against the recording like any other. */
+static void try_bundled(struct image *image, const struct bundle_file *bundled)
+{
+	g_autoptr(GError) error = NULL;
+	u32 checksum;
+
+	if (!bundled || search_is_done(image))
+		return;
+	struct elf_file *file = bundled_elf_open(bundled, &error);
+
+	if (!file && !image->unusable_reason)
+		image->unusable_reason = g_strdup(error->message);
+	if (!file)
+		return;
+	if (image->binary && needs_checksum(image) && read_debug_link(image->binary, &checksum) &&
+	    has_checksum(file, checksum))
+		adopt(image, file);
+	else
+		consider(image, file);
+}
+
+static void search_bundles(struct image *image)
+{
+	g_autoptr(GPtrArray) entries = bundled_entries(image);
+
+	for (guint i = 0; i < entries->len; i++) {
+		const struct bundle_image *entry = entries->pdata[i];
+
+		try_bundled(image, bundle_image_file(entry, BUNDLE_BINARY));
+		try_bundled(image, bundle_image_file(entry, BUNDLE_DEBUG));
+		if (!image->wrong_file) {
+			image->wrong_file = g_strdup(entry->wrong_file);
+			image->mismatch = g_strdup(entry->mismatch);
+		}
+		if (!image->unusable_reason)
+			image->unusable_reason = g_strdup(entry->unusable_reason);
+	}
+}
+
+/* Nothing could show a file of this machine to be the one that ran on another. */
+static bool is_beyond_reach(const struct image *image)
+{
+	return image->is_sealed && !image->binary && !image->doubt && !image->set->symfs &&
+	       !(image->kind == IMAGE_MODULE && image->set->vmlinux);
+}
+
 void search_for_files(struct image *image)
 {
 	struct elf_file *named = g_steal_pointer(&image->named_file);
@@ -295,8 +365,12 @@ void search_for_files(struct image *image)
 		/* The user's choice is never quietly replaced by another. */
 		search_try_path(image, image->set->vmlinux);
 		return;
-	} else if (image->kind == IMAGE_USER) {
-		search_for_program(image);
+	} else {
+		search_bundles(image);
+		if (search_is_done(image) || is_beyond_reach(image))
+			return;
+		if (image->kind == IMAGE_USER)
+			search_for_program(image);
 	}
 	if (image->kind != IMAGE_USER)
 		image->set->kernel_ops->search(image);
@@ -334,9 +408,10 @@ static bool read_supplement_link(const struct elf_file *file, struct supplement_
 	return true;
 }
 
-static struct elf_file *open_supplement(const char *path, const struct build_id *id)
+/* Takes @found over, which may be NULL. */
+static struct elf_file *check_supplement(struct elf_file *found, const struct build_id *id)
 {
-	g_autoptr(elf_file_t) file = path ? elf_file_open(path, NULL) : NULL;
+	g_autoptr(elf_file_t) file = found;
 	struct supplement_link mark;
 
 	if (!file)
@@ -344,6 +419,11 @@ static struct elf_file *open_supplement(const char *path, const struct build_id 
 	if (!read_supplement_link(file, &mark))
 		mark.id = file->build_id;
 	return build_id_equal(id, &mark.id) ? g_steal_pointer(&file) : NULL;
+}
+
+static struct elf_file *open_supplement(const char *path, const struct build_id *id)
+{
+	return path ? check_supplement(elf_file_open(path, NULL), id) : NULL;
 }
 
 static GPtrArray *supplement_paths(const struct image *image, const struct supplement_link *link)
@@ -373,7 +453,10 @@ bool search_for_supplement(struct image *image, struct elf_file **supplement, GE
 	if (!read_supplement_link(image->debug, &link))
 		return true;
 	g_autoptr(GPtrArray) paths = supplement_paths(image, &link);
+	const struct bundle_file *bundled = bundled_file(image, BUNDLE_DWZ);
 
+	if (bundled)
+		*supplement = check_supplement(bundled_elf_open(bundled, NULL), &link.id);
 	for (size_t i = 0; i < paths->len && !*supplement; i++)
 		*supplement = open_supplement(paths->pdata[i], &link.id);
 	if (!*supplement) {

@@ -21,39 +21,31 @@ static const char *dwo_name(Dwarf_Die *skeleton)
 								"";
 }
 
-enum {
-	PATH_BESIDE_BINARY,
-	PATH_IN_BUILD_FOLDER,
-	PATH_OF_PACKAGE,
-	PATH_COUNT
-};
-
-/* Every path that libdw may try. */
-static GStrv split_paths(const struct elf_file *file, Dwarf_Die *skeleton)
+GStrv split_unit_paths(const struct elf_file *file, Dwarf_Die *skeleton)
 {
 	g_autofree char *real = realpath(file->path, NULL);
 	g_autofree char *folder = g_path_get_dirname(real ?: file->path);
 	const char *name = dwo_name(skeleton);
 	const char *build = string_attribute(skeleton, DW_AT_comp_dir) ?: "";
-	GStrv paths = g_new0(char *, PATH_COUNT + 1);
+	GStrv paths = g_new0(char *, SPLIT_PATH_COUNT + 1);
 
 	if (g_path_is_absolute(name))
 		build = "/";
-	paths[PATH_BESIDE_BINARY] =
+	paths[SPLIT_PATH_BESIDE_BINARY] =
 		g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
-	paths[PATH_IN_BUILD_FOLDER] =
+	paths[SPLIT_PATH_IN_BUILD_FOLDER] =
 		g_build_filename(g_path_is_absolute(build) ? "" : folder, build, name, NULL);
-	paths[PATH_OF_PACKAGE] = g_strconcat(real ?: file->path, ".dwp", NULL);
+	paths[SPLIT_PATH_OF_PACKAGE] = g_strconcat(real ?: file->path, ".dwp", NULL);
 	return paths;
 }
 
 bool split_unit_check(const struct elf_file *file, Dwarf_Die *skeleton, bool *is_missing,
 		      GError **error)
 {
-	g_auto(GStrv) paths = split_paths(file, skeleton);
+	g_auto(GStrv) paths = split_unit_paths(file, skeleton);
 
 	*is_missing = true;
-	for (int i = 0; i < PATH_COUNT; i++) {
+	for (int i = 0; i < SPLIT_PATH_COUNT; i++) {
 		struct stat status;
 
 		if (stat(paths[i], &status) || S_ISDIR(status.st_mode))
@@ -72,9 +64,9 @@ bool split_unit_check(const struct elf_file *file, Dwarf_Die *skeleton, bool *is
 
 char *split_unit_problem(const struct elf_file *file, Dwarf_Die *skeleton)
 {
-	g_auto(GStrv) paths = split_paths(file, skeleton);
+	g_auto(GStrv) paths = split_unit_paths(file, skeleton);
 
-	for (int i = 0; i < PATH_OF_PACKAGE; i++) {
+	for (int i = 0; i < SPLIT_PATH_OF_PACKAGE; i++) {
 		g_autoptr(elf_file_t) split = elf_file_open(paths[i], NULL);
 
 		if (split && elf_file_uses_zstd(split))
@@ -85,10 +77,10 @@ char *split_unit_problem(const struct elf_file *file, Dwarf_Die *skeleton)
 			return g_strdup_printf("%s is damaged or from another build; rebuild",
 					       paths[i]);
 	}
-	if (g_file_test(paths[PATH_OF_PACKAGE], G_FILE_TEST_IS_REGULAR))
+	if (g_file_test(paths[SPLIT_PATH_OF_PACKAGE], G_FILE_TEST_IS_REGULAR))
 		return g_strdup_printf(
 			"%s cannot be read (.dwp files need elfutils 0.191); keep the .dwo files, or rebuild without -gsplit-dwarf",
-			paths[PATH_OF_PACKAGE]);
+			paths[SPLIT_PATH_OF_PACKAGE]);
 	return g_strdup_printf("%s is missing; put it back, or rebuild without -gsplit-dwarf",
-			       paths[PATH_IN_BUILD_FOLDER]);
+			       paths[SPLIT_PATH_IN_BUILD_FOLDER]);
 }

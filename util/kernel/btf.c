@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
 #include "util/base/log.h"
+#include "util/image/bundled.h"
 #include "util/kernel/kernel.h"
 #include "util/kernel/running_kernel.h"
 
@@ -18,7 +20,7 @@ static struct btf *parse_bytes(const void *bytes, size_t size, struct btf *base)
 
 	if (fd < 0)
 		return NULL;
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = file_path_of_descriptor(fd);
 
 	if (write(fd, bytes, size) == (ssize_t)size)
 		btf = btf__parse_raw_split(path, base);
@@ -37,6 +39,18 @@ static struct btf *btf_in_file(const struct elf_file *file, struct btf *base)
 		    : btf__new(section->bytes, section->header.sh_size);
 }
 
+static struct btf *btf_in_bundle(struct image *image, struct btf *base)
+{
+	const struct bundle_file *file = bundled_file(image, BUNDLE_BTF);
+	g_autoptr(GBytes) content = file ? bundle_file_map(file) : NULL;
+	struct btf *btf =
+		content ? parse_bytes(g_bytes_get_data(content, NULL), file->size, base) : NULL;
+
+	if (btf)
+		image->btf_path = g_strdup(file->path);
+	return btf;
+}
+
 static struct btf *btf_in_sysfs(struct image *image, struct btf *base)
 {
 	const char *root = image_running_root(image);
@@ -47,7 +61,9 @@ static struct btf *btf_in_sysfs(struct image *image, struct btf *base)
 	g_autofree char *path = g_strconcat(root, "/sys/kernel/btf/", name, NULL);
 	struct btf *btf = btf__parse_raw_split(path, base);
 
-	if (!btf)
+	if (btf)
+		image->btf_path = g_steal_pointer(&path);
+	else
 		log_debug("cannot read %s: %s", path, g_strerror(errno));
 	return btf;
 }
@@ -61,7 +77,7 @@ static void load_btf(struct image *image)
 		return;
 	libbpf_set_print(NULL);
 	image_load_files(image);
-	image->btf = btf_in_file(image->binary, base) ?: btf_in_sysfs(image, base);
+	image->btf = btf_in_file(image->binary, base) ?: btf_in_bundle(image, base) ?: btf_in_sysfs(image, base);
 }
 
 const struct btf *image_btf(struct image *image)

@@ -58,6 +58,7 @@ struct kallsyms *kallsyms_read(const char *path, GError **error)
 	struct kallsyms *kallsyms = g_new(struct kallsyms, 1);
 
 	kallsyms->names = g_string_chunk_new(1 << 16);
+	kallsyms->path = g_string_chunk_insert(kallsyms->names, path);
 	kallsyms->by_module =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
 	while (fgets(line, sizeof(line), stream))
@@ -84,6 +85,32 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 	g_hash_table_unref(kallsyms->by_module);
 	g_string_chunk_free(kallsyms->names);
 	g_free(kallsyms);
+}
+
+static void format_module(GString *text, const char *module, const GArray *symbols)
+{
+	for (guint i = 0; i < symbols->len; i++) {
+		const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+		const char *types = symbol->kind == SYMBOL_FUNCTION ? "Tt" : "Dd";
+
+		g_string_append_printf(text, "%016" PRIx64 " %c %s", symbol->address,
+				       types[symbol->is_local], symbol->name);
+		if (*module)
+			g_string_append_printf(text, "\t[%s]", module);
+		g_string_append_c(text, '\n');
+	}
+}
+
+GBytes *kallsyms_format(const struct kallsyms *kallsyms)
+{
+	GString *text = g_string_new(NULL);
+	GHashTableIter modules;
+	void *module, *symbols;
+
+	for (g_hash_table_iter_init(&modules, kallsyms->by_module);
+	     g_hash_table_iter_next(&modules, &module, &symbols);)
+		format_module(text, module, symbols);
+	return g_string_free_to_bytes(text);
 }
 
 const GArray *kallsyms_of(const struct kallsyms *kallsyms, const char *module)

@@ -5,6 +5,7 @@
 #include "util/image/image.h"
 
 struct kallsyms {
+	const char *path; /* what it was read from */
 	GStringChunk *names;
 	GHashTable
 		*by_module; /* arrays of struct symbol, without sizes; the kernel's is under "" */
@@ -14,6 +15,9 @@ struct kallsyms {
 struct kallsyms *kallsyms_read(const char *path, GError **error);
 /* Accepts NULL. */
 void kallsyms_destroy(struct kallsyms *kallsyms);
+
+/* Text from which kallsyms_read() gets the same. */
+GBytes *kallsyms_format(const struct kallsyms *kallsyms);
 
 /* In the order of their addresses; or NULL. */
 const GArray *kallsyms_of(const struct kallsyms *kallsyms, const char *module);

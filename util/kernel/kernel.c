@@ -64,6 +64,7 @@ static const struct kernel_ops kernel_ops = {
 	.live_open = live_image_open,
 	.live_machine = live_image_machine,
 	.live_read = live_image_read,
+	.live_piece_at = live_image_piece_at,
 	.live_add_symbols = live_image_add_symbols,
 	.live_import_at = live_image_import_at,
 };

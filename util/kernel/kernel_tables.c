@@ -143,9 +143,19 @@ static bool find_table(struct image *image, const struct kernel_table *table, u6
 	return true;
 }
 
-/* Returns how many of the table's bytes make sense in this format. */
+static void put_entry(GByteArray *copy, u64 offset, const u8 *bytes, size_t size)
+{
+	guint end = copy->len;
+
+	g_byte_array_set_size(copy, offset + size);
+	memset(copy->data + end, 0, offset - end);
+	memcpy(copy->data + offset, bytes, size);
+}
+
+/* Returns how many of the table's bytes make sense in this format; they go to @copy, if given. */
 static u64 read_entries(struct image *image, const struct kernel_table *table,
-			const struct entry_format *format, u64 address, u64 size, GArray *edges)
+			const struct entry_format *format, u64 address, u64 size, GArray *edges,
+			GByteArray *copy)
 {
 	size_t available, code_size;
 	const u8 *bytes = image_bytes(image, address, &available);
@@ -165,32 +175,66 @@ static u64 read_entries(struct image *image, const struct kernel_table *table,
 		const u8 *code = image_bytes(image, entry.site, &code_size);
 
 		entry.code = cursor_over(code, code_size);
-		if (table->read(&entry, edges))
-			explained += format->size;
+		if (!table->read(&entry, edges))
+			continue;
+		explained += format->size;
+		if (copy)
+			put_entry(copy, offset, entry.bytes, format->size);
 	}
 	return explained;
 }
 
-static void read_table(struct image *image, const struct kernel_table *table, GArray *edges)
+/* Returns the format that was taken, or NULL. */
+static const struct entry_format *read_table(struct image *image, const struct kernel_table *table,
+					     GArray *edges)
 {
 	g_autoptr(GArray) candidate = array_of(struct hidden_edge);
 	const struct patching *patching = patching_of(image);
+	const struct entry_format *best = NULL;
 	size_t kept = edges->len;
 	u64 address, size, most = 0;
 
 	if (!patching || !find_table(image, table, &address, &size))
-		return;
+		return NULL;
 	for (const struct entry_format *format = patching->formats[table->kind];
 	     format->size && most != size; format++) {
 		g_array_set_size(candidate, 0);
-		u64 explained = read_entries(image, table, format, address, size, candidate);
+		u64 explained = read_entries(image, table, format, address, size, candidate, NULL);
 
 		if (explained > most) {
 			most = explained;
+			best = format;
 			g_array_set_size(edges, kept);
 			g_array_append_vals(edges, candidate->data, candidate->len);
 		}
 	}
+	return best;
+}
+
+static void clear_copy(void *pointer)
+{
+	g_byte_array_unref(((struct table_copy *)pointer)->bytes);
+}
+
+GArray *kernel_tables_copy(struct image *image)
+{
+	g_autoptr(GArray) edges = array_of(struct hidden_edge);
+	GArray *copies = array_of(struct table_copy);
+
+	g_array_set_clear_func(copies, clear_copy);
+	for (size_t i = 0; i < G_N_ELEMENTS(edge_tables); i++) {
+		const struct kernel_table *table = &edge_tables[i];
+		const struct entry_format *format = read_table(image, table, edges);
+		struct table_copy copy;
+		u64 size;
+
+		if (!format || !find_table(image, table, &copy.address, &size))
+			continue;
+		copy.bytes = g_byte_array_new();
+		read_entries(image, table, format, copy.address, size, edges, copy.bytes);
+		g_array_append_val(copies, copy);
+	}
+	return copies;
 }
 
 static GArray *read_tables(struct image *image, const struct kernel_table *tables, size_t count)

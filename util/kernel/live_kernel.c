@@ -3,9 +3,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "util/base/file.h"
 #include "util/base/sorted.h"
 #include "util/image/build_id_cache.h"
+#include "util/image/bundled.h"
 #include "util/image/symbol_table.h"
 #include "util/kernel/kallsyms.h"
 #include "util/kernel/kcore.h"
@@ -20,7 +23,9 @@ struct live_image {
 	struct kallsyms *cached_kallsyms; /* ours, if the kernel is not running */
 	const struct kallsyms *kallsyms;
 	const GArray *symbols;
-	const struct kcore *kcore; /* or NULL */
+	const struct kcore *kcore;		/* or NULL */
+	const struct bundle_snapshot *snapshot; /* or NULL */
+	GBytes *pieces;				/* of @snapshot, or NULL */
 	GStringChunk *section_names;
 	u64 module_address, module_size;
 	GHashTable *imports; /* by the symbol in @kallsyms that each stands for */
@@ -199,6 +204,81 @@ static bool load(struct live_image *live)
 	return true;
 }
 
+static struct kallsyms *read_bundled_kallsyms(const struct bundle_file *file)
+{
+	int fd = bundle_file_copy(file);
+
+	if (fd < 0)
+		return NULL;
+	g_autofree char *path = file_path_of_descriptor(fd);
+	g_autofree char *origin = g_strconcat(file->bundle->name, ":", file->path, NULL);
+	struct kallsyms *kallsyms = kallsyms_read(path, NULL);
+
+	close(fd);
+	if (kallsyms)
+		kallsyms->path = g_string_chunk_insert(kallsyms->names, origin);
+	return kallsyms;
+}
+
+/* A kernel and its modules share them. */
+static const struct kallsyms *bundled_kallsyms(struct image_set *set,
+					       const struct bundle_file *file)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&set->lock);
+
+	if (!set->bundled_kallsyms)
+		set->bundled_kallsyms =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kallsyms_destroy);
+	if (!g_hash_table_contains(set->bundled_kallsyms, file))
+		g_hash_table_insert(set->bundled_kallsyms, (void *)file,
+				    read_bundled_kallsyms(file));
+	return g_hash_table_lookup(set->bundled_kallsyms, file);
+}
+
+static bool load_snapshot(struct live_image *live, const struct bundle_image *entry)
+{
+	const struct bundle_snapshot *snapshot = entry->snapshot;
+	const struct bundle_file *code = bundle_image_file(entry, BUNDLE_CODE);
+	struct image *image = live->image;
+	g_autofree char *module =
+		image->kind == IMAGE_MODULE ? module_name_for_path(image->path) : NULL;
+
+	live->kallsyms = bundled_kallsyms(image->set, bundle_image_file(entry, BUNDLE_KALLSYMS));
+	live->symbols = live->kallsyms ? kallsyms_of(live->kallsyms, module ?: "") : NULL;
+	if (!live->symbols)
+		return false;
+	live->snapshot = snapshot;
+	live->pieces = code ? bundle_file_map(code) : NULL;
+	live->module_address = snapshot->module_address;
+	live->module_size = snapshot->module_size;
+	for (guint i = 0; i < snapshot->sections->len; i++) {
+		const struct bundle_section *from =
+			&g_array_index(snapshot->sections, struct bundle_section, i);
+		struct image_section section = { { from->name, from->address, from->size,
+						   from->is_code, from->is_writable },
+						 .is_in_pieces = live->pieces };
+
+		g_array_append_val(image->sections, section);
+	}
+	return true;
+}
+
+/* Only the recorded build id shows a snapshot to be the right one. */
+static bool load_bundled(struct live_image *live, bool needs_code)
+{
+	g_autoptr(GPtrArray) entries = bundled_entries(live->image);
+
+	for (guint i = 0; i < entries->len; i++) {
+		const struct bundle_image *entry = entries->pdata[i];
+
+		if (entry->snapshot && (entry->snapshot->machine || !needs_code) &&
+		    build_id_equal(&entry->id, &live->image->build_id) &&
+		    load_snapshot(live, entry))
+			return true;
+	}
+	return false;
+}
+
 struct live_image *live_image_open(struct image *image)
 {
 	struct live_image *live = g_new0(struct live_image, 1);
@@ -206,7 +286,7 @@ struct live_image *live_image_open(struct image *image)
 	live->image = image;
 	live->section_names = g_string_chunk_new(1024);
 	live->imports = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	if (load(live))
+	if (load_bundled(live, true) || load(live) || load_bundled(live, false))
 		return live;
 	live_image_destroy(live);
 	return NULL;
@@ -219,11 +299,14 @@ void live_image_destroy(struct live_image *live)
 	g_hash_table_unref(live->imports);
 	g_string_chunk_free(live->section_names);
 	kallsyms_destroy(live->cached_kallsyms);
+	g_bytes_unref(live->pieces);
 	g_free(live);
 }
 
 u16 live_image_machine(const struct live_image *live)
 {
+	if (live->snapshot)
+		return live->snapshot->machine;
 	return live->kcore ? live->kcore->machine : 0;
 }
 
@@ -236,6 +319,23 @@ void live_image_extent(const struct live_image *live, u64 *address, u64 *size)
 u8 *live_image_read(const struct live_image *live, u64 address, u64 size)
 {
 	return kcore_read(live->kcore, address, size);
+}
+
+const u8 *live_image_piece_at(const struct live_image *live, u64 address, size_t *size)
+{
+	const struct bundle_piece *piece =
+		last_up_to(live->snapshot->pieces, struct bundle_piece, address, address);
+
+	if (!piece || address - piece->address >= piece->size)
+		return NULL;
+	*size = piece->size - (address - piece->address);
+	return (const u8 *)g_bytes_get_data(live->pieces, NULL) + piece->offset +
+	       (address - piece->address);
+}
+
+const struct kallsyms *live_image_kallsyms(const struct live_image *live)
+{
+	return live->kallsyms;
 }
 
 void live_image_add_symbols(const struct live_image *live, struct symbol_table *table)

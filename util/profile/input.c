@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/draft.h"
 #include "util/base/error.h"
 #include "util/base/file.h"
 
@@ -28,7 +29,8 @@ void input_destroy(struct input *input)
 {
 	if (!input)
 		return;
-	close(input->fd);
+	if (input->fd >= 0)
+		close(input->fd);
 	g_free(input->name);
 	g_free(input->path);
 	g_free(input);
@@ -46,6 +48,21 @@ struct input *input_open_regular(const char *path, GError **error)
 	return input;
 }
 
+struct input *input_open_part(const char *name, int fd, u64 start, u64 size, GError **error)
+{
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	if (own < 0) {
+		error_set(error, "cannot open %s: %s", name, g_strerror(errno));
+		return NULL;
+	}
+	struct input *input = input_create(name, own);
+
+	input->start = start;
+	input->size = size;
+	return input;
+}
+
 static bool temporary_error(const char *name, GError **error)
 {
 	return error_set(error,
@@ -56,14 +73,12 @@ static bool temporary_error(const char *name, GError **error)
 
 struct input *input_create_temporary(const char *name, GError **error)
 {
-	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "datatype-prof.XXXXXX", NULL);
-	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+	int fd = draft_open_scratch();
 
 	if (fd < 0) {
 		temporary_error(name, error);
 		return NULL;
 	}
-	unlink(path);
 	return input_create(name, fd);
 }
 
@@ -87,8 +102,8 @@ size_t input_read(const struct input *input, u64 offset, void *bytes, size_t siz
 
 	size = offset < input->size ? MIN(size, input->size - offset) : 0;
 	while (done < size) {
-		ssize_t count = TEMP_FAILURE_RETRY(
-			pread(input->fd, (u8 *)bytes + done, size - done, offset + done));
+		ssize_t count = TEMP_FAILURE_RETRY(pread(input->fd, (u8 *)bytes + done, size - done,
+							 input->start + offset + done));
 
 		if (count <= 0)
 			break;

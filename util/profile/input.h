@@ -10,8 +10,8 @@
 struct input {
 	char *name;
 	int fd;
-	u64 size;
-	char *path; /* NULL if it is a temporary file */
+	u64 start, size; /* its bytes in that file */
+	char *path;	 /* NULL if it is a temporary file */
 };
 
 /* How much of a stream is looked at before it is copied. */
@@ -26,6 +26,8 @@ struct input *input_open(const char *path, bool (*is_wanted)(struct cursor head)
 struct input *input_open_regular(const char *path, GError **error);
 /* An empty file with no name in any folder. */
 struct input *input_create_temporary(const char *name, GError **error);
+/* Some bytes of the file @fd, which stays the caller's. */
+struct input *input_open_part(const char *name, int fd, u64 start, u64 size, GError **error);
 /* Accepts NULL. */
 void input_destroy(struct input *input);
 

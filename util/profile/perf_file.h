@@ -40,6 +40,7 @@ struct perf_file {
 	} id_cache[ID_CACHE_SIZE];
 	/* Where the id is: in words from a sample's header, and from another record's end. */
 	u8 sample_id_word, trailer_id_word;
+	struct perf_file_section data; /* where the first input has its records */
 	bool is_pipe;
 	bool is_timed; /* mappings have times, so that samples can be sorted among them */
 
@@ -67,6 +68,7 @@ struct perf_sample {
 	struct profile_sample public;
 	struct cursor counters; /* PERF_SAMPLE_READ, for perf_next_counter() */
 	struct user_stack user_stack;
+	struct cursor stack_room; /* set only with PERF_SAMPLE_STACK_USER */
 };
 
 /* Any record but a sample, as the visitor will get it. */

@@ -235,7 +235,6 @@ static bool perf_recognises(struct cursor head)
 static bool perf_open(struct profile *profile, GError **error)
 {
 	struct perf_file *file = g_new0(struct perf_file, 1);
-	struct perf_file_section data;
 
 	profile->state = file;
 	file->profile = profile;
@@ -244,7 +243,7 @@ static bool perf_open(struct profile *profile, GError **error)
 	file->order = time_order_create(TIME_ORDER_MEMORY);
 	file->spe = spe_trace_create(file);
 	file->deferred = deferred_chains_create(profile->info.name);
-	if (!perf_read_header(file, &data, error) || !perf_scan(file, data, error))
+	if (!perf_read_header(file, &file->data, error) || !perf_scan(file, file->data, error))
 		return false;
 	if (!profile->info.event_count)
 		return error_set(error,

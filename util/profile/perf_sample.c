@@ -142,12 +142,13 @@ static struct cursor take_branches(struct cursor *body, u64 branch_type)
 }
 
 /* Returns the part that is in use. */
-static struct cursor take_stack(struct cursor *body)
+static struct cursor take_stack(struct cursor *body, struct cursor *whole)
 {
 	u64 room = cursor_u64(body);
 	const void *bytes = cursor_take(body, room);
 	u64 used = room ? cursor_u64(body) : 0;
 
+	*whole = cursor_over(bytes, bytes ? room : 0);
 	return cursor_over(bytes, MIN(used, room));
 }
 
@@ -221,7 +222,7 @@ static void parse_late_fields(struct cursor *body, const struct perf_event_attr 
 			  sample->mode == CPU_MODE_USER && !source->has_late_user_regs,
 			  &sample->regs);
 	if (type & PERF_SAMPLE_STACK_USER) {
-		struct cursor stack = take_stack(body);
+		struct cursor stack = take_stack(body, &whole->stack_room);
 
 		if (source->has_stack_copies && sample->regs.mask && !body->overrun)
 			offer_stack(whole, word_at(abi, 0), stack);

@@ -5,6 +5,7 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/bundle/reader.h"
 #include "util/profile/alloc_events.h"
 #include "util/profile/reader.h"
 
@@ -23,7 +24,7 @@ static const struct format_reader *reader_for(struct cursor head)
 
 static bool is_recording(struct cursor head)
 {
-	return reader_for(head);
+	return bundle_recognises(head) || reader_for(head);
 }
 
 static bool refuse_foreign(const char *name, struct cursor head, GError **error)
@@ -90,6 +91,39 @@ static bool add_thread_files(struct profile *profile, const char *path, GError *
 	return profile_add_inputs(profile, paths, error);
 }
 
+static bool is_bundle(const struct input *input)
+{
+	g_autofree u8 *head = g_malloc(BUNDLE_HEAD_SIZE);
+
+	return bundle_recognises(cursor_over(head, input_read(input, 0, head, BUNDLE_HEAD_SIZE)));
+}
+
+static bool add_bundle(struct profile *profile, const struct input *packed, GError **error)
+{
+	struct input *spool = input_create_temporary(packed->name, error);
+
+	if (!spool)
+		return false;
+	struct bundle *bundle = bundle_read(packed->name, packed->fd, spool->fd, error);
+
+	spool->fd = -1;
+	input_destroy(spool);
+	profile->info.bundle = bundle;
+	for (guint i = 0; bundle && i < bundle->files->len; i++) {
+		const struct bundle_file *file = bundle->files->pdata[i];
+
+		if (file->role != BUNDLE_RECORDING)
+			continue;
+		struct input *input = input_open_part(packed->name, bundle->spool, file->offset,
+						      file->size, error);
+
+		if (!input)
+			return false;
+		g_ptr_array_add(profile->inputs, input);
+	}
+	return bundle;
+}
+
 static bool add_named_inputs(struct profile *profile, const char *path, GError **error)
 {
 	if (strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_DIR)) {
@@ -101,6 +135,12 @@ static bool add_named_inputs(struct profile *profile, const char *path, GError *
 	if (!input)
 		return false;
 	profile->info.name = g_strdup(input->name);
+	if (is_bundle(input)) {
+		bool ok = add_bundle(profile, input, error);
+
+		input_destroy(input);
+		return ok;
+	}
 	if (input->size) {
 		g_ptr_array_add(profile->inputs, input);
 		return true;
@@ -181,6 +221,7 @@ void profile_destroy(struct profile *profile)
 	g_hash_table_unref(info->build_ids);
 	g_clear_pointer(&info->cgroups, g_hash_table_unref);
 	g_ptr_array_unref(profile->inputs);
+	bundle_destroy(info->bundle);
 	g_free(profile);
 }
 

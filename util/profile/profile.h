@@ -235,11 +235,12 @@ struct profile_info {
 	struct profile_event *events;
 	u32 event_count;
 	struct profile_counts counts;
+	struct bundle *bundle; /* the one that it came in, or NULL */
 };
 
 struct profile;
 
-/* @path is a file, a directory made by `perf record --threads`, a FIFO, or "-". */
+/* @path is a file, a bundle, a directory made by `perf record --threads`, a FIFO, or "-". */
 struct profile *profile_open(const char *path, GError **error);
 /* Accepts NULL. */
 void profile_destroy(struct profile *profile);

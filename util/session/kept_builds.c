@@ -22,7 +22,8 @@ static char *note_path(const struct session_input *input, struct stat *file)
 {
 	const struct profile_info *info = profile_info(input->profile);
 
-	if ((info->gives & GIVES_BUILD_IDS) || stat(info->name, file) || !S_ISREG(file->st_mode))
+	if ((info->gives & GIVES_BUILD_IDS) || info->bundle || stat(info->name, file) ||
+	    !S_ISREG(file->st_mode))
 		return NULL;
 	return g_strdup_printf("%s/datatype-prof/callgrind/%" PRIu64 "-%" PRIu64 "-%" PRIu64,
 			       g_get_user_cache_dir(), (u64)file->st_ino, (u64)file->st_size,

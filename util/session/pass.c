@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "util/base/hash.h"
+#include "util/image/bundled.h"
 #include "util/profile/data_source.h"
 #include "util/session/delivery.h"
 #include "util/session/rebuilt.h"
@@ -347,6 +348,7 @@ static void expect_machine(struct image_set *images, const struct profile_info *
 	const struct build_id *kernel =
 		info->build_ids ? g_hash_table_lookup(info->build_ids, KERNEL_IMAGE_NAME) : NULL;
 
+	image_set_begin_recording(images, info->bundle);
 	/* Other mappings come with their ids, but the kernel's goes by several names. */
 	if (kernel)
 		image_set_expect_build_id(images, KERNEL_IMAGE_NAME, true, kernel);

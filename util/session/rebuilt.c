@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "util/base/log.h"
+#include "util/bundle/bundle.h"
 #include "util/kernel/kernel.h"
 
 /* Hand-written code may jump into an instruction, but not at more than one place in so many. */
@@ -100,7 +101,7 @@ static void warn_of_doubt(const struct agreement *fit, const char *binary, bool 
 			    "that build under --symfs",
 			    binary, is_counted(recording) ? "callgrind ran" : "was recorded",
 			    is_counted(recording) ? "run callgrind" : "record");
-	else if (has_symfs)
+	else if (has_symfs || (recording->bundle && recording->bundle->is_on_trust))
 		log_note(
 			"%s has no build id for %s, so its members are right only if --symfs gave the build that ran",
 			recording->name, binary);

@@ -3,6 +3,7 @@
 
 #include "util/base/error.h"
 #include "util/base/log.h"
+#include "util/image/bundled.h"
 #include "util/kernel/kernel.h"
 #include "util/profile/alloc_events.h"
 #include "util/session/attribution.h"
@@ -68,6 +69,16 @@ static bool open_inputs(struct session *session, const char *const *paths, GErro
 	return true;
 }
 
+static void add_bundles(struct session *session)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct bundle *bundle = profile_info(session->inputs[i].profile)->bundle;
+
+		if (bundle)
+			image_set_add_bundle(session->images, bundle);
+	}
+}
+
 static const char *name_frame(void *session, struct code_address frame)
 {
 	return session_frame_name(session, frame);
@@ -100,6 +111,7 @@ struct session *session_open(const struct session_options *options, GError **err
 	session->images = image_set_create(&image_options, error);
 	if (!session->images)
 		return NULL;
+	add_bundles(session);
 	if (session->filter.data_types) {
 		session->only_types = g_hash_table_new(NULL, NULL);
 		session->sampled_types = sampled_types_create(session);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/base/file.h"
+#include "util/image/bundled.h"
 #include "util/types/line_table.h"
 #include "util/types/scopes.h"
 
@@ -16,13 +17,13 @@ struct image_sources {
 	struct die_reader reader; /* its file may be NULL */
 	GHashTable *scopes;	  /* by struct die_unit */
 	GHashTable *frames;	  /* arrays of struct source_frame, by address */
+	GHashTable *texts;	  /* by path, an array of lines */
 };
 
 struct source_map {
 	GHashTable *images;
 	GStringChunk *strings;
 	GHashTable *paths; /* by the line table's pointer to a file's name */
-	GHashTable *texts; /* by path, an array of lines */
 };
 
 static void image_sources_destroy(void *pointer)
@@ -31,6 +32,7 @@ static void image_sources_destroy(void *pointer)
 
 	g_hash_table_unref(sources->scopes);
 	g_hash_table_unref(sources->frames);
+	g_hash_table_unref(sources->texts);
 	die_reader_deinit(&sources->reader);
 	dwarf_file_close(sources->reader.file);
 	g_free(sources);
@@ -43,8 +45,6 @@ struct source_map *source_map_create(void)
 	map->images = g_hash_table_new_full(NULL, NULL, NULL, image_sources_destroy);
 	map->strings = g_string_chunk_new(4096);
 	map->paths = g_hash_table_new(NULL, NULL);
-	map->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-					   (GDestroyNotify)g_ptr_array_unref);
 	return map;
 }
 
@@ -54,7 +54,6 @@ void source_map_destroy(struct source_map *map)
 		return;
 	g_hash_table_unref(map->images);
 	g_hash_table_unref(map->paths);
-	g_hash_table_unref(map->texts);
 	g_string_chunk_free(map->strings);
 	g_free(map);
 }
@@ -70,6 +69,8 @@ static struct image_sources *sources_of(struct source_map *map, struct image *im
 							(GDestroyNotify)scope_index_destroy);
 		sources->frames =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+		sources->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						       (GDestroyNotify)g_ptr_array_unref);
 		g_hash_table_insert(map->images, image, sources);
 	}
 	return sources;
@@ -195,7 +196,7 @@ const struct source_frame *source_frames_at(struct source_map *map, struct image
 }
 
 /* Only as many bytes as the file says it has: those of /proc say none, and may block. */
-static char *read_text(const char *path)
+static GBytes *read_text(const char *path)
 {
 	int fd = file_open_regular(path, NULL);
 	struct stat status;
@@ -204,18 +205,31 @@ static char *read_text(const char *path)
 	if (fd < 0)
 		return NULL;
 	if (!fstat(fd, &status) && status.st_size && status.st_size <= MAX_SOURCE_SIZE) {
-		text = g_malloc0(status.st_size + 1);
+		text = g_malloc(status.st_size);
 		if (read(fd, text, status.st_size) != status.st_size)
 			g_clear_pointer(&text, g_free);
 	}
 	close(fd);
-	return text;
+	return text ? g_bytes_new_take(text, status.st_size) : NULL;
 }
 
-static GPtrArray *read_lines(struct source_map *map, const char *symfs, const char *path)
+GBytes *source_file_read(struct image *image, const char *path)
 {
+	const struct bundle_file *bundled = bundled_source(image, path);
+	const char *symfs = image_symfs(image);
 	g_autofree char *under_symfs = symfs ? g_build_filename(symfs, path, NULL) : NULL;
-	g_autofree char *text = (under_symfs ? read_text(under_symfs) : NULL) ?: read_text(path);
+
+	if (bundled && bundled->size <= MAX_SOURCE_SIZE)
+		return bundle_file_map(bundled);
+	return (under_symfs ? read_text(under_symfs) : NULL) ?: read_text(path);
+}
+
+static GPtrArray *read_lines(struct source_map *map, struct image *image, const char *path)
+{
+	g_autoptr(GBytes) content = source_file_read(image, path);
+	g_autofree char *text =
+		content ? g_strndup(g_bytes_get_data(content, NULL), g_bytes_get_size(content))
+			: NULL;
 	GPtrArray *lines = g_ptr_array_new();
 	const char *at = text ?: "";
 
@@ -236,11 +250,12 @@ const char *source_text(struct source_map *map, struct image *image, const struc
 {
 	if (!line->path || !line->number)
 		return NULL;
-	GPtrArray *lines = g_hash_table_lookup(map->texts, line->path);
+	GHashTable *texts = sources_of(map, image)->texts;
+	GPtrArray *lines = g_hash_table_lookup(texts, line->path);
 
 	if (!lines) {
-		lines = read_lines(map, image_symfs(image), line->path);
-		g_hash_table_insert(map->texts, g_strdup(line->path), lines);
+		lines = read_lines(map, image, line->path);
+		g_hash_table_insert(texts, g_strdup(line->path), lines);
 	}
 	return line->number <= lines->len ? lines->pdata[line->number - 1] : NULL;
 }

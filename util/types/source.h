@@ -41,5 +41,8 @@ const struct source_frame *source_frames_at(struct source_map *map, struct image
 const char *source_text(struct source_map *map, struct image *image,
 			const struct source_line *line);
 
+/* All of such a file, from the image's bundle if that has it; or NULL. */
+GBytes *source_file_read(struct image *image, const char *path);
+
 /* Whether @path, or NULL, is where compilers and package managers keep other people's source. */
 bool source_is_installed(const char *path);
