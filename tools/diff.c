@@ -5,11 +5,13 @@
 #include "tools/command.h"
 #include "tools/diff_runs.h"
 #include "tools/reader.h"
-#include "util/view/diff_view.h"
+#include "util/page/diff_page.h"
 
 #define TEXT_PERCENT_LIMIT 0.5
 /* All the recordings are open at once, and 1,024 descriptors are a common limit. */
 #define MAX_RUNS 250
+
+static const char *const own_formats[] = { "html", NULL };
 
 struct diff_arguments {
 	char **files[2]; /* by enum side; NULL with --runs */
@@ -134,6 +136,7 @@ static bool parse(struct reader *reader, struct diff_arguments *arguments, int a
 			"  datatype-prof diff                 # perf.data.old against perf.data\n"
 			"  datatype-prof diff --metric D1mr -s sym,type before.out after.out\n",
 		.entries = entries,
+		.own_formats = own_formats,
 		.max_arguments = G_MAXINT,
 	};
 
@@ -195,6 +198,8 @@ static bool print_diff(const struct reader *reader, const struct diff_arguments 
 	g_autoptr(table_t) table = view_diff(diff, &view);
 
 	reader_log_notices(reader, table, 0);
+	if (reader->own_format)
+		return page_write_diff(stdout, diff, &view, error);
 	output_table(stdout, reader->format, table);
 	return true;
 }

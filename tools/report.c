@@ -7,10 +7,10 @@
 #include "tools/reader.h"
 #include "util/base/log.h"
 #include "util/export/export.h"
+#include "util/page/report_page.h"
 #include "util/report/histogram_feed.h"
 #include "util/tui/tui.h"
 #include "util/view/callers_view.h"
-#include "util/view/html.h"
 #include "util/view/render.h"
 #include "util/view/stats.h"
 
@@ -25,7 +25,7 @@ struct report_arguments {
 	char *sort, *order, *percentage;
 	double percent_limit; /* NAN if it was not given */
 	int max_stack;
-	gboolean reverse, hierarchy, samples, stats, call_graph;
+	gboolean reverse, hierarchy, samples, stats, call_graph, no_source;
 };
 
 static const char *const own_formats[] = { "html", "callgrind", "folded", "pprof", NULL };
@@ -72,6 +72,8 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 		MAX_STACK_ENTRY(&arguments->max_stack),
 		{ "stats", 0, 0, G_OPTION_ARG_NONE, &arguments->stats,
 		  "Only count the records of each kind" },
+		{ "no-source", 0, 0, G_OPTION_ARG_NONE, &arguments->no_source,
+		  "With --format html: leave out the patches, which have source text" },
 		{ "data-type", 0, 0, G_OPTION_ARG_FILENAME, &reader->session.filter.data_types,
 		  "Only accesses to these types", "NAME,..." },
 		G_OPTION_ENTRY_NULL,
@@ -91,6 +93,8 @@ static bool parse(struct reader *reader, struct report_arguments *arguments, int
 	if (!reader->session.is_relative &&
 	    !g_str_equal(arguments->percentage ?: "absolute", "absolute"))
 		return error_usage(error, "--percentage takes relative or absolute");
+	if (arguments->no_source && g_strcmp0(reader->own_format, "html"))
+		return error_usage(error, "--no-source goes with --format html");
 	if (arguments->stats && reader->own_format)
 		return error_usage(error, "--stats is written as text, csv or json");
 	return isnan(arguments->percent_limit) ||
@@ -129,9 +133,9 @@ static bool print_page(const struct reader *reader, const struct report_argument
 
 	if (!session)
 		return false;
-	g_autoptr(analyses_t) analyses = analyses_subscribe(session, false);
+	g_autoptr(analyses_t) analyses = analyses_subscribe(session, true);
 
-	session_keep(session, HTML_FIELDS);
+	session_keep(session, PAGE_FIELDS);
 	if (!session_read(session, error))
 		return false;
 	order.metric = metrics_find(&session->metrics, arguments->order, error);
@@ -142,7 +146,7 @@ static bool print_page(const struct reader *reader, const struct report_argument
 				   "a mean cannot be shared out as heat; use --order latency");
 	log_notices(reader, session);
 	analyses_update(analyses);
-	return html_write(stdout, analyses, &order, error);
+	return page_write_report(stdout, analyses, &(struct page_options){ order, arguments->no_source }, error);
 }
 
 /* The member is the leaf of every stack, so only the other keys are put at its root. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/page/document.h"
 #include "util/report/line_map.h"
-#include "util/view/html_data.h"
+#include "util/view/views.h"
 
 /* The map ends after so many rows. A run of lines inside one member is one row. */
 #define MAX_MAP_ROWS 1024
@@ -15,6 +16,7 @@ enum {
 };
 
 struct drawing {
+	struct document *document;
 	const struct layout *layout;
 	double whole;
 	json_t *members;
@@ -27,7 +29,13 @@ static json_t *cell_string(struct cell cell)
 	return json_string(cell_format(cell, FOR_PROGRAMS, (char[CELL_BUFFER_SIZE]){ 0 }));
 }
 
-static json_t *html_counts(const struct drawing *drawing, const struct row *row)
+/* The script would round some otherwise. */
+static json_t *percent_string(double percent)
+{
+	return json_string(percent > 0 ? PERCENT_TEXT(percent) : "");
+}
+
+static json_t *counts_of(const struct drawing *drawing, const struct row *row)
 {
 	json_t *counts = json_array();
 	char buffer[CELL_BUFFER_SIZE];
@@ -38,26 +46,35 @@ static json_t *html_counts(const struct drawing *drawing, const struct row *row)
 	return counts;
 }
 
+static json_t *heat_of(const struct drawing *drawing, const struct layout_node *node)
+{
+	double load = percent_of(node->load_heat, drawing->whole);
+	double store = percent_of(node->store_heat, drawing->whole);
+
+	return json_pack("{sf sf so so so}", "load", load, "store", store, "load_text", percent_string(load), "store_text", percent_string(store), "users",
+			 document_users(drawing->document, node->users->rows, drawing->layout->metric, drawing->whole));
+}
+
 static void add_member(struct drawing *drawing, const struct row *row)
 {
 	const struct layout_node *node = row->item;
 	json_t *member =
 		json_pack("{so so so si}", "offset", cell_string(row->cells[LAYOUT_OFFSET]), "size",
 			  cell_string(row->cells[LAYOUT_SIZE]), "text",
-			  cell_string(row->cells[LAYOUT_DECLARATION]), "depth", row->depth);
+			  document_text(drawing->document, row->cells[LAYOUT_DECLARATION].text, TEXT_OTHER), "depth", row->depth);
+	g_autofree char *path = node && (node->alternatives || (node->member && node->member->name)) ? layout_node_path(node) : NULL;
 
 	if (!node || layout_node_is_hole(node))
 		json_object_set_new(member, "kind", json_string(node ? "hole" : "folded"));
+	if (path)
+		json_object_set_new(member, "path", json_printable(path));
+	if (node && node->owner)
+		json_object_set_new(member, "owner", document_text(drawing->document, node->owner, TEXT_OTHER));
 	if (node && node->load_heat + node->store_heat > 0)
-		json_object_update_new(
-			member,
-			json_pack("{sf sf so}", "load", percent_of(node->load_heat, drawing->whole),
-				  "store", percent_of(node->store_heat, drawing->whole), "users",
-				  html_users(node->users->rows, drawing->layout->metric,
-					     drawing->whole)));
+		json_object_update_new(member, heat_of(drawing, node));
 	if (drawing->count_columns)
 		json_object_update_new(
-			member, json_pack("{so sb}", "counts", html_counts(drawing, row), "counted",
+			member, json_pack("{so sb}", "counts", counts_of(drawing, row), "counted",
 					  node && (node->touched || node->behind_within)));
 	if (node)
 		g_hash_table_insert(drawing->places, (void *)node,
@@ -75,8 +92,8 @@ static const struct layout_node *unwrapped(const struct drawing *drawing,
 	return node;
 }
 
-/* Bytes of one member: their number, its path, its heat, whether it is written, and its row. */
-static json_t *html_piece(const struct drawing *drawing, const struct byte_heat *byte, int width)
+/* Bytes of one member: their number, its path, its heat twice, whether it is written, and its row. */
+static json_t *piece_of(const struct drawing *drawing, const struct byte_heat *byte, int width)
 {
 	const struct layout_node *node = unwrapped(drawing, byte->node), *listed = node;
 	void *place = NULL;
@@ -91,11 +108,11 @@ static json_t *html_piece(const struct drawing *drawing, const struct byte_heat 
 	g_autofree char *name = g_strconcat(path, byte->percent > own + ROUNDING ? "|…" : "", NULL);
 
 	/* An array is as hot as its row says, and not just as each of its elements. */
-	return json_pack("[iofbi]", width, json_printable(name), MAX(byte->percent, own),
+	return json_pack("[iofobi]", width, json_printable(name), MAX(byte->percent, own), percent_string(MAX(byte->percent, own)),
 			 node->store_heat > 0, GPOINTER_TO_INT(place));
 }
 
-static json_t *html_pieces(const struct drawing *drawing, const struct line_heat *heat)
+static json_t *pieces_of_line(const struct drawing *drawing, const struct line_heat *heat)
 {
 	json_t *pieces = json_array();
 
@@ -104,7 +121,7 @@ static json_t *html_pieces(const struct drawing *drawing, const struct line_heat
 			end++;
 		if (heat->bytes[start].node || end < CACHE_LINE_SIZE)
 			json_array_append_new(
-				pieces, html_piece(drawing, &heat->bytes[start], end - start));
+				pieces, piece_of(drawing, &heat->bytes[start], end - start));
 	}
 	return pieces;
 }
@@ -125,7 +142,7 @@ static u64 count_alike(const struct layout *layout, u64 line, const struct line_
 	return MAX((node->offset + node->size) / CACHE_LINE_SIZE, line + 1) - line;
 }
 
-static json_t *html_map(const struct drawing *drawing)
+static json_t *map_of(const struct drawing *drawing)
 {
 	json_t *lines = json_array();
 	u64 total = line_map_count(drawing->layout);
@@ -135,20 +152,19 @@ static json_t *html_map(const struct drawing *drawing)
 	     line += count) {
 		line_map_read(drawing->layout, line, &heat);
 		count = count_alike(drawing->layout, line, &heat);
-		json_array_append_new(lines, json_pack("{sI sI sf so}", "first", (json_int_t)line,
-						       "count", (json_int_t)count, "heat",
-						       heat.percent * (double)count, "pieces",
-						       html_pieces(drawing, &heat)));
+		json_array_append_new(lines, json_pack("{sI sI so so}", "first", (json_int_t)line,
+						       "count", (json_int_t)count, "percent", percent_string(heat.percent * (double)count), "pieces",
+						       pieces_of_line(drawing, &heat)));
 	}
 	return lines;
 }
 
-json_t *html_layout(const struct layout *layout, const struct instances *instances)
+json_t *document_layout(struct document *document, const struct layout *layout, const struct instances *instances)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 	g_autoptr(table_t) table =
 		view_layout(layout, &(struct layout_options){ FOR_PEOPLE, .instances = instances });
-	struct drawing drawing = { layout, layout->root->load_heat + layout->root->store_heat,
+	struct drawing drawing = { document, layout, layout->root->load_heat + layout->root->store_heat,
 				   json_array(), table->columns->len - LAYOUT_COUNTS - 2, places };
 	json_t *count_names = json_array();
 
@@ -168,6 +184,6 @@ json_t *html_layout(const struct layout *layout, const struct instances *instanc
 	/* The title is the page's to draw, from the properties. */
 	g_array_remove_index(table->head, 0);
 	return json_pack("{sO so so so so}", "facts", table->properties, "counts", count_names,
-			 "head", html_lines(table->head), "members", drawing.members, "lines",
-			 html_map(&drawing));
+			 "head", document_lines(document, table->head), "members", drawing.members, "lines",
+			 map_of(&drawing));
 }

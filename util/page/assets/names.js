@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Texts and cells, as document.h describes them, with their C++ names short or whole.
+/* global report, element */
+/* exported wholeText, shortText, drawText, styleOf, paragraphs, showWholeNames */
+
+const SHORT = 0, WHOLE = 1;
+let nameForm = SHORT;
+
+const partsOf = (cell) => [cell.style ? cell.text : cell].flat();
+const styleOf = (cell) => cell.style || "";
+const spell = (cell, form) =>
+  partsOf(cell).map((part) => (typeof part === "string" ? part : report.names[part][form])).join("");
+const shortText = (cell) => spell(cell, SHORT);
+const wholeText = (cell) => spell(cell, WHOLE);
+
+function drawText(cell) {
+  return partsOf(cell).map((part) => {
+    if (typeof part === "string") return part;
+    const name = report.names[part];
+    return name[SHORT] === name[WHOLE] ? name[WHOLE]
+      : element("span", { "data-name": part, title: name[WHOLE] }, name[nameForm]);
+  });
+}
+
+const paragraphs = (lines) =>
+  lines.map((line) => element(`p.line.${styleOf(line)}`, {}, drawText(line)));
+
+function showWholeNames(shows) {
+  nameForm = shows ? WHOLE : SHORT;
+  for (const span of document.querySelectorAll("[data-name]")) {
+    span.textContent = report.names[span.dataset.name][nameForm];
+  }
+}
