@@ -146,7 +146,8 @@ static bool print_page(const struct reader *reader, const struct report_argument
 				   "a mean cannot be shared out as heat; use --order latency");
 	log_notices(reader, session);
 	analyses_update(analyses);
-	return page_write_report(stdout, analyses, &(struct page_options){ order, arguments->no_source }, error);
+	return page_write_report(stdout, analyses,
+				 &(struct page_options){ order, arguments->no_source }, error);
 }
 
 /* The member is the leaf of every stack, so only the other keys are put at its root. */

@@ -170,8 +170,8 @@ Refused
 	*operator<=>*. One inside something that is initialised by position.
 
 If that leaves no gain, it names the member, the place and the reason. If it only
-rules out a better order, a note does. The browser shows the same patch for up to
-32 MiB of source. The page holds no source text, so it gives the command.
+rules out a better order, a note does. The browser and the page show the same patch,
+for up to 32 MiB of source.
 
 It cannot see code outside the tree or in another language, names that macros
 paste together, or what is done with an object after it has become a *void \**.

@@ -140,6 +140,10 @@ name that with *--before-symfs*. Without the old binary its samples are
 *--before-symfs* _dir_, *--before-vmlinux* _file_
 	As *--symfs* and *--vmlinux*, for the old build alone.
 
+*--format* *html*
+	Write one page, with an address for each row, and for each struct the heat
+	maps of both sides. It has no source text and makes no request.
+
 The other options of *datatype-prof-report*(1) for formats and filters apply to
 both sides. Shares are of the samples that pass the filters.
 

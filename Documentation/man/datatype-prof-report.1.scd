@@ -99,6 +99,10 @@ a row for each:
 *--format* *html*|*callgrind*|*folded*|*pprof*
 	See *HTML* and *EXPORTS*.
 
+*--no-source*
+	With *--format html*, leave out the patches, so that the page has no source
+	text.
+
 *--stats*
 	Only count the records of each kind, and the samples of each event.
 
@@ -366,29 +370,23 @@ In every format, control characters in names are spelled as escapes.
 
 # HTML
 
-*--format html* writes one page that needs no other file and uses no network. It
-has the summary, with any warnings from reading the recording. It opens on
-the 100 hottest owners, and a click on one shows its paths, types and code. The
-next tab has a table of types that can be sorted, and searched by type, member or function; and for each
-struct its heat map, its layout with loads and
-stores, the lines that touch each member, its sharing and its advice. Further
-tabs have the 100 hottest members, functions and threads, and the sharing and
-advice of the whole recording.
+*--format html* writes one page that needs no other file and makes no request. It
+has the summary, with any warnings from reading the recording, and lists of the
+owners, types and functions. Beside the chosen one is what the other commands say
+of it: for a struct, its heat map, layout, counts, diagnosis, patch, sharing,
+owners and paths, allocation sites and callers.
 
-The heat map has a row for each 64-byte line of an object that starts on one. A
-member's colour and figure are its share of the type's weight; a marked corner
-means that it is written, and *|…* that the figure includes other arms of a union
-or other bit-fields. A line's figure counts a member that lies across two
-lines, or an array, by its bytes in each.
+Each owner, type, member and function has an address that can be passed on, such
+as *report.html#type=struct+order&member=price*. */* searches, the arrow keys step
+through a list, and Tab and Enter reach everything else.
 
-*/* searches, the arrow keys step through the types, and Tab and Enter reach
-everything else. The page follows the browser's light or dark setting. The
-address of a type, such as *report.html#type-3*, can be passed on.
+*--order* chooses the metric of the heat, and *--percent-limit* leaves out owners,
+types and functions. To keep the file under 5 MB, the coldest lose their details
+first. Documentation/page.md has the sections and the limits.
 
-*--order* chooses the metric of the heat, and *--percent-limit* leaves out
-owners and types. To keep the file under 5 MB, the coldest types lose their details first.
-The page holds no source text, but it does name the host, the command line and
-the paths of source files.
+The page names the host, the command line and the paths of source files. Its only
+source text is in the patches of *datatype-prof-advise*(1), which it has if the
+sources are at hand. The top of the page and standard error then say so.
 
 # EXPORTS
 

@@ -141,11 +141,11 @@ def test_addresses_survive_a_new_tab_back_forward_and_reload(page, owned):
     markup = page.open(at="")
     assert page.each("h2") == ["Book.levels"] and "= speed" not in markup
     assert page.each(".entry .note")[0] == "std::map<int, Level>: nodes read"
-    assert page.agrees(section("callers"), "callers", "--owner=Book.levels")
     page.find("li:nth-child(2) .entry").click()
     page.wait_for("h2", "Book.columns.dx[]")
     assert page.cells(f"{section('code')} tbody tr") == [
         ["100.0%", "store", "set_speed " + line_of("book->columns.dx[index] = speed;")]]
+    assert page.agrees(section("callers"), "callers", "--owner=Book.columns.dx[]")
     owner = page.browser.current_url
     page.find(".pane p a[href*=member]").click()
     page.wait_for(".opened h4", "columns.dx")
@@ -241,7 +241,7 @@ def test_a_diff_has_its_rows_and_the_cache_lines_of_both_sides(page, touches):
     page.open("before", "after", command="diff", at="#type=Conn&member=id")
     assert page.agrees(section("changes"), "diff", "before", "after")
     assert page.cells(".chosen")[0][-1] == "id"
-    assert page.each(".piece.heat5", "node.title.split(';')[0]") == [
+    assert page.each("a.heat5", "node.title.split(';')[0]") == [
         "id: 75.0%", "state: 50.0%, written", "id: 50.0%"]
     page.find("#tabs a:last-child").click()
     page.wait_for("td", "(total)")

@@ -9,15 +9,14 @@
 
 struct query {
 	struct callers *callers;
-	const char *function;
-	bool is_shortened; /* so it may lack scopes and template arguments */
-	/* Or else data: a member of any of the types, or an outcome such as "(unknown)". */
+	/* Unless it is for a function: a member of any of the types, or an outcome such as
+	 * "(unknown)". */
 	const GPtrArray *types;
 	char **paths; /* alternatives, without their "[]"; empty for a whole type */
 	const char *outcome;
 	const char *const *owners; /* or else these */
 
-	GHashTable *verdicts; /* by target, or by function */
+	GHashTable *verdicts; /* by target */
 	u64 serial;
 };
 
@@ -176,30 +175,12 @@ struct callers *callers_of_owners(struct call_graph *graph, const char *const *n
 	return query.callers;
 }
 
-static bool wants_function(struct query *query, const char *function)
+/* The function's innermost frame is @at. */
+static void count_call(struct query *query, const struct hit *hit, const struct call_stack *stack,
+		       u32 at)
 {
-	void *verdict;
-
-	if (!query->is_shortened)
-		return function_name_is(function, query->function);
-	if (!g_hash_table_lookup_extended(query->verdicts, function, NULL, &verdict)) {
-		verdict = GINT_TO_POINTER(function_shortens_to(function, query->function));
-		g_hash_table_insert(query->verdicts, (char *)function, verdict);
-	}
-	return verdict;
-}
-
-static void visit_function(const struct hit *hit, const struct histogram_row *group,
-			   const struct call_stack *stack, void *context)
-{
-	struct query *query = context;
 	struct callers *callers = query->callers;
-	u32 at = 0;
 
-	while (at < stack->count && !wants_function(query, stack->frames[at]->function))
-		at++;
-	if (at == stack->count)
-		return;
 	count_hit(query, hit, at < stack->own_count);
 	call_trees_add(callers->above, callers, hit, stack, at + 1);
 	if (at)
@@ -209,21 +190,74 @@ static void visit_function(const struct hit *hit, const struct histogram_row *gr
 			0);
 }
 
-static struct callers *callers_of_code(struct call_graph *graph, const char *name,
-				       bool is_shortened)
+struct function_search {
+	struct query queries[CALLERS_AT_ONCE];
+	u32 count;
+	bool (*matches)(const char *function, const char *name);
+	GHashTable *verdicts; /* for each function, a bit for each query that it answers to */
+};
+
+static u32 queries_of(struct function_search *search, const char *function)
+{
+	void *verdict;
+	u32 bits = 0;
+
+	if (g_hash_table_lookup_extended(search->verdicts, function, NULL, &verdict))
+		return GPOINTER_TO_UINT(verdict);
+	for (u32 i = 0; i < search->count; i++)
+		bits |= (u32)search->matches(function, search->queries[i].callers->name) << i;
+	g_hash_table_insert(search->verdicts, (char *)function, GUINT_TO_POINTER(bits));
+	return bits;
+}
+
+static void visit_functions(const struct hit *hit, const struct histogram_row *group,
+			    const struct call_stack *stack, void *context)
+{
+	struct function_search *search = context;
+	u32 open = (1U << search->count) - 1;
+
+	for (u32 at = 0; open && at < stack->count; at++) {
+		u32 found = open & queries_of(search, stack->frames[at]->function);
+
+		open &= ~found;
+		for (; found; found &= found - 1)
+			count_call(&search->queries[__builtin_ctz(found)], hit, stack, at);
+	}
+}
+
+static void search_functions(struct call_graph *graph, const char *const *names, u32 count,
+			     bool (*matches)(const char *, const char *), struct callers **results)
 {
 	g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-	struct query query = { callers_create(graph, name), name, is_shortened,
-			       .verdicts = verdicts };
+	struct function_search search = { .count = count, matches, verdicts };
 
-	query.callers->is_function = true;
-	call_graph_visit(graph, &(struct stack_visitor){ .visit = visit_function }, &query);
-	return query.callers;
+	for (u32 i = 0; i < count; i++) {
+		results[i] = search.queries[i].callers = callers_create(graph, names[i]);
+		results[i]->is_function = true;
+	}
+	call_graph_visit(graph, &(struct stack_visitor){ .visit = visit_functions }, &search);
+}
+
+void callers_of_functions(struct call_graph *graph, const char *const *names, u32 count,
+			  struct callers **results)
+{
+	search_functions(graph, names, count, function_name_is, results);
+}
+
+static struct callers *callers_of_shortened(struct call_graph *graph, const char *name)
+{
+	struct callers *callers;
+
+	search_functions(graph, &name, 1, function_shortens_to, &callers);
+	return callers;
 }
 
 struct callers *callers_of_function(struct call_graph *graph, const char *name)
 {
-	return callers_of_code(graph, name, false);
+	struct callers *callers;
+
+	callers_of_functions(graph, &name, 1, &callers);
+	return callers;
 }
 
 static struct callers *keep_if_sampled(struct callers *callers)
@@ -279,8 +313,8 @@ static struct callers *try_function(struct call_graph *graph, const char *name)
 		plain[strlen(plain) - strlen("()")] = '\0';
 	if (!*plain)
 		return NULL;
-	return keep_if_sampled(callers_of_code(graph, plain, false))
-		       ?: keep_if_sampled(callers_of_code(graph, plain, true));
+	return keep_if_sampled(callers_of_function(graph, plain))
+		       ?: keep_if_sampled(callers_of_shortened(graph, plain));
 }
 
 struct vocabulary {

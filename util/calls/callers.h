@@ -24,6 +24,10 @@ struct callers {
 struct callers *callers_of_type(struct call_graph *graph, struct type *type, const char *member);
 /* @name is without parameters, and also stands for a template's instances and compiler's copies. */
 struct callers *callers_of_function(struct call_graph *graph, const char *name);
+/* The same for @count names, up to this many, in one walk over the stacks. */
+#define CALLERS_AT_ONCE 16
+void callers_of_functions(struct call_graph *graph, const char *const *names, u32 count,
+			  struct callers **results);
 /* @names end with NULL. The session must have been asked for HIT_OWNER. */
 struct callers *callers_of_owners(struct call_graph *graph, const char *const *names);
 /* Whichever of those @name is, in that order. If it has no samples, the error suggests near names.

@@ -3,7 +3,6 @@
 
 #include "util/page/document.h"
 
-#define MAX_ENTRIES 2000
 #define MAX_WITH_LAYOUTS 30
 
 struct comparing {
@@ -19,7 +18,8 @@ static struct type *record_named(const struct histogram *types, const char *name
 	struct type *found = NULL;
 
 	for (guint i = 0; i < types->rows->len; i++) {
-		const struct key_value *value = ((struct histogram_row *)types->rows->pdata[i])->values;
+		const struct key_value *value =
+			((struct histogram_row *)types->rows->pdata[i])->values;
 
 		if (!value->type || !type_is_record(value->type) || !g_str_equal(value->text, name))
 			continue;
@@ -40,10 +40,12 @@ static json_t *layouts_of(const struct comparing *comparing, const char *name)
 		const struct metric *metric = metrics_find(
 			&session->metrics,
 			comparing->diff->is_of_weight ? NULL : comparing->diff->metric_name, NULL);
-		g_autoptr(layout_t) layout = type && metric ? layout_create(session, type, metric) : NULL;
+		g_autoptr(layout_t) layout =
+			type && metric ? layout_create(session, type, metric) : NULL;
 
-		json_array_append_new(layouts, layout ? document_layout(comparing->document, layout, NULL)
-						      : json_null());
+		json_array_append_new(layouts,
+				      layout ? document_layout(comparing->document, layout, NULL)
+					     : json_null());
 	}
 	return layouts;
 }
@@ -52,7 +54,8 @@ static json_t *layouts_of(const struct comparing *comparing, const char *name)
 static json_t *entry_of(const struct comparing *comparing, const GPtrArray *rows, u32 rank)
 {
 	const struct diff_row *group = ((const struct row *)rows->pdata[0])->item;
-	const struct comparison *comparison = group ? &group->comparison : &comparing->diff->elapsed;
+	const struct comparison *comparison =
+		group ? &group->comparison : &comparing->diff->elapsed;
 	bool is_sum = !group || group == comparing->diff->total;
 	json_t *table = document_rows(comparing->document, comparing->table, rows, NULL);
 	json_t *entry = json_pack("{sb sf sf so}", "is_sum", is_sum, "before",
@@ -103,8 +106,8 @@ bool page_write_diff(FILE *out, const struct diff *diff, const struct diff_view_
 		comparing.types[side] = histogram_of_session(diff->sessions[side], &first);
 	document_admits(document, whole);
 	json_object_set_new(document->data, "diff",
-			    json_pack("{ss so so}", "key", first.at[0]->name, "table", whole, "list",
-				      list_groups(&comparing)));
+			    json_pack("{ss so so}", "key", first.at[0]->name, "table", whole,
+				      "list", list_groups(&comparing)));
 	histogram_destroy(comparing.types[BEFORE]);
 	histogram_destroy(comparing.types[AFTER]);
 	return document_write(document, out, table, error);

@@ -19,10 +19,10 @@
 
 EMBED(page_markup, CONTENT("page.html"));
 EMBED(page_style, CONTENT("page.css"));
-EMBED(page_script, CONTENT("elements.js") CONTENT("names.js") CONTENT("addresses.js")
-			   CONTENT("tables.js") CONTENT("heat_map.js") CONTENT("layout.js")
-				   CONTENT("panes.js") CONTENT("diff_pane.js") CONTENT("list.js")
-					   CONTENT("page.js"));
+EMBED(page_script,
+      CONTENT("elements.js") CONTENT("names.js") CONTENT("addresses.js") CONTENT("tables.js")
+	      CONTENT("heat_map.js") CONTENT("layout.js") CONTENT("panes.js")
+		      CONTENT("diff_pane.js") CONTENT("list.js") CONTENT("page.js"));
 
 struct document *document_create(void)
 {
@@ -94,7 +94,8 @@ static json_t *name_index(struct document *document, const char *start, const ch
 	if (!g_hash_table_lookup_extended(document->name_indexes, name, NULL, &index)) {
 		json_auto_t *whole = json_string(name);
 
-		document->room -= MIN(document->room, size_of(whole) + MIN(size_of(whole), 2UL * NAME_WIDTH));
+		document->room -=
+			MIN(document->room, size_of(whole) + MIN(size_of(whole), 2UL * NAME_WIDTH));
 		index = GUINT_TO_POINTER(document->names->len);
 		g_hash_table_insert(document->name_indexes, name, index);
 		g_ptr_array_add(document->names, g_steal_pointer(&name));

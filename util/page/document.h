@@ -13,6 +13,9 @@
 #include "util/sharing/instances.h"
 #include "util/view/short_names.h"
 
+/* Of one list. */
+#define MAX_ENTRIES 2000
+
 /* The listings on a page whose names must differ from each other, as short_names_add() has them. */
 enum text_role {
 	TEXT_OTHER,
@@ -35,7 +38,8 @@ DEFINE_AUTOPTR(document)
 /* Count @value against the room. False, with nothing counted, if it does not fit. */
 bool document_admits(struct document *document, const json_t *value);
 /* Takes @value over. */
-void document_set_if_room(struct document *document, json_t *object, const char *key, json_t *value);
+void document_set_if_room(struct document *document, json_t *object, const char *key,
+			  json_t *value);
 
 /* @plain is for a viewer that runs no scripts. */
 bool document_write(struct document *document, FILE *out, const struct table *plain,

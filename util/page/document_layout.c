@@ -51,25 +51,31 @@ static json_t *heat_of(const struct drawing *drawing, const struct layout_node *
 	double load = percent_of(node->load_heat, drawing->whole);
 	double store = percent_of(node->store_heat, drawing->whole);
 
-	return json_pack("{sf sf so so so}", "load", load, "store", store, "load_text", percent_string(load), "store_text", percent_string(store), "users",
-			 document_users(drawing->document, node->users->rows, drawing->layout->metric, drawing->whole));
+	return json_pack("{sf sf so so so}", "load", load, "store", store, "load_text",
+			 percent_string(load), "store_text", percent_string(store), "users",
+			 document_users(drawing->document, node->users->rows,
+					drawing->layout->metric, drawing->whole));
 }
 
 static void add_member(struct drawing *drawing, const struct row *row)
 {
 	const struct layout_node *node = row->item;
-	json_t *member =
-		json_pack("{so so so si}", "offset", cell_string(row->cells[LAYOUT_OFFSET]), "size",
-			  cell_string(row->cells[LAYOUT_SIZE]), "text",
-			  document_text(drawing->document, row->cells[LAYOUT_DECLARATION].text, TEXT_OTHER), "depth", row->depth);
-	g_autofree char *path = node && (node->alternatives || (node->member && node->member->name)) ? layout_node_path(node) : NULL;
+	json_t *member = json_pack(
+		"{so so so si}", "offset", cell_string(row->cells[LAYOUT_OFFSET]), "size",
+		cell_string(row->cells[LAYOUT_SIZE]), "text",
+		document_text(drawing->document, row->cells[LAYOUT_DECLARATION].text, TEXT_OTHER),
+		"depth", row->depth);
+	g_autofree char *path = node && (node->alternatives || (node->member && node->member->name))
+					? layout_node_path(node)
+					: NULL;
 
 	if (!node || layout_node_is_hole(node))
 		json_object_set_new(member, "kind", json_string(node ? "hole" : "folded"));
 	if (path)
 		json_object_set_new(member, "path", json_printable(path));
 	if (node && node->owner)
-		json_object_set_new(member, "owner", document_text(drawing->document, node->owner, TEXT_OTHER));
+		json_object_set_new(member, "owner",
+				    document_text(drawing->document, node->owner, TEXT_OTHER));
 	if (node && node->load_heat + node->store_heat > 0)
 		json_object_update_new(member, heat_of(drawing, node));
 	if (drawing->count_columns)
@@ -92,7 +98,8 @@ static const struct layout_node *unwrapped(const struct drawing *drawing,
 	return node;
 }
 
-/* Bytes of one member: their number, its path, its heat twice, whether it is written, and its row. */
+/* Bytes of one member: their number, its path, its heat twice, whether it is written, and its row.
+ */
 static json_t *piece_of(const struct drawing *drawing, const struct byte_heat *byte, int width)
 {
 	const struct layout_node *node = unwrapped(drawing, byte->node), *listed = node;
@@ -108,8 +115,9 @@ static json_t *piece_of(const struct drawing *drawing, const struct byte_heat *b
 	g_autofree char *name = g_strconcat(path, byte->percent > own + ROUNDING ? "|…" : "", NULL);
 
 	/* An array is as hot as its row says, and not just as each of its elements. */
-	return json_pack("[iofobi]", width, json_printable(name), MAX(byte->percent, own), percent_string(MAX(byte->percent, own)),
-			 node->store_heat > 0, GPOINTER_TO_INT(place));
+	return json_pack("[iofobi]", width, json_printable(name), MAX(byte->percent, own),
+			 percent_string(MAX(byte->percent, own)), node->store_heat > 0,
+			 GPOINTER_TO_INT(place));
 }
 
 static json_t *pieces_of_line(const struct drawing *drawing, const struct line_heat *heat)
@@ -120,8 +128,8 @@ static json_t *pieces_of_line(const struct drawing *drawing, const struct line_h
 		while (end < CACHE_LINE_SIZE && heat->bytes[end].node == heat->bytes[start].node)
 			end++;
 		if (heat->bytes[start].node || end < CACHE_LINE_SIZE)
-			json_array_append_new(
-				pieces, piece_of(drawing, &heat->bytes[start], end - start));
+			json_array_append_new(pieces,
+					      piece_of(drawing, &heat->bytes[start], end - start));
 	}
 	return pieces;
 }
@@ -153,19 +161,25 @@ static json_t *map_of(const struct drawing *drawing)
 		line_map_read(drawing->layout, line, &heat);
 		count = count_alike(drawing->layout, line, &heat);
 		json_array_append_new(lines, json_pack("{sI sI so so}", "first", (json_int_t)line,
-						       "count", (json_int_t)count, "percent", percent_string(heat.percent * (double)count), "pieces",
-						       pieces_of_line(drawing, &heat)));
+						       "count", (json_int_t)count, "percent",
+						       percent_string(heat.percent * (double)count),
+						       "pieces", pieces_of_line(drawing, &heat)));
 	}
 	return lines;
 }
 
-json_t *document_layout(struct document *document, const struct layout *layout, const struct instances *instances)
+json_t *document_layout(struct document *document, const struct layout *layout,
+			const struct instances *instances)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 	g_autoptr(table_t) table =
 		view_layout(layout, &(struct layout_options){ FOR_PEOPLE, .instances = instances });
-	struct drawing drawing = { document, layout, layout->root->load_heat + layout->root->store_heat,
-				   json_array(), table->columns->len - LAYOUT_COUNTS - 2, places };
+	struct drawing drawing = { document,
+				   layout,
+				   layout->root->load_heat + layout->root->store_heat,
+				   json_array(),
+				   table->columns->len - LAYOUT_COUNTS - 2,
+				   places };
 	json_t *count_names = json_array();
 
 	for (u32 i = 0; i < drawing.count_columns; i++)
@@ -184,6 +198,6 @@ json_t *document_layout(struct document *document, const struct layout *layout, 
 	/* The title is the page's to draw, from the properties. */
 	g_array_remove_index(table->head, 0);
 	return json_pack("{sO so so so so}", "facts", table->properties, "counts", count_names,
-			 "head", document_lines(document, table->head), "members", drawing.members, "lines",
-			 map_of(&drawing));
+			 "head", document_lines(document, table->head), "members", drawing.members,
+			 "lines", map_of(&drawing));
 }

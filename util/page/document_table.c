@@ -14,8 +14,9 @@ json_t *document_cell(struct document *document, struct cell cell)
 	char buffer[CELL_BUFFER_SIZE];
 	json_t *text = document_text(document, cell_format(cell, FOR_PEOPLE, buffer), TEXT_OTHER);
 
-	return classes[cell.style] ? json_pack("{so ss}", "text", text, "style", classes[cell.style])
-				   : text;
+	return classes[cell.style]
+		       ? json_pack("{so ss}", "text", text, "style", classes[cell.style])
+		       : text;
 }
 
 json_t *document_lines(struct document *document, const GArray *lines)
@@ -23,8 +24,8 @@ json_t *document_lines(struct document *document, const GArray *lines)
 	json_t *list = json_array();
 
 	for (guint i = 0; i < lines->len; i++)
-		json_array_append_new(list,
-				      document_cell(document, g_array_index(lines, struct cell, i)));
+		json_array_append_new(
+			list, document_cell(document, g_array_index(lines, struct cell, i)));
 	return list;
 }
 

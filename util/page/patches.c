@@ -31,7 +31,8 @@ static json_t *offer(struct subjects *subjects, const struct advice *advice,
 		     struct source_trees *trees)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(patch_t) patch = patch_create(advice, trees, &(struct patch_options){ 0 }, &error);
+	g_autoptr(patch_t) patch =
+		patch_create(advice, trees, &(struct patch_options){ 0 }, &error);
 
 	if (!patch)
 		return json_pack("{so}", "refusal",
@@ -64,6 +65,7 @@ void patches_add(struct subjects *subjects, json_t *types)
 		added += !!json_object_get(result, "patch");
 	}
 	if (added)
-		log_note("the page has %u patch%s, with lines of your source; --no-source leaves them out",
-			 added, added == 1 ? "" : "es");
+		log_note(
+			"the page has %u patch%s, with lines of your source; --no-source leaves them out",
+			added, added == 1 ? "" : "es");
 }

@@ -6,8 +6,6 @@
 
 #define OVERVIEW_ROWS 100
 #define LEAK_STACKS 15
-/* Only so many of each kind get details. */
-#define MAX_DETAILED 300
 /* The parts of the room that each list may take, and that is kept for the patches. */
 #define LIST_PART 8
 #define PATCH_PART 16
@@ -16,7 +14,8 @@ static const struct subject_kind *const kinds[] = { &subject_types, &subject_own
 						    &subject_functions };
 
 /* The first rows of the report by @keys, or with NULL by owner. Their items must not be used. */
-static struct table *overview(struct session *session, const struct metric *metric, const char *keys)
+static struct table *overview(struct session *session, const struct metric *metric,
+			      const char *keys)
 {
 	struct report_options options = { .audience = FOR_PEOPLE,
 					  .shows_samples = true,
@@ -49,8 +48,9 @@ static json_t *whole_recording(const struct subjects *subjects)
 
 	add_table(document, tables, "Members", overview(session, metric, "type,member"));
 	add_table(document, tables, "Threads", overview(session, metric, "comm"));
-	add_table(document, tables, "Allocations",
-		  view_allocs(session, &(struct allocs_options){ .max_rows = OVERVIEW_ROWS }, NULL));
+	add_table(
+		document, tables, "Allocations",
+		view_allocs(session, &(struct allocs_options){ .max_rows = OVERVIEW_ROWS }, NULL));
 	add_table(document, tables, "Leaks",
 		  view_leaks(session, &(struct allocs_options){ .max_rows = LEAK_STACKS }, NULL));
 	add_table(document, tables, "Sharing", view_sharing(analyses->sharing, NULL, FOR_PEOPLE));
@@ -78,12 +78,16 @@ static void add_details(struct subjects *subjects, const struct subject_list *li
 	size_t withheld = document->room / PATCH_PART;
 
 	document->room -= withheld;
-	for (u32 rank = 0; rank < MAX_DETAILED; rank++) {
+	for (u32 rank = 0; rank < MAX_ENTRIES; rank++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(kinds) && document->room; i++) {
-			if (rank < lists[i].rows->len)
-				document_set_if_room(
-					document, json_array_get(lists[i].entries, rank), "details",
-					kinds[i]->details(subjects, lists[i].rows->pdata[rank], rank));
+			json_t *entry = json_array_get(lists[i].entries, rank);
+			json_t *details =
+				entry ? kinds[i]->details(subjects, lists[i].rows->pdata[rank],
+							  rank)
+				      : NULL;
+
+			if (details)
+				document_set_if_room(document, entry, "details", details);
 		}
 	}
 	document->room += withheld;
@@ -124,8 +128,9 @@ static json_t *summary_of(const struct subjects *subjects, const struct summary 
 							json_printable(info->kernel_release), "cpu",
 							json_printable(info->cpu_description)));
 	}
-	return json_pack("{so sb so so sO so}", "metric", json_printable(subjects->order->metric->name),
-			 "has_counts", session->metrics.list->len > METRIC_INDEX_PERCENT + 1, "head",
+	return json_pack("{so sb so so sO so}", "metric",
+			 json_printable(subjects->order->metric->name), "has_counts",
+			 session->metrics.list->len > METRIC_INDEX_PERCENT + 1, "head",
 			 document_lines(subjects->document, table->head), "cures",
 			 document_lines(subjects->document, table->foot), "outcomes",
 			 json_object_get(table->properties, "outcomes"), "inputs", inputs);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A session as one HTML file that needs nothing else. Its script, in assets/, draws it from JSON. */
+/* A session as one HTML file that needs nothing else. Its script, in assets/, draws it from JSON.
+ */
 #pragma once
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "util/page/subjects.h"
 #include "util/view/cells.h"
 
-/* Each of these takes a walk over all the stacks. */
+/* Callers are found for the hottest functions, and for those through which most is called. */
 #define HOTTEST_WITH_CALLERS 30
 #define CALLING_PERCENT 5
 #define CALLING_WITH_CALLERS 60
@@ -62,19 +62,19 @@ static void list_functions(struct subjects *subjects, struct subject_list *list)
 		if (share <= 0 || share < subjects->order->percent_limit ||
 		    subject_list_is_full(subjects, list))
 			continue;
-		subject_list_add(subjects, list, row,
-				 json_pack("{so ss so*}", "name",
-					   document_text(subjects->document, function, TEXT_FUNCTION),
-					   "total", PERCENT_TEXT(share), "dso",
-					   row->hottest ? json_printable(site_dso(row->hottest))
-							: NULL));
+		subject_list_add(
+			subjects, list, row,
+			json_pack("{so ss so*}", "name",
+				  document_text(subjects->document, function, TEXT_FUNCTION),
+				  "total", PERCENT_TEXT(share), "dso",
+				  row->hottest ? json_printable(site_dso(row->hottest)) : NULL));
 	}
 }
 
-static bool gets_callers(const struct subjects *subjects, const struct histogram_row *row, u32 rank)
+static bool gets_callers(const struct subjects *subjects, u32 rank)
 {
 	const GPtrArray *rows = subjects->functions->rows;
-	double share = inclusive_share(subjects, row);
+	double share = inclusive_share(subjects, rows->pdata[rank]);
 	u32 above = 0;
 
 	if (rank < HOTTEST_WITH_CALLERS)
@@ -84,17 +84,47 @@ static bool gets_callers(const struct subjects *subjects, const struct histogram
 	return share >= CALLING_PERCENT && above <= CALLING_WITH_CALLERS;
 }
 
-static json_t *function_details(struct subjects *subjects, const struct histogram_row *row, u32 rank)
+/* The tables of callers, by the name of the function. */
+static json_t *find_callers(struct subjects *subjects)
+{
+	const GPtrArray *rows = subjects->functions->rows;
+	struct callers *found[CALLERS_AT_ONCE];
+	const char *names[CALLERS_AT_ONCE];
+	json_t *tables = json_object();
+
+	for (guint next = 0; next < rows->len;) {
+		u32 count = 0;
+
+		for (; next < rows->len && count < CALLERS_AT_ONCE; next++) {
+			if (gets_callers(subjects, next))
+				names[count++] = ((const struct histogram_row *)rows->pdata[next])
+							 ->values[0]
+							 .text;
+		}
+		if (count)
+			callers_of_functions(subjects->analyses->graph, names, count, found);
+		for (u32 i = 0; i < count; i++)
+			json_object_set_new_nocheck(tables, names[i],
+						    subjects_callers(subjects, found[i]));
+	}
+	return tables;
+}
+
+static json_t *function_details(struct subjects *subjects, const struct histogram_row *row,
+				u32 rank)
 {
 	const struct key_value *name = row->values;
-	struct callers *callers = gets_callers(subjects, row, rank)
-					  ? callers_of_function(subjects->analyses->graph, name->text)
-					  : NULL;
 
-	return json_pack("{so* so* so*}", "members",
+	subjects->function_callers = subjects->function_callers ?: find_callers(subjects);
+	json_t *callers = json_object_get(subjects->function_callers, name->text);
+
+	if (rank >= MAX_DETAILED && !callers)
+		return NULL;
+	return json_pack("{so* so* sO*}", "members",
 			 subjects_breakdown(subjects, &subjects->function_members, name, "sym"),
-			 "lines", subjects_breakdown(subjects, &subjects->function_lines, name, "sym"),
-			 "callers", callers ? subjects_callers(subjects, callers) : NULL);
+			 "lines",
+			 subjects_breakdown(subjects, &subjects->function_lines, name, "sym"),
+			 "callers", callers);
 }
 
 const struct subject_kind subject_functions = { "function", list_functions, function_details };

@@ -19,15 +19,15 @@ static json_t *describe(struct subjects *subjects, const struct histogram_row *r
 	g_autofree char *member = record ? owner_member_names(&use.target->owner) : NULL;
 	g_autoptr(table_t) strings = table_create();
 
-	return json_pack(
-		"{so sb so so so* so* so*}", "name",
-		document_text(document, owner_title(row->values), TEXT_OTHER), "is_named", is_named,
-		"what", document_cell(document, cell_of_use(strings, row->values, &use)), "place",
-		document_cell(document, cell_of_place(strings, subjects->session, &use,
-						      rank < OWNERS_WITH_LINES)),
-		"holder", subjects_type_index(subjects, record), "member",
-		member ? json_printable(member) : NULL, "type",
-		subjects_type_index(subjects, row->values[OWNER_VALUE_TYPE].type));
+	return json_pack("{so sb so so so* so* so*}", "name",
+			 document_text(document, owner_title(row->values), TEXT_OTHER), "is_named",
+			 is_named, "what",
+			 document_cell(document, cell_of_use(strings, row->values, &use)), "place",
+			 document_cell(document, cell_of_place(strings, subjects->session, &use,
+							       rank < OWNERS_WITH_LINES)),
+			 "holder", subjects_type_index(subjects, record), "member",
+			 member ? json_printable(member) : NULL, "type",
+			 subjects_type_index(subjects, row->values[OWNER_VALUE_TYPE].type));
 }
 
 static void list_owners(struct subjects *subjects, struct subject_list *list)
@@ -61,17 +61,19 @@ static json_t *aspect_table(struct subjects *subjects, const struct histogram_ro
 		const struct owner_part *part = &g_array_index(parts, struct owner_part, i);
 		struct cell *cells = table_add_row(table, NULL)->cells;
 		g_autofree char *name = owner_part_name(part);
-		g_autofree char *marked = namesakes_mark(
-			subjects->namesakes, aspect == ASPECT_TYPES ? part->target->type : NULL, name);
+		g_autofree char *marked =
+			namesakes_mark(subjects->namesakes,
+				       aspect == ASPECT_TYPES ? part->target->type : NULL, name);
 
 		cells[0] = cell_percent(
 			percent_of((double)part->weight, (double)row->counters[metric->counter]));
 		cells[1] = cell_of_ops(table, part->ops);
-		cells[2] = cell_text(table, aspect == ASPECT_TYPES ? STYLE_NAME : STYLE_PLAIN, marked);
+		cells[2] =
+			cell_text(table, aspect == ASPECT_TYPES ? STYLE_NAME : STYLE_PLAIN, marked);
 	}
 	if (parts->len > MAX_PARTS)
-		table_add_foot(table,
-			       cell_printf(table, STYLE_DIM, "and %u more", parts->len - MAX_PARTS));
+		table_add_foot(table, cell_printf(table, STYLE_DIM, "and %u more",
+						  parts->len - MAX_PARTS));
 	return document_take_table(subjects->document, table);
 }
 
@@ -103,7 +105,11 @@ static json_t *allocations_of(struct subjects *subjects, const char *owner)
 		return NULL;
 	json_t *table = document_rows(subjects->document, all, rows, NULL);
 
-	json_object_set_new(table, "head", json_pack("[s]", "the sites of its sampled objects, each with the figures of all that it allocated"));
+	json_object_set_new(
+		table, "head",
+		json_pack(
+			"[s]",
+			"the sites of its sampled objects, each with the figures of all that it allocated"));
 	return table;
 }
 
@@ -111,6 +117,9 @@ static json_t *owner_details(struct subjects *subjects, const struct histogram_r
 {
 	const char *const names[] = { row->values[OWNER_VALUE_NAME].text, NULL };
 	const struct analyses *analyses = subjects->analyses;
+
+	if (rank >= MAX_DETAILED)
+		return NULL;
 	json_t *details = json_object();
 
 	for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
@@ -118,15 +127,18 @@ static json_t *owner_details(struct subjects *subjects, const struct histogram_r
 				    aspect_table(subjects, row, aspect));
 	if (!*names[0])
 		return details;
-	g_autoptr(table_t) sharing = view_sharing_above(analyses->sharing, NULL, names, FOR_PEOPLE, 0);
+	g_autoptr(table_t) sharing =
+		view_sharing_above(analyses->sharing, NULL, names, FOR_PEOPLE, 0);
 
 	json_object_update_new(
 		details,
-		json_pack("{so so* so* so*}", "findings", findings_on(subjects, names[0]), "allocations", allocations_of(subjects, names[0]), "sharing",
+		json_pack("{so so* so* so*}", "findings", findings_on(subjects, names[0]),
+			  "allocations", allocations_of(subjects, names[0]), "sharing",
 			  sharing->rows->len ? document_table(subjects->document, sharing) : NULL,
 			  "callers",
 			  rank < OWNERS_WITH_CALLERS
-				  ? subjects_callers(subjects, callers_of_owners(analyses->graph, names))
+				  ? subjects_callers(subjects,
+						     callers_of_owners(analyses->graph, names))
 				  : NULL));
 	return details;
 }

@@ -56,23 +56,26 @@ static json_t *describe(struct subjects *subjects, struct histogram *by_op,
 	g_autofree char *plain = type ? type_plain_name(type) : NULL;
 	double behind = share_behind(subjects, row);
 
-	return json_pack("{so so so so* sf ss so*}", "name", document_text(document, name, TEXT_TYPE),
-			 "mark", json_printable(mark), "whole",
-			 document_text(document, row->values[0].text, TEXT_OTHER), "alias",
-			 plain && !g_str_equal(plain, name) ? json_printable(plain) : NULL, "stored",
-			 stored_share(subjects, by_op, row), "behind", behind > 0 ? PERCENT_TEXT(behind) : "", "size",
+	return json_pack("{so so so so* sf ss so*}", "name",
+			 document_text(document, name, TEXT_TYPE), "mark", json_printable(mark),
+			 "whole", document_text(document, row->values[0].text, TEXT_OTHER), "alias",
+			 plain && !g_str_equal(plain, name) ? json_printable(plain) : NULL,
+			 "stored", stored_share(subjects, by_op, row), "behind",
+			 behind > 0 ? PERCENT_TEXT(behind) : "", "size",
 			 type ? json_integer((json_int_t)MIN(type->size, INT64_MAX)) : NULL);
 }
 
 static double reach_of(const struct subjects *subjects, const struct histogram_row *row)
 {
-	return MAX(metric_share(&subjects->session->metrics, subjects->order->metric, row->counters),
-		   share_behind(subjects, row));
+	return MAX(
+		metric_share(&subjects->session->metrics, subjects->order->metric, row->counters),
+		share_behind(subjects, row));
 }
 
 static int compare_reach(const void *left, const void *right, void *subjects)
 {
-	double a = reach_of(subjects, *(void *const *)left), b = reach_of(subjects, *(void *const *)right);
+	double a = reach_of(subjects, *(void *const *)left),
+	       b = reach_of(subjects, *(void *const *)right);
 
 	return (a < b) - (a > b);
 }
@@ -84,7 +87,8 @@ static void list_types(struct subjects *subjects, struct subject_list *list)
 
 	histogram_sort(subjects->types, &(struct histogram_order){ subjects->order->metric });
 	for (guint i = 0; i < rows->len; i++)
-		namesakes_add(subjects->namesakes, ((struct histogram_row *)rows->pdata[i])->values[0].type);
+		namesakes_add(subjects->namesakes,
+			      ((struct histogram_row *)rows->pdata[i])->values[0].type);
 	session_visit(subjects->session, add_holder, subjects->types);
 	g_ptr_array_sort_with_data(rows, compare_reach, subjects);
 	for (guint i = 0; i < rows->len; i++) {
@@ -121,7 +125,8 @@ static json_t *other_findings(struct subjects *subjects, const struct advice *ad
 
 		if (finding->problem != PROBLEM_NONE &&
 		    (finding->type == advice->type || finding->holder == advice->type) &&
-		    (finding->is_cured_by_order || !g_ptr_array_find(advice->findings, finding, NULL)))
+		    (finding->is_cured_by_order ||
+		     !g_ptr_array_find(advice->findings, finding, NULL)))
 			json_array_append_new(list, subjects_finding(subjects, finding));
 	}
 	return list;
@@ -135,8 +140,10 @@ static gboolean is_advice_on(const void *advice, const void *type)
 static json_t *advice_details(struct subjects *subjects, struct type *type)
 {
 	guint index;
-	bool is_ranked = g_ptr_array_find_with_equal_func(subjects->ranking, type, is_advice_on, &index);
-	g_autoptr(advice_t) own = is_ranked ? NULL : advice_create(subjects->analyses->advisor, type);
+	bool is_ranked =
+		g_ptr_array_find_with_equal_func(subjects->ranking, type, is_advice_on, &index);
+	g_autoptr(advice_t) own =
+		is_ranked ? NULL : advice_create(subjects->analyses->advisor, type);
 	const struct advice *advice = own ?: subjects->ranking->pdata[index];
 
 	return json_pack("{so so ss* sb}", "advice",
@@ -164,14 +171,16 @@ static void add_member_callers(struct subjects *subjects, const struct layout *l
 			subjects, callers_of_type(subjects->analyses->graph, layout->type, path));
 
 		if (callers)
-			json_array_append_new(tables, json_pack("[oo]", json_printable(path), callers));
+			json_array_append_new(tables,
+					      json_pack("[oo]", json_printable(path), callers));
 	}
 }
 
 static json_t *record_details(struct subjects *subjects, struct type *type, u32 rank)
 {
 	const struct analyses *analyses = subjects->analyses;
-	g_autoptr(layout_t) layout = layout_create(subjects->session, type, subjects->order->metric);
+	g_autoptr(layout_t) layout =
+		layout_create(subjects->session, type, subjects->order->metric);
 	json_t *details = advice_details(subjects, type), *member_callers = json_array();
 
 	if (rank < TYPES_WITH_CALLERS)
@@ -189,19 +198,21 @@ static json_t *record_details(struct subjects *subjects, struct type *type, u32 
 
 static json_t *allocation_details(struct subjects *subjects, struct type *type)
 {
-	g_autoptr(table_t) sites = view_allocs(
-		subjects->session, &(struct allocs_options){ .type = type, .max_rows = MAX_SITES }, NULL);
+	g_autoptr(table_t) sites =
+		view_allocs(subjects->session,
+			    &(struct allocs_options){ .type = type, .max_rows = MAX_SITES }, NULL);
 	g_autoptr(table_t) leaks = NULL;
 
 	if (!sites || !sites->rows->len)
 		return json_object();
 	if (json_integer_value(json_object_get(sites->properties, "live_objects")))
 		leaks = view_leaks(subjects->session,
-				   &(struct allocs_options){ .type = type, .max_rows = MAX_LEAKS }, NULL);
+				   &(struct allocs_options){ .type = type, .max_rows = MAX_LEAKS },
+				   NULL);
 	if (leaks)
 		g_array_set_size(leaks->head, 0);
-	return json_pack("{so so*}", "allocations", document_table(subjects->document, sites), "leaks",
-			 leaks ? document_table(subjects->document, leaks) : NULL);
+	return json_pack("{so so*}", "allocations", document_table(subjects->document, sites),
+			 "leaks", leaks ? document_table(subjects->document, leaks) : NULL);
 }
 
 static json_t *type_details(struct subjects *subjects, const struct histogram_row *row, u32 rank)
@@ -209,9 +220,13 @@ static json_t *type_details(struct subjects *subjects, const struct histogram_ro
 	const struct metric *metric = subjects->order->metric;
 	const struct key_value *value = row->values;
 	struct type *type = value->type;
+
+	if (rank >= MAX_DETAILED)
+		return NULL;
 	json_t *details = json_pack(
-		"{so* so*}", "counts", subjects_breakdown(subjects, &subjects->type_members, value, NULL),
-		"owners", subjects_breakdown(subjects, &subjects->type_owners, value, "type"));
+		"{so* so*}", "counts",
+		subjects_breakdown(subjects, &subjects->type_members, value, NULL), "owners",
+		subjects_breakdown(subjects, &subjects->type_owners, value, "type"));
 
 	if (type && type_is_record(type))
 		json_object_update_new(details, record_details(subjects, type, rank));
@@ -225,8 +240,9 @@ static json_t *type_details(struct subjects *subjects, const struct histogram_ro
 		json_object_update_new(
 			details,
 			json_pack("{so*}", "callers",
-				  subjects_callers(subjects, callers_of_type(subjects->analyses->graph,
-									     type, NULL))));
+				  subjects_callers(
+					  subjects,
+					  callers_of_type(subjects->analyses->graph, type, NULL))));
 	return details;
 }
 

@@ -6,7 +6,6 @@
 #include "util/view/cells.h"
 #include "util/view/watch_view.h"
 
-#define MAX_ENTRIES 2000
 /* As `callers` has it on a terminal. */
 #define CALLERS_PERCENT_LIMIT 3
 #define CALLERS_MAX_STACK 8
@@ -84,7 +83,8 @@ void subjects_init(struct subjects *subjects, struct document *document,
 	subjects->types = histogram_group(subjects_count_by(subjects, "type,sym,srcline"), 1);
 	subjects->functions = subjects_count_by(subjects, "sym");
 	subjects->allocations = view_allocs(subjects->session, &(struct allocs_options){ 0 }, NULL);
-	subjects->origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
+	subjects->origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						  (GDestroyNotify)g_hash_table_unref);
 	session_visit(subjects->session, note_origin, subjects->origins);
 	subjects->type_members = breakdown_create(subjects, "type,member");
 	subjects->type_owners = breakdown_create(subjects, "type,owner,path");
@@ -98,6 +98,7 @@ void subjects_deinit(struct subjects *subjects)
 	breakdown_deinit(&subjects->type_owners);
 	breakdown_deinit(&subjects->function_members);
 	breakdown_deinit(&subjects->function_lines);
+	json_decref(subjects->function_callers);
 	g_hash_table_unref(subjects->origins);
 	table_destroy(subjects->allocations);
 	histogram_destroy(subjects->functions);
@@ -134,7 +135,8 @@ static json_t *figures_of(const struct metrics *metrics, const u64 *counters)
 
 bool subject_list_is_full(const struct subjects *subjects, struct subject_list *list)
 {
-	bool is_full = list->left_out || list->rows->len == MAX_ENTRIES || !subjects->document->room;
+	bool is_full =
+		list->left_out || list->rows->len == MAX_ENTRIES || !subjects->document->room;
 
 	list->left_out += is_full;
 	return is_full;

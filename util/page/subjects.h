@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The owners, types and functions of a report's page: a list of each, and the details of an entry. */
+/* The owners, types and functions of a report's page: a list of each, and the details of an entry.
+ */
 #pragma once
 
 #include "util/calls/callers.h"
@@ -7,6 +8,9 @@
 #include "util/page/report_page.h"
 #include "util/view/namesakes.h"
 #include "util/view/views.h"
+
+/* Beyond so many of a kind, only a function that much is called through gets details. */
+#define MAX_DETAILED 200
 
 /* The rows of a report, by the value of its first key. */
 struct breakdown {
@@ -27,8 +31,9 @@ struct subjects {
 
 	struct histogram *uses; /* see owner_uses_create() */
 	struct histogram *types, *functions;
+	json_t *function_callers;  /* made when first needed */
 	struct table *allocations; /* of every site; NULL if none were recorded */
-	GHashTable *origins;	   /* each owner's name -> the set of sites that its samples fell on */
+	GHashTable *origins; /* each owner's name -> the set of sites that its samples fell on */
 	struct breakdown type_members, type_owners, function_members, function_lines;
 };
 
@@ -43,7 +48,7 @@ struct subject_kind {
 	const char *name;
 	/* Fill @list through subject_list_add(). */
 	void (*list)(struct subjects *subjects, struct subject_list *list);
-	/* @rank is the place of @row in the list. */
+	/* @rank is the place of @row in the list. It may give NULL. */
 	json_t *(*details)(struct subjects *subjects, const struct histogram_row *row, u32 rank);
 };
 

@@ -5,6 +5,7 @@
 
 #include "util/session/type_search.h"
 #include "util/session/watched.h"
+#include "util/types/type_origin.h"
 #include "util/view/cells.h"
 #include "util/watch/pieces.h"
 
@@ -130,6 +131,9 @@ static bool is_the_kernels(struct session *session, struct type *type)
 {
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
 
+	if (type_image(type))
+		return image_kind(type_image(type)) != IMAGE_USER;
+	/* BTF's types do not say whose they are, but are quick to search. */
 	for (guint i = 0; type->name && i < session->site_list->len; i++) {
 		const struct site *site = session->site_list->pdata[i];
 

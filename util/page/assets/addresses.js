@@ -81,6 +81,9 @@ function addressOfCell(cell, column, context) {
   if (column.name === "owner" || (column.name === "what" && owner)) return owner && owner.address;
   if (styleOf(cell) === "heading") return null;
   if (styleOf(cell) !== "name") return text[0] === "(" ? addressOfData(text) : addressOfFunction(text);
-  if (column.indented && column.name === "member" && context) return { ...context.address, member: text };
+  if (column.indented && column.name === "member" && context) {
+    const isMember = context.details.layout.members.some((member) => member.path === text);
+    return isMember ? { ...context.address, member: text } : addressOfData(text, context);
+  }
   return addressOfData(text, context);
 }

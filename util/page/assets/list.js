@@ -49,7 +49,9 @@ function listItem(kind, entry, scale) {
 
 // Returns its `node`, its `search` box, and `show`, which takes a label or null and gives the pane.
 function listView(kind, title, { entries, left_out: leftOut }) {
-  const scale = 100 / Math.max(...entries.map((entry) => entry.share));
+  // The bars compare data. That of an outcome such as (unknown) may be cut off.
+  const isData = (entry) => entry.is_named || entry.size !== undefined || kind === "function";
+  const scale = 100 / Math.max(0, ...entries.filter(isData).map((entry) => entry.share));
   const items = new Map(entries.map((entry) => [entry, listItem(kind, entry, scale)]));
   const list = element("ol", { "aria-label": title }, [...items.values()]);
   const found = element("p.dim", { role: "status" }), holder = element("article.pane", {});

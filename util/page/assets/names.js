@@ -13,12 +13,16 @@ const spell = (cell, form) =>
 const shortText = (cell) => spell(cell, SHORT);
 const wholeText = (cell) => spell(cell, WHOLE);
 
+// A long name may be broken after a scope or a member's dot.
+const breakable = (text) => (text.length < 32 ? [text]
+  : text.split(/(?<=::|\w\.(?=\w{3}))/).flatMap((piece) => [piece, element("wbr", {})]));
+
 function drawText(cell) {
   return partsOf(cell).map((part) => {
-    if (typeof part === "string") return part;
+    if (typeof part === "string") return breakable(part);
     const name = report.names[part];
-    return name[SHORT] === name[WHOLE] ? name[WHOLE]
-      : element("span", { "data-name": part, title: name[WHOLE] }, name[nameForm]);
+    return name[SHORT] === name[WHOLE] ? breakable(name[WHOLE])
+      : element("span", { "data-name": part, title: name[WHOLE] }, breakable(name[nameForm]));
   });
 }
 
@@ -28,6 +32,6 @@ const paragraphs = (lines) =>
 function showWholeNames(shows) {
   nameForm = shows ? WHOLE : SHORT;
   for (const span of document.querySelectorAll("[data-name]")) {
-    span.textContent = report.names[span.dataset.name][nameForm];
+    span.replaceChildren(...breakable(report.names[span.dataset.name][nameForm]));
   }
 }

@@ -9,7 +9,7 @@ const command = (text) => element("code", {}, `datatype-prof ${text}`);
 const figures = (entry) => entry.figures.map(([name, figure]) => `${name}: ${figure}`);
 
 const leftOut = (what, text) =>
-  element("p.dim", {}, `${what} left out to keep this file small: `, command(text));
+  element("p.dim", {}, `${what} left out to keep this file small and quick to write: `, command(text));
 
 function makePane(entry, facts, intro, sections) {
   const parts = sections.filter(Boolean), whole = wholeText(entry.whole || entry.name);
