@@ -264,6 +264,7 @@ static void parse_address(struct encoding *encoding, struct cursor *bytes, u8 re
 		encoding->sib_scale = 1 << (sib >> 6);
 		base = sib & 7;
 	}
+	encoding->form_length += has_sib;
 	if (!mod && base == 5) {
 		encoding->is_relative = !has_sib;
 		encoding->disp = cursor_sint(bytes, 4);
@@ -303,13 +304,13 @@ bool encoding_parse(struct encoding *encoding, const u8 *code, size_t size)
 	u8 rex = parse_opcode(encoding, &bytes);
 
 	encoding->has_modrm = has_modrm(encoding);
+	encoding->form_length = bytes.at - code + encoding->has_modrm;
 	if (encoding->has_modrm)
 		parse_modrm(encoding, &bytes, rex);
-
-	size_t imm_size = immediate_size(encoding);
-
-	if (imm_size)
-		encoding->imm = cursor_uint(&bytes, imm_size);
+	encoding->imm_length = immediate_size(encoding);
+	if (encoding->imm_length)
+		encoding->whole_imm = cursor_sint(&bytes, encoding->imm_length);
+	encoding->imm = encoding->whole_imm;
 	encoding->length = bytes.at - code;
 	return !bytes.overrun;
 }

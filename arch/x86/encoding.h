@@ -50,6 +50,8 @@ struct encoding {
 	bool zeroes; /* elements that the mask leaves out are cleared, not kept */
 
 	u8 length;
+	u8 form_length, imm_length; /* a displacement may lie between the two */
+	s64 whole_imm;		    /* sign-extended */
 	bool has_modrm;
 	u8 modrm, imm;
 	u8 reg, rm, vvvv; /* with their extension bits, in the encoding's order */

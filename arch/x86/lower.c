@@ -18,19 +18,30 @@ static void lower_unknown(const struct general *general)
 	emit_clobber(general->insn, general->operands[0].reg, 8);
 }
 
+static bool decode_general(struct decoder *decoder, const u8 *code, size_t size,
+			   struct general *general)
+{
+	const u8 *rest = code;
+	u64 address = general->insn->address;
+
+	if (memo_find(decoder->memo, code, general))
+		return true;
+	size = MIN(size, X86_MAX_LENGTH);
+	if (!cs_disasm_iter(decoder->operands, &rest, &size, &address, decoder->decoded))
+		return false;
+	general->insn->length = rest - code;
+	general_read(general, decoder->decoded);
+	memo_add(decoder->memo, code, decoder->decoded, general);
+	return true;
+}
+
 static bool lower_general(struct decoder *decoder, const u8 *code, size_t size,
 			  const struct encoding *encoding, const struct apx *apx, struct insn *insn)
 {
-	const u8 *rest = code;
-	u64 address = insn->address;
-	struct general general;
+	struct general general = { insn, encoding };
 
-	size = MIN(size, X86_MAX_LENGTH);
-	if (encoding->scheme != SCHEME_LEGACY ||
-	    !cs_disasm_iter(decoder->operands, &rest, &size, &address, decoder->decoded))
+	if (encoding->scheme != SCHEME_LEGACY || !decode_general(decoder, code, size, &general))
 		return false;
-	insn->length = rest - code;
-	general_init(&general, decoder->decoded, encoding, insn);
 	if (apx && apx_lower(apx, &general))
 		return true;
 	if (!x86_lower_move(&general) && !x86_lower_arithmetic(&general) &&
@@ -76,8 +87,7 @@ static bool lower_encoded(struct decoder *decoder, const u8 *code, size_t size, 
 	return true;
 }
 
-static void lower_afresh(struct decoder *decoder, const u8 *code, size_t size, u64 address,
-			 struct insn *insn)
+void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)
 {
 	struct apx apx;
 
@@ -93,12 +103,4 @@ static void lower_afresh(struct decoder *decoder, const u8 *code, size_t size, u
 	}
 	insn_start(insn, address);
 	lower_undecoded(&(struct encoding){ .length = 1 }, insn);
-}
-
-void x86_lower(struct decoder *decoder, const u8 *code, size_t size, u64 address, struct insn *insn)
-{
-	if (memo_find(decoder->memo, code, size, address, insn))
-		return;
-	lower_afresh(decoder, code, size, address, insn);
-	memo_add(decoder->memo, code, size, insn);
 }

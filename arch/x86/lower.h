@@ -30,8 +30,8 @@ struct general {
 	struct operand operands[3];
 };
 
-void general_init(struct general *general, const cs_insn *decoded, const struct encoding *encoding,
-		  struct insn *insn);
+/* Fill in the rest of @general, which has its encoding and instruction. */
+void general_read(struct general *general, const cs_insn *decoded);
 /* The address that an operand in memory stands for. */
 struct mem_operand operand_address(const struct general *general, const struct operand *operand);
 /* Add an operand in memory to the instruction, and the OP_STORE of @stored if it is written. */

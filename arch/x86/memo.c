@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * An instruction's length is not known before it is decoded, so it is guessed from its first bytes.
- * A wrong guess finds nothing, since no instruction is the start of another.
- */
 #include "arch/x86/memo.h"
 
 #include <glib.h>
 
-#include "util/base/cursor.h"
+#define FORM_BITS 13
+#define OPERANDS G_N_ELEMENTS(((struct general *)NULL)->operands)
 
-#define ENTRY_BITS 13
-#define GUESS_BITS 16
-#define GUESSED_FROM 3
-#define MAX_OPS 4
-#define HEAD_SIZE offsetof(struct insn, mem)
+struct known_form {
+	u64 key;
+	u16 id, base, index; /* capstone's numbers */
+	u8 scale, count;
+	bool is_relative; /* its immediate is the distance to a target */
+	struct {
+		u8 kind : 2, is_high_byte : 1, is_one : 1, width : 4;
+		u8 reg;
+	} operands[OPERANDS];
+};
 
 struct memo {
-	u8 lengths[BIT(GUESS_BITS)];
-	struct entry {
-		u64 bytes;
-		u8 head[HEAD_SIZE];
-		struct mem_operand mem;
-		struct op ops[MAX_OPS];
-	} entries[BIT(ENTRY_BITS)];
+	struct known_form forms[BIT(FORM_BITS)];
+	x86_op_mem address; /* of the last one found */
 };
 
 struct memo *memo_create(void)
@@ -30,87 +27,97 @@ struct memo *memo_create(void)
 	return g_new0(struct memo, 1);
 }
 
-static u64 first_bytes(const u8 *code, u8 count)
+/* The bytes before the displacement and the immediate, and their number; 0 if they are too many. */
+static u64 key_of(const struct encoding *encoding, const u8 *code)
 {
-	u64 bytes;
+	u64 key = encoding->form_length;
 
-	memcpy(&bytes, code, sizeof(bytes));
-	return bytes & low_bits(8 * count);
+	if (encoding->form_length >= sizeof(key))
+		return 0;
+	for (u8 i = 0; i < encoding->form_length; i++)
+		key = key << 8 | code[i];
+	return key;
 }
 
-static u32 hash(u64 bytes, int bits)
+static struct known_form *form_for(struct memo *memo, u64 key)
 {
-	return bytes * 0x9e3779b97f4a7c15 >> (64 - bits);
+	return &memo->forms[key * 0x9e3779b97f4a7c15 >> (64 - FORM_BITS)];
 }
 
-/* A direct call, jump or branch is kept by its opcode. The sizes are 0 for anything else. */
-struct branch_form {
-	u8 opcode_size, distance_size;
-};
-
-static struct branch_form branch_form(const u8 *code)
+bool memo_find(struct memo *memo, const u8 *code, struct general *general)
 {
-	if (code[0] == 0xe8 || code[0] == 0xe9)
-		return (struct branch_form){ 1, 4 };
-	if (code[0] == 0xeb || (code[0] & 0xf0) == 0x70)
-		return (struct branch_form){ 1, 1 };
-	if (code[0] == 0x0f && (code[1] & 0xf0) == 0x80)
-		return (struct branch_form){ 2, 4 };
-	return (struct branch_form){ 0 };
-}
+	const struct encoding *encoding = general->encoding;
+	u64 key = key_of(encoding, code);
+	const struct known_form *form = form_for(memo, key);
 
-bool memo_find(const struct memo *memo, const u8 *code, size_t size, u64 address, struct insn *insn)
-{
-	if (size < sizeof(u64))
+	if (!key || form->key != key)
 		return false;
+	u64 imm = encoding->whole_imm +
+		  (form->is_relative ? general->insn->address + encoding->length : 0);
 
-	struct branch_form branch = branch_form(code);
-	u8 length = branch.opcode_size + branch.distance_size
-			    ?: memo->lengths[hash(first_bytes(code, GUESSED_FROM), GUESS_BITS)];
-	u64 bytes = first_bytes(code, branch.opcode_size ?: length);
-	const struct entry *entry = &memo->entries[hash(bytes, ENTRY_BITS)];
+	memo->address = (x86_op_mem){ .base = form->base,
+				      .index = form->index,
+				      .scale = form->scale,
+				      .disp = encoding->disp };
+	general->id = form->id;
+	general->count = form->count;
+	for (size_t i = 0; i < OPERANDS; i++) {
+		struct operand *operand = &general->operands[i];
 
-	if (!length || entry->bytes != bytes ||
-	    entry->head[offsetof(struct insn, length)] != length)
-		return false;
-	memcpy(insn, entry->head, HEAD_SIZE);
-	insn->mem[0] = entry->mem;
-	memcpy(insn->ops, entry->ops, sizeof(entry->ops));
-	insn->address = address;
-	if (branch.distance_size) {
-		struct cursor distance =
-			cursor_over(code + branch.opcode_size, branch.distance_size);
-
-		insn->target = address + length + cursor_sint(&distance, branch.distance_size);
+		*operand =
+			(struct operand){ form->operands[i].kind, form->operands[i].reg,
+					  form->operands[i].width, form->operands[i].is_high_byte };
+		if (operand->kind == OPERAND_MEMORY)
+			operand->address = &memo->address;
+		else if (operand->kind == OPERAND_IMMEDIATE && i < form->count)
+			operand->imm = form->operands[i].is_one ? 1 : (s64)imm;
 	}
 	return true;
 }
 
-static bool depends_on_address(const struct insn *insn)
+/* Whether the operands are those of the ModRM byte and of one immediate, as most are. */
+static bool is_regular(const cs_insn *decoded, const struct general *general)
 {
-	for (u8 i = 0; i < insn->op_count; i++) {
-		if (insn->ops[i].kind == OP_ADDRESS)
-			return true;
+	const struct encoding *encoding = general->encoding;
+	u8 counts[OPERAND_MEMORY + 1] = { 0 };
+
+	for (u8 i = 0; i < general->count; i++) {
+		counts[general->operands[i].kind]++;
+		/* A shift by one has an immediate without bytes. */
+		if (general->operands[i].kind == OPERAND_IMMEDIATE && !encoding->imm_length &&
+		    general->operands[i].imm != 1)
+			return false;
 	}
-	return insn->mem_count && insn->mem->is_address;
+	return decoded->size == encoding->length && !encoding->has_address_size &&
+	       counts[OPERAND_MEMORY] == encoding->has_memory &&
+	       (!encoding->imm_length || counts[OPERAND_IMMEDIATE] == 1);
 }
 
-void memo_add(struct memo *memo, const u8 *code, size_t size, const struct insn *insn)
+void memo_add(struct memo *memo, const u8 *code, const cs_insn *decoded,
+	      const struct general *general)
 {
-	if (size < sizeof(u64) || insn->length > sizeof(u64) || insn->mem_count > 1 ||
-	    insn->op_count > MAX_OPS || insn->flags & INSN_UNDECODED || depends_on_address(insn))
-		return;
+	const struct encoding *encoding = general->encoding;
+	struct known_form form = { key_of(encoding, code), general->id, .count = general->count };
 
-	struct branch_form branch = branch_form(code);
-	u64 bytes = first_bytes(code, branch.opcode_size ?: insn->length);
-	struct entry *entry = &memo->entries[hash(bytes, ENTRY_BITS)];
-
-	if (!branch.opcode_size && insn->control != CONTROL_NEXT &&
-	    insn->control != CONTROL_RETURN && insn->target_reg == REG_NONE)
+	form.is_relative = memchr(decoded->detail->groups, X86_GRP_BRANCH_RELATIVE,
+				  decoded->detail->groups_count);
+	/* With an operand size, capstone cuts a target to 16 bits. */
+	if (!form.key || !is_regular(decoded, general) ||
+	    (form.is_relative && encoding->has_operand_size))
 		return;
-	memo->lengths[hash(first_bytes(code, GUESSED_FROM), GUESS_BITS)] = insn->length;
-	entry->bytes = bytes;
-	memcpy(entry->head, insn, HEAD_SIZE);
-	memcpy(&entry->mem, insn->mem, insn->mem_count * sizeof(entry->mem));
-	memcpy(entry->ops, insn->ops, insn->op_count * sizeof(struct op));
+	for (size_t i = 0; i < OPERANDS; i++) {
+		const struct operand *operand = &general->operands[i];
+
+		form.operands[i].kind = operand->kind;
+		form.operands[i].is_high_byte = operand->is_high_byte;
+		form.operands[i].is_one = !encoding->imm_length;
+		form.operands[i].width = operand->width;
+		form.operands[i].reg = operand->reg;
+		if (operand->kind != OPERAND_MEMORY)
+			continue;
+		form.base = operand->address->base;
+		form.index = operand->address->index;
+		form.scale = operand->address->scale;
+	}
+	*form_for(memo, form.key) = form;
 }

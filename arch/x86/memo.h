@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Instructions that were lowered before. Capstone is slow, and compilers repeat themselves.
+ * What capstone said of instructions before. It is slow, and compilers repeat themselves: a few
+ * thousand forms, with other displacements and immediates, make up a whole kernel.
  */
 #pragma once
 
-#include "arch/insn.h"
+#include "arch/x86/lower.h"
 
 struct memo;
 
 /* Free it with g_free(). */
 struct memo *memo_create(void);
 
-bool memo_find(const struct memo *memo, const u8 *code, size_t size, u64 address,
-	       struct insn *insn);
-/* Keep @insn, which was lowered from @code, if it is small and does not depend on its address. */
-void memo_add(struct memo *memo, const u8 *code, size_t size, const struct insn *insn);
+/* Fill @general, which has its encoding and instruction. It lasts until the next call. */
+bool memo_find(struct memo *memo, const u8 *code, struct general *general);
+/* Keep the form of @general, which is what capstone @decoded from @code. */
+void memo_add(struct memo *memo, const u8 *code, const cs_insn *decoded,
+	      const struct general *general);

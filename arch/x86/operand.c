@@ -54,13 +54,10 @@ static struct operand convert_operand(const cs_x86_op *source)
 	return operand;
 }
 
-void general_init(struct general *general, const cs_insn *decoded, const struct encoding *encoding,
-		  struct insn *insn)
+void general_read(struct general *general, const cs_insn *decoded)
 {
 	const cs_x86 *detail = &decoded->detail->x86;
 
-	general->insn = insn;
-	general->encoding = encoding;
 	general->id = decoded->id;
 	general->count = MIN(detail->op_count, G_N_ELEMENTS(general->operands));
 	for (size_t i = 0; i < G_N_ELEMENTS(general->operands); i++) {
