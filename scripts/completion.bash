@@ -26,14 +26,15 @@ _datatype_prof() {
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
 	if [[ $option == --format ]]; then
 		_datatype_prof_offer "$word" < <(sed -n 's/.*Write one of://p' <<<"$help" | tr -d ,)
-	elif [[ $command == report && ($option == -s || $option == --sort) ]]; then
+	elif [[ ($command == report || $command == top) && ($option == -s || $option == --sort) ]]; then
+		[[ $command == report ]] || help=$("$program" report --help)
 		head=${word%"${word##*,}"}
 		compopt -o nospace 2>/dev/null
 		_datatype_prof_offer "${word##*,}" "$head" < <(
 			sed -n '/^Sort keys:/,/^$/{s/^Sort keys://;p}' <<<"$help")
 	elif [[ $word == -* ]]; then
 		_datatype_prof_offer "$word" < <(
-			sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help")
+			sed -n 's/^  \(-., \)\?\(--[a-z_-]*\).*/\2/p' <<<"$help")
 	fi
 }
 

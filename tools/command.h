@@ -11,6 +11,7 @@
 
 COMMAND(record);
 COMMAND(report);
+COMMAND(top);
 COMMAND(annotate);
 COMMAND(callers);
 COMMAND(allocs);

@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 	{ "record", command_record, "sample a command, a process or the system into perf.data" },
 	{ "report", command_report, "show which of a program's data is hot" },
+	{ "top", command_top, "show that live, for the system or a process" },
 	{ "annotate", command_annotate, "show a type's layout or a function's code, with heat" },
 	{ "callers", command_callers, "show who reaches an owner, a type, a member or a function" },
 	{ "allocs", command_allocs, "list allocation sites, with their types, heat and leaks" },

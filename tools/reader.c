@@ -100,6 +100,12 @@ static bool choose_interface(struct reader *reader, const struct reader_command 
 	return reader->is_interactive || !tui;
 }
 
+bool reader_choose_interface(struct reader *reader, bool stdio, bool tui, GError **error)
+{
+	return choose_interface(reader, &(struct reader_command){ .has_browser = true }, stdio, tui,
+				error);
+}
+
 static bool check_arguments(struct reader *reader, const struct reader_command *command,
 			    GError **error)
 {

@@ -35,6 +35,9 @@ void reader_deinit(struct reader *reader);
 typedef struct reader reader_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader_t, reader_deinit)
 
+/* For a command that parses its own options: set @reader->is_interactive by --stdio and --tui. */
+bool reader_choose_interface(struct reader *reader, bool stdio, bool tui, GError **error);
+
 struct tui;
 
 /* Take the terminal for the browser, which shows @title until it has a screen. */

@@ -32,6 +32,9 @@ debug packages. The kernel needs its debug package, or else BTF.
 *report*
 	Show which of a program's data is hot, grouped by any keys.
 
+*top*
+	Show that live, for the system or a process.
+
 *annotate*
 	Show a type's layout or a function's code, with heat.
 
@@ -120,7 +123,7 @@ passes on that command's status.
 
 # SEE ALSO
 
-*datatype-prof-record*(1), *datatype-prof-report*(1),
+*datatype-prof-record*(1), *datatype-prof-report*(1), *datatype-prof-top*(1),
 *datatype-prof-annotate*(1), *datatype-prof-callers*(1),
 *datatype-prof-allocs*(1), *datatype-prof-sharing*(1),
 *datatype-prof-advise*(1), *datatype-prof-diff*(1),

@@ -78,8 +78,9 @@ def test_the_archive_has_the_sources_under_one_folder(tmp_path):
 
 @pytest.mark.parametrize("words, offered", [
     (["re"], ["record", "report"]), (["annotate", "--data"], ["--data-type"]),
-    (["record", "--all-c"], ["--all-cpus"]), (["report", "--format", "=", "j"], ["json"]),
+    (["record", "--all-cp"], ["--all-cpus"]), (["report", "--format", "=", "j"], ["json"]),
     (["report", "-s", "type,sy"], ["type,sym", "type,symoff"]), (["report", "-i", "p"], []),
+    (["top", "-s", "ow"], ["owner"]), (["top", "--hide_k"], ["--hide_kernel_symbols"]),
     (["record", "--", "ls", "--all"], []), (["annotate", "--ex"], ["--explain"]),
 ])
 def test_completion(words, offered):

@@ -254,6 +254,12 @@ static void track_shared(struct machine *machine, struct task *process,
 	mappings_insert(&process->shared, &mapping);
 }
 
+static void note_running(const struct mapping *mapping, u32 pid)
+{
+	mapping->image->running_at =
+		(typeof(mapping->image->running_at)){ pid, mapping->start, mapping->end };
+}
+
 void machine_mmap(struct machine *machine, const struct mmap_event *event)
 {
 	struct mapping mapping = mapping_over(event->start, event->size);
@@ -281,6 +287,7 @@ void machine_mmap(struct machine *machine, const struct mmap_event *event)
 		image_set_get_mapped(machine->images, event->path, event->build_id, &event->file);
 	mapping.origin -= event->file_offset;
 	mapping.pid = event->pid;
+	note_running(&mapping, event->pid);
 	mappings_insert(&process->code, &mapping);
 	process->loaded = load_order_add(process->loaded, mapping.image);
 }
@@ -342,6 +349,8 @@ static bool place_in_process(struct machine *machine, u32 pid, u64 address,
 	struct mapping *mapping = process ? mappings_at(process->code, address) : NULL;
 	struct image *named = NULL;
 
+	if (mapping && !mapping->is_bound)
+		note_running(mapping, pid);
 	if (mapping && mapping->image->is_generated)
 		named = jit_map_image(machine->images, pid)
 				?: jit_map_image(machine->images, mapping->pid);

@@ -134,6 +134,11 @@ void image_set_begin_recording(struct image_set *set, const struct bundle *bundl
 	set->bundle = bundle;
 }
 
+void image_set_expect_running(struct image_set *set)
+{
+	set->is_running = true;
+}
+
 struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind)
 {
 	struct image *image = image_create(set, path, kind);

@@ -37,6 +37,8 @@ void image_set_expect_build_id(struct image_set *set, const char *path, bool in_
 void image_set_expect_release(struct image_set *set, const char *release);
 /* From now on, a file that is named without a build id must fit a recording from @origin. */
 void image_set_expect_origin(struct image_set *set, const struct recording_origin *origin);
+/* The processes are running, so files may be taken from their containers, or though deleted. */
+void image_set_expect_running(struct image_set *set);
 
 /* The image that a recording calls @path, made on first use. Opens nothing. @id may be NULL. */
 struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,

@@ -10,6 +10,7 @@ struct image_set {
 	const struct kernel_ops *kernel_ops;
 	char *symfs, *vmlinux, *release; /* each may be NULL */
 	struct provenance *provenance;	 /* of the recording that is being read, or NULL */
+	bool is_running;		 /* see image_set_expect_running() */
 	GPtrArray *images;
 	GHashTable *images_by_key;
 	GHashTable *expected_ids; /* struct build_id, by the path or a kernel image's name */
@@ -51,6 +52,10 @@ struct image {
 	size_t index;
 	enum image_kind kind;
 	char *path, *name;
+	struct {
+		u32 pid;
+		u64 start, end;
+	} running_at; /* the latest mapping before its files were looked for */
 	struct image *kernel;
 	bool is_generated;	     /* there never was a file */
 	bool is_jit_map;	     /* generated code, whose symbols are listed at @path */

@@ -264,6 +264,30 @@ static void try_own_vdso(struct image *image)
 		adopt(image, file);
 }
 
+/* Only with an id to check: the pid may be another process's by now. */
+static void try_running_process(struct image *image, const char *path)
+{
+	if (!image->set->is_running || !image->build_id.size)
+		return;
+	g_autofree char *link = build_id_link(&image->build_id);
+	u32 pid = image->running_at.pid;
+	g_auto(GStrv) paths = g_new0(char *, 5);
+
+	paths[0] = g_strdup_printf("/proc/%u/root%s", pid, path);
+	/* These two lead to a deleted file as well, but the first needs privilege. */
+	paths[1] = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
+				   image->running_at.start, image->running_at.end);
+	paths[2] = g_strdup_printf("/proc/%u/exe", pid);
+	paths[3] = g_strdup_printf("/proc/%u/root" DEBUG_FOLDER "/%s.debug", pid, link);
+	for (char **each = paths; *each; each++) {
+		g_autoptr(elf_file_t) file =
+			image->binary && each[1] ? NULL : elf_file_open(*each, NULL);
+
+		if (file && elf_file_is_build(file, &image->build_id))
+			adopt(image, g_steal_pointer(&file));
+	}
+}
+
 static void search_for_program(struct image *image)
 {
 	static const char deleted[] = " (deleted)";
@@ -280,6 +304,7 @@ static void search_for_program(struct image *image)
 		return;
 	}
 	search_try(image, "%s", path);
+	try_running_process(image, path);
 	if (image->set->symfs && !search_is_done(image)) {
 		g_autofree char *flat = g_build_filename(image->set->symfs, image->name, NULL);
 

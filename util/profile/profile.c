@@ -239,6 +239,20 @@ bool profile_read(struct profile *profile, const struct profile_visitor *visitor
 	return ok;
 }
 
+static gboolean move_cgroup(void *id, void *path, void *cgroups)
+{
+	g_hash_table_insert(cgroups, id, path);
+	return TRUE;
+}
+
+void profile_take_cgroups(struct profile *profile, struct profile *later)
+{
+	if (!profile->info.cgroups)
+		profile->info.cgroups = g_steal_pointer(&later->info.cgroups);
+	else if (later->info.cgroups)
+		g_hash_table_foreach_steal(later->info.cgroups, move_cgroup, profile->info.cgroups);
+}
+
 u64 profile_input_size(const struct profile *profile)
 {
 	u64 size = 0;

@@ -254,6 +254,9 @@ const struct profile_info *profile_info(const struct profile *profile);
 bool profile_read(struct profile *profile, const struct profile_visitor *visitor, void *context,
 		  GError **error);
 
+/* Move the cgroups that @later, a further part of the same recording, names to @profile. */
+void profile_take_cgroups(struct profile *profile, struct profile *later);
+
 /* "SAMPLE", "MMAP2" and so on, as perf spells them; NULL for a type that we do not know. */
 const char *profile_record_name(u32 type);
 

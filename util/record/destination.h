@@ -6,6 +6,7 @@
 #pragma once
 
 #include "util/base/draft.h"
+#include "util/record/sink.h"
 
 struct destination {
 	int fd;
@@ -13,6 +14,7 @@ struct destination {
 	char *name;	    /* for messages */
 	char *path;	    /* NULL for a stream */
 	struct draft draft; /* with a @path, it owns @fd */
+	struct sink *sink;  /* if set, it is a stream without an @fd */
 };
 
 /* "-" is standard output. After a failure, too, call destination_close(). */

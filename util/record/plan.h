@@ -38,6 +38,7 @@ struct plan_options {
 	u32 stack_size;	 /* of the copy; 0 if not given */
 	bool no_inherit; /* threads and children that start later are left out */
 	bool user_only, kernel_only;
+	bool is_live;  /* samples are read as they come, which those in a trace cannot be */
 	u8 operations; /* PERF_MEM_OP_LOAD or PERF_MEM_OP_STORE; 0 for both */
 	bool has_latency;
 	u64 latency;

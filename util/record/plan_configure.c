@@ -4,6 +4,10 @@
 #include "util/record/plan.h"
 
 #define DEFAULT_FREQUENCY 4000
+/* Live, each sample is analysed on the sampled machine, so the CPUs share a budget. */
+#define LIVE_SAMPLES_A_SECOND 4000
+#define LEAST_LIVE_FREQUENCY 20
+#define MOST_LIVE_FREQUENCY 1000
 /* The event number and the unit mask. */
 #define EVENT_CODE_MASK 0xffff
 
@@ -169,6 +173,17 @@ static void fit_period(struct plan *plan, struct event *event, bool is_default)
 	event->attr.sample_period = period;
 }
 
+static u64 default_frequency(const struct plan *plan)
+{
+	if (!plan->options.is_live)
+		return DEFAULT_FREQUENCY;
+	/* An odd rate does not keep step with the scheduler's tick, or with a program's timers. */
+	return (CLAMP(LIVE_SAMPLES_A_SECOND / cpu_mask_count(&plan->cpus), LEAST_LIVE_FREQUENCY,
+		      MOST_LIVE_FREQUENCY) -
+		1) |
+	       1;
+}
+
 static void set_rate(struct plan *plan, struct event *event)
 {
 	const struct plan_options *options = &plan->options;
@@ -181,7 +196,7 @@ static void set_rate(struct plan *plan, struct event *event)
 		attr->sample_period = 1;
 	} else if (!attr->sample_period) {
 		attr->freq = !options->period;
-		attr->sample_period = options->period ?: options->frequency ?: DEFAULT_FREQUENCY;
+		attr->sample_period = options->period ?: options->frequency ?: default_frequency(plan);
 	}
 	if (attr->freq && event_has_trace(event)) {
 		if (!is_default)
@@ -240,6 +255,9 @@ static void set_common(const struct plan *plan, struct event *event)
 static bool configure_event(struct plan *plan, struct event *event, GError **error)
 {
 	find_sampler(plan, event);
+	if (event_has_trace(event) && plan->options.is_live)
+		return error_set(error, "%s makes a trace, which only record and report can read",
+				 event->name);
 	if (event_has_trace(event) && plan->options.has_clock)
 		return error_usage(
 			error, "%s has its own clock; leave out %s, or name another event with -e",

@@ -61,6 +61,8 @@ static bool catch_signals(struct recorder *recorder, GError **error)
 	/* Under nohup it is ignored, and must stay so. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
+	if (recorder->options->sink)
+		sigemptyset(&signals);
 	recorder->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (recorder->signal_fd < 0)
 		return error_set(error, "cannot watch for signals: %s", g_strerror(errno));
@@ -133,7 +135,7 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 		.argv = options->command,
 		.environment = preloading ?: options->environment,
 		.signal_mask = &recorder->old_signal_mask,
-		.output_to_stderr = g_str_equal(options->output, "-"),
+		.output_to_stderr = !g_strcmp0(options->output, "-"),
 	};
 
 	if (options->command && !workload_prepare(&recorder->workload, &workload, error))
@@ -351,15 +353,24 @@ static void describe_tasks(struct recorder *recorder)
 	}
 }
 
+static bool open_destination(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+
+	if (!options->sink)
+		return destination_open(&recorder->destination, options->output, error);
+	recorder->destination = (struct destination){ -1, true, .sink = options->sink };
+	return true;
+}
+
 static bool start(struct recorder *recorder, GError **error)
 {
 	const struct plan *plan = recorder->plan;
 	struct companion *companion = recorder->options->companion;
 
 	/* First, while Ctrl-C can still end the wait for a FIFO's reader. */
-	if (!destination_open(&recorder->destination, recorder->options->output, error) ||
-	    !catch_signals(recorder, error) || !prepare_command(recorder, error) ||
-	    !open_events(recorder, error))
+	if (!open_destination(recorder, error) || !catch_signals(recorder, error) ||
+	    !prepare_command(recorder, error) || !open_events(recorder, error))
 		return false;
 	describe_kernel(recorder);
 	/* What changes while /proc is being read is then in a record. */
@@ -369,7 +380,7 @@ static bool start(struct recorder *recorder, GError **error)
 		return false;
 	for (guint i = 0; i < plan->notes->len; i++)
 		log_note("%s", (const char *)plan->notes->pdata[i]);
-	if (!recorder->options->command)
+	if (!recorder->options->command && !recorder->options->sink)
 		log_note("recording; press Ctrl-C to stop");
 	if (recorder->scan.timer)
 		recorder->times_at_start = read_mode_times(recorder);
@@ -384,6 +395,7 @@ static bool start(struct recorder *recorder, GError **error)
 
 static bool sample(struct recorder *recorder, GError **error)
 {
+	struct sink *sink = recorder->options->sink;
 	bool has_command = recorder->options->command;
 	bool follows_command = recorder->plan->options.scope == SCOPE_COMMAND;
 
@@ -394,6 +406,7 @@ static bool sample(struct recorder *recorder, GError **error)
 		read_signals(recorder);
 		/* The kernel also lets go of a command that gains privilege, as sudo does. */
 		if (recorder->interruption || (!is_live && !follows_command) ||
+		    (sink && g_atomic_int_get(&sink->has_enough)) ||
 		    (has_command && workload_has_ended(&recorder->workload)))
 			return true;
 		collector_read_round(&recorder->collector);

@@ -8,6 +8,8 @@
 
 struct recorder_options {
 	const char *output;
+	/* In place of @output, with no command. The recorder then leaves signals to the caller. */
+	struct sink *sink;
 	int compression_level; /* 0 for none */
 	struct ring_sizes ring_sizes;
 	bool use_cache;
@@ -32,8 +34,8 @@ struct recorder_result {
 
 /*
  * Record until the command or the target ends, or SIGINT, SIGTERM or SIGHUP comes. This prints the
- * plan's notes, and raises the process's limit on descriptors. Call it with no other thread
- * running.
+ * plan's notes, and raises the process's limit on descriptors. Without a sink, call it with
+ * no other thread running.
  */
 bool recorder_run(struct plan *plan, const struct recorder_options *options,
 		  struct recorder_result *result, GError **error);

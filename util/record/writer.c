@@ -253,6 +253,8 @@ struct writer *writer_create(const struct destination *destination, const GPtrAr
 		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
 				       compression_level);
 	}
+	if (destination->sink)
+		return writer;
 	describe_compression(writer);
 	if (!(destination->is_stream ? begin_stream : begin_file)(writer, events, error)) {
 		writer_destroy(writer);
@@ -295,6 +297,10 @@ static void compress_chunk(struct writer *writer, const u8 *bytes, size_t size)
 
 void writer_add_records(struct writer *writer, const GByteArray *records)
 {
+	struct sink *sink = writer->destination->sink;
+
+	if (sink)
+		return sink->add_records(sink, records);
 	writer->round_has_records |= records->len > 0;
 	if (!writer->compressor) {
 		bytes_add(writer->queue, records->data, records->len);
@@ -334,6 +340,10 @@ void writer_add_trace(struct writer *writer, struct perf_record_auxtrace record,
 
 void writer_end_round(struct writer *writer)
 {
+	struct sink *sink = writer->destination->sink;
+
+	if (sink)
+		return sink->end_round(sink);
 	if (writer->round_has_records)
 		bytes_end_record(writer->queue,
 				 bytes_begin_record(writer->queue, PERF_RECORD_FINISHED_ROUND, 0));

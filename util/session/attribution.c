@@ -88,6 +88,11 @@ void attributions_destroy(struct attributions *attributions)
 	g_free(attributions);
 }
 
+void attributions_forget_chains(struct attributions *attributions)
+{
+	g_hash_table_remove_all(attributions->forks);
+}
+
 static bool find_frame(void *context, u32 index, struct code_address *frame)
 {
 	const struct sampled_chain *sampled = context;

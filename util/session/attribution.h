@@ -6,6 +6,8 @@
 
 struct attributions *attributions_create(struct session *session);
 void attributions_destroy(struct attributions *attributions);
+/* Walk anew for each sample, since a site has been charged to another access. Targets stay. */
+void attributions_forget_chains(struct attributions *attributions);
 
 /*
  * The target of @hit by its site and its callers, which is the site's own if no caller matters.

@@ -17,7 +17,7 @@ struct pass *pass_create(struct session *session, u32 input);
 void pass_destroy(struct pass *pass);
 
 /*
- * Deliver all that is held. More may be pushed afterwards, unless this @is_last of the session:
- * then a binary that nothing has proven so far is refused.
+ * Deliver all that is held. More may be pushed afterwards. If this @is_last of the session, or is
+ * to be judged as if it were, a binary that nothing has proven so far is refused.
  */
 void pass_flush(struct pass *pass, bool is_last);

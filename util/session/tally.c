@@ -175,3 +175,22 @@ void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *cont
 		visit(&hit, context);
 	}
 }
+
+void tallies_rewrite(struct tallies *tallies, tally_rewriter *rewrite, void *context)
+{
+	void **list = tallies->list->pdata;
+	guint kept = 0;
+
+	for (guint i = 0; i < tallies->list->len; i++) {
+		struct tally *tally = list[i];
+
+		rewrite(tally->site, tally->event, &tally->amounts, context);
+		if (!tally->amounts.samples) {
+			g_hash_table_remove(tallies->all, tally);
+			continue;
+		}
+		list[i] = list[kept];
+		list[kept++] = tally;
+	}
+	g_ptr_array_set_size(tallies->list, (gint)kept);
+}

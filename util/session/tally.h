@@ -14,3 +14,8 @@ void tallies_destroy(struct tallies *tallies);
 void tallies_add(struct tallies *tallies, const struct hit *hit);
 /* In the order of their first samples. */
 void tallies_visit(const struct tallies *tallies, hit_visitor *visit, void *context);
+
+typedef void tally_rewriter(struct site *site, u32 event, struct amounts *amounts, void *context);
+
+/* Let @rewrite change each entry's amounts, and remove those that are left without samples. */
+void tallies_rewrite(struct tallies *tallies, tally_rewriter *rewrite, void *context);

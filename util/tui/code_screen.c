@@ -71,12 +71,27 @@ static const struct row *first_row(struct screen *base)
 	return best;
 }
 
+/* A row without a place in the code has samples that are not its instruction's. */
+static bool is_stray(const struct row *row)
+{
+	return row->cells[PLACE_COLUMN].kind == CELL_EMPTY;
+}
+
+static const void *identify(const struct row *row)
+{
+	return (const u8 *)((const struct listing_entry *)row->item)->instruction + is_stray(row);
+}
+
+static void forget(struct screen *screen)
+{
+	((struct code_screen *)screen)->listing = NULL;
+}
+
 static struct type *subject(struct screen *screen, const struct row *row, char **member)
 {
 	struct target target = ((const struct listing_entry *)row->item)->target;
 
-	/* A row without a place in the code has samples that are not this instruction's. */
-	if (row->cells[PLACE_COLUMN].kind == CELL_EMPTY)
+	if (is_stray(row))
 		return NULL;
 	return target_subject(screen->browser->session, &target, member);
 }
@@ -127,7 +142,7 @@ static struct screen *step(struct screen *base, int direction, GError **error)
 
 #define CODE_OPS                                                                                   \
 	.keeps_order = true, .build = build, .first_row = first_row, .enter = enter,               \
-	.subject = subject, .function = function_name
+	.subject = subject, .function = function_name, .forget = forget
 
 static struct code_screen *create(struct browser *browser, const struct function *function)
 {
@@ -140,6 +155,7 @@ static struct code_screen *create(struct browser *browser, const struct function
 	struct code_screen *screen = screen_create(sizeof(*screen), &ops, browser, title);
 
 	screen->function = function;
+	screen->screen.list.outline.identify = identify;
 	return screen;
 }
 

@@ -57,6 +57,8 @@ static char *state_text(const struct screen *screen)
 	const struct outline *outline = &screen->list.outline;
 	g_autoptr(GString) parts = g_string_new(NULL);
 
+	if (screen->browser->live_state)
+		g_string_append_printf(parts, ", %s", screen->browser->live_state);
 	if (!screen->ops->ignores_settings)
 		g_string_append_printf(parts, ", %s%s", screen->browser->metric->name,
 				       screen->browser->hides_cold ? ", cold hidden" : "");
@@ -136,8 +138,10 @@ static int draw_status(const struct frame *frame, int y)
 	}
 	g_autofree char *place = g_strdup_printf(
 		" %d/%u ", MIN(list->cursor + 1, (int)list->lines->len), list->lines->len);
-	g_autofree char *hints =
-		g_strconcat(" ? help  q quit  ", frame_screen(frame)->ops->hints, NULL);
+	g_autofree char *hints = g_strconcat(
+		" ? help  q quit  ",
+		frame->browser->live_state && frame->screens->len == 1 ? "p pause  W save  " : "",
+		frame_screen(frame)->ops->hints, NULL);
 
 	terminal_fill(terminal, y, 0, LOOK_REVERSED);
 	int x = terminal_put(terminal, y, 0, LOOK_REVERSED, hints, -1);
@@ -159,6 +163,12 @@ static void draw_message(struct terminal *terminal, const char *message)
 	}
 }
 
+void frame_say(struct frame *frame, const char *text)
+{
+	g_free(frame->message);
+	frame->message = text ? text_printable(text) : NULL;
+}
+
 /* Returns the line of the list's cursor. */
 static int draw_screen(const struct frame *frame)
 {
@@ -167,8 +177,11 @@ static int draw_screen(const struct frame *frame)
 	int last = terminal_height(terminal) - 1;
 
 	terminal_clear(terminal);
-	int y = draw_head(terminal, &screen->list, draw_unread_messages(frame, 1));
+	int y = draw_unread_messages(frame, 1);
 
+	if (frame->browser->notice)
+		terminal_put(terminal, y++, 1, STYLE_NOTICE, frame->browser->notice, -1);
+	y = draw_head(terminal, &screen->list, y);
 	draw_title(frame);
 	if (screen->ops->draw_panel)
 		y += screen->ops->draw_panel(screen, terminal, y, last - y);

@@ -11,6 +11,7 @@ struct frame {
 	GPtrArray *closed;  /* screens that were left, which work in progress may still read */
 	struct stand_in *stand_in;
 	GQueue typed; /* keys that wait for the session */
+	u32 key;      /* the last that was obeyed, or 0 */
 	GString *search;
 	const void *search_start; /* the identity of the row that it began on, or NULL */
 	gboolean is_typing;	  /* the search */
@@ -23,6 +24,8 @@ static inline struct screen *frame_screen(const struct frame *frame)
 	return frame->screens->pdata[frame->screens->len - 1];
 }
 
+/* Set the message to @text, or with NULL take it away. */
+void frame_say(struct frame *frame, const char *text);
 void frame_draw(const struct frame *frame);
 /* The same with the status line saying that work goes on. */
 void frame_draw_behind_work(const struct frame *frame);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/keys.h"
 
-#include "util/base/text.h"
 #include "util/tui/navigate.h"
 
 static void make_stale(struct frame *frame)
@@ -151,6 +150,11 @@ static void type_search_key(struct frame *frame, u32 key, GError **error)
 	search(frame, 0, error);
 }
 
+static bool is_among(u32 key, const char *letters)
+{
+	return key && key < 0x80 && strchr(letters, (int)key);
+}
+
 static void obey_key(struct frame *frame, u32 key, GError **error)
 {
 	struct screen *screen = frame_screen(frame);
@@ -158,6 +162,10 @@ static void obey_key(struct frame *frame, u32 key, GError **error)
 
 	if (keys_go_back(key))
 		return navigate_back(frame, error);
+	if (!browser->analyses && is_among(key, "cCaAsSrR")) {
+		error_set(error, "that needs a recording; W saves one, for datatype-prof report");
+		return;
+	}
 	switch (key) {
 	case PRESS_ENTER:
 	case PRESS_RIGHT:
@@ -232,14 +240,9 @@ void keys_handle(struct frame *frame, u32 key)
 {
 	g_autoptr(GError) remark = NULL;
 
+	frame->key = key;
 	(frame->is_typing ? type_search_key : obey_key)(frame, key, &remark);
-	g_free(frame->message);
-	frame->message = remark ? text_printable(remark->message) : NULL;
-}
-
-static bool is_among(u32 key, const char *letters)
-{
-	return key && key < 0x80 && strchr(letters, (int)key);
+	frame_say(frame, remark ? remark->message : NULL);
 }
 
 bool keys_go_back(u32 key)

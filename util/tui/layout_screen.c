@@ -204,7 +204,7 @@ static struct table *build(struct screen *base, GError **error)
 	struct browser *browser = base->browser;
 	struct layout_options options = {
 		.folds_cold = browser->hides_cold,
-		.instances = browser->analyses->instances,
+		.instances = browser->analyses ? browser->analyses->instances : NULL,
 		.is_open = is_open,
 		.context = screen,
 	};
@@ -263,8 +263,13 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 			  member ?: "these bytes");
 		return NULL;
 	}
-	return users_screen_create(screen->browser, member ?: "users", screen->type, node->users,
-				   false);
+	return users_screen_create(screen, row, member ?: "users");
+}
+
+static struct histogram *users(struct screen *screen, const struct row *row,
+			       struct histogram **made)
+{
+	return ((const struct layout_node *)row->item)->users;
 }
 
 static int draw_panel(struct screen *base, struct terminal *terminal, int y, int room)
@@ -282,12 +287,14 @@ static int draw_panel(struct screen *base, struct terminal *terminal, int y, int
 			      screen->layout, screen->map_offset, node ? MAX(node->size, 1) : 0);
 }
 
-static void deinit(struct screen *base)
+static void forget(struct screen *screen)
 {
-	struct layout_screen *screen = (struct layout_screen *)base;
+	g_clear_pointer(&((struct layout_screen *)screen)->layout, layout_destroy);
+}
 
-	layout_destroy(screen->layout);
-	g_free(screen->first_member);
+static void deinit(struct screen *screen)
+{
+	g_free(((struct layout_screen *)screen)->first_member);
 }
 
 struct screen *layout_screen_create(struct browser *browser, struct type *type, const char *member)
@@ -301,6 +308,8 @@ struct screen *layout_screen_create(struct browser *browser, struct type *type, 
 		.subject = subject,
 		.uncover = uncover,
 		.draw_panel = draw_panel,
+		.users = users,
+		.forget = forget,
 		.deinit = deinit,
 	};
 	struct layout_screen *screen = screen_create(sizeof(*screen), &ops, browser, "");

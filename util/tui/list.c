@@ -5,9 +5,6 @@
 
 #include "util/base/text.h"
 
-/* So many lines stay in sight beyond the cursor. */
-#define SCROLL_MARGIN 2
-
 void list_init(struct list *list)
 {
 	*list = (struct list){
@@ -82,13 +79,28 @@ void list_arrange(struct list *list)
 			g_ptr_array_add(list->lines, (void *)line);
 		/* If its row is now hidden, the last one shown is the one that hides it. */
 		if (is_found) {
-			cursor = (int)list->lines->len - 1;
+			cursor = (int)list->lines->len - 1 - list->lines_before;
 			list->cursor_identity = NULL;
 		}
 	}
+	list->lines_before = 0;
 	if (list->top > 0)
 		list->top = MAX(list->top + cursor - list->cursor, 0);
 	set_cursor(list, cursor);
+}
+
+void list_hold_place(struct list *list)
+{
+	for (int i = list->cursor; line_at(list, i); i++) {
+		const struct row *row = line_at(list, i)->row;
+		const void *identity = outline_identity(&list->outline, row);
+
+		if (identity != row) {
+			list->cursor_identity = identity;
+			list->lines_before = i - list->cursor;
+			return;
+		}
+	}
 }
 
 void list_set_table(struct list *list, struct table *table)
@@ -125,15 +137,22 @@ void list_select(struct list *list, const struct row *row)
 	}
 }
 
-bool list_select_identity(struct list *list, const void *identity)
+const struct row *list_row_of(const struct list *list, const void *identity)
 {
 	for (guint i = 0; i < list->all_lines->len; i++) {
-		if (outline_identity(&list->outline, any_line_at(list, i)->row) == identity) {
-			list_select(list, any_line_at(list, i)->row);
-			return true;
-		}
+		if (outline_identity(&list->outline, any_line_at(list, i)->row) == identity)
+			return any_line_at(list, i)->row;
 	}
-	return false;
+	return NULL;
+}
+
+bool list_select_identity(struct list *list, const void *identity)
+{
+	const struct row *row = list_row_of(list, identity);
+
+	if (row)
+		list_select(list, row);
+	return row;
 }
 
 bool list_select_parent(struct list *list)
@@ -322,7 +341,7 @@ void list_fit_width(struct list *list, int width)
 
 static void scroll_to_cursor(struct list *list)
 {
-	int margin = MIN(SCROLL_MARGIN, (list->height - 1) / 2);
+	int margin = MIN(LIST_SCROLL_MARGIN, (list->height - 1) / 2);
 
 	if (list->top < 0)
 		list->top =

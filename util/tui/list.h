@@ -6,6 +6,9 @@
 #include "util/tui/terminal.h"
 #include "util/view/render.h"
 
+/* So many lines stay in sight beyond the cursor. */
+#define LIST_SCROLL_MARGIN 2
+
 struct list {
 	struct table *table;
 	struct outline outline; /* after a change to it, call list_arrange() */
@@ -14,6 +17,7 @@ struct list {
 	int cursor;		/* in @lines, and past them in @foot */
 	int top;		/* the first line on the screen; -1 puts the cursor in the middle */
 	const void *cursor_identity;
+	int lines_before; /* see list_hold_place() */
 
 	/* These follow the size at which it was last drawn. */
 	int width, height;
@@ -27,6 +31,8 @@ void list_deinit(struct list *list);
 /* Take @table over. The cursor stays on its row, whose item may have been freed by now. */
 void list_set_table(struct list *list, struct table *table);
 void list_arrange(struct list *list);
+/* On a row that has no identity, such as a source line: stay as far above the next one that has. */
+void list_hold_place(struct list *list);
 
 /* What is under the cursor, or NULL. */
 const struct outline_line *list_line(const struct list *list);
@@ -34,6 +40,7 @@ const struct row *list_row(const struct list *list);
 
 /* Move to @row, and open what hides it. */
 void list_select(struct list *list, const struct row *row);
+const struct row *list_row_of(const struct list *list, const void *identity);
 bool list_select_identity(struct list *list, const void *identity);
 void list_select_hottest(struct list *list);
 /* Move to the row that the one under the cursor is below. */

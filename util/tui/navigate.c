@@ -22,6 +22,11 @@ static void close_top(struct frame *frame)
 /* Show @screen, which may be NULL, above the first @depth of the others. */
 static void show_at(struct frame *frame, guint depth, struct screen *screen, GError **error)
 {
+	if (screen)
+		screen->opening_key =
+			depth < frame->screens->len
+				? ((struct screen *)frame->screens->pdata[depth])->opening_key
+				: frame->key;
 	if (!screen || !build(frame, screen, error)) {
 		screen_destroy(screen);
 		return;

@@ -20,7 +20,9 @@ void outline_deinit(struct outline *outline)
 
 const void *outline_identity(const struct outline *outline, const struct row *row)
 {
-	return row->item && outline->identify ? outline->identify(row) : row->item ?: row;
+	if (!row->item)
+		return outline->identify_bare ? outline->identify_bare(outline->table, row) : row;
+	return outline->identify ? outline->identify(row) : row->item;
 }
 
 enum fold outline_fold(const struct outline *outline, const void *identity)

@@ -20,6 +20,8 @@ struct outline {
 	const struct table *table;
 	/* What tells a row from the others, even in a new table. NULL: its item. */
 	const void *(*identify)(const struct row *row);
+	/* The same for a row without an item. NULL: nothing does. */
+	const void *(*identify_bare)(const struct table *table, const struct row *row);
 	/* Whether a row has others below it that the table leaves out for now. May be NULL. */
 	bool (*has_more)(const struct row *row);
 	GHashTable *folds;  /* enum fold, by identity */

@@ -13,7 +13,7 @@ struct ranking_screen {
 
 struct owner_screen {
 	struct screen screen;
-	const struct histogram_row *row; /* of browser->owner_uses */
+	struct key_value values[OWNER_VALUE_COUNT];
 	GArray *parts[ASPECT_COUNT];
 };
 
@@ -52,17 +52,26 @@ static struct table *build_owner(struct screen *base, GError **error)
 
 	free_parts(base);
 	for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-		screen->parts[aspect] = owner_parts(browser->owner_uses, screen->row->values,
-						    browser->metric, aspect);
-	return view_owner(browser->owner_uses, screen->row, browser->metric, screen->parts);
+		screen->parts[aspect] =
+			owner_parts(browser->owner_uses, screen->values, browser->metric, aspect);
+	return view_owner(browser->owner_uses, histogram_row(browser->owner_uses, screen->values),
+			  browser->metric, screen->parts);
 }
 
-/* Parts are made anew for each metric, and a row that sums others has none. */
+/* Parts are made anew for each metric. */
 static const void *identify_part(const struct row *row)
 {
-	const struct owner_part *part = row->item;
+	return GSIZE_TO_POINTER(owner_part_hash(row->item));
+}
 
-	return part ? GSIZE_TO_POINTER(owner_part_hash(part)) : row;
+/* Each aspect has a rule above it, and at most one row that sums others. */
+static const void *identify_heading(const struct table *table, const struct row *row)
+{
+	gsize rules = 0;
+
+	for (guint i = 0; table->rows->pdata[i] != row; i++)
+		rules += ((const struct row *)table->rows->pdata[i])->kind == ROW_RULE;
+	return GSIZE_TO_POINTER(2 * rules + (row->kind == ROW_RULE));
 }
 
 static const struct row *first_part(struct screen *screen)
@@ -78,8 +87,7 @@ static struct type *subject_of_part(struct screen *screen, const struct row *row
 
 	if (part->aspect == ASPECT_TYPES)
 		return target_subject(screen->browser->session, part->target, member);
-	return subject_of_owner(screen->browser, ((struct owner_screen *)screen)->row->values,
-				member);
+	return subject_of_owner(screen->browser, ((struct owner_screen *)screen)->values, member);
 }
 
 static const char *function_of_part(struct screen *screen, const struct row *row)
@@ -93,9 +101,8 @@ static const char *owner_of_part(struct screen *screen, const struct row *row)
 {
 	const struct owner_part *part = row->item;
 
-	return part->aspect == ASPECT_TYPES
-		       ? NULL
-		       : name_or_null(((struct owner_screen *)screen)->row->values);
+	return part->aspect == ASPECT_TYPES ? NULL
+					    : name_or_null(((struct owner_screen *)screen)->values);
 }
 
 static struct screen *enter_part(struct screen *screen, const struct row *row, GError **error)
@@ -116,13 +123,13 @@ static struct screen *enter_part(struct screen *screen, const struct row *row, G
 static struct screen *step_owner(struct screen *screen, int step, GError **error)
 {
 	struct browser *browser = screen->browser;
-	const struct histogram_row *own = ((struct owner_screen *)screen)->row;
+	const struct key_value *own = ((struct owner_screen *)screen)->values;
 	struct sort_keys keys = owner_keys();
 	g_autoptr(histogram_t) ranking = histogram_of_session(browser->session, &keys);
 	guint index = 0;
 
 	histogram_sort(ranking, &(struct histogram_order){ browser->metric });
-	g_ptr_array_find(ranking->rows, histogram_row(ranking, own->values), &index);
+	g_ptr_array_find(ranking->rows, histogram_row(ranking, own), &index);
 	if (index + step >= ranking->rows->len) {
 		error_set(error, "this is the %s owner", step > 0 ? "last" : "first");
 		return NULL;
@@ -144,12 +151,13 @@ static struct screen *owner_screen_create(struct browser *browser, const struct 
 		.function = function_of_part,
 		.owner = owner_of_part,
 		.step = step_owner,
-		.deinit = free_parts,
+		.forget = free_parts,
 	};
 	struct owner_screen *screen =
 		screen_create(sizeof(*screen), &ops, browser, owner_title(values));
 
-	screen->row = histogram_row(browser->owner_uses, values);
+	memcpy(screen->values, values, sizeof(screen->values));
+	screen->screen.list.outline.identify_bare = identify_heading;
 	screen->screen.list.outline.identify = identify_part;
 	outline_set_all_folds(&screen->screen.list.outline, FOLD_CLOSED);
 	return &screen->screen;
@@ -171,6 +179,7 @@ static struct table *build_ranking(struct screen *base, GError **error)
 	struct browser *browser = base->browser;
 	struct report_options options = screen->options;
 
+	screen->histogram = screen->histogram ?: report_histogram(browser->session, &options);
 	screen->order.metric = browser->metric;
 	options.shows_samples |= browser->metric->counter == COUNTER_SAMPLES;
 	struct table *table = view_report(screen->histogram, &options, &screen->order);
@@ -208,7 +217,7 @@ static const char *owner_of_row(struct screen *screen, const struct row *row)
 
 static void free_ranking(struct screen *screen)
 {
-	histogram_destroy(((struct ranking_screen *)screen)->histogram);
+	g_clear_pointer(&((struct ranking_screen *)screen)->histogram, histogram_destroy);
 }
 
 struct screen *owners_screen_create(struct browser *browser, const struct report_options *options,
@@ -221,13 +230,13 @@ struct screen *owners_screen_create(struct browser *browser, const struct report
 		.enter = enter_owner,
 		.subject = subject_of_row,
 		.owner = owner_of_row,
-		.deinit = free_ranking,
+		.forget = free_ranking,
 	};
 	struct ranking_screen *screen = screen_create(sizeof(*screen), &ops, browser, "owners");
 
 	screen->options = (struct report_options){ owner_keys(), FOR_PEOPLE, .ranks_owners = true,
 						   .shows_samples = options->shows_samples };
 	screen->order = *order;
-	screen->histogram = report_histogram(browser->session, &screen->options);
+	screen->screen.list.outline.identify = identify_by_keys;
 	return &screen->screen;
 }

@@ -170,20 +170,28 @@ static void add_if_in_row(const struct hit *hit, void *context)
 	histogram_add(breakdown->users, hit);
 }
 
-static struct screen *open_users(struct screen *screen, const struct histogram_row *row)
+static struct histogram *users(struct screen *screen, const struct row *row,
+			       struct histogram **made)
 {
 	struct session *session = screen->browser->session;
-	struct breakdown breakdown = { keys_of((struct report_screen *)screen, row), row };
+	struct breakdown breakdown = { keys_of((struct report_screen *)screen, row->item),
+				       row->item };
 	struct sort_keys keys = { 0 };
-	char buffer[CELL_BUFFER_SIZE];
 
 	sort_keys_parse(&keys, "sym,type,member,reason", NULL);
-	g_autoptr(histogram_t) users = breakdown.users = histogram_create(session, &keys);
-	struct cell title = cell_of_key(screen->list.table, breakdown.keys.at[0], &row->values[0]);
-
+	breakdown.users = histogram_create(session, &keys);
 	session_visit(session, add_if_in_row, &breakdown);
-	return users_screen_create(screen->browser, cell_format(title, FOR_PEOPLE, buffer), NULL,
-				   g_steal_pointer(&users), true);
+	return *made = breakdown.users;
+}
+
+static struct screen *open_users(struct screen *screen, const struct row *row)
+{
+	const struct histogram_row *item = row->item;
+	struct sort_keys keys = keys_of((struct report_screen *)screen, item);
+	struct cell title = cell_of_key(screen->list.table, keys.at[0], &item->values[0]);
+	char buffer[CELL_BUFFER_SIZE];
+
+	return users_screen_create(screen, row, cell_format(title, FOR_PEOPLE, buffer));
 }
 
 static const char *function(struct screen *screen, const struct row *row)
@@ -206,7 +214,7 @@ static struct screen *enter(struct screen *screen, const struct row *row, GError
 		return code_screen_at(screen->browser, item->hottest, error);
 	if (type)
 		return layout_screen_create(screen->browser, type, member);
-	return open_users(screen, item);
+	return open_users(screen, row);
 }
 
 /* The types are the rows at the top level here. */
@@ -226,12 +234,12 @@ static struct screen *step(struct screen *screen, int direction, GError **error)
 	return NULL;
 }
 
-static void deinit(struct screen *screen)
+static void forget(struct screen *screen)
 {
 	struct report_screen *report = (struct report_screen *)screen;
 
-	histogram_destroy(report->histogram);
-	histogram_destroy(report->members);
+	g_clear_pointer(&report->histogram, histogram_destroy);
+	g_clear_pointer(&report->members, histogram_destroy);
 }
 
 struct screen *report_screen_create(struct browser *browser, const struct report_options *options,
@@ -246,11 +254,13 @@ struct screen *report_screen_create(struct browser *browser, const struct report
 		.subject = subject,
 		.function = function,
 		.step = step,
-		.deinit = deinit,
+		.users = users,
+		.forget = forget,
 	};
 	struct report_screen *report = screen_create(sizeof(*report), &ops, browser,
 						     options->keys.count ? "report" : "types");
 
+	report->screen.list.outline.identify = identify_by_keys;
 	report->options = *options;
 	report->options.max_rows = 0;
 	report->order = *order;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/tui/screen.h"
 
+#include "util/base/hash.h"
 #include "util/base/text.h"
 #include "util/view/cells.h"
 
@@ -19,6 +20,8 @@ void screen_destroy(struct screen *screen)
 	if (!screen)
 		return;
 	list_deinit(&screen->list);
+	if (screen->ops->forget)
+		screen->ops->forget(screen);
 	if (screen->ops->deinit)
 		screen->ops->deinit(screen);
 	g_free(screen->title);
@@ -44,7 +47,7 @@ void screen_set_type(struct screen *screen, struct type *type, type_screen_creat
 
 bool screen_refresh(struct screen *screen, GError **error)
 {
-	bool is_new = !screen->list.table;
+	bool is_new = !screen->list.table || !screen->list.table->rows->len;
 
 	if (!screen->is_stale)
 		return true;
@@ -63,6 +66,27 @@ bool screen_refresh(struct screen *screen, GError **error)
 	else
 		list_select_hottest(&screen->list);
 	return true;
+}
+
+void screen_forget(struct screen *screen)
+{
+	if (!screen->ops->forget)
+		return;
+	if (!screen->is_stale)
+		list_hold_place(&screen->list);
+	screen->ops->forget(screen);
+	screen->is_stale = true;
+}
+
+const void *identify_by_keys(const struct row *row)
+{
+	const struct histogram_row *item = row->item;
+	u64 hash = item->key_count;
+
+	for (u32 i = 0; i < item->key_count; i++)
+		hash = hash_mix(hash_mix(hash, (uintptr_t)item->values[i].text),
+				item->values[i].number);
+	return GSIZE_TO_POINTER(hash);
 }
 
 struct type *target_subject(struct session *session, struct target *target, char **member)

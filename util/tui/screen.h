@@ -14,7 +14,9 @@ struct browser {
 	struct session *session;
 	const struct metric *metric;
 	struct summary *summary;
-	struct analyses *analyses; /* see browser_analyses() */
+	struct analyses *analyses; /* see browser_analyses(); NULL if it is live */
+	char *notice;		   /* shown above every screen; or NULL */
+	const char *live_state;	   /* such as "paused"; NULL for a recording */
 	GPtrArray *named_types;	   /* those to step through; NULL for all, hottest first */
 	bool hides_cold;	   /* members and instructions without samples */
 	int map_size;		   /* enum map_size */
@@ -77,6 +79,13 @@ struct screen_ops {
 	struct screen *(*step)(struct screen *screen, int step, GError **error);
 	/* Draw between the head and the list, in at most @room lines. Returns how many it took. */
 	int (*draw_panel)(struct screen *screen, struct terminal *terminal, int y, int room);
+	/* Who makes up @row, as view_users() wants it, or NULL. Sets *@made if it is to be freed.
+	 */
+	struct histogram *(*users)(struct screen *screen, const struct row *row,
+				   struct histogram **made);
+	/* Free what was made from the samples, which have changed; the next build makes it anew. */
+	void (*forget)(struct screen *screen);
+	/* Free the rest. */
 	void (*deinit)(struct screen *screen);
 };
 
@@ -89,6 +98,7 @@ struct screen {
 	struct type *type;	    /* that it is about, or NULL */
 	type_screen_create *create; /* if set, makes the same screen for another type */
 	bool is_stale;
+	u32 opening_key; /* what was pressed on the screen below, or 0 */
 };
 
 /* @size zeroed bytes that start with a screen. Nothing is built until screen_refresh(). */
@@ -103,6 +113,11 @@ void screen_set_type(struct screen *screen, struct type *type, type_screen_creat
 
 /* Build the table if it is stale. */
 bool screen_refresh(struct screen *screen, GError **error);
+
+/* Make it stale if it shows samples. The items of its rows may then be gone. */
+void screen_forget(struct screen *screen);
+/* For outline.identify, where the items are struct histogram_row. */
+const void *identify_by_keys(const struct row *row);
 
 /* The struct or union that @target is in, or NULL; and its member's path, to be freed. */
 struct type *target_subject(struct session *session, struct target *target, char **member);
@@ -120,9 +135,8 @@ type_screen_create allocs_screen_create, sharing_screen_create, advice_screen_cr
 type_screen_create callers_screen_create;
 typedef struct screen *owner_screen_maker(struct browser *browser, const char *owner);
 owner_screen_maker owner_screen_named, callers_screen_of_owner, sharing_screen_of_owner;
-/* @users is as view_users() wants it. The screen frees it if @frees_users. */
-struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
-				   struct histogram *users, bool frees_users);
+/* What the users op of @parent, which must outlive it, gives for @row. */
+struct screen *users_screen_create(struct screen *parent, const struct row *row, const char *title);
 /* The code of the site's function, at the site. */
 struct screen *code_screen_at(struct browser *browser, struct site *site, GError **error);
 /* @image may be NULL. */

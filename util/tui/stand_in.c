@@ -24,12 +24,14 @@ struct stand_in {
 	bool is_waiting_shown, is_over;
 };
 
-static bool is_searching(struct stand_in *stand_in)
+/* It may be a letter of a search, and it must not overtake the key that saves. */
+static bool must_q_wait(struct stand_in *stand_in)
 {
 	struct frame *frame = stand_in->frame;
 
 	return g_atomic_int_get(&frame->is_typing) ||
-	       g_queue_find(&frame->typed, GUINT_TO_POINTER('/'));
+	       g_queue_find(&frame->typed, GUINT_TO_POINTER('/')) ||
+	       g_queue_find(&frame->typed, GUINT_TO_POINTER('W'));
 }
 
 static void take_key(struct stand_in *stand_in, u32 key)
@@ -37,7 +39,7 @@ static void take_key(struct stand_in *stand_in, u32 key)
 	struct frame *frame = stand_in->frame;
 	bool is_next = g_queue_is_empty(&frame->typed);
 
-	if (key == PRESS_HANG_UP || (key == 'q' && !is_searching(stand_in)))
+	if (key == PRESS_HANG_UP || (key == 'q' && !must_q_wait(stand_in)))
 		stand_in->quit(stand_in->context);
 	else if (is_next && stand_in->busy == BUSY_OPENING && stand_in->is_waiting_shown &&
 		 keys_go_back(key))

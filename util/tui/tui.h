@@ -32,3 +32,9 @@ DEFINE_AUTOPTR(tui)
 /* The session has been read, and @analyses has callers. Returns when the user quits. */
 bool tui_run(struct tui *tui, struct analyses *analyses, const struct tui_options *options,
 	     GError **error);
+
+struct live;
+
+/* The same for @live, which has not been read; of @options, only the report and the order count. */
+bool tui_run_live(struct tui *tui, struct live *live, const struct tui_options *options,
+		  GError **error);

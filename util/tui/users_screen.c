@@ -5,14 +5,34 @@
 
 struct users_screen {
 	struct screen screen;
-	struct histogram *users;
-	bool frees_users;
+	struct screen *parent;
+	const void *identity; /* of its row there */
+	struct histogram *users, *made;
 };
 
-static struct table *build(struct screen *screen, GError **error)
+static bool find_users_again(struct users_screen *screen, GError **error)
 {
-	return view_users(((struct users_screen *)screen)->users, screen->browser->metric,
-			  screen->title);
+	struct screen *parent = screen->parent;
+
+	if (!screen_refresh(parent, error))
+		return false;
+	const struct row *row = list_row_of(&parent->list, screen->identity);
+
+	g_clear_pointer(&screen->made, histogram_destroy);
+	screen->users = row ? parent->ops->users(parent, row, &screen->made) : NULL;
+	if (!screen->users)
+		screen->users = screen->made =
+			histogram_create(parent->browser->session, &(struct sort_keys){ 0 });
+	return true;
+}
+
+static struct table *build(struct screen *base, GError **error)
+{
+	struct users_screen *screen = (struct users_screen *)base;
+
+	if ((!screen->users || screen->parent->is_stale) && !find_users_again(screen, error))
+		return NULL;
+	return view_users(screen->users, base->browser->metric, base->title);
 }
 
 static struct screen *enter(struct screen *screen, const struct row *row, GError **error)
@@ -37,16 +57,15 @@ static const char *function(struct screen *screen, const struct row *row)
 			      ((const struct histogram_row *)row->item)->hottest);
 }
 
-static void deinit(struct screen *base)
+static void forget(struct screen *base)
 {
 	struct users_screen *screen = (struct users_screen *)base;
 
-	if (screen->frees_users)
-		histogram_destroy(screen->users);
+	g_clear_pointer(&screen->made, histogram_destroy);
+	screen->users = NULL;
 }
 
-struct screen *users_screen_create(struct browser *browser, const char *title, struct type *type,
-				   struct histogram *users, bool frees_users)
+struct screen *users_screen_create(struct screen *parent, const struct row *row, const char *title)
 {
 	static const struct screen_ops ops = {
 		.hints = "Enter code  Esc back  / search  C its callers",
@@ -54,12 +73,14 @@ struct screen *users_screen_create(struct browser *browser, const char *title, s
 		.enter = enter,
 		.subject = subject,
 		.function = function,
-		.deinit = deinit,
+		.forget = forget,
 	};
-	struct users_screen *screen = screen_create(sizeof(*screen), &ops, browser, title);
+	struct users_screen *screen = screen_create(sizeof(*screen), &ops, parent->browser, title);
 
-	screen->screen.type = type;
-	screen->users = users;
-	screen->frees_users = frees_users;
+	screen->screen.type = parent->type;
+	screen->screen.list.outline.identify = identify_by_keys;
+	screen->parent = parent;
+	screen->identity = outline_identity(&parent->list.outline, row);
+	screen->users = parent->ops->users(parent, row, &screen->made);
 	return &screen->screen;
 }
