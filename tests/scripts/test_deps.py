@@ -44,7 +44,7 @@ def listed(pattern):
 def test_the_demo_gets_only_what_builds_it_and_the_tests_get_the_rest():
     assert installs("demo") == listed("build")
     assert {name for name in listed("build") if not name.startswith("lib")} == {
-        "gcc", "make", "pkg-config"}
+        "gcc", "make", "pkg-config", "protobuf-c-compiler"}
     assert installs("test") == listed("*")
 
 

@@ -41,8 +41,8 @@ def check_system_calls(*arguments):
     calls = re.findall(r"^\d+ +(\w+)\((.*)", pathlib.Path("calls").read_text(), re.M)
     assert calls[0][0] == "execve"
     for name, rest in calls[1:]:
-        if "/datatype-prof." in rest and (name.startswith("unlink") or "O_EXCL" in rest):
-            continue  # the temporary file for unpacked records
+        if "O_TMPFILE" in rest:
+            continue  # the file without a name, for unpacked records
         assert re.search("open|stat|access|readlink|getcwd", name), (name, rest)
         if "open" in name:
             assert not re.search(r"O_WRONLY|O_RDWR|O_CREAT|/trap(\.ko)?>|/dev/pts", rest), rest
