@@ -22,7 +22,8 @@ weight halves in about five refreshes, and a row without new samples goes away.
 
 It writes no file unless asked to, not even to the build-id cache. The binaries
 of a container, and those that have been deleted or replaced, are read through
-_/proc_ while their process runs.
+_/proc_ while their process runs. If a binary that it has read is overwritten in
+place, as *cp* does it, the samples start afresh.
 
 It ends on *q*, SIGINT or SIGTERM, when the reader of its output has gone, and
 when the processes of *-p* and the children that they have started have ended.

@@ -72,6 +72,36 @@ def test_it_ends_cleanly(top, ending):
         assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+@pytest.fixture
+def overwritten(program):
+    """The arguments that follow a shell. After "end", it empties the program that it has run."""
+    shutil.copy(program, "first")
+    script = f"read line <go; ./first; : >first; rm end; touch late; exec {program}"
+    os.mkfifo("go")
+    with subprocess.Popen(["sh", "-c", script]) as shell:
+        yield ["top", "-e", "page-faults:u", "-d", "0.1", "-p", str(shell.pid)]
+        shell.kill()
+
+
+def test_it_outlives_a_binary_that_is_overwritten_in_place(overwritten):
+    with start(*overwritten) as process:
+        process.stdout.readline()
+        pathlib.Path("go").write_text("\n")
+        table_with(process, r"early\.count")
+        pathlib.Path("end").touch()
+        table_with(process, r"late\.count", without="early")
+        process.terminate()
+
+
+def test_so_does_the_browser(overwritten, tmux):
+    tmux.start(*overwritten).sees("live")
+    pathlib.Path("go").write_text("\n")
+    tmux.sees(r"early\.count")
+    pathlib.Path("end").touch()
+    tmux.sees(r"late\.count", without="early")
+    tmux.press("q").ends()
+
+
 def test_the_cursor_stays_on_its_row_and_each_screen_follows(top, tmux):
     tmux.start(*top, size=(100, 30)).is_on(r"early\.count", r"\[live, percent\]")
     pathlib.Path("late").touch()

@@ -202,6 +202,7 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 	g_autoptr(elf_file_t) file = elf_file_new(path, fd);
 
 	file->is_mapped = true;
+	fstat(fd, &file->opened);
 	/* Files of /proc and /sys have no size, or a false one, and reading some of them blocks. */
 	void *probe = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 
@@ -221,6 +222,18 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 		file->fd = -1;
 	}
 	return g_steal_pointer(&file);
+}
+
+bool elf_file_has_changed(const struct elf_file *file)
+{
+	struct stat now;
+
+	/* Another file under its name does no harm, since the mapping keeps the old one. */
+	if (!file || !file->opened.st_nlink || stat(file->path, &now) ||
+	    now.st_dev != file->opened.st_dev || now.st_ino != file->opened.st_ino)
+		return false;
+	return now.st_size != file->opened.st_size ||
+	       memcmp(&now.st_mtim, &file->opened.st_mtim, sizeof(now.st_mtim));
 }
 
 static void free_inflated(struct elf_section *section)

@@ -4,6 +4,7 @@
 
 #include <gelf.h>
 #include <glib.h>
+#include <sys/stat.h>
 
 #include "util/base/build_id.h"
 
@@ -25,6 +26,7 @@ struct elf_file {
 	bool is_mapped;			   /* else @bytes are ours to free */
 	GBytes *mapping;		   /* what holds @bytes, unless libelf or we do */
 	const struct bundle_file *bundled; /* or NULL */
+	struct stat opened;		   /* all zero unless @bytes map the file at @path */
 	GElf_Ehdr header;
 	struct elf_section *sections; /* by ELF index */
 	size_t section_count;
@@ -50,6 +52,9 @@ void elf_file_close(struct elf_file *file);
 
 typedef struct elf_file elf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elf_file_t, elf_file_close)
+
+/* Whether it may have been written to in place, which shows through in @bytes. Accepts NULL. */
+bool elf_file_has_changed(const struct elf_file *file);
 
 /* Each gives NULL if there is no such section. */
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);

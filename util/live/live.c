@@ -10,6 +10,7 @@
 #include "util/base/error.h"
 #include "util/kernel/kernel.h"
 #include "util/live/decay.h"
+#include "util/live/holes.h"
 #include "util/session/pass.h"
 #include "util/session/rebuilt.h"
 
@@ -54,6 +55,7 @@ static bool open_session(struct live *live, char *path, GError **error)
 {
 	struct session_options options = live->options.session;
 
+	holes_fill();
 	options.inputs = (char *[]){ path, NULL };
 	struct session *session = live->session = session_open(&options, error);
 
@@ -140,11 +142,17 @@ static size_t resident_size(void)
 	return second ? g_ascii_strtoull(second, NULL, 10) * getpagesize() : 0;
 }
 
+bool live_has_lost_file(const struct live *live)
+{
+	return live->session &&
+	       (holes_were_filled() || image_set_has_changed_file(live->session->images));
+}
+
 bool live_is_worn(struct live *live)
 {
 	if (live->paused || !live->session)
 		return false;
-	if (live->has_misjudged_event)
+	if (live->has_misjudged_event || live_has_lost_file(live))
 		return true;
 	size_t size = resident_size();
 

@@ -50,9 +50,12 @@ DEFINE_AUTOPTR(live)
 bool live_read(struct live *live, GError **error);
 void live_pause(struct live *live, bool pauses);
 
+/* Whether a file was overwritten under the session, which then must show nothing new. */
+bool live_has_lost_file(const struct live *live);
 /*
  * A session remembers every binary, function and call path that it has met. Once that has made it
- * much larger than what runs now needs, it is worn: forget it, and the next read makes another.
+ * much larger than what runs now needs, or it has lost a file, it is worn: forget it, and
+ * the next read makes another.
  */
 bool live_is_worn(struct live *live);
 void live_forget(struct live *live);

@@ -167,6 +167,10 @@ static bool obey(struct live_browser *view, u32 key, GError **error)
 	}
 	/* A key may ask the screens below which type or row is meant. */
 	if (keys_need_session(frame, key)) {
+		if (!frame->is_typing && live_has_lost_file(live)) {
+			frame_say(frame, "a binary was overwritten, so the samples start afresh");
+			return renew_session(view, error);
+		}
 		stand_in_tell(frame->stand_in, BUSY_CHANGING, NULL);
 		if (!refresh_all(frame, error))
 			return false;
