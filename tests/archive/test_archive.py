@@ -230,11 +230,12 @@ def test_copies_of_the_stack_lose_all_but_their_call_chains(options):
     place("scrubbed.data", contents[file_in(manifest, "recording")["name"]])
     assert secret not in b"".join(contents.values())
     assert "inner" in output_of("perf", "script", "-F", "ip,sym", "-i", "scrubbed.data")
+    if not options:
+        archive("--with-stacks", output="whole")
+        assert secret in b"".join(unpack("whole")[1].values())
+    clear("bundle")
     result = run("report", "--format", "folded", "-i", "bundle")
     assert "_start;outer;inner" in stacks and result.stdout == stacks and "damaged" not in result.stderr
-    if not options:
-        archive("--with-stacks")
-        assert secret in b"".join(unpack()[1].values())
 
 
 def test_a_running_kernel(x86):

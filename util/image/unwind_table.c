@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/sorted.h"
+#include "util/image/bundled.h"
 #include "util/image/go_runtime.h"
 #include "util/image/internal.h"
 
@@ -135,18 +136,25 @@ struct unwind_table *unwind_table_of_file(struct elf_file *file, const struct ar
 }
 
 /* libdw writes to a file as it reads, so the table cannot share the one that threads are using. */
+static struct elf_file *open_twin(const struct elf_file *file)
+{
+	if (file->bundled)
+		return bundled_elf_open(file->bundled, NULL);
+	g_autoptr(elf_file_t) twin = file->opened.st_nlink ? elf_file_open(file->path, NULL) : NULL;
+
+	/* By now the path may lead to another build, or through a process that has ended. */
+	if (twin && twin->opened.st_dev == file->opened.st_dev &&
+	    twin->opened.st_ino == file->opened.st_ino)
+		return g_steal_pointer(&twin);
+	return elf_file_from_memory(file->path, g_memdup2(file->bytes, file->size), file->size,
+				    NULL);
+}
+
 struct unwind_table *unwind_table_of_image(struct image *image, const struct arch *arch)
 {
 	if (!image_file(image) || image->is_refused)
 		return NULL;
-	const struct elf_file *file = image->binary;
-
-	return unwind_table_of_file(
-		file->is_mapped
-			? elf_file_open(file->path, NULL)
-			: elf_file_from_memory(file->path, g_memdup2(file->bytes, file->size),
-					       file->size, NULL),
-		arch);
+	return unwind_table_of_file(open_twin(image->binary), arch);
 }
 
 void unwind_table_destroy(struct unwind_table *table)
