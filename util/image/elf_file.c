@@ -224,18 +224,6 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 	return g_steal_pointer(&file);
 }
 
-bool elf_file_has_changed(const struct elf_file *file)
-{
-	struct stat now;
-
-	/* Another file under its name does no harm, since the mapping keeps the old one. */
-	if (!file || !file->opened.st_nlink || stat(file->path, &now) ||
-	    now.st_dev != file->opened.st_dev || now.st_ino != file->opened.st_ino)
-		return false;
-	return now.st_size != file->opened.st_size ||
-	       memcmp(&now.st_mtim, &file->opened.st_mtim, sizeof(now.st_mtim));
-}
-
 static void free_inflated(struct elf_section *section)
 {
 	if (section->packed)

@@ -53,9 +53,6 @@ void elf_file_close(struct elf_file *file);
 typedef struct elf_file elf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elf_file_t, elf_file_close)
 
-/* Whether it may have been written to in place, which shows through in @bytes. Accepts NULL. */
-bool elf_file_has_changed(const struct elf_file *file);
-
 /* Each gives NULL if there is no such section. */
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 struct elf_section *elf_file_section_at_index(const struct elf_file *file, u64 index);

@@ -139,18 +139,6 @@ void image_set_expect_running(struct image_set *set)
 	set->is_running = true;
 }
 
-bool image_set_has_changed_file(const struct image_set *set)
-{
-	for (guint i = 0; i < set->images->len; i++) {
-		const struct image *image = set->images->pdata[i];
-
-		if (elf_file_has_changed(image->binary) ||
-		    (image->debug != image->binary && elf_file_has_changed(image->debug)))
-			return true;
-	}
-	return false;
-}
-
 struct image *image_set_add(struct image_set *set, const char *path, enum image_kind kind)
 {
 	struct image *image = image_create(set, path, kind);

@@ -39,8 +39,6 @@ void image_set_expect_release(struct image_set *set, const char *release);
 void image_set_expect_origin(struct image_set *set, const struct recording_origin *origin);
 /* The processes are running, so files may be taken from their containers, or though deleted. */
 void image_set_expect_running(struct image_set *set);
-/* Whether a file in use was overwritten in place, so that nothing read from it holds any more. */
-bool image_set_has_changed_file(const struct image_set *set);
 
 /* The image that a recording calls @path, made on first use. Opens nothing. @id may be NULL. */
 struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id,

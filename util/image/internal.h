@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of this folder share, with each other, util/kernel and util/archive. */
+/* What this folder shares within itself, and with util/kernel, util/archive and util/live. */
 #pragma once
 
 #include "util/image/elf_file.h"

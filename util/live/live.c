@@ -10,7 +10,7 @@
 #include "util/base/error.h"
 #include "util/kernel/kernel.h"
 #include "util/live/decay.h"
-#include "util/live/holes.h"
+#include "util/live/overwritten.h"
 #include "util/session/pass.h"
 #include "util/session/rebuilt.h"
 
@@ -55,7 +55,7 @@ static bool open_session(struct live *live, char *path, GError **error)
 {
 	struct session_options options = live->options.session;
 
-	holes_fill();
+	overwritten_watch();
 	options.inputs = (char *[]){ path, NULL };
 	struct session *session = live->session = session_open(&options, error);
 
@@ -144,8 +144,7 @@ static size_t resident_size(void)
 
 bool live_has_lost_file(const struct live *live)
 {
-	return live->session &&
-	       (holes_were_filled() || image_set_has_changed_file(live->session->images));
+	return live->session && overwritten_any(live->session->images);
 }
 
 bool live_is_worn(struct live *live)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/live/holes.h"
+#include "util/live/overwritten.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "util/image/internal.h"
 
 static struct sigaction earlier;
 static uintptr_t page_size;
@@ -28,7 +30,7 @@ static void fill(int number, siginfo_t *info, void *context)
 	errno = saved_errno;
 }
 
-void holes_fill(void)
+void overwritten_watch(void)
 {
 	struct sigaction before;
 
@@ -40,7 +42,26 @@ void holes_fill(void)
 		earlier = before;
 }
 
-bool holes_were_filled(void)
+static bool has_changed(const struct elf_file *file)
 {
+	struct stat now;
+
+	/* Another file under its name does no harm, since the mapping keeps the old one. */
+	if (!file || !file->opened.st_nlink || stat(file->path, &now) ||
+	    now.st_dev != file->opened.st_dev || now.st_ino != file->opened.st_ino)
+		return false;
+	return now.st_size != file->opened.st_size ||
+	       memcmp(&now.st_mtim, &file->opened.st_mtim, sizeof(now.st_mtim));
+}
+
+bool overwritten_any(const struct image_set *set)
+{
+	for (guint i = 0; i < set->images->len; i++) {
+		const struct image *image = set->images->pdata[i];
+
+		if (has_changed(image->binary) ||
+		    (image->debug != image->binary && has_changed(image->debug)))
+			return true;
+	}
 	return has_filled;
 }
