@@ -149,6 +149,17 @@ def test_comments_on_enumerators_and_in_methods_are_not_about_the_layout():
     assert "Move far" in patch()
 
 
+def test_this_in_a_comment_may_be_a_place_or_the_object():
+    def comment(text):
+        Project(body=BODY.replace("char notes[120];", f"/* {text} */\nchar notes[120];"))
+
+    for text in "Zeroed from this point.", "Copied up to this.", "Saved from here on":
+        comment(text)
+        assert "a comment there says" in refusal()
+    comment("What is expected from this node.")
+    assert "Move " in patch()
+
+
 def test_a_file_that_only_a_line_directive_names():
     Project('#line 7 "lost/grammar.y"\nlong action(struct item *p) { return p->id; }')
     assert "Move far" in patch()

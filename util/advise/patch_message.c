@@ -94,15 +94,24 @@ static void add_piece_names(GPtrArray *names, const struct body *body, u32 piece
 		if (body_field(body, i)->piece == piece && body_field(body, i)->name)
 			g_ptr_array_add(names, (void *)body_field(body, i)->name);
 	}
-	if (names->len > before + MAX_PIECE_NAMES) {
-		g_autofree char *range = g_strdup_printf("%s to %s", (char *)names->pdata[before],
-							 (char *)names->pdata[names->len - 1]);
-
-		g_ptr_array_set_size(names, (int)before);
-		g_ptr_array_add(names, (void *)g_intern_string(range));
-	}
 	if (names->len == before)
 		g_ptr_array_add(names, (void *)body_piece_name(body, piece));
+}
+
+/* A long run of bit-fields, or an #if block, goes by its first and last member. */
+static void add_moved_names(GPtrArray *names, const struct body *body, u32 piece)
+{
+	guint before = names->len;
+
+	add_piece_names(names, body, piece);
+	if (names->len <= before + MAX_PIECE_NAMES)
+		return;
+	g_autofree char *range =
+		g_strdup_printf("the members from %s to %s", (char *)names->pdata[before],
+				(char *)names->pdata[names->len - 1]);
+
+	g_ptr_array_set_size(names, (int)before);
+	g_ptr_array_add(names, (void *)g_intern_string(range));
 }
 
 static void add_moves(GString *message, const struct patch_facts *facts)
@@ -115,7 +124,7 @@ static void add_moves(GString *message, const struct patch_facts *facts)
 
 	for (u32 i = 0; i < body->pieces->len; i++) {
 		if (order[i].is_moved)
-			add_piece_names(moved, body, order[i].piece);
+			add_moved_names(moved, body, order[i].piece);
 		else if (body_piece(body, order[i].piece)->member_count)
 			add_piece_names(last, body, order[i].piece);
 		if (order[i].padding)

@@ -5,12 +5,13 @@
 #define LINE_ALIGNMENT 32
 
 /* As in "must be first", "fields below are zeroed" and "2nd cache line". */
-#define PLACE_COMMENT                                                                              \
-	"\\b(must|should|has to|have to|needs? to|keep|leave)\\b[^.;]{0,40}"                       \
-	"\\b(first|last|before|after|follow|precede|together|adjacent|next to|contiguous|"         \
-	"at the (end|start|beginning|top)|offset|order|same position)\\b|"                         \
-	"\\b(fields?|members?|everything|anything|elements|entries)\\b[^.;]{0,30}"                 \
-	"\\b(below|above|after|before|beyond|past)\\b|\\b(from|up to|below|above) (here|this)\\b|" \
+#define PLACE_COMMENT                                                                                      \
+	"\\b(must|should|has to|have to|needs? to|keep|leave)\\b[^.;]{0,40}"                               \
+	"\\b(first|last|before|after|follow|precede|together|adjacent|next to|contiguous|"                 \
+	"at the (end|start|beginning|top)|offset|order|same position)\\b|"                                 \
+	"\\b(fields?|members?|everything|anything|elements|entries)\\b[^.;]{0,30}"                         \
+	"\\b(below|above|after|before|beyond|past)\\b|"                                                    \
+	"\\b(from|up to|below|above) (here\\b|this( (point|member|field|line|one?|down)|\\W*([.,;:]|$)))|" \
 	"cache[ -]?lines?\\b|false[ -]sharing|\\b(do not|don't|never) (move|add)|read[ -]mostly"
 /* As in "do not reorder", "on-disk format" and "must match struct other". */
 #define LAYOUT_COMMENT                                                                               \
