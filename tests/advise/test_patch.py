@@ -264,6 +264,21 @@ def test_lines_are_means_if_objects_start_anywhere():
     assert re.search(r"lines touched by hot +2.0 +1.[0-2]\n", text) and "as a mean" in text
 
 
+def test_no_patch_for_a_gain_that_the_sampled_objects_would_not_have():
+    """near and far share a line in an object that starts 32 bytes into one."""
+    project = Project("long rare(struct item *p) { return p->spare; }",
+                      "long id;\nchar name[48];\nlong near;\nlong far;\nchar notes[120];\nint spare;\n")
+
+    def record(at):
+        play(project.program, step("rare", at=at),
+             *(step("hot", at=at, access=access) for access in (0, 1) * 30), rounds=5)
+
+    record(OBJECT)
+    assert "Move " in patch()
+    record(OBJECT + 32)
+    assert "no patch" in refusal()
+
+
 def test_a_typedef_of_a_container_of_pointers_is_no_namesake():
     project = Project("""
         template <class K, class V> struct map {};

@@ -292,9 +292,13 @@ static bool saves_lines(const struct measure *new, const struct measure *old, bo
 bool measure_is_worth_a_patch(const struct demand *demand, const struct measure *new,
 			      const struct measure *old)
 {
-	return ends_fights(demand, new, old) || saves_lines(new, old, false) ||
-	       (old->is_off_line &&
-		new->real_fetches <= WORTHY_WITH_SAME_LINES * old->real_fetches);
+	/* A patch adds no alignment, so the gain must hold for objects where they really start. */
+	double most = saves_lines(new, old, false) ? WORTHY_WITH_FEWER_LINES
+		      : old->is_off_line	   ? WORTHY_WITH_SAME_LINES
+						   : 0;
+
+	return ends_fights(demand, new, old) ||
+	       (most > 0 && new->real_fetches <= most * old->real_fetches);
 }
 
 static bool is_better(const struct search *search, const struct recipe *recipe,
