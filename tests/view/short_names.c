@@ -83,6 +83,24 @@ static void test_a_short_name_stands_for_its_own_type_alone(void **state)
 	}
 }
 
+static void test_a_word_deep_in_the_last_argument_tells_rivals_apart(void **state)
+{
+	static const char *const pairs[] = {
+		"std::pair<Key, std::vector<std::pair<Key, std::map<int, double>>>>",
+		"std::pair<Key, std::vector<std::pair<Key, std::map<int, float>>>>",
+		"std::pair<Key, std::deque<std::pair<Key, std::map<int, double>>>>",
+	};
+	g_autoptr(short_names_t) names = short_names_create();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		short_names_add(names, pairs[i], 1);
+	g_autofree char *elided = short_names_elide(names, pairs[0], 45);
+
+	assert_string_equal(elided, "std::pair<..., std::vector<...double...>>");
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		assert_int_equal(cxx_name_matches(pairs[i], elided, ""), i == 0);
+}
+
 static void test_a_gap_stays_in_its_brackets(void **state)
 {
 	assert_true(cxx_name_matches("a::Box<int>::get.isra.0", "Box<...>::get", "."));
@@ -130,6 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_names_are_spelled_as_in_the_source),
 		cmocka_unit_test(test_a_short_name_stands_for_its_own_type_alone),
+		cmocka_unit_test(test_a_word_deep_in_the_last_argument_tells_rivals_apart),
 		cmocka_unit_test(test_a_gap_stays_in_its_brackets),
 		cmocka_unit_test(test_no_two_rows_look_the_same_at_any_width),
 		cmocka_unit_test(test_source_stays_as_it_is),

@@ -292,6 +292,26 @@ static void add_word_forms(const struct short_names *names, GPtrArray *forms, co
 	}
 }
 
+/* The same within the last argument, whose template stays: "<..., std::vector<...double...>>". */
+static void add_inner_forms(const struct short_names *names, GPtrArray *forms,
+			    const GPtrArray *arguments)
+{
+	g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func(g_free);
+	guint index = arguments->len - 1;
+	const char *argument = arguments->pdata[index];
+	struct instance found;
+
+	if (!next_instance(argument, argument, &found) || *found.end)
+		return;
+	add_word_forms(names, inner, found.open);
+	for (guint i = 0; i < inner->len; i++) {
+		g_autofree char *form = g_strdup_printf("%.*s%s", (int)(found.open - argument),
+							argument, (char *)inner->pdata[i]);
+
+		g_ptr_array_add(forms, singled_out(arguments, index, form));
+	}
+}
+
 /* The ways to write its arguments, the whole first and the best of the others next. */
 static GPtrArray *forms_of(const struct short_names *names, const struct instance *instance,
 			   bool has_rivals)
@@ -313,6 +333,8 @@ static GPtrArray *forms_of(const struct short_names *names, const struct instanc
 		g_ptr_array_add(forms, singled_out(arguments, i, arguments->pdata[i]));
 		g_ptr_array_add(forms, singled_out(arguments, i, kept));
 	}
+	if (has_rivals && arguments->len > 1)
+		add_inner_forms(names, forms, arguments);
 	if (has_rivals)
 		add_word_forms(names, forms, inside);
 	g_ptr_array_add(forms, g_strdup("<" CXX_GAP ">"));
