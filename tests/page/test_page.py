@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`--format html`, opened in headless Chromium."""
 import base64
+import json
 import os
 import pathlib
 import re
@@ -31,9 +32,9 @@ class Page:
         self.browser = browser
         self.emulate()
 
-    def emulate(self, width=WIDE, scheme="light"):
+    def emulate(self, width=WIDE, scheme="light", height=700):
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False})
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": scheme}]})
 
@@ -137,6 +138,21 @@ def test_a_type_has_its_map_layout_sharing_and_advice(page, mixed):
     assert page.agrees(".opened [aria-label=Callers]", "callers", "Conn.id")
 
 
+def test_each_finding_stands_once_on_its_type_and_on_its_owners(page, touches):
+    recording = touches.recording(perfdata.Event(fields=perfdata.BASIC | perfdata.ADDR))
+    for _ in range(50):
+        recording.sample(touches.at("store_state"), addr=0x10008)
+        recording.sample(touches.at("store_state"), addr=0x10008, tid=77, cpu=1)
+    recording.write()
+    [finding] = json.loads(run("advise", "--data-type=Conn", "--format", "json").stdout)["findings"]
+    page.open(at="")
+    assert page.each(".finding b")[0].startswith("true sharing")
+    page.find(".finding a").click()
+    page.wait_for("h2", "Conn")
+    assert page.each(".finding p")[1] == finding["evidence"] + "."
+    assert page.each(section("diagnosis"))[0].count(finding["evidence"]) == 1
+
+
 def test_addresses_survive_a_new_tab_back_forward_and_reload(page, owned):
     markup = page.open(at="")
     assert page.each("h2") == ["Book.levels"] and "= speed" not in markup
@@ -158,10 +174,15 @@ def test_addresses_survive_a_new_tab_back_forward_and_reload(page, owned):
     function = page.browser.current_url
     page.browser.back()
     page.wait_for("h2", "Book.columns.dx[]")
+    assert page.value("document.activeElement.href") == function
     page.browser.forward()
     page.wait_for("h2", "set_speed")
     page.browser.refresh()
     assert page.each("h2") == ["set_speed"] and function.endswith("#function=set_speed")
+    page.emulate(height=350)
+    page.load(page.each(".entry", "node.href")[-1])
+    assert page.is_in_sight(".entry[aria-current=true]")
+    page.emulate()
     page.load(member)
     assert page.each("h2, .opened h4") == ["shop::Book", "columns.dx"]
     assert page.is_in_sight(".chosen") and page.is_in_sight(".entry[aria-current=true]")
@@ -169,6 +190,9 @@ def test_addresses_survive_a_new_tab_back_forward_and_reload(page, owned):
     assert page.each("h2") == ["Book.columns.dx[]"]
     page.load(owner + "gone")
     assert page.each("#astray") == ["This page has no owner called Book.columns.dx[]gone."]
+    page.load(member.replace("columns.dx", "gone"))
+    assert page.each("#astray") == ["This page has no row for the member gone of shop::Book."]
+    assert "behind" in page.each("a.piece[href$='member=levels']")[0]
 
 
 def test_every_link_leads_to_what_it_names(page, owned):
@@ -194,10 +218,14 @@ def test_allocation_sites_and_counts_are_those_of_the_commands(page, touches):
     source = pathlib.Path("cells.c").absolute()
     source.write_text(
         "#include <stdlib.h>\nstruct cell { long value; struct cell *next; } *cells;\n"
+        "struct list { long *first; } list;\n"
+        "__attribute__((noipa)) void bump(struct list *list) {\n"
+        "  for (int i = 0; i < 4000000; i++) __atomic_fetch_add(list->first, 1, 0); }\n"
         "int main(void) { for (int i = 0; i < 5000; i++) {\n"
         "  struct cell *cell = malloc(sizeof(*cell)); cell->next = cells; cells = cell; }\n"
         "  for (int i = 0; i < 3000; i++) for (struct cell *at = cells; at; at = at->next)\n"
-        "    __atomic_fetch_add(&at->value, 1, 0); }\n")
+        "    __atomic_fetch_add(&at->value, 1, 0);\n"
+        "  list.first = calloc(1, sizeof(long)); bump(&list); }\n")
     run("record", "--allocs", "-e", "cpu-clock", "--", build(source))
     page.open(at="#type=struct+cell&section=allocations")
     assert page.cells("[aria-label=Allocations] tbody tr")[0][1:3] == ["5,000", "80,000"]
@@ -205,6 +233,9 @@ def test_allocation_sites_and_counts_are_those_of_the_commands(page, touches):
     assert page.agrees("[aria-label=Leaks]", "allocs", "--leaks", "--data-type=cell")
     assert page.is_in_sight(f"{section('allocations')} h3")
     page.open(at="#owner=cell.value")
+    assert page.agrees(section("allocations"), "allocs")
+    page.load(page.browser.current_url.split("#")[0] + "#type=struct+list")
+    assert page.each(f"{section('allocations')} h4") == ["Reached through list.first[]"]
     assert page.agrees(section("allocations"), "allocs")
 
     address = touches.at("load_id") - perfdata.PIE_BASE
@@ -223,6 +254,8 @@ def test_the_patch_is_that_of_advise_unless_source_is_to_be_left_out(page):
     assert page.each(f"{section('patch')} pre") == [patches.patch()]
     assert base64.b64decode(saved).decode() == patches.patch() and "secret" in patches.patch()
     assert page.each("#source") == ["This page has source text, in its patch for struct item."]
+    page.find("#tabs a").click()
+    page.wait_for(f"{section('diagnosis')} a[href$='section=patch']", "a patch for struct item")
     assert "--no-source" in run("report", "--format", "html").stderr
     assert not re.search(f"secret|{saved[:40]}", page.open("--no-source"))
     assert page.each("#source") == [] and "advise --patch" in page.find(section("patch")).text
@@ -279,6 +312,8 @@ def test_the_keyboard_alone_searches_chooses_and_opens(page, mixed):
     assert page.is_in_sight(".chosen")
     page.press(Keys.ENTER)
     WebDriverWait(page.browser, 60, 0.02).until(lambda _: not page.each(".opened"))
+    page.press(Keys.ESCAPE, Keys.DOWN)
+    page.wait_for("h2", "struct link")
 
 
 def test_text_bars_and_focus_have_contrast_and_heat_is_told_by_lightness(page, mixed):

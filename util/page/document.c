@@ -8,7 +8,7 @@
 
 /* Of the data. With the rest, the page stays under 5 MB, which mail and review tools accept. */
 #define DATA_LIMIT 4500000
-#define NAME_WIDTH 64
+#define NAME_WIDTH 80
 #define MARK "@@"
 
 /* The assembler reads the files; scripts/html.mk tells make of them. */

@@ -98,8 +98,7 @@ static const struct layout_node *unwrapped(const struct drawing *drawing,
 	return node;
 }
 
-/* Bytes of one member: their number, its path, its heat twice, whether it is written, and its row.
- */
+/* Bytes of one member: their number, its path, its heat, whether it is written, and its row. */
 static json_t *piece_of(const struct drawing *drawing, const struct byte_heat *byte, int width)
 {
 	const struct layout_node *node = unwrapped(drawing, byte->node), *listed = node;
@@ -115,7 +114,7 @@ static json_t *piece_of(const struct drawing *drawing, const struct byte_heat *b
 	g_autofree char *name = g_strconcat(path, byte->percent > own + ROUNDING ? "|…" : "", NULL);
 
 	/* An array is as hot as its row says, and not just as each of its elements. */
-	return json_pack("[iofobi]", width, json_printable(name), MAX(byte->percent, own),
+	return json_pack("[ioobi]", width, json_printable(name),
 			 percent_string(MAX(byte->percent, own)), node->store_heat > 0,
 			 GPOINTER_TO_INT(place));
 }

@@ -115,19 +115,32 @@ static bool is_falsely_shared(const struct sharing *sharing, struct type *type)
 	return false;
 }
 
-/* Those that the table of @advice does not spell out. */
-static json_t *other_findings(struct subjects *subjects, const struct advice *advice)
+/* The page draws all findings alike, so those that @table spells out in its foot leave it. */
+static json_t *take_findings(struct subjects *subjects, const struct advice *advice,
+			     struct table *table)
 {
+	g_autoptr(GPtrArray) findings = g_ptr_array_new();
 	json_t *list = json_array();
 
+	g_ptr_array_extend(findings, advice->findings, NULL, NULL);
 	for (guint i = 0; i < subjects->findings->len; i++) {
-		const struct finding *finding = subjects->findings->pdata[i];
+		struct finding *finding = subjects->findings->pdata[i];
 
-		if (finding->problem != PROBLEM_NONE &&
-		    (finding->type == advice->type || finding->holder == advice->type) &&
-		    (finding->is_cured_by_order ||
-		     !g_ptr_array_find(advice->findings, finding, NULL)))
-			json_array_append_new(list, subjects_finding(subjects, finding));
+		if ((finding->type == advice->type || finding->holder == advice->type) &&
+		    !g_ptr_array_find(advice->findings, finding, NULL))
+			g_ptr_array_add(findings, finding);
+	}
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		if (finding->problem == PROBLEM_NONE)
+			continue;
+		json_array_append_new(list, subjects_finding(subjects, finding));
+		for (guint line = table->foot->len; line--;) {
+			if (strstr(g_array_index(table->foot, struct cell, line).text,
+				   finding->evidence))
+				g_array_remove_index(table->foot, line);
+		}
 	}
 	return list;
 }
@@ -145,11 +158,12 @@ static json_t *advice_details(struct subjects *subjects, struct type *type)
 	g_autoptr(advice_t) own =
 		is_ranked ? NULL : advice_create(subjects->analyses->advisor, type);
 	const struct advice *advice = own ?: subjects->ranking->pdata[index];
+	g_autoptr(table_t) table = view_advice(advice, FOR_PEOPLE);
+	json_t *findings = take_findings(subjects, advice, table);
 
-	return json_pack("{so so ss* sb}", "advice",
-			 document_take_table(subjects->document, view_advice(advice, FOR_PEOPLE)),
-			 "findings", other_findings(subjects, advice), "code", advice->code,
-			 "reordered", advice->verdict == VERDICT_REORDER);
+	return json_pack("{so so ss* sb}", "advice", document_table(subjects->document, table),
+			 "findings", findings, "code", advice->code, "reordered",
+			 advice->verdict == VERDICT_REORDER);
 }
 
 static void add_member_callers(struct subjects *subjects, const struct layout *layout,

@@ -178,7 +178,7 @@ json_t *subjects_finding(struct subjects *subjects, const struct finding *findin
 {
 	struct document *document = subjects->document;
 
-	return json_pack("{so ss ss so so}", "subject",
+	return json_pack("{sf so ss ss so so}", "share", finding->stake, "subject",
 			 document_text(document, finding->subject, TEXT_OTHER), "problem",
 			 problem_name(finding->problem), "stake", PERCENT_TEXT(finding->stake),
 			 "evidence", document_text(document, finding->evidence, TEXT_OTHER), "cure",

@@ -25,8 +25,8 @@ function diffLinks({ rows }, entries) {
 }
 
 function sideMap(entry, title, layout) {
-  return layout && section(title, chips(layoutFacts(layout)), paragraphs(layout.head),
-    heatMap(layout.lines, (index) => memberAddress(entry, layout.members[index])));
+  return layout &&
+    section(title, chips(layoutFacts(layout)), paragraphs(layout.head), heatMap(entry, layout));
 }
 
 function diffPane(entry) {

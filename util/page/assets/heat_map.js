@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A type's cache lines, with each member as wide as its bytes.
-/* global narrow, element, count, plural, addressOf */
+/* global narrow, element, count, plural, addressOf, memberAddress */
 /* exported heatMap */
 
 const LINE_SIZE = 64;
@@ -14,21 +14,32 @@ const SHORTEST_FOLD = 3;
 // A piece of fewer bytes has no room for a label.
 const LABELLED_BYTES = 3;
 
-const heatLevel = (share) => (share > 0 ? HEAT_STEPS.filter((step) => share >= step).length : 0);
+// By the figure as it is printed, or "1.0%" might have the colour of "under 1%".
+const heatLevel = (percent) =>
+  (percent ? HEAT_STEPS.filter((step) => (parseFloat(percent) || 0) >= step).length : 0);
 const rowSize = () => (narrow.matches ? NARROW_ROW_SIZE : LINE_SIZE);
 
-function mapPiece([size, path, heat, percent, isWritten, member], offset, width, addressOfRow) {
+// The insides of a standard container go by the name of the member that holds them.
+function pieceLabel(path) {
+  const names = path.split("."), own = names.findLast((name) => !/^(_M_|__\w+_$)/.test(name));
+  return !own || own === names.at(-1) ? names.at(-1) : `${own}.${names.at(-1)}`;
+}
+
+function mapPiece([size, path, percent, isWritten, member], offset, width, rowAt) {
   const style = `grid-column: span ${width}`;
   const where = `${plural(size, "byte")} at ${offset}`;
   if (path === undefined) return element("span.piece.hole", { style, title: `hole, ${where}` });
-  const title = `${path}: ${heat ? `${percent}${isWritten ? ", written" : ""}` : "no samples"}; ${where}`;
-  return element(`a.piece.heat${heatLevel(heat)}.${isWritten ? "written" : ""}`, {
-    href: addressOf(addressOfRow(member)), style, title, "aria-label": title, tabindex: heat ? null : -1,
-  }, width < LABELLED_BYTES ? [] : [element("span", {}, path.split(".").pop()), element("b", {}, percent)]);
+  const { address, behind } = rowAt(member);
+  const title = `${path}: ${percent || "no samples"}${isWritten ? ", written" : ""}` +
+    `${behind ? `, and ${behind} of the recording behind it` : ""}; ${where}`;
+  return element(`a.piece.heat${heatLevel(percent)}.${isWritten ? "written" : ""}`, {
+    href: addressOf(address), style, title, "aria-label": title, tabindex: percent || behind ? null : -1,
+  }, width < LABELLED_BYTES ? [] : [element("span", {}, pieceLabel(path)),
+    element("b", {}, percent || (behind ? `${behind} behind` : ""))]);
 }
 
 // A piece is cut where a row ends. One that fills the line needs only one row.
-function linePieces(line, addressOfRow) {
+function linePieces(line, rowAt) {
   const size = rowSize(), fillsLine = line.pieces[0] && line.pieces[0][0] === LINE_SIZE;
   const drawn = [];
   let at = 0;
@@ -36,7 +47,7 @@ function linePieces(line, addressOfRow) {
     const offset = line.first * LINE_SIZE + at;
     for (const end = fillsLine ? size : at + piece[0]; at < end;) {
       const width = Math.min(end - at, size - at % size);
-      drawn.push(mapPiece(piece, offset, width, addressOfRow));
+      drawn.push(mapPiece(piece, offset, width, rowAt));
       at += width;
     }
   }
@@ -48,14 +59,14 @@ function lineNumbers(first, last) {
   return end === first.first ? count(end) : `${count(first.first)}–${count(end)}`;
 }
 
-const mapRow = (line, addressOfRow) => element("div.map-row", {},
+const mapRow = (line, rowAt) => element("div.map-row", {},
   element("span.label", {}, lineNumbers(line, line)),
-  element("div.bytes", {}, linePieces(line, addressOfRow)),
+  element("div.bytes", {}, linePieces(line, rowAt)),
   element("span.total", {}, line.percent));
 
-function foldedRows(lines, addressOfRow) {
+function foldedRows(lines, rowAt) {
   const unfold = () => {
-    const rows = lines.map((line) => mapRow(line, addressOfRow));
+    const rows = lines.map((line) => mapRow(line, rowAt));
     row.replaceWith(...rows);
     rows[0].tabIndex = -1;
     rows[0].focus();
@@ -67,16 +78,16 @@ function foldedRows(lines, addressOfRow) {
   return row;
 }
 
-function mapRows(lines, addressOfRow) {
+function mapRows(lines, rowAt) {
   const rows = [], folds = lines.length > LONG_MAP || narrow.matches;
   for (let start = 0; start < lines.length;) {
     let end = start;
     while (folds && end < lines.length && !lines[end].percent) end++;
     if (end - start >= SHORTEST_FOLD) {
-      rows.push(foldedRows(lines.slice(start, end), addressOfRow));
+      rows.push(foldedRows(lines.slice(start, end), rowAt));
       start = end;
     } else {
-      rows.push(mapRow(lines[start++], addressOfRow));
+      rows.push(mapRow(lines[start++], rowAt));
     }
   }
   return rows;
@@ -92,13 +103,17 @@ function mapLegend() {
     entry("hole", "hole"));
 }
 
-// `addressOfRow` is given the index of a row of the layout.
-function heatMap(lines, addressOfRow) {
+// `entry` is the one whose pane has the map.
+function heatMap(entry, { lines, members, counts }) {
+  const rowAt = (index) => ({
+    address: memberAddress(entry, members[index]),
+    behind: ((members[index] || {}).counts || [])[counts.indexOf("behind")],
+  });
   const ticks = Array.from({ length: rowSize() / 8 }, (_, index) =>
     element("span", { style: "grid-column: span 8" }, index * 8));
   return element("div.map", {
     role: "group", "aria-label": "Heat map of the cache lines", style: `--bytes: ${rowSize()}`,
   }, element("div.map-row.ruler", { "aria-hidden": "true" },
     element("span.label", {}, "line"), element("div.bytes", {}, ticks), element("span.total", {}, "heat")),
-  mapRows(lines, addressOfRow), mapLegend());
+  mapRows(lines, rowAt), mapLegend());
 }

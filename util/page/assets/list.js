@@ -62,7 +62,7 @@ function listView(kind, title, { entries, left_out: leftOut }) {
   const orders = entries.some((entry) => "stored" in entry) ? Object.keys(ORDERS) : ["name"];
   const order = element("select", { "aria-label": "Order", change: sort },
     ["rank", ...orders].map((name) => element("option", { value: name }, `by ${name}`)));
-  const node = element("div.split", {},
+  const node = element("div.split", { keydown: leavePane },
     element("div.list", { keydown: step }, element("div.tools", {}, search, order), list, found));
   const links = () => [...list.querySelectorAll(":scope > :not([hidden]) > a")];
   const linkOf = (entry) => items.get(entry).firstChild;
@@ -101,6 +101,13 @@ function listView(kind, title, { entries, left_out: leftOut }) {
     next.focus();
     // Stepping through the list leaves no trail for the back button.
     if (next.getAttribute("aria-current") !== "true") location.replace(next.href);
+  }
+
+  // A pane may have hundreds of stops for Shift-Tab.
+  function leavePane(event) {
+    if (event.key === "Escape" && holder.contains(event.target)) {
+      (items.get(chosen).hidden ? search : linkOf(chosen)).focus();
+    }
   }
 
   // In a narrow window the link of the open entry closes it.

@@ -13,9 +13,10 @@ const spell = (cell, form) =>
 const shortText = (cell) => spell(cell, SHORT);
 const wholeText = (cell) => spell(cell, WHOLE);
 
-// A long name may be broken after a scope or a member's dot.
-const breakable = (text) => (text.length < 32 ? [text]
-  : text.split(/(?<=::|\w\.(?=\w{3}))/).flatMap((piece) => [piece, element("wbr", {})]));
+// A long word may be broken after a scope, a template's name or a member's dot, but not after "std::".
+const breakable = (text) => text.split(/(\S{32,})/).flatMap((run, place) => (place % 2
+  ? run.split(/(?<=\w<|(?<!\bstd)::|[\w>]\.(?=\w{3}))/)
+    .flatMap((piece, index) => (index ? [element("wbr", {}), piece] : piece)) : run));
 
 function drawText(cell) {
   return partsOf(cell).map((part) => {

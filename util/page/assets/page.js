@@ -82,6 +82,8 @@ function reveal(pane, part, isArrival) {
     const below = item.bottom - Math.min(box.bottom, innerHeight);
     if (item.top < box.top) list.scrollTop += item.top - box.top;
     else if (below > 0) list.scrollTop += below;
+    // Under the summary, the end of the list is out of the window.
+    scrollBy(0, Math.max(0, pane.link.getBoundingClientRect().bottom - innerHeight));
     if (!pane.node.contains(active) && heading.getBoundingClientRect().top < 0) {
       heading.scrollIntoView({ block: "start" });
     }
@@ -104,15 +106,22 @@ function route(isArrival) {
   const row = pane && pane.selectMember ? pane.selectMember(isFound ? member : null) : null;
   const part = row || isFound && [...pane.node.querySelectorAll("[data-section] > h3")]
     .find((heading) => heading.parentNode.dataset.section === address.get("section"));
-  byId("astray").textContent = named && !isFound ? `This page has no ${named.kind} called ${label}.` : "";
+  const missing = named && !isFound ? `${named.kind} called ${label}`
+    : isFound && member && !row && `row for the member ${member} of ${label}`;
+  byId("astray").textContent = missing ? `This page has no ${missing}.` : "";
   document.title = `${isFound ? [label, member].filter(Boolean).join(".") : tab.title} - ${subject}`;
   if (isFound) reveal(pane, part, isArrival);
   if (saved && saved.width === innerWidth) scrollTo(0, saved.top);
+  const left = saved && paneLinks()[saved.link];
+  if (left) left.focus({ preventScroll: true });
 }
 
-// Back, forward and reload return to the same height, though the page is drawn anew.
+const paneLinks = () => [...document.querySelectorAll("main > :not([hidden]) a:not(.entry)")];
+
+// Back, forward and reload return to the same height and link, though the page is drawn anew.
 function setUpHistory() {
-  const save = () => history.replaceState({ top: scrollY, width: innerWidth }, "");
+  const save = (fields) =>
+    history.replaceState({ ...history.state, ...fields, top: scrollY, width: innerWidth }, "");
   let timer = null;
   history.scrollRestoration = "manual";
   addEventListener("scroll", () => {
@@ -123,7 +132,7 @@ function setUpHistory() {
     const clicked = event.target.closest("a[href^='#']");
     if (!clicked) return;
     // A link to where one already is should go there too.
-    if (clicked.href !== location.href) return save();
+    if (clicked.href !== location.href) return save({ link: paneLinks().indexOf(clicked) });
     history.replaceState(null, "");
     route(false);
   });

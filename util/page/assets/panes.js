@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // All that is known of one owner, type or function. A pane is its `node`, and perhaps a `selectMember`.
 /* global report, lists, element, plural, section, chips, drawText, wholeText, shortText, paragraphs */
-/* global addressOfFunction, link, viewTable, usersTable, heatMap, layoutTable, memberAddress */
+/* global addressOfFunction, link, viewTable, usersTable, heatMap, layoutTable */
 /* exported PANES, makePane, typeFlags, layoutFacts */
 
 const quoted = (name) => `'${wholeText(name).replaceAll("'", "'\\''")}'`;
@@ -23,12 +23,22 @@ function makePane(entry, facts, intro, sections) {
     parts);
 }
 
-const findingsOf = (details) => (details && details.findings || []).map((finding) =>
-  element("div.finding", {},
-    element("p", {}, element("b", {}, `${finding.problem}, ${finding.stake} at stake`), " in ",
-      drawText(finding.subject)),
-    element("p", {}, drawText(finding.evidence), "."),
-    element("p", {}, element("b", {}, "Cure: "), drawText(finding.cure), ".")));
+// Those of all the `entries`, each once and the most at stake first. They link to where they are from.
+function findingsOf(here, ...entries) {
+  const found = new Map();
+  for (const entry of [here, ...entries].filter((other) => other && other.details)) {
+    for (const finding of entry.details.findings || []) {
+      const key = wholeText([finding.subject, finding.evidence].flat());
+      if (!found.has(key)) found.set(key, { ...finding, entry });
+    }
+  }
+  return [...found.values()].sort((a, b) => b.share - a.share).map(({ entry, ...finding }) =>
+    element("div.finding", {},
+      element("p", {}, element("b", {}, `${finding.problem}, ${finding.stake} at stake`), " in ",
+        link(entry !== here && { ...entry.address, section: "diagnosis" }, drawText(finding.subject))),
+      element("p", {}, drawText(finding.evidence), "."),
+      element("p", {}, element("b", {}, "Cure: "), drawText(finding.cure), ".")));
+}
 
 const callersSection = (entry, argument) => section("Callers",
   viewTable(entry.details.callers, "Callers", { context: entry }) ||
@@ -46,7 +56,9 @@ function ownerPane(owner) {
       ? element("p", {}, "The type is ", link(type.address, drawText(type.name), type.mark)) : null,
     details ? null : leftOut("Its details were", `report -s path --owner=${quoted(owner.name)}`)];
   return { node: makePane(owner, [`${owner.percent} of all`, ...figures(owner)], intro, details ? [
-    section("Diagnosis", findingsOf(details)),
+    section("Diagnosis", findingsOf(owner, holder),
+      holder && holder.details && holder.details.patch && element("p", {}, "There is ",
+        link({ ...holder.address, section: "patch" }, "a patch for ", drawText(holder.name)), ".")),
     section("Paths", viewTable(details.paths, "Paths")),
     section("Types", viewTable(details.types, "Types")),
     section("Code", viewTable(details.code, "Code")),
@@ -105,6 +117,19 @@ function heldOwners(owners) {
     viewTable({ head: [], foot: [], columns, rows }, "What its members own")] : null;
 }
 
+// A container's nodes have other types than its holder. An owner that adds no site is passed over.
+function heldAllocations(own, owners) {
+  const sitesOf = (table) => (table ? table.rows.map((row) => wholeText(row.at(-1))) : []);
+  const seen = new Set(sitesOf(own));
+  return owners.map((owner) => {
+    const table = owner.details && owner.details.allocations, before = seen.size;
+    for (const site of sitesOf(table)) seen.add(site);
+    return seen.size === before ? null : [
+      element("h4", {}, "Reached through ", link(owner.address, drawText(owner.name))),
+      viewTable(table, "Allocations of an owner")];
+  });
+}
+
 function typePane(type) {
   const { details } = type, layout = details && details.layout, context = type;
   // A layout's head has its own share, which includes where the type is a part of another.
@@ -116,17 +141,13 @@ function typePane(type) {
   }
   const members = layout && layoutTable(type);
   const held = lists.owner.entries.filter((owner) => lists.type.entries[owner.holder] === type);
-  const spoken = new Set((details.findings || []).map((finding) => wholeText(finding.evidence)));
-  const ofOwners = held.flatMap((owner) => owner.details && owner.details.findings || [])
-    .filter((finding) => !spoken.has(wholeText(finding.evidence)));
   return { selectMember: members && members.select, node: makePane(type, facts,
     layout ? paragraphs(layout.head) : null, [
-      layout && section("Cache lines",
-        heatMap(layout.lines, (index) => memberAddress(type, layout.members[index]))),
+      layout && section("Cache lines", heatMap(type, layout)),
       layout && section("Layout", members.nodes),
       details.users && section("Code", usersTable(details.users)),
       report.summary.has_counts && section("Counts", viewTable(details.counts, "Counts", { context })),
-      layout && section("Diagnosis", findingsOf(details), findingsOf({ findings: ofOwners }),
+      layout && section("Diagnosis", findingsOf(type, ...held),
         viewTable(details.advice, "Advice", { context }),
         details.code && !details.patch ? codeBlock("The new order", details.code) : null),
       patchSection(type),
@@ -134,7 +155,8 @@ function typePane(type) {
       section("Owners and paths", heldOwners(held),
         details.owners && [element("h4", {}, "What leads to it"), viewTable(details.owners, "Paths")]),
       section("Allocations", viewTable(details.allocations, "Allocations", { context }),
-        details.leaks && [element("h4", {}, "Never freed"), viewTable(details.leaks, "Leaks", { context })]),
+        details.leaks && [element("h4", {}, "Never freed"), viewTable(details.leaks, "Leaks", { context })],
+        heldAllocations(details.allocations, held)),
       callersSection(type, type.size !== undefined && type.percent && quoted(type.whole))]) };
 }
 

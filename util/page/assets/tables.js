@@ -35,7 +35,10 @@ function tableRow(row, columns, addressOfName) {
 // `how` may have the `context` of addressOfCell(), or an `addressOfName` to use instead.
 function viewTable(table, label, how = {}) {
   if (!table) return null;
-  const addressOfName = how.addressOfName || ((cell, column) => addressOfCell(cell, column, how.context));
+  // An allocation of unknown type has nothing to do with the samples that the types list as unknown.
+  const isOfAllocations = table.columns.some((column) => column.name === "bytes");
+  const addressOfName = how.addressOfName || ((cell, column) =>
+    !(isOfAllocations && wholeText(cell) === "(unknown)") && addressOfCell(cell, column, how.context));
   const rows = table.rows.map((row) => tableRow(row, table.columns, addressOfName));
   return element("div", {}, paragraphs(table.head),
     rows.length ? dataTable("", label, table.columns, rows) : null,
