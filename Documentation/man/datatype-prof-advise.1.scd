@@ -67,7 +67,7 @@ KiB. Where it has no addresses, the evidence says so.
 	struct's busiest functions, 0.1% is enough. An access that drew no
 	samples still counts if its basic block did, or if a block that did
 	cannot run without it. So does a sample in another function, such as a
-	lock's, whose address lies in a recently seen object, and an access that a
+	lock's, whose address lies in an object that was seen, and an access that a
 	function must make when hot code calls it. A timer misses cheap accesses,
 	so a member without any of these is "not seen in use", and is not known to
 	be cold. Counts settle it: record with *-e cpu-clock --watch*=_type_, or

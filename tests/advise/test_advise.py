@@ -155,6 +155,16 @@ def test_a_member_that_is_used_through_a_pointer_is_hot(layouts):
     assert said(advice, "locks (mutex)")
 
 
+def test_an_embedded_struct_is_hot_however_long_ago_its_holder_was_seen(layouts):
+    def lock_class(offset):
+        play(layouts, step("read_device_id"), step("write_spinlock_word", at=OBJECT + offset),
+             step("read_device_opens"), gap=10**9)
+        return members(advise("device"), "class")["lock"]
+
+    assert lock_class(128) == "hot-written"
+    assert lock_class(136) == "cold"
+
+
 def test_nothing_crosses_a_marker(layouts):
     play(layouts, *(step(f"read_marked_{name}") for name in ("first", "second", "third")))
     assert list(members(advise("marked"))) == [

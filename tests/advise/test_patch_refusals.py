@@ -143,6 +143,22 @@ def test_a_header_that_is_installed():
     assert "--break-abi" not in refusal() and "takes its bytes" in refusal("--break-abi")
 
 
+def test_a_header_that_is_installed_with_its_folder():
+    pathlib.Path("lib").mkdir()
+    pathlib.Path("lib/item.h").write_text(f"struct item {{\n{BODY}}};\n")
+    Project(head='#include "lib/item.h"\nstruct unused', body="int x;")
+    for name, text, installs in (
+            ("CMakeLists.txt", 'install(\n  DIRECTORY "${TOP}/lib"\n  DESTINATION include)\n', True),
+            ("CMakeLists.txt", "install(FILES # all (two)\n  a.h\n  lib/item.h\n)\n", True),
+            ("CMakeLists.txt", "install(DIRECTORY doc DESTINATION lib )\nset(A lib/item.h)\n", False),
+            ("meson.build", "install_subdir('lib', install_dir: 'include')\n", True),
+            ("Makefile", "all:\n\tinstall -m 644 lib/*.h $(DESTDIR)\n", True),
+            ("Makefile", "all:\n\tinstall a.out /usr/lib \n\tcp api/*.h *.h out\n", False)):
+        pathlib.Path(name).write_text(text)
+        assert f"{name} installs" in refusal() if installs else "a/lib/item.h" in patch(), text
+        pathlib.Path(name).unlink()
+
+
 def test_comments_on_enumerators_and_in_methods_are_not_about_the_layout():
     Project(cxx=True, body=BODY + "enum /* The order is important! */ { A, /* Must be last. */ B };\n"
                                   "int get() const { return spare; /* must match set() */ }\n")

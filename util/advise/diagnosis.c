@@ -190,23 +190,36 @@ static u32 count_cached_objects(const struct patient *patient)
 	return objects * patient->advice->before.hot_lines <= CACHED_LINES ? objects : 0;
 }
 
-static void add_spread(struct patient *patient)
+static char *cure_of_spread(const struct advice *advice)
 {
-	const struct advice *advice = patient->advice;
-	const struct advised_use *use = (const struct advised_use *)advice->uses->data;
-	g_autoptr(GString) moved = g_string_new(NULL);
-	struct finding finding = { PROBLEM_SPREAD, .is_cured_by_order = true };
+	g_autoptr(GString) hot = g_string_new(NULL), cold = g_string_new(NULL);
 
-	if (advice->line_gain <= 0 || count_cached_objects(patient))
-		return;
-	for (guint i = 0, count = 0; i < advice->members->len; i++) {
+	for (guint i = 0, hot_count = 0, cold_count = 0; i < advice->members->len; i++) {
 		const struct advised_member *member =
 			&g_array_index(advice->members, struct advised_member, i);
 		g_autofree char *name = member_label(member->member);
 
 		if (member->is_moved && member->class != CLASS_COLD)
-			name_list_add(moved, count++, name);
+			name_list_add(hot, hot_count++, name);
+		else if (member->is_moved)
+			name_list_add(cold, cold_count++, name);
 	}
+	if (!hot->len)
+		return g_strdup_printf("move %s out from among the hot members", cold->str);
+	if (!cold->len)
+		return g_strdup_printf("move %s beside the other hot members", hot->str);
+	return g_strdup_printf("move %s beside the other hot members, and %s out from among them",
+			       hot->str, cold->str);
+}
+
+static void add_spread(struct patient *patient)
+{
+	const struct advice *advice = patient->advice;
+	const struct advised_use *use = (const struct advised_use *)advice->uses->data;
+	struct finding finding = { PROBLEM_SPREAD, .is_cured_by_order = true };
+
+	if (advice->line_gain <= 0 || count_cached_objects(patient))
+		return;
 	if (advice->uses->len && use->lines_after < use->lines_before)
 		finding.evidence =
 			g_strdup_printf("%s uses %s, on %u lines where %u would do", use->function,
@@ -218,9 +231,7 @@ static void add_spread(struct patient *patient)
 	else
 		finding.evidence =
 			g_strdup("members that are used together are on different lines");
-	finding.cure = moved->len
-			       ? g_strdup_printf("move %s beside the other hot members", moved->str)
-			       : g_strdup("move the other members out from among the hot ones");
+	finding.cure = cure_of_spread(advice);
 	finding.stake = MIN(advice->line_gain, patient->left * advice->percent);
 	patient->left -= finding.stake / advice->percent;
 	add_finding(patient, finding);

@@ -106,8 +106,14 @@ static bool visit_whole(struct meetings *meetings, const struct hit *hit, struct
 
 	if (!object->type || object->type == hit->target->type ||
 	    object->space != sighting->space || key.offset >= object->type->size ||
-	    !hit->site->instruction ||
-	    sighting->time - object->time > meetings->options.window * OBJECT_WINDOW_FACTOR)
+	    !hit->site->instruction)
+		return false;
+	/*
+	 * Of many objects, each is seen seldom. A struct of the right type at the right place is
+	 * evidence that it is still the same object; a bare word is not.
+	 */
+	if (sighting->time - object->time > meetings->options.window * OBJECT_WINDOW_FACTOR &&
+	    !(hit->target->type && type_is_record(hit->target->type)))
 		return false;
 	struct route *route = routes_find(&meetings->routes, &key);
 	struct cost_sums cost = cost_sums_of(&meetings->routes.session->metrics, hit);

@@ -8,21 +8,54 @@
 /* Where a build file lists the headers that it installs. */
 #define INSTALLING                                                                                 \
 	"(?i)^(?!.*(noinst|uninstall|private|internal))(.*(install|include_HEADERS|public_header|\\bcp\\b).*[\\s/(\"'=])"
+/* Where CMake or Meson names a folder that it installs whole. */
+#define INSTALLING_FOLDER                                                                          \
+	"(?i)\\binstall(\\s*\\(\\s*DIRECTORY((?!DESTINATION).)*|_subdir\\s*\\([^,]*)[\\s/\"']"
 
 static bool is_header(const char *path)
 {
 	return g_regex_match_simple("\\.(h|hh|hpp|hxx|H)$", path, G_REGEX_RAW, 0);
 }
 
+/* CMake and Meson continue a command until its parenthesis closes, and make after a backslash. */
+static void join_commands(GString *text, bool by_parentheses)
+{
+	bool in_comment = false;
+	int depth = 0;
+
+	g_string_replace(text, "\\\n", " ", 0);
+	for (char *at = text->str; by_parentheses && *at; at++) {
+		in_comment = *at == '#' || (in_comment && *at != '\n');
+		depth += in_comment ? 0 : (*at == '(') - (*at == ')');
+		if (in_comment || (*at == '\n' && depth > 0))
+			*at = ' ';
+	}
+}
+
+static bool has_entry(const GString *text, const char *before, const char *name, const char *after)
+{
+	g_autofree char *escaped = g_regex_escape_string(name, -1);
+	g_autofree char *pattern = g_strconcat(before, escaped, after, NULL);
+
+	return g_regex_match_simple(pattern, text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+/* Whether the build file at @path installs @header, which is relative to it. */
 static bool file_installs(const char *path, const char *header)
 {
 	g_autoptr(source_t) file = source_read(path, NULL);
 	g_autoptr(GString) text = g_string_new(file ? file->text : "");
-	g_autofree char *name = g_regex_escape_string(header, -1);
-	g_autofree char *pattern = g_strconcat(INSTALLING, name, "\\b", NULL);
+	g_auto(GStrv) parts = g_strsplit(header, "/", -1);
+	char **part = parts;
 
-	g_string_replace(text, "\\\n", " ", 0);
-	return g_regex_match_simple(pattern, text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+	join_commands(text, !strstr(strrchr(path, '/'), "Makefile"));
+	for (; part[1]; part++) {
+		if (has_entry(text, INSTALLING_FOLDER, *part, "/?[\\s\"']"))
+			return true;
+	}
+	return has_entry(text, INSTALLING, *part, "\\b") ||
+	       (part > parts ? has_entry(text, INSTALLING, part[-1], "/\\*\\.h")
+			     : has_entry(text, INSTALLING, "", "(?<!/)\\*\\.h"));
 }
 
 /* The build file that installs @header, from its folder up to the top; or NULL. */
@@ -37,7 +70,7 @@ static char *find_installer(const char *top, const char *header)
 		for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
 			g_autofree char *path = g_strconcat(folder, "/", files[i], NULL);
 
-			if (file_installs(path, strrchr(header, '/') + 1))
+			if (file_installs(path, header + strlen(folder) + 1))
 				return g_steal_pointer(&path);
 		}
 	}
