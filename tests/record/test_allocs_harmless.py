@@ -152,6 +152,24 @@ def test_a_32_bit_loader_does_not_complain(program, how):
     assert missed(same_as_alone(*launcher, "/lib32/libc.so.6")) == {("libc.so.6", "not loaded"): 1}
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64" or not os.path.exists("/lib32/libc.so.6"),
+                    reason="no 32-bit C library")
+def test_programs_that_are_started_with_a_list_of_arguments():
+    launcher = compile_text("""#include <sys/wait.h>
+        #include <unistd.h>
+        #define RUN(call) if (!fork()) _exit(call); wait(0);
+        #define OTHER "/lib32/libc.so.6"
+        extern char **environ;
+        int main(void) {
+            RUN(execl(OTHER, "a", NULL)) RUN(execlp(OTHER, "a", NULL))
+            RUN(execle(OTHER, "a", NULL, environ))
+            RUN(execlp("echo", "echo", "1", "2", "3", "4", "5", "6", "7", "8", NULL))
+            RUN(execle("/usr/bin/env", "env", "B=2", NULL, (char *[]){ "A=1", NULL }))
+            return execl("echo", "echo", "not searched for", NULL);
+        }""")
+    assert missed(same_as_alone(launcher))["libc.so.6", "not loaded"] == 3
+
+
 @pytest.mark.skipif(not IS_ROOT, reason="only root can give a file away")
 @pytest.mark.parametrize("launcher", [(), ("sh", "-c")], ids=["directly", "by a shell"])
 def test_a_set_user_id_program(launcher):

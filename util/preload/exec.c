@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -194,6 +195,45 @@ EXPORT int execvp(const char *file, char *const arguments[])
 		&(struct launch){ call_with_own_environment, NEXT(execvpe), file, true, arguments },
 		own_environment());
 }
+
+/* The C library's execl() and its kin go to its own execve(), past the hooks above. */
+static int launch_list(struct launch launch, const char *first, va_list rest, bool has_environment)
+{
+	size_t count = 0;
+	va_list copy;
+
+	va_copy(copy, rest);
+	for (const char *each = first; each; each = va_arg(copy, const char *))
+		count++;
+	va_end(copy);
+	char *arguments[count + 1];
+
+	arguments[0] = (char *)first;
+	for (size_t i = 1; i <= count; i++)
+		arguments[i] = va_arg(rest, char *);
+	launch.arguments = arguments;
+	return launch_program(&launch,
+			      has_environment ? va_arg(rest, char *const *) : own_environment());
+}
+
+#define LIST_HOOK(name, next, searches_path, has_environment)                                      \
+	EXPORT int name(const char *file, const char *first, ...)                                  \
+	{                                                                                          \
+		va_list rest;                                                                      \
+                                                                                                   \
+		hooks_prepare();                                                                   \
+		va_start(rest, first);                                                             \
+		int result = launch_list((struct launch){ call_with_own_environment, NEXT(next),   \
+							  file, searches_path },                   \
+					 first, rest, has_environment);                            \
+                                                                                                   \
+		va_end(rest);                                                                      \
+		return result;                                                                     \
+	}
+
+LIST_HOOK(execl, execve, false, false)
+LIST_HOOK(execle, execve, false, true)
+LIST_HOOK(execlp, execvpe, true, false)
 
 EXPORT int posix_spawn(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
 		       const posix_spawnattr_t *attributes, char *const arguments[],
