@@ -67,6 +67,9 @@ static void list_files(FILE *out, const struct bundle *bundle)
 		const struct bundle_file *file = bundle->files->pdata[i];
 		g_autofree char *path = text_printable(file->path);
 
+		/* A kernel whose code could not be read has an empty file for it. */
+		if (!file->size && file->role == BUNDLE_CODE)
+			continue;
 		fprintf(out, "%13" PRIu64 "  %-9s  %s\n", file->size, bundle_role_name(file->role),
 			path);
 	}

@@ -53,8 +53,9 @@ def test_only_a_bundle_is_replaced():
     assert "replaced the earlier bundle" in run("archive", "-i", "bundle", "-o", "bundle").stderr
     os.symlink("bundle", "link")
     before = {path: path.read_bytes() for path in pathlib.Path().iterdir() if path.is_file()}
-    for name in "perf.data", "link", "tmp":
-        assert "is not a bundle of yours" in run("archive", "-o", name, status=1).stderr
+    assert "is not a bundle of yours" in run("archive", "-o", "perf.data", status=1).stderr
+    for name in "link", "tmp":
+        assert "is not a plain file" in run("archive", "-o", name, status=1).stderr
     assert before == {path: path.read_bytes() for path in pathlib.Path().iterdir()
                       if path.is_file()}
     assert sorted(os.listdir()) == ["bundle", "link", "perf.data", "tmp"]

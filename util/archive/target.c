@@ -32,7 +32,12 @@ static bool may_write(const char *path, struct stat *old, GError **error)
 	*old = (struct stat){};
 	if (lstat(path, old))
 		return (errno == ENOENT && *path) || cannot_create(path, error);
-	if (S_ISREG(old->st_mode) && old->st_uid == geteuid() && (!old->st_size || is_bundle(path)))
+	if (!S_ISREG(old->st_mode))
+		return error_set(
+			error,
+			"%s exists and is not a plain file; name one with -o, or - for standard output",
+			path);
+	if (old->st_uid == geteuid() && (!old->st_size || is_bundle(path)))
 		return true;
 	return error_set(
 		error, "%s exists and is not a bundle of yours; remove it, or name another with -o",
