@@ -19,6 +19,8 @@ struct code_file {
 	struct stat status; /* when it was opened */
 	bool is_read;
 	struct unwind_table *table;
+	u64 found_in; /* the latest round */
+	_Atomic u64 marked_after;
 };
 
 struct code_files {
@@ -27,6 +29,7 @@ struct code_files {
 	GHashTable *latest; /* by build id, or else by inode and path */
 	struct code_file vdso;
 	rlim_t fd_limit;
+	u64 round;
 };
 
 static void code_file_destroy(void *pointer)
@@ -108,9 +111,13 @@ struct code_file *code_files_find(struct code_files *files, const struct mmap2_r
 	g_autofree char *key = key_of(record);
 	struct code_file *file = g_hash_table_lookup(files->latest, key);
 
-	if (file && !is_overwritten(file))
+	if (file && !is_overwritten(file)) {
+		file->found_in = files->round;
 		return file;
-	struct code_file opened = { .arch = files->arch, .fd = open_code(record, parent_pid) };
+	}
+	struct code_file opened = { .arch = files->arch,
+				    .fd = open_code(record, parent_pid),
+				    .found_in = files->round };
 
 	if (opened.fd < 0)
 		return NULL;
@@ -131,4 +138,30 @@ struct unwind_table *code_file_table(struct code_file *file)
 		file->table = unwind_table_of_fd(file->fd, file->arch);
 	file->is_read = true;
 	return file->table;
+}
+
+void code_files_end_round(struct code_files *files)
+{
+	files->round++;
+}
+
+void code_file_mark(struct code_file *file, u64 rounds)
+{
+	file->marked_after = rounds;
+}
+
+static gboolean is_unused(void *key, void *value, void *rounds)
+{
+	const struct code_file *file = value;
+
+	return file->found_in < *(u64 *)rounds && file->marked_after < *(u64 *)rounds;
+}
+
+void code_files_sweep(struct code_files *files, u64 rounds)
+{
+	g_hash_table_foreach_remove(files->latest, is_unused, &rounds);
+	for (guint i = files->all->len; i--;) {
+		if (is_unused(NULL, files->all->pdata[i], &rounds))
+			g_ptr_array_remove_index_fast(files->all, i);
+	}
 }

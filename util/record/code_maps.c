@@ -96,9 +96,24 @@ static gboolean is_long_gone(void *pid, void *value, void *context)
 	return was_gone;
 }
 
-void code_maps_sweep(struct code_maps *maps)
+static void mark_files(void *pid, void *value, void *rounds)
+{
+	const struct code_map *map = value;
+	struct mapping *around[2];
+
+	for (u64 address = 0;; address = around[1]->start) {
+		mappings_around(map->mappings, address, around);
+		if (around[0] && around[0]->file)
+			code_file_mark(around[0]->file, *(u64 *)rounds);
+		if (!around[1])
+			return;
+	}
+}
+
+void code_maps_sweep(struct code_maps *maps, u64 rounds)
 {
 	g_hash_table_foreach_remove(maps->by_pid, is_long_gone, NULL);
+	g_hash_table_foreach(maps->by_pid, mark_files, &rounds);
 }
 
 bool code_map_find(void *context, u64 address, struct unwind_code *code)

@@ -25,8 +25,8 @@ struct code_maps *code_maps_create(void);
 void code_maps_destroy(struct code_maps *maps);
 
 void code_maps_apply(struct code_maps *maps, const struct code_change *change);
-/* Forget the processes that had already gone at the call before. */
-void code_maps_sweep(struct code_maps *maps);
+/* Forget the processes that had already gone at the call before, and mark the others' files. */
+void code_maps_sweep(struct code_maps *maps, u64 rounds);
 
 /* NULL if nothing is known of @pid. It lasts until the next change. */
 struct code_map *code_maps_of(struct code_maps *maps, u32 pid);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/record/unwinder.h"
 
+#include <stdatomic.h>
+
 #include "util/base/sorted.h"
 #include "util/record/bytes.h"
 #include "util/record/stack_samples.h"
@@ -36,7 +38,8 @@ struct unwinder {
 	size_t waiting_bytes;
 
 	GThreadPool *thread;
-	GAsyncQueue *finished; /* struct round */
+	GAsyncQueue *finished;	   /* struct round */
+	_Atomic u64 marked_rounds; /* it has marked the files in use after so many; or 0 */
 
 	/* These are the thread's. */
 	struct code_maps *maps;
@@ -90,6 +93,20 @@ static void handle(struct unwinder *unwinder, const struct happening *happening,
 			    unwound);
 }
 
+/* An open file keeps its disk space and its mount, and a host may run new ones for ever. */
+static void sweep(struct unwinder *unwinder)
+{
+	code_maps_sweep(unwinder->maps, unwinder->handled_rounds);
+	for (guint i = 0; i < unwinder->waiting->len; i++) {
+		struct code_file *file =
+			g_array_index(unwinder->waiting, struct happening, i).change.file;
+
+		if (file)
+			code_file_mark(file, unwinder->handled_rounds);
+	}
+	unwinder->marked_rounds = unwinder->handled_rounds;
+}
+
 /* With @next, all that happened up to the end of the held round is known. */
 static void run_round(void *next, void *context)
 {
@@ -113,7 +130,7 @@ static void run_round(void *next, void *context)
 		unwinder->held_until =
 			g_array_index(waiting, struct happening, waiting->len - 1).time;
 	if (++unwinder->handled_rounds % ROUNDS_BETWEEN_SWEEPS == 0)
-		code_maps_sweep(unwinder->maps);
+		sweep(unwinder);
 	if (held)
 		g_async_queue_push(unwinder->finished, held);
 }
@@ -253,6 +270,11 @@ void unwinder_end_round(struct unwinder *unwinder)
 	unwinder->sent_rounds++;
 	g_thread_pool_push(unwinder->thread, unwinder->filling, NULL);
 	unwinder->filling = round_create();
+	code_files_end_round(unwinder->files);
+	u64 marked_rounds = atomic_exchange(&unwinder->marked_rounds, 0);
+
+	if (marked_rounds)
+		code_files_sweep(unwinder->files, marked_rounds);
 }
 
 /* Memory that has been used before costs no page faults. */
