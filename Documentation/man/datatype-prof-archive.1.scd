@@ -81,6 +81,14 @@ desk$ datatype-prof report -i web1.dtp -i web2.dtp
 desk$ datatype-prof annotate -i web1.dtp -k vmlinux --data-type=sk_buff
 ```
 
+# SIZE
+
+Debian's 6.12 cloud kernel ran in QEMU without its debug package, under
+scheduler, network and file load. A recording of 24,306 samples from *record -a*
+(8.2 MB) made a bundle of 17.1 MB. On another machine, as an ordinary user,
+*report -s type,member --format csv* gave the same output as in the guest, byte
+for byte.
+
 # ENVIRONMENT
 
 *TMPDIR*

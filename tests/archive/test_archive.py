@@ -122,7 +122,8 @@ def test_libraries_without_samples_go_in_only_if_they_are_used():
     stacks = run("report", "--format", "folded").stdout
     listed = check_travels(expected="Queue,limit")
     assert {os.path.basename(path) for _, path in listed} == {"perf.data", *texts}
-    assert "outer" in stacks and run("report", "--format", "folded", "-i", "bundle").stdout == stacks
+    assert "outer" in stacks
+    assert run("report", "--format", "folded", "-i", "bundle").stdout == stacks
 
 
 def test_a_jit_map():
@@ -211,7 +212,10 @@ def test_source_goes_in_only_when_asked():
 def test_copies_of_the_stack_lose_all_but_their_call_chains(options):
     build(place("app.c", """
         static char pages[1 << 18];
-        __attribute__((noinline)) void inner(void) { for (int i = 0; i < 64; i++) pages[i << 12]++; }
+        __attribute__((noinline)) void inner(void) {
+            for (int i = 0; i < 64; i++)
+                pages[i << 12]++;
+        }
         __attribute__((noinline)) int outer(int size) {
             volatile char *secret = __builtin_alloca(size);
             for (int i = 0; i < size; i++)
@@ -235,7 +239,8 @@ def test_copies_of_the_stack_lose_all_but_their_call_chains(options):
         assert secret in b"".join(unpack("whole")[1].values())
     clear("bundle")
     result = run("report", "--format", "folded", "-i", "bundle")
-    assert "_start;outer;inner" in stacks and result.stdout == stacks and "damaged" not in result.stderr
+    assert "_start;outer;inner" in stacks and result.stdout == stacks
+    assert "damaged" not in result.stderr
 
 
 def test_a_running_kernel(x86):

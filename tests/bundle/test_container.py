@@ -64,9 +64,10 @@ def test_only_a_bundle_is_replaced():
 def test_a_writer_that_is_killed_leaves_the_old_bundle():
     archive()
     old = pathlib.Path("bundle").read_bytes()
-    killed = subprocess.run([PROGRAM, "archive", "-o", "bundle"], capture_output=True, check=False,
-                            preexec_fn=lambda: (resource.setrlimit(resource.RLIMIT_CORE, (0, 0)),
-                                                resource.setrlimit(resource.RLIMIT_FSIZE, (999,) * 2)))
+    killed = subprocess.run(
+        [PROGRAM, "archive", "-o", "bundle"], capture_output=True, check=False,
+        preexec_fn=lambda: (resource.setrlimit(resource.RLIMIT_CORE, (0, 0)),
+                            resource.setrlimit(resource.RLIMIT_FSIZE, (999,) * 2)))
     assert killed.returncode < 0 and pathlib.Path("bundle").read_bytes() == old
     assert sorted(os.listdir()) == ["bundle", "perf.data", "tmp"]
 

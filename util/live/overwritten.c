@@ -51,7 +51,8 @@ static bool has_changed(const struct elf_file *file)
 	    now.st_dev != file->opened.st_dev || now.st_ino != file->opened.st_ino)
 		return false;
 	return now.st_size != file->opened.st_size ||
-	       memcmp(&now.st_mtim, &file->opened.st_mtim, sizeof(now.st_mtim));
+	       now.st_mtim.tv_sec != file->opened.st_mtim.tv_sec ||
+	       now.st_mtim.tv_nsec != file->opened.st_mtim.tv_nsec;
 }
 
 bool overwritten_any(const struct image_set *set)
