@@ -65,7 +65,8 @@ class Page:
 
     def agrees(self, where, *command):
         """Whether the command prints the rows of the table there."""
-        shown = [" ".join(" ".join(row).split()) for row in self.cells(f"{where} tbody tr:not(.rule)")]
+        rows = self.cells(f"{where} tbody tr:not(.rule)")
+        shown = [" ".join(" ".join(row).split()) for row in rows]
         printed = [" ".join(line.split()) for line in run(*command).stdout.splitlines()]
         return shown and [row for row in shown if row not in printed] == []
 
@@ -130,7 +131,7 @@ def test_a_type_has_its_map_layout_sharing_and_advice(page, mixed):
     assert page.agrees(section("sharing"), "sharing", "--data-type=Conn")
     assert page.agrees(section("diagnosis"), "advise", "--data-type=Conn")
     assert page.agrees(section("callers"), "callers", "Conn")
-    assert " false sharing" in page.each(".entry .flag")
+    assert "false sharing" in page.each(".entry .flag")
     page.find(".piece.heat5").click()
     page.wait_for(".opened h4", "id")
     assert [row[:3] for row in page.cells(".opened [aria-label=Code] tbody tr")] == [

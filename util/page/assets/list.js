@@ -34,8 +34,8 @@ function entryLook(kind, entry, scale) {
     return [entry.percent, entry.dso || `${entry.total} with its callees`, [["load", width]]];
   }
   const notes = [entry.size && plural(entry.size, "byte"), entry.behind && `${entry.behind} behind`];
-  return [entry.percent,
-    [notes.filter(Boolean).join(", "), typeFlags(entry).map((flag) => element("span.flag", {}, ` ${flag}`))],
+  const flags = typeFlags(entry).map((flag) => [", ", element("span.flag", {}, flag)]);
+  return [entry.percent, [notes.filter(Boolean).join(", "), flags],
     entry.size === undefined ? [["other", width]]
       : [["load", width * (1 - entry.stored / 100)], ["store", width * entry.stored / 100]]];
 }
