@@ -8,7 +8,7 @@ import sys
 
 import perfdata
 from harness import build, output_of
-from perfdata import BASIC, MEMORY, PID, REGS_INTR, X86_REGS, Recording
+from perfdata import BASIC, CALLCHAIN, MEMORY, PID, REGS_INTR, X86_REGS, Recording
 
 CPUS, RING_SAMPLES = 16, 1000  # a round has so many samples from each CPU in turn
 TIME_WORD = 4  # of a sample that has BASIC, counting its header
@@ -67,6 +67,20 @@ def timer_samples(path, count):
     samples(path, count, perfdata.timer(BASIC | REGS_INTR, regs=tuple(X86_REGS.values())))
 
 
+def stacks(path, count):
+    """Each sample has 40 callers, and each function may have been called by four others."""
+    binary, accesses = program(path, 200, 2)
+    recording, chance = Recording(perfdata.Event(fields=BASIC | CALLCHAIN)), random.Random(1)
+    bias = recording.map_binary(binary)
+    for _ in range(count):
+        indexes = [chance.randrange(len(accesses))]
+        for _ in range(40):
+            indexes.append((7 * indexes[-1] + chance.randrange(4) * 101) % len(accesses))
+        chain = [bias + accesses[index] for index in indexes]
+        recording.sample(chain[0], callchain=chain)
+    recording.write(path)
+
+
 def threads(path, count):
     binary, accesses = program(path, 10, 20)
     recording = Recording()
@@ -104,6 +118,6 @@ def statements(path, count):
 
 
 if __name__ == "__main__":
-    kinds = {kind.__name__: kind for kind in (samples, memory_samples, timer_samples, threads,
-                                              mappings, statements)}
+    kinds = {kind.__name__: kind for kind in (samples, memory_samples, timer_samples, stacks,
+                                              threads, mappings, statements)}
     kinds[sys.argv[1]](pathlib.Path(sys.argv[3]).absolute(), int(sys.argv[2]))
