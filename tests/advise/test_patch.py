@@ -251,7 +251,8 @@ def test_members_under_one_comment_stay_together_if_they_can():
     Project(body=BODY.replace("\tlong far;\n", "\t/* Distances. */\n\tlong far;\n"))
     apply(patch())
     assert "Distances. */\n\tlong far;\n\tint spare;\n" in pathlib.Path("main.c").read_text()
-    Project(body=BODY.replace("\tlong far;\n", "\tchar more[120];\n\t/* Distances. */\n\tlong far;\n"))
+    Project(body=BODY.replace("\tlong far;\n",
+                              "\tchar more[120];\n\t/* Distances. */\n\tlong far;\n"))
     assert "check the comment that moves with far" in run(
         "advise", "--data-type=item", "--patch", "--pin=near", "--moves=1").stderr
 
@@ -267,7 +268,8 @@ def test_lines_are_means_if_objects_start_anywhere():
 def test_no_patch_for_a_gain_that_the_sampled_objects_would_not_have():
     """near and far share a line in an object that starts 32 bytes into one."""
     project = Project("long rare(struct item *p) { return p->spare; }",
-                      "long id;\nchar name[48];\nlong near;\nlong far;\nchar notes[120];\nint spare;\n")
+                      "long id;\nchar name[48];\nlong near;\nlong far;\n"
+                      "char notes[120];\nint spare;\n")
 
     def record(at):
         play(project.program, step("rare", at=at),

@@ -148,9 +148,9 @@ def test_a_header_that_is_installed_with_its_folder():
     pathlib.Path("lib/item.h").write_text(f"struct item {{\n{BODY}}};\n")
     Project(head='#include "lib/item.h"\nstruct unused', body="int x;")
     for name, text, installs in (
-            ("CMakeLists.txt", 'install(\n  DIRECTORY "${TOP}/lib"\n  DESTINATION include)\n', True),
+            ("CMakeLists.txt", 'install(\n  DIRECTORY "${TOP}/lib"\n  DESTINATION inc)\n', True),
             ("CMakeLists.txt", "install(FILES # all (two)\n  a.h\n  lib/item.h\n)\n", True),
-            ("CMakeLists.txt", "install(DIRECTORY doc DESTINATION lib )\nset(A lib/item.h)\n", False),
+            ("CMakeLists.txt", "install(DIRECTORY a DESTINATION lib )\nset(A lib/item.h)", False),
             ("meson.build", "install_subdir('lib', install_dir: 'include')\n", True),
             ("Makefile", "all:\n\tinstall -m 644 lib/*.h $(DESTDIR)\n", True),
             ("Makefile", "all:\n\tinstall a.out /usr/lib \n\tcp api/*.h *.h out\n", False)):
@@ -160,8 +160,9 @@ def test_a_header_that_is_installed_with_its_folder():
 
 
 def test_comments_on_enumerators_and_in_methods_are_not_about_the_layout():
-    Project(cxx=True, body=BODY + "enum /* The order is important! */ { A, /* Must be last. */ B };\n"
-                                  "int get() const { return spare; /* must match set() */ }\n")
+    Project(cxx=True,
+            body=BODY + "enum /* The order is important! */ { A, /* Must be last. */ B };\n"
+                        "int get() const { return spare; /* must match set() */ }\n")
     assert "Move far" in patch()
 
 

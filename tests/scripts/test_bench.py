@@ -10,7 +10,8 @@ import pytest
 from harness import PROGRAM, ROOT, output_of, run
 
 
-@pytest.mark.parametrize("kind, size, samples", [("timer_samples", 20000, 20000), ("stacks", 50, 50),
+@pytest.mark.parametrize("kind, size, samples", [("timer_samples", 20000, 20000),
+                                                 ("stacks", 50, 50),
                                                  ("threads", 10, 30), ("mappings", 10, 30)])
 def test_generated_samples_are_typed_and_in_order(kind, size, samples):
     output_of(sys.executable, "-B", ROOT / "tests/bench/generate.py", kind, size, "perf.data",

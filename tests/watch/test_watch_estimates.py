@@ -51,7 +51,8 @@ class Log:
 
     def begin(self, binary=None):
         build_id = perfdata.build_id_of(binary) if binary else b""
-        self.entry(struct.pack("<IIQQBBBB20s", 1, 0, 24, ENGINE_ID, 0, 0, len(build_id), 0, build_id)
+        self.entry(struct.pack("<IIQQBBBB20s", 1, 0, 24, ENGINE_ID, 0, 0, len(build_id), 0,
+                               build_id)
                    + f"engine\0{binary or '/gone'}\0".encode())
         self.entry(struct.pack("<IIIIQQ", 2, 0, 0, 0, 1, 0))
         return self
