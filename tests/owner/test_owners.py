@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Owners and paths, from one exact sample at each access of a function, with a chosen chain."""
 import functools
+import pathlib
 import re
 
 import pytest
 
 import perfdata
 from disassembly import disassemble
-from harness import build, output_of, rows, run, PROGRAMS
+from harness import build, output_of, rows, run, PROGRAM, PROGRAMS
 
 USER_CONTEXT = 2**64 - 512
 CALL_STACK = 1 << 11
@@ -69,6 +70,16 @@ def test_two_arrays_behind_pointers_are_two_owners(c):
 
 def test_a_walk_along_links_belongs_to_the_head(c):
     assert c.answers("count_idle") == {"cache.idle"}
+
+
+def test_a_path_shows_a_repeated_hop_twice_at_most(c):
+    assert max(path.count("link.next") for path in c.answers("sixth_idle", keys="path")) == 2
+
+
+def test_the_recorders_own_library_owns_nothing():
+    library = Program(pathlib.Path(PROGRAM).with_name("libdatatype-prof-allocs.so"))
+    assert len(library.answers("unwind.*", keys="type")) > 2
+    assert library.answers("unwind.*") == {""}
 
 
 def test_a_lock_is_the_member_that_the_caller_passed(c):

@@ -124,6 +124,11 @@ APART long count_idle(struct cache *cache)
 	return count;
 }
 
+APART struct link *sixth_idle(struct cache *cache)
+{
+	return cache->idle.next->next->next->next->next->next;
+}
+
 /* Each call of this passes the same member. */
 __attribute__((noinline)) void release(struct spinlock *lock)
 {

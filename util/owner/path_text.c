@@ -29,9 +29,13 @@ static struct lead lead_of(const char *text)
 	return (struct lead){ g_string_new(text) };
 }
 
+/* An unrolled loop or an inlined recursion takes one hop many times, and two of them show that. */
 static void append_hop(GString *text, const char *hop)
 {
-	g_string_append(g_string_append(text, text->len ? ARROW : ""), hop);
+	g_autofree char *twice = g_strconcat(hop, ARROW, hop, NULL);
+
+	if (!g_str_has_suffix(text->str, twice))
+		g_string_append(g_string_append(text, text->len ? ARROW : ""), hop);
 }
 
 static void append_brackets(GString *text)

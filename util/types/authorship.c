@@ -53,11 +53,14 @@ static bool defines(struct image *image, const char *name)
 	return symbol && symbol->kind != SYMBOL_PLT && symbol->kind != SYMBOL_IMPORT;
 }
 
-/* These are the entry points that the ABI asks of each. A static program has them too, and a main.
+/*
+ * These are the entry points that the ABI asks of each. A static program has them too, and a main.
+ * The library of `record --allocs` stands in for so much of libc that it counts as well.
  */
 bool image_is_runtime(struct image *image)
 {
 	return image_kind(image) == IMAGE_USER && !defines(image, "main") &&
 	       (defines(image, "__libc_start_main") || defines(image, "__tls_get_addr") ||
-		defines(image, "__cxa_throw"));
+		defines(image, "__cxa_throw") ||
+		(defines(image, "malloc") && defines(image, "execve")));
 }
