@@ -111,6 +111,25 @@ when the processes of *-p* and the children that they have started have ended.
 	Where *W* saves; an earlier file becomes _file_.old. By default each save
 	gets a new name, _perf.data.DATE-TIME_.
 
+# COST
+
+Time and memory go into each function that is sampled for the first time, so
+both depend on how much different code runs. Once *top* has grown by half, it
+drops all that it knows and starts afresh. On a host that keeps running new
+programs it never gets warm; narrow it there with *-p* or *-G*.
+
+These are one run each, with default options and timer samples, on two shared
+AMD EPYC cores. CPU time and resident size were read from _/proc_ every ten
+seconds, and the first two minutes are left out.
+
+- The browser with *-p*, on one busy *python3-dbg*, for 5 minutes: 1.7% of a
+  CPU, and 118 to 120 MB.
+- *--stdio* with *-p*, on a shell that starts *python3-dbg*, *ls*, *sort* and
+  *gzip* in a loop, for 32 minutes: 1.5% of a CPU. It had 154 MB at first,
+  202 MB after 20 minutes, and 205 MB at the end.
+- *--stdio* with *-a*, on a host that was full of compilers and test suites, for
+  18 minutes: 16% of a CPU, and between 0.6 and 1.5 GB.
+
 # EXAMPLES
 
 ```

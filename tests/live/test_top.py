@@ -97,8 +97,12 @@ def test_so_does_the_browser(overwritten, tmux):
     tmux.start(*overwritten).sees("live")
     pathlib.Path("go").write_text("\n")
     tmux.sees(r"early\.count")
+    tmux.press("p").sees("paused")
     pathlib.Path("end").touch()
-    tmux.sees(r"late\.count", without="early")
+    while not os.path.exists("late"):
+        time.sleep(0.01)
+    tmux.press("Enter").sees("a binary was overwritten", without="early")
+    tmux.press("p").sees(r"late\.count")
     tmux.press("q").ends()
 
 

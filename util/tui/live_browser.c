@@ -168,8 +168,10 @@ static bool obey(struct live_browser *view, u32 key, GError **error)
 	/* A key may ask the screens below which type or row is meant. */
 	if (keys_need_session(frame, key)) {
 		if (!frame->is_typing && live_has_lost_file(live)) {
+			bool ok = renew_session(view, error);
+
 			frame_say(frame, "a binary was overwritten, so the samples start afresh");
-			return renew_session(view, error);
+			return ok;
 		}
 		stand_in_tell(frame->stand_in, BUSY_CHANGING, NULL);
 		if (!refresh_all(frame, error))
