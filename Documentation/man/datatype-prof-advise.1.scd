@@ -159,8 +159,10 @@ Kept in place or in order
 	arithmetic on addresses or a long *memset* relies on. Those that an
 	initialiser reaches which cannot be mended, as in a macro or any C++ list in
 	braces. Members that are initialised from others, or whose construction or
-	destruction may have effects; a standard container of numbers, pointers
-	or strings has none.
+	destruction may have effects. A class whose constructors only store values
+	has none. Nor has a standard container of numbers, pointers or strings, but
+	it stays before a member whose destructor may use it. No padding is added
+	to a struct that *memcmp* or a default *operator==* compares.
 
 Refused
 	A struct that is packed, in a union, defined twice, in a header that is

@@ -14,9 +14,9 @@ from patches import BODY, Project, apply, changed_lines, patch, refusal
 PRINTF = '#ifdef __cplusplus\nextern "C"\n#endif\nint printf(const char *, ...);'
 
 
-def hot_lines(project):
+def hot_lines(project, name="item"):
     play(project.build(), step("hot"), step("hot", access=1))
-    return advise("item")["hot_lines_before"]
+    return advise(name)["hot_lines_before"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -157,6 +157,25 @@ private:
         access[word[1]] = label
     assert [access[name] for name in ("far", "spare", "notes", "last")] == [
         "public", "private", "private", "private"]
+
+
+@pytest.mark.parametrize("declaration", [
+    "using typename base<T>::wide;",
+    "struct alignas(8) wide { long n; operator long() { return n; } };"])
+def test_a_member_stays_after_its_type_in_a_class(declaration):
+    project = Project(cxx=True, head="template <class T> struct box : base<T>",
+                      prelude="template <class T> struct base { typedef long wide; };\n"
+                              "#define item box<char>",
+                      body=BODY.replace("long far;", f"{declaration}\n\twide far;"))
+    apply(patch("--pin=near", name="box<char>"))
+    assert hot_lines(project, "box<char>") == 1
+
+
+def test_a_constructor_follows_an_anonymous_union():
+    project = Project(cxx=True, body="item() : tag(1), far(2) {}\nlong near;\n"
+                                     "union { long tag; char notes[120]; };\nlong far;\n")
+    apply(patch())
+    project.build("-Wall", "-Werror")
 
 
 def test_a_template_is_patched():

@@ -4,6 +4,7 @@ import pathlib
 
 import pytest
 
+from layouts import play, step
 from patches import BODY, Project, patch, refusal
 
 # Each is put in a file of its own, which the build does not have.
@@ -40,6 +41,21 @@ DEPENDENT_C = {
     "void f(int fd) { struct item *p = mmap(0, 9, 1, MAP_SHARED, fd, 0); }": "maps it",
     "void f(char *packet) { use((struct item *)packet); }": "data of type char",
     "void f(struct item *p) { use(((struct other *)p)->x); }": "reads it as other",
+    '#define MAKE(a) (struct item){ a, "", 2, "", 3 }': "by position",
+    '#define DEFINE(n) struct item item_##n = { 1, #n, 2, "", 3 }': "by position",
+    '#define DEFINE(n) struct item NAME(n) = { 1, #n, 2, "", 3 }': "by position",
+    "struct item ALIGNED(8) a[] = { 1, 2, 3 };": "without braces",
+    "struct item a[]\n#if A\n= { 0 }\n#else\n= { 1, 2 }\n#endif\n;": "without braces",
+    '#define INIT(...) __VA_ARGS__\nstruct item a INIT(= { 1, "", 2, "", 3 });': "by position",
+    '#define INIT(a, b) = { a, "", b, "", 3 }\nstruct item a INIT(1, 2);': "by position",
+    "void f(struct item *p) { memset(p, 0, p->notes - (char *)p); }": "reads it as char",
+    "void f(struct item *p) { bzero(p->notes, (char *)(p + 1) - p->notes); }": "reads it as char",
+    "void f(struct item *p) { bzero(p->name, p->notes - p->name); }": "address of notes",
+    "void f(struct item *p) { memset(p, 0, 18 * sizeof(long)); }": "fixed number",
+    "#define KEY 136\nvoid f(struct item *p, struct item *q) { memcpy(p, q, KEY); }":
+        "fixed number",
+    "int f(struct item *p) { return jhash(&p->near, 17 * sizeof(long), 0); }": "reach from near",
+    "void f(struct sk_buff *skb) { use((struct item *)skb->data); }": "over a buffer",
     "union any { struct item item; char bytes[300]; };": "in a union",
     "struct base { long id; char name[120]; long near; char notes[120]; };": "same members",
     f"struct item {{\n{BODY}}};": "also defined",
@@ -66,6 +82,10 @@ void copy(struct item *a, const struct item *b, struct other *o, int fd, int n)
 \tmemset(a->name, 0, 2 * sizeof *a->name);
 \tpool->delete(pool, a, sizeof *a);
 \tfree((char *)a);
+#define ITEM_SIZE sizeof(struct item)
+\tmemset(a, 0, ITEM_SIZE);
+\tfill_item(a, 3);
+\tuse(jhash(&a->near, sizeof(long), 0), end - a->name, (struct item *)timer->data);
 }
 """
 DEPENDENT_CXX = {
@@ -75,6 +95,11 @@ DEPENDENT_CXX = {
     'std::array<item, 1> all = { 1, "", 2, "", 3 };': "by position",
     "void f() { all.emplace_back(1, a, 2, b, 3); }": "by position",
     'item a{ .near = 1, .notes = "", .far = 2 };': "in the order of the members",
+    '#define ROW(x) { x, "", 2, "", 3 }': "by position",
+    '#define ROW { 1, "", 2, "", 3 }': "by position",
+    'items::value_type a{ 1, "", 2, "", 3 };': "by position",
+    '#define ROW(x) { .near = x, .notes = "", .far = 2 }': "in the order of the members",
+    'void f() { use((item){ .near = 1, .notes = "", .far = 2 }); }': "in the order of the members",
     "auto operator<=>(const item &, const item &) = default;": "operator<=>",
     "void f(item &a) { out.put(*reinterpret_cast<char *>(&a)); }": "reads it as char",
 }
@@ -203,12 +228,70 @@ struct number { long n; ~number() {} operator long() const { return n; } };
 def test_containers_of_plain_things_may_be_destroyed_in_any_order(element, is_inert):
     Project(cxx=True, prelude=HOLDERS,
             body=f"long id;\nnumber near;\nstd::vector<{element}> notes;\nnumber far;\n")
-    assert "Move" in patch() if is_inert else "constructing or destroying" in refusal()
+    assert "Move near" in patch() if is_inert else "constructing or destroying" in refusal()
+
+
+def test_a_container_outlives_a_later_member_whose_destructor_may_use_it():
+    Project(cxx=True, prelude=HOLDERS, body="number near;\nstd::vector<int> queue;\nnumber far;\n")
+    assert "destroying far may use queue" in refusal()
+
+
+POINT = """
+long next();
+struct text { char bytes[120]; };
+struct point { long x%s; %s operator long() const { return x; } };
+"""
+
+
+@pytest.mark.parametrize("value, constructor, is_inert", [
+    (" = 1", "point(long x = 0) : x(x) {}", True), (" = next()", "", False),
+    ("", "point() : x(next()) {}", False), ("", "point() { next(); }", False),
+    ("", "point();", False)])
+def test_a_class_that_only_stores_values_may_be_constructed_in_any_order(value, constructor,
+                                                                         is_inert):
+    Project(cxx=True, prelude=POINT % (value, constructor),
+            body="point near;\ntext notes;\npoint far;\n")
+    assert "Move far" in patch() if is_inert else "constructing or destroying" in refusal()
+
+
+@pytest.mark.parametrize("notes, far, is_free", [
+    ("static_cast<char>(n)", "static_cast<long>(n)", True),
+    ("std::move(o.notes[0])", "o.far", False), ("n", "std::move(n)", False),
+    ("o.notes[0]", "std::move(o.far)", True)])
+def test_casts_and_moves_that_nothing_else_sees_have_no_effects(notes, far, is_free):
+    Project(cxx=True, prelude="namespace std { template <class T> T &&move(T &); }",
+            body=f"item(item &o, char n) : notes{{ {notes} }}, far({far}) {{}}\n"
+                 "long near;\nchar notes[120];\nlong far;\n")
+    assert "Move far" in patch() if is_free else "may have effects" in refusal()
+
+
+@pytest.mark.parametrize("project", [
+    dict(code="int same(struct item *a, struct item *b) { return !memcmp(a, b, sizeof(*a)); }",
+         prelude="int memcmp();"),
+    dict(cxx=True, body="long near;\nlong far;\nbool operator==(const item &) const = default;\n")])
+def test_no_padding_is_added_where_it_would_be_compared(project):
+    project = dict({"body": "long near;\nlong far;\n", "code": ""}, **project)
+    project["code"] += """
+        void store(struct item *p) asm("store"); long load(struct item *p) asm("load");
+        void store(struct item *p) { p->near = 1; }
+        long load(struct item *p) { return p->far; }"""
+    play(Project(**project).program, step("store"), step("load", 1))
+    assert "padding too" in refusal()
 
 
 def test_a_member_stays_after_the_type_that_it_needs():
     Project(body="long near;\nenum kind { A = 1L << 40 } kinds[20];\nenum kind far;\nint spare;\n")
     assert "far needs the declaration of kind" in refusal()
+
+
+@pytest.mark.parametrize("reason, declaration", [
+    ("initialised with tag", "long far = tag;"),
+    ("needs .tag and .far", "long far;\nstatic item make() { return { .tag = 1, .far = 2 }; }"),
+    ("lists tag before far", "long far;\nitem() : tag(1), /* last */ far(2) {}")])
+def test_members_of_an_anonymous_union_count_as_its_own(reason, declaration):
+    Project(cxx=True,
+            body=f"long near;\nunion {{ long tag; char notes[120]; }};\n{declaration}\n")
+    assert reason in refusal()
 
 
 PARTS = "struct noisy { ~noisy(); char text[120]; }; noisy::~noisy() {}\nlong next();"

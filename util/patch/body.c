@@ -424,6 +424,31 @@ const struct source_field *body_field_named(const struct body *body, const struc
 	return NULL;
 }
 
+static bool has_inner_member(const struct source *source, const struct source_field *field,
+			     const char *name)
+{
+	if (field->name || !token_find_outer(source, field->first, field->end, "{"))
+		return false;
+	for (int at = field->first; (at = token_find(source, at, field->end, name)); at++) {
+		if (token_is(source, at + 1, "; , : = [ { )") ||
+		    token_is_annotation(source, at + 1))
+			return true;
+	}
+	return false;
+}
+
+const struct source_field *body_field_holding(const struct body *body, const struct source *source,
+					      int at)
+{
+	const struct source_field *field = body_field_named(body, source, at);
+
+	for (guint i = 0; !field && token_is_name(source, at) && i < body->fields->len; i++) {
+		if (has_inner_member(body->source, body_field(body, i), token_text(source, at)))
+			field = body_field(body, i);
+	}
+	return field;
+}
+
 bool body_has_comment_above(const struct body *body, u32 piece)
 {
 	u32 start = body_piece(body, piece)->start;

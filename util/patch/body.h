@@ -61,6 +61,10 @@ void body_join(struct body *body, u32 first, u32 last);
 const struct source_field *body_field_named(const struct body *body, const struct source *source,
 					    int at);
 
+/* The same, or else the anonymous struct or union that has a member of that name. */
+const struct source_field *body_field_holding(const struct body *body, const struct source *source,
+					      int at);
+
 bool body_has_comment_above(const struct body *body, u32 piece);
 
 /* A name for messages: that of its first field, or else its first word. */

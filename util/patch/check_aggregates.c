@@ -40,6 +40,15 @@ static bool is_template_parameter(const struct source *source, int name)
 	return false;
 }
 
+/* Whether @brace starts what a macro expands to, which may be used for any type. */
+static bool starts_macro(const struct source *source, int brace)
+{
+	int name = token_is(source, brace - 1, ")") ? token_at(source, brace - 1)->partner - 1
+						    : brace - 1;
+
+	return token_is(source, name - 1, "define") && token_is_directive(source, name - 2);
+}
+
 /* Whether the list at @brace initialises a declaration that plainly has another type. */
 static bool is_for_another_type(const struct inspection *inspection, const struct source *source,
 				int brace, bool is_nested)
@@ -47,7 +56,9 @@ static bool is_for_another_type(const struct inspection *inspection, const struc
 	int start = statement_start(source, brace), end = brace - token_is(source, brace - 1, "=");
 	int words = 0;
 
-	if (token_is(source, start, "return"))
+	if (starts_macro(source, brace))
+		return false;
+	if (token_is(source, start, "return co_return co_yield"))
 		start++;
 	for (int at = start; at < end; at = token_after(source, at)) {
 		if (!token_is_word(source, at) && !token_is(source, at, ":: < > , * & [ =") &&
@@ -55,6 +66,10 @@ static bool is_for_another_type(const struct inspection *inspection, const struc
 			return false;
 		if (kinship_at(inspection, source, at) || token_is(source, at, TYPEOF_KEYWORDS) ||
 		    (token_is_name(source, at) && is_template_parameter(source, at)))
+			return false;
+		/* items::value_type */
+		if (token_is(source, at - 1, "::") &&
+		    token_is(source, at, "type value_type mapped_type key_type element_type"))
 			return false;
 		/* Inner lists may be arguments of that type's constructor. */
 		if (is_nested && token_is_name(source, at) &&
@@ -76,7 +91,8 @@ static bool is_list(const struct source *source, int brace)
 	int tag, close = token_at(source, brace)->partner;
 
 	return token_is(source, brace, "{") && close &&
-	       !token_is(source, brace - 1, ") ; } const") &&
+	       (!token_is(source, brace - 1, ") ; } const") || token_is(source, brace + 1, ".") ||
+		starts_macro(source, brace)) &&
 	       !token_find_outer(source, brace + 1, close, "; if for while switch namespace") &&
 	       !record_keyword_of(source, brace, &tag) &&
 	       !token_find_outer(source, statement_start(source, brace), brace, "enum namespace");
@@ -86,19 +102,24 @@ static bool is_list(const struct source *source, int brace)
 static void check_designators(struct inspection *inspection, const struct source *source, int brace)
 {
 	const struct source_field *previous = NULL;
+	int previous_name = 0;
 
 	for_each_item(item, source, brace)
 	{
 		const struct source_field *field =
-			body_field_named(inspection->body, source, item.first + 1);
+			body_field_holding(inspection->body, source, item.first + 1);
 
 		if (field && previous)
 			restraints_keep_order(
 				inspection->restraints, previous->piece, field->piece,
 				reason_at(inspection, source, item.first,
 					  "C++ needs .%s and .%s in the order of the members",
-					  previous->name, field->name));
-		previous = field ?: previous;
+					  token_text(source, previous_name),
+					  token_text(source, item.first + 1)));
+		if (field) {
+			previous = field;
+			previous_name = item.first + 1;
+		}
 	}
 }
 
@@ -119,9 +140,11 @@ static void keep_first(struct inspection *inspection, const struct source *sourc
 
 static void check_list(struct inspection *inspection, const struct source *source, int brace)
 {
+	struct phrase first = { 0 };
 	int outer = brace;
 
-	if (token_is(source, brace + 1, ".")) {
+	list_next(source, brace + 1, token_at(source, brace)->partner, &first);
+	if (token_is(source, first.first, ".")) {
 		check_designators(inspection, source, brace);
 		return;
 	}

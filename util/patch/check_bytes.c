@@ -10,7 +10,10 @@
 #define SETTING "memset zero fill"
 #define COPYING "memcpy memmove bcopy mempcpy memcmp bcmp"
 #define EXPORTING "read write send recv ioctl sockopt _user crc hash checksum csum digest serial"
+#define TAKING_LENGTH "mem bzero bcopy bcmp"
 /* Whole names. */
+#define NUMBER_TYPES                                                                               \
+	"size_t uint8_t uint16_t uint32_t uint64_t int8_t int16_t int32_t int64_t u8 u16 u32 u64"
 #define SYSTEM_IO                                                                                  \
 	"read write pread pwrite fread fwrite send recv sendto recvfrom ioctl setsockopt "         \
 	"getsockopt copy_to_user copy_from_user gzread gzwrite msgsnd msgrcv"
@@ -165,6 +168,23 @@ static bool has_offsetof(const struct source *source, struct phrase phrase)
 	return false;
 }
 
+/* text.data(), request->buffer or skb->data. The type of another struct's member is not known. */
+static bool is_buffer(const struct inspection *inspection, const struct source *source,
+		      struct phrase operand)
+{
+	int word = last_word(source, operand);
+
+	for (int at = operand.first; at < operand.end; at++) {
+		if (token_is(source, at, "data c_str") && token_is(source, at + 1, "("))
+			return true;
+	}
+	return token_is(source, word - 1, ". ->") &&
+	       !kinship_of_value(inspection, source, operand) &&
+	       (token_has_part(source, word, "buf payload packet bytes") ||
+		(token_is(source, word, "data") &&
+		 token_has_part(source, word - 2, "skb buf pkt packet")));
+}
+
 static void check_cast(struct inspection *inspection, const struct source *source, int at, int type,
 		       struct phrase operand)
 {
@@ -179,11 +199,9 @@ static void check_cast(struct inspection *inspection, const struct source *sourc
 			refuse(inspection, reason_at(inspection, source, at,
 						     "a cast lays it over data of type %s",
 						     token_text(source, from)));
-		for (int i = operand.first; i < operand.end; i++) {
-			if (token_is(source, i, "data c_str") && token_is(source, i + 1, "("))
-				refuse(inspection, reason_at(inspection, source, at,
-							     "a cast lays it over a buffer"));
-		}
+		if (is_buffer(inspection, source, operand))
+			refuse(inspection,
+			       reason_at(inspection, source, at, "a cast lays it over a buffer"));
 		if (token_at(source, phrase_bare(source, operand).first)->kind == TOKEN_NUMBER &&
 		    !token_is(source, phrase_bare(source, operand).first, "0 1"))
 			refuse(inspection,
@@ -200,11 +218,12 @@ static void check_cast(struct inspection *inspection, const struct source *sourc
 	    (token_is(source, operand.end + 1, "sizeof") ||
 	     token_has_part(source, operand.end + 1, "offsetof")))
 		return;
-	if (token_is(source, operand.end, ", )") &&
+	if (token_is(source, operand.end, ", )") && !token_is(source, at - 1, "-") &&
 	    token_has_part(source, call, BLIND_TO_BYTES " " SETTING " " COPYING))
 		return;
 	/* (struct trailer *)(p + 1) */
-	if (token_is(source, operand.end - 3, "+") && token_is(source, operand.end - 2, "1"))
+	if (token_is(source, operand.end - 3, "+") && token_is(source, operand.end - 2, "1") &&
+	    !token_is(source, operand.end, "-"))
 		return;
 	refuse(inspection, reason_at(inspection, source, at, "a cast reads it as %s",
 				     token_text(source, type)));
@@ -241,13 +260,12 @@ static bool measures_within(const struct body *body, const struct source *source
 	       token_find(body->source, field->first, field->end, token_text(source, word));
 }
 
-/* Whether the other arguments of the call at @open keep it within @field. */
-static bool stays_within(const struct inspection *inspection, const struct source *source, int open,
-			 const struct source_field *field)
+/* Whether so many bytes as @length says lie within @field. */
+static bool stays_within(const struct inspection *inspection, const struct source *source,
+			 struct phrase length, const struct source_field *field)
 {
 	u64 size = field->member ? field->member->size : 0, product = 1;
 	bool is_sized = false, is_open = false;
-	struct phrase length = length_of(source, open);
 
 	for (int at = length.first; at < length.end; at++) {
 		if (token_is(source, at, "sizeof")) {
@@ -273,7 +291,7 @@ static bool stays_within(const struct inspection *inspection, const struct sourc
 
 /* memset(&p->first, 0, 3 * sizeof(int)) */
 static void check_range(struct inspection *inspection, const struct source *source, int open,
-			struct phrase argument)
+			struct phrase argument, struct phrase length)
 {
 	argument = phrase_bare(source, argument);
 	int word = last_word(source, argument);
@@ -281,12 +299,57 @@ static void check_range(struct inspection *inspection, const struct source *sour
 
 	if (!field || (field->is_pointer && !field->is_array && word + 1 < argument.end) ||
 	    (!field->is_array && !token_is(source, argument.first, "&")) ||
-	    stays_within(inspection, source, open, field))
+	    stays_within(inspection, source, length, field))
 		return;
 	restraints_freeze(inspection->restraints, field->piece, inspection->restraints->count - 1,
 			  reason_at(inspection, source, open,
 				    "%s() may reach from %s into the members after it",
 				    token_text(source, open - 1), field->name));
+}
+
+/* Whether @length is made of numbers and the sizes of numbers or members, and so not of the whole.
+ */
+static bool is_fixed_length(const struct inspection *inspection, const struct source *source,
+			    struct phrase length, int depth)
+{
+	for (int at = length.first; at < length.end; at++) {
+		const GArray *macros = macros_at(inspection, source, at);
+		bool is_fixed = !token_is_word(source, at);
+
+		if (token_is(source, at, "sizeof")) {
+			at = sizeof_end(source, at) - 1;
+			int word = at - token_is(source, at, ")");
+			const struct source_field *field = field_used_at(inspection, source, word);
+
+			is_fixed = token_is(source, word, ARITHMETIC_KEYWORDS " " NUMBER_TYPES) ||
+				   (field && !field->is_pointer);
+		}
+		for_each_macro(macro, macros) is_fixed |=
+			depth < MAX_MACRO_DEPTH / 2 &&
+			is_fixed_length(inspection, macro->source,
+					(struct phrase){ macro->body, macro->end }, depth + 1);
+		if (!is_fixed)
+			return false;
+	}
+	return length.first < length.end;
+}
+
+/* hash(&p->source, 2 * sizeof(int), seed). A member that is a struct is rather the hash table. */
+static void check_exported_ranges(struct inspection *inspection, const struct source *source,
+				  int open)
+{
+	struct phrase previous = { 0 };
+
+	for_each_item(argument, source, open)
+	{
+		const struct source_field *field =
+			field_used_at(inspection, source, last_word(source, previous));
+
+		if (field && field->member && !type_is_record(type_element(field->member->type)) &&
+		    is_fixed_length(inspection, source, argument, 0))
+			check_range(inspection, source, open, previous, argument);
+		previous = argument;
+	}
 }
 
 static bool is_test_of_equality(const struct source *source, int open)
@@ -309,6 +372,8 @@ static void check_call(struct inspection *inspection, const struct source *sourc
 		has_size |= kinship != UNRELATED;
 		has_own_size |= kinship == KIN_SELF;
 	}
+	if (!is_io && token_has_part(source, name, EXPORTING))
+		check_exported_ranges(inspection, source, open);
 	if (!has_size && !copies && !sets && !is_io)
 		return;
 	for_each_item(argument, source, open)
@@ -319,13 +384,15 @@ static void check_call(struct inspection *inspection, const struct source *sourc
 		own += kinship == KIN_SELF;
 		if ((copies && index < 2) || (sets && !index && list_length(source, open) > 1) ||
 		    (is_io && index == !token_is(source, name, "fread fwrite")))
-			check_range(inspection, source, open, argument);
+			check_range(inspection, source, open, argument, length_of(source, open));
 		index++;
 	}
-	bool is_whole = token_find(source, open, close, "sizeof") ||
-			has_offsetof(source, (struct phrase){ open, close });
 	const char *what = NULL;
 
+	if (token_has_part(source, name, "memcmp bcmp") && (objects || has_size))
+		keep_size(inspection,
+			  reason_at(inspection, source, name, "%s() would compare new padding too",
+				    token_text(source, name)));
 	if (token_is(source, name, "mmap") && has_size &&
 	    !token_find(source, open, close, "MAP_ANONYMOUS MAP_ANON"))
 		what = "maps it from a file";
@@ -334,8 +401,8 @@ static void check_call(struct inspection *inspection, const struct source *sourc
 		what = "orders objects by their bytes";
 	else if (copies && objects < 2 && (has_own_size || own))
 		what = "copies its bytes to or from something that may be of another type";
-	else if ((copies || sets) && own && !is_whole && index > 1 &&
-		 token_at(source, close - 1)->kind == TOKEN_NUMBER)
+	else if ((copies || sets) && own && token_has_part(source, name, TAKING_LENGTH) &&
+		 is_fixed_length(inspection, source, length_of(source, open), 0))
 		what = "works on a fixed number of its bytes";
 	else if (copies || sets ||
 		 (token_has_part(source, name, BLIND_TO_BYTES) &&

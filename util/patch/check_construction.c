@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* C++ constructs members in the order of their declarations, and destroys them in reverse. */
 #include "util/patch/inspection.h"
+#include "util/types/type_origin.h"
 
 static struct construction *construction_of(const struct inspection *inspection,
 					    const struct source_field *field)
@@ -20,8 +21,83 @@ static struct construction *construction_of(const struct inspection *inspection,
 	"([\\w: ]|(?&angles))++\\*+( ?const)?|"                                                    \
 	"( ?\\b(const|(un)?signed|char|wchar_t|short|long|int|float|double|bool)\\b)+))"
 
+/* Whether @value has no effects, nor a macro that could hide some. */
+static bool is_quiet(const struct inspection *inspection, const struct source *source,
+		     struct phrase value)
+{
+	for (int at = value.first; at < value.end; at++) {
+		const GArray *macros = macros_at(inspection, source, at);
+
+		for_each_macro(macro, macros)
+		{
+			for (int i = macro->body; i < macro->end; i++) {
+				if (token_is_name(macro->source, i))
+					return false;
+			}
+		}
+	}
+	return !phrase_has_effects(source, value);
+}
+
+/* point(int x, int y) : x(x), y(y) {}, from the bracket at @open up to @end. */
+static bool only_stores(const struct inspection *inspection, const struct source *source, int open,
+			int end)
+{
+	end -= token_is(source, end - 1, ";");
+	for_each_item(parameter, source, open)
+	{
+		int equals = token_find_outer(source, parameter.first, parameter.end, "=");
+
+		if (equals &&
+		    !is_quiet(inspection, source, (struct phrase){ equals + 1, parameter.end }))
+			return false;
+	}
+	for (int at = token_after(source, open); at < end; at = token_after(source, at)) {
+		struct phrase inside = { at + 1, token_at(source, at)->partner };
+
+		if (token_is(source, at, "( {") && inside.end != end - 1 &&
+		    !is_quiet(inspection, source, inside))
+			return false;
+	}
+	return token_is(source, end - 1, "default delete") || token_is(source, end - 2, "{");
+}
+
+/* Debug info does not tell whether a constructor or an initialiser does anything; the source does.
+ */
+static bool has_quiet_source(const struct inspection *inspection, struct type *type)
+{
+	int line;
+	g_autofree char *name = type_source_name(type) ? type_source_path(type, &line) : NULL;
+	g_autofree char *path = name ? source_tree_locate(name) : NULL;
+	g_autoptr(source_t) source = path ? source_read(path, NULL) : NULL;
+	g_autoptr(body_t) body =
+		source ? body_match(inspection->tree, source, line, type, NULL) : NULL;
+
+	for (u32 i = 0; body && i < body->fields->len; i++) {
+		const struct source_field *field = body_field(body, i);
+
+		if (!field->member || !field->name ||
+		    !is_quiet(inspection, source,
+			      (struct phrase){ field->value + 1, field->value_end }))
+			return false;
+	}
+	for (u32 i = 0; body && i < body->pieces->len; i++) {
+		const struct source_piece *piece = body_piece(body, i);
+
+		for (int at = piece->first; at < piece->end; at = token_after(source, at)) {
+			if (piece->barrier ||
+			    (token_is(source, at, type_source_name(type)) &&
+			     token_is(source, at + 1, "(") &&
+			     (piece->is_conditional ||
+			      !only_stores(inspection, source, at + 1, piece->end))))
+				return false;
+		}
+	}
+	return body;
+}
+
 /* Whether making and destroying one does nothing that other code can see. */
-static bool is_inert(struct type *type, int depth)
+static bool is_inert(const struct inspection *inspection, struct type *type, int depth)
 {
 	size_t count;
 
@@ -33,25 +109,47 @@ static bool is_inert(struct type *type, int depth)
 	    g_regex_match_simple(INERT_NAME, type_name(type), G_REGEX_RAW, 0))
 		return true;
 	const struct member *members = type_members(type, &count);
-
-	/* Debug info does not tell whether a default constructor or initialiser does anything. */
 	const char *file;
 	int line;
 
 	if (type->is_nontrivial || depth == TYPE_MAX_DEPTH || !type_location(type, &file, &line) ||
-	    !is_system_path(file) || strstr(file, "/c++/"))
+	    strstr(file, "/c++/") || !(is_system_path(file) || has_quiet_source(inspection, type)))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!is_inert(members[i].type, depth + 1))
+		if (!is_inert(inspection, members[i].type, depth + 1))
 			return false;
 	}
 	return true;
 }
 
-static bool field_is_inert(const struct source *source, const struct source_field *field)
+/* union { long number; char *text; }, with no initialisers or methods. */
+static bool is_plain_unnamed(const struct inspection *inspection, const struct source_field *field)
 {
+	const struct source *source = inspection->body->source;
+	struct type *type = type_element(field->member->type);
+	int brace = field->first + 1;
+	size_t count;
+
+	if (!token_is(source, field->first, RECORD_KEYWORDS) || !token_is(source, brace, "{") ||
+	    !type_is_record(type) ||
+	    token_find(source, brace + 1, token_at(source, brace)->partner, "= ( {"))
+		return false;
+	const struct member *members = type_members(type, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!is_inert(inspection, members[i].type, 1))
+			return false;
+	}
+	return true;
+}
+
+static bool field_is_inert(const struct inspection *inspection, const struct source_field *field)
+{
+	const struct source *source = inspection->body->source;
+
 	if (field->member)
-		return is_inert(field->member->type, 0);
+		return is_plain_unnamed(inspection, field) ||
+		       is_inert(inspection, field->member->type, 0);
 	return field->is_pointer ||
 	       token_find_outer(source, field->first, field->end, ARITHMETIC_KEYWORDS);
 }
@@ -110,10 +208,10 @@ static void read_value(const struct initialising *site, const struct source *sou
 	if (phrase_has_variables(source, value))
 		construction->variables = name;
 	for (int at = value.first; at < value.end; at++) {
-		const struct source_field *used = body_field_named(inspection->body, source, at);
+		const struct source_field *used = body_field_holding(inspection->body, source, at);
 		const GArray *macros = macros_at(inspection, source, at);
 
-		if (token_is(source, at - 1, ". ->") ||
+		if (token_is(source, at - 1, ". ->") || (used == field && !field->name) ||
 		    (token_is_word(source, at) && is_parameter(site, source, at)))
 			continue;
 		if (used && is_number(used) && !token_is(source, at - 1, "&"))
@@ -164,6 +262,30 @@ static bool has_comment(const struct source *source, int from, int end)
 	return false;
 }
 
+/*
+ * The value at @site, in the list from @colon up to @end. std::move(name) or std::move(other.name)
+ * has no effect that matters if nothing else there can see what it empties.
+ */
+static struct phrase without_move(const struct initialising *site, int colon, int end)
+{
+	const struct source *source = site->source;
+	struct phrase value = { site->at + 2, token_at(source, site->at + 1)->partner };
+	int open = value.first + 3, name = open + 1, close = value.end - 1;
+	bool is_part = close == name + 3 && token_is(source, name + 1, ".");
+
+	if (!token_is(source, value.first, "std") || !token_is(source, open - 1, "move") ||
+	    token_at(source, open)->partner != close || !(is_part || close == name + 1) ||
+	    !is_parameter(site, source, name))
+		return value;
+	for (int at = colon; (at = token_find(source, at, end, token_text(source, name))); at++) {
+		if (at != name && token_at(source, at)->parent != token_at(source, colon)->parent &&
+		    !(is_part && token_is(source, at + 1, ".") && !token_is(source, at + 3, "(") &&
+		      !token_is(source, at + 2, token_text(source, name + 2))))
+			return value;
+	}
+	return (struct phrase){ name, close };
+}
+
 static void check_list(struct inspection *inspection, struct source *source, int parameters,
 		       int colon)
 {
@@ -175,13 +297,13 @@ static void check_list(struct inspection *inspection, struct source *source, int
 
 	for (int at = colon + 1; at < end;
 	     at = token_after_angles(source, token_after(source, at))) {
-		const struct source_field *field = body_field_named(inspection->body, source, at);
+		const struct source_field *field = body_field_holding(inspection->body, source, at);
 		struct listed_field entry = { field, { at, token_after(source, at + 1) } };
 		struct initialising site = { inspection, field, source, at, parameters };
 
 		if (!token_is(source, at + 1, "( {") || !token_is_name(source, at))
 			continue;
-		/* A member of an anonymous union, or a macro. Bases come before all members. */
+		/* A macro, or a member that one declares. Bases come before all members. */
 		if (!field && (listed->len || macros_at(inspection, source, at)->len))
 			refuse(inspection,
 			       reason_at(inspection, source, at,
@@ -189,7 +311,7 @@ static void check_list(struct inspection *inspection, struct source *source, int
 					 token_text(source, at)));
 		if (!field)
 			continue;
-		read_value(&site, source, (struct phrase){ at + 2, entry.phrase.end - 1 }, 0);
+		read_value(&site, source, without_move(&site, colon, end), 0);
 		g_array_append_val(listed, entry);
 	}
 	if (can_mend)
@@ -201,7 +323,8 @@ static void check_list(struct inspection *inspection, struct source *source, int
 			inspection->restraints, entry[-1].field->piece, entry->field->piece,
 			reason_at(inspection, source, entry->phrase.first,
 				  "a constructor lists %s before %s, and cannot be mended",
-				  entry[-1].field->name, entry->field->name));
+				  token_text(source, entry[-1].phrase.first),
+				  token_text(source, entry->phrase.first)));
 	}
 }
 
@@ -212,7 +335,13 @@ static void check_comparison(struct inspection *inspection, const struct source 
 
 	for (int i = at; i < end; i++)
 		is_ours |= kinship_at(inspection, source, i) == KIN_SELF;
-	if (is_ours && token_is(source, end - 1, "default"))
+	if (!is_ours || !token_is(source, end - 1, "default"))
+		return;
+	if (token_is(source, at + 1, "=="))
+		keep_size(inspection,
+			  reason_at(inspection, source, at,
+				    "its default operator== would compare padding too"));
+	else
 		refuse(inspection,
 		       reason_at(inspection, source, at,
 				 "its default operator<=> compares the members in their order"));
@@ -221,8 +350,9 @@ static void check_comparison(struct inspection *inspection, const struct source 
 void check_constructors(struct inspection *inspection, struct source *source)
 {
 	for (int at = 1; at <= source->count; at++) {
-		if (token_is(source, at, "operator") && token_is(source, at + 1, "<=") &&
-		    token_is(source, at + 2, ">"))
+		if (token_is(source, at, "operator") &&
+		    (token_is(source, at + 1, "==") ||
+		     (token_is(source, at + 1, "<=") && token_is(source, at + 2, ">"))))
 			check_comparison(inspection, source, at);
 		if (!token_is(source, at + 1, "(") ||
 		    kinship_at(inspection, source, at) != KIN_SELF ||
@@ -253,6 +383,45 @@ static void keep_order_of_effects(struct inspection *inspection, const struct so
 	}
 }
 
+/* Its constructor may read variables, even if it changes none. */
+static bool has_own_class(const struct source_field *field)
+{
+	struct type *type = field->member ? type_complete(type_element(field->member->type)) : NULL;
+	const char *file;
+	int line;
+
+	return type && type_is_record(type) && !g_str_has_prefix(type_name(type), "std::") &&
+	       !(type_location(type, &file, &line) && is_system_path(file));
+}
+
+/* Whether destroying it may run any code. Of a class that is only declared, nothing is known. */
+static bool has_destructor(const struct source_field *field)
+{
+	struct type *type = field->member ? type_complete(type_element(field->member->type)) : NULL;
+	size_t count = 0;
+
+	if (!type || !type_is_record(type))
+		return !type && !field->is_pointer;
+	type_members(type, &count);
+	return type->is_nontrivial || !count;
+}
+
+/* A thread that is joined by its destructor may use the queue before it until then. */
+static void keep_alive_for(struct inspection *inspection, const struct source_field *user)
+{
+	const struct body *body = inspection->body;
+
+	for (const struct source_field *field = body_field(body, 0); field < user; field++) {
+		if (has_destructor(field))
+			restraints_keep_order(
+				inspection->restraints, field->piece, user->piece,
+				reason_at(inspection, body->source, user->first,
+					  "destroying %s may use %s, which must outlive it",
+					  body_piece_name(body, user->piece),
+					  body_piece_name(body, field->piece)));
+	}
+}
+
 void check_construction(struct inspection *inspection)
 {
 	const struct body *body = inspection->body;
@@ -261,6 +430,7 @@ void check_construction(struct inspection *inspection)
 	for (u32 i = 0; i < body->fields->len; i++) {
 		const struct source_field *field = body_field(body, i);
 		struct initialising site = { inspection, field, source, field->first };
+		struct construction *construction = construction_of(inspection, field);
 		struct phrase value = { field->value + 1, field->value_end };
 
 		/* Those within an anonymous struct or union. */
@@ -269,11 +439,19 @@ void check_construction(struct inspection *inspection)
 				token_find(source, field->first, field->end, "=") + 1, field->end
 			};
 		read_value(&site, source, value, 0);
-		if (!field_is_inert(source, field))
-			construction_of(inspection, field)->effects = reason_at(
-				inspection, source, field->first, "constructing or destroying %s",
-				body_piece_name(body, field->piece));
+		if (!field_is_inert(inspection, field)) {
+			construction->effects = reason_at(inspection, source, field->first,
+							  "constructing or destroying %s",
+							  body_piece_name(body, field->piece));
+			construction->is_active = true;
+		} else if (has_own_class(field)) {
+			construction->variables = body_piece_name(body, field->piece);
+		}
 	}
 	for (u32 i = 0; i < body->fields->len; i++)
 		keep_order_of_effects(inspection, body_field(body, i));
+	for (u32 i = 0; i < body->fields->len; i++) {
+		if (inspection->constructions[i].is_active && has_destructor(body_field(body, i)))
+			keep_alive_for(inspection, body_field(body, i));
+	}
 }

@@ -132,12 +132,17 @@ static const char *barrier_of_field(const struct source *source, const struct so
 static bool declares(const struct body *body, const struct source_piece *piece, int at)
 {
 	const struct source *source = body->source;
-	int parent = token_at(source, at)->parent, start = statement_start(source, at);
+	int parent = token_at(source, at)->parent, start = statement_start(source, at), tag;
 
 	if (token_is_directive(source, parent))
 		return token_is(source, at - 1, "define undef");
 	if (token_is(source, at - 1, RECORD_KEYWORDS " enum") &&
 	    token_is(source, at + 1, "{ ; : final"))
+		return true;
+	/* struct alignas(8) name { */
+	if (token_is(source, at + 1, "{ : final") &&
+	    record_keyword_of(source, token_find_outer(source, at, piece->end, "{"), &tag) &&
+	    tag == at)
 		return true;
 	if (token_is(source, parent, "{") && parent != body->open &&
 	    token_is(source, at - 1, "{ ,"))
@@ -145,6 +150,8 @@ static bool declares(const struct body *body, const struct source_piece *piece, 
 	if (!body->is_cxx || (parent != body->open && !token_is(source, at - 1, "*")))
 		return false;
 	return token_is(source, at - 1, "using") ||
+	       (token_is(source, start, "using") && token_is(source, at - 1, "::") &&
+		token_is(source, at + 1, "; ,") && !token_find(source, start, at, "=")) ||
 	       (token_is(source, at + 1, "; , = [ { ( )") &&
 		token_find_outer(source,
 				 parent == body->open ? start : statement_start(source, parent), at,

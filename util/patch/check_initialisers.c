@@ -81,7 +81,7 @@ static void follow_macro(struct reading reading, int at, bool is_value)
 	if (macros->len && token_is(reading.source, at + 1, "(")) {
 		for_each_item(argument, reading.source, at + 1)
 		{
-			if (token_is(reading.source, argument.first, "{"))
+			if (token_is(reading.source, argument.first, "{ ="))
 				check_value(reading, argument);
 		}
 	}
@@ -292,7 +292,7 @@ static void check_items(struct reading reading, int from, int end)
 static void check_value(struct reading reading, struct phrase value)
 {
 	const struct source *source = reading.source;
-	int at = value.first, nesting = 0;
+	int at = value.first + token_is(source, value.first, "="), nesting = 0;
 
 	for (int parent = at; parent; parent = token_at(source, parent)->parent)
 		nesting++;
@@ -358,9 +358,24 @@ static void check_bracket(struct reading reading, int type, int open)
 	if (is_argument && token_is(source, after, "=")) {
 		reading.kinship = KIN_HOLDER;
 		check_value(reading, (struct phrase){ after + 1, token_after(source, after + 1) });
-	} else if (!is_argument && !token_is(source, open - 1, "if while for switch ) ]") &&
+	} else if (!is_argument && !token_is(source, open - 1, "if while for switch ]") &&
+		   !token_find_outer(source, after + 1, token_at(source, after)->partner, ";") &&
 		   (token_is(source, after, "{") || token_is_name(source, after))) {
 		check_value(reading, (struct phrase){ after, token_after(source, after) });
+	}
+}
+
+/* EXTERN struct point origin INIT(= { 1, 2 }); or another = in each branch of an #if. */
+static void check_other_values(struct reading reading, const struct declarator *declarator)
+{
+	const struct source *source = reading.source;
+
+	for (int at = declarator->name + 1; declarator->name && at < declarator->end;
+	     at = token_after(source, at)) {
+		if (!declarator->value)
+			follow_macro(reading, at, true);
+		else if (at > declarator->value && token_is(source, at, "="))
+			check_value(reading, (struct phrase){ at, declarator->end });
 	}
 }
 
@@ -381,6 +396,7 @@ static void check_type(struct reading reading, int type)
 			check_value(reading, (struct phrase){ value, declarator.end });
 		else if (!declarator.name && token_is(source, parent, "("))
 			check_bracket(reading, type, parent);
+		check_other_values(reading, &declarator);
 	}
 }
 

@@ -76,11 +76,9 @@ static void keep_offsets_through(struct inspection *inspection, const struct sou
 					     "it takes the offset of a member that macros name"));
 }
 
-static void keep_size(struct inspection *inspection, const struct source *source, int at)
+static void keep_asserted_size(struct inspection *inspection, const struct source *source, int at)
 {
-	inspection->restraints->size =
-		inspection->restraints->size
-			?: reason_at(inspection, source, at, "an assertion rests on its size");
+	keep_size(inspection, reason_at(inspection, source, at, "an assertion rests on its size"));
 }
 
 static void check_offsetof(struct inspection *inspection, const struct source *source, int at)
@@ -94,7 +92,7 @@ static void check_offsetof(struct inspection *inspection, const struct source *s
 	if (token_is(source, at + 2, TYPEOF_KEYWORDS))
 		kinship = kinship_of_value(inspection, source, (struct phrase){ at + 3, comma });
 	if (kinship == KIN_HOLDER && is_exact)
-		keep_size(inspection, source, at);
+		keep_asserted_size(inspection, source, at);
 	if (kinship == KIN_HOLDER && token_is(source, close - 2, "."))
 		keep_offset(inspection, source, close - 1, is_exact);
 	if (!comma || kinship != KIN_SELF)
@@ -135,7 +133,7 @@ static void check_sizeof(struct inspection *inspection, const struct source *sou
 	enum kinship kinship = kinship_of_sizeof(inspection, source, at);
 
 	if (kinship && is_fixed)
-		keep_size(inspection, source, at);
+		keep_asserted_size(inspection, source, at);
 	if (kinship != KIN_SELF || is_fixed)
 		return;
 	restraints_freeze(inspection->restraints, last, body->pieces->len - 1,
@@ -239,11 +237,35 @@ static void check_address(struct inspection *inspection, const struct source *so
 		restraints_bar(inspection->restraints, field->piece, reason);
 }
 
+/* p->last - p->first, where arrays stand for their addresses. @name is before the minus. */
+static void check_distance(struct inspection *inspection, const struct source *source, int name)
+{
+	int other = name + 2;
+
+	if (token_is(source, other, "("))
+		other = token_after(source, other);
+	while (token_is(source, other + 1, ". ->"))
+		other += 2;
+	const struct source_field *ends[] = { field_used_at(inspection, source, name),
+					      field_used_at(inspection, source, other) };
+
+	if (!ends[0] || !ends[1] || !ends[0]->is_array || !ends[1]->is_array ||
+	    ends[0] == ends[1] || token_is(source, other + 1, "["))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+		restraints_bar(inspection->restraints, ends[i]->piece,
+			       reason_at(inspection, source, name,
+					 "the address of %s is used to reach other members",
+					 ends[i]->name));
+}
+
 void check_offsets(struct inspection *inspection, const struct source *source)
 {
 	for (int at = 1; at <= source->count && !inspection->refusal; at++) {
 		if (!token_is_word(source, at))
 			continue;
+		if (token_is(source, at + 1, "-"))
+			check_distance(inspection, source, at);
 		if (token_is(source, at, "sizeof"))
 			check_sizeof(inspection, source, at);
 		else if (!token_is(source, at + 1, "("))

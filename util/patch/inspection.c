@@ -51,6 +51,11 @@ void refuse(struct inspection *inspection, const char *reason)
 	inspection->refusal = inspection->refusal ?: reason;
 }
 
+void keep_size(struct inspection *inspection, const char *reason)
+{
+	inspection->restraints->size = inspection->restraints->size ?: reason;
+}
+
 void add_mend(struct inspection *inspection, struct source *source, bool is_constructor,
 	      GArray *listed)
 {

@@ -38,6 +38,7 @@ struct mend {
 struct construction {
 	const char *effects;   /* where it may change something, or NULL */
 	const char *variables; /* where it reads something that could change, or NULL */
+	bool is_active;	       /* its type's own constructor or destructor may have effects */
 };
 
 struct inspection {
@@ -69,6 +70,8 @@ enum kinship kinship_in(GHashTable *table, const struct source *source, int at);
 const char *reason_at(const struct inspection *inspection, const struct source *source, int at,
 		      const char *format, ...) G_GNUC_PRINTF(4, 5);
 void refuse(struct inspection *inspection, const char *reason);
+/* No padding may be added, and no more holes. */
+void keep_size(struct inspection *inspection, const char *reason);
 void add_mend(struct inspection *inspection, struct source *source, bool is_constructor,
 	      GArray *listed);
 /* The definitions of the macro at @at, as an array of struct macro; empty if it is none. */

@@ -59,6 +59,16 @@ static int first_declarator(const struct source *source, int type)
 	return at;
 }
 
+/* NAME(point) = { ..., or ALIGNED(8) point, where a function would have its name. */
+static bool is_macro_in_declarator(const struct source *source, int at)
+{
+	int after = token_after(source, at + 1);
+
+	return (token_is(source, after, "=") && token_is(source, after + 1, "{")) ||
+	       (is_in_capitals(source, at) &&
+		(token_is(source, after, "= [") || token_is_name(source, after)));
+}
+
 static int read_name(const struct source *source, int at, struct declarator *declarator)
 {
 	for (;; at = token_after(source, at)) {
@@ -71,11 +81,15 @@ static int read_name(const struct source *source, int at, struct declarator *dec
 			declarator->dimensions += !token_is(source, at + 1, "[");
 		} else if (token_is(source, at, "::") && declarator->name) {
 			declarator->name = 0;
+		} else if (token_is(source, at, "##") || token_is_directive(source, at)) {
+			continue;
 		} else if (!token_is_word(source, at)) {
 			return at;
 		} else if (token_is(source, at + 1, "(") &&
 			   (declarator->name || token_is_annotation(source, at))) {
 			at++;
+		} else if (token_is(source, at + 1, "(") && is_macro_in_declarator(source, at)) {
+			declarator->name = at++;
 		} else if (token_is_name(source, at) &&
 			   (!declarator->name || token_is_annotation(source, declarator->name) ||
 			    (is_in_capitals(source, declarator->name) &&
@@ -259,12 +273,14 @@ int path_start(const struct source *source, int at)
 bool phrase_has_effects(const struct source *source, struct phrase phrase)
 {
 	for (int at = phrase.first; at < phrase.end; at++) {
-		if (token_is(source, at, "++ -- += -= *= /= %= &= |= ^= new throw") ||
-		    (token_is(source, at, "=") && token_is_word(source, at - 1) &&
-		     !token_is(source, at - 2, ".")) ||
-		    (token_is(source, at, "( {") &&
-		     (token_is_name(source, at - 1) || token_is(source, at - 1, "> ]")) &&
-		     at > phrase.first))
+		if (token_is(source, at, CAST_KEYWORDS))
+			at = token_after_angles(source, at + 1);
+		else if (token_is(source, at, "++ -- += -= *= /= %= &= |= ^= new throw") ||
+			 (token_is(source, at, "=") && token_is_word(source, at - 1) &&
+			  !token_is(source, at - 2, ".")) ||
+			 (token_is(source, at, "( {") &&
+			  (token_is_name(source, at - 1) || token_is(source, at - 1, "> ]")) &&
+			  at > phrase.first))
 			return true;
 	}
 	return false;
