@@ -109,7 +109,8 @@ def test_paths_start_at_the_top_of_the_git_tree(monkeypatch):
 
 
 def test_positional_initialisers_get_names():
-    files = {"other.c": 'item_t unbuilt = { 9, "z", 8, "y", 7, 6 };\n'}
+    files = {"other.c": 'item_t unbuilt\n#if A\n= { 1, "z", 2, "y", 3 }\n#else\n'
+                        '= { 9, "z", 8, "y", 7, 6 }\n#endif\n;\n'}
     project = Project("""
         typedef struct item item_t;
         item_t zero = { 0 }, one = { 1, "a", 2, "b", 3 }, *pointer = 0;
@@ -123,7 +124,7 @@ def test_positional_initialisers_get_names():
     before = project.output()
     apply(patch())
     assert project.output() == before and hot_lines(project) == 1
-    assert ".far = 7, .spare = 6" in pathlib.Path("other.c").read_text()
+    assert '"y", .far = 7, .spare = 6' in pathlib.Path("other.c").read_text()
     assert "zero = { 0 }" in project.source.read_text()
 
 

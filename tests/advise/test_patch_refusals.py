@@ -56,6 +56,13 @@ DEPENDENT_C = {
         "fixed number",
     "int f(struct item *p) { return jhash(&p->near, 17 * sizeof(long), 0); }": "reach from near",
     "void f(struct sk_buff *skb) { use((struct item *)skb->data); }": "over a buffer",
+    "#define DECLARE(n) struct item n\nDECLARE(a) = { 1, 2 };": "by position",
+    "#define DEFINE(n, ...) struct item n = __VA_ARGS__\nDEFINE(a, { 1, 2 });": "by position",
+    "struct item a[] = {\n#if A\n{ 0 }\n#else\n{ 1, 2, 3, 4, 5 }\n#endif\n};": "by position",
+    "#define CLEAR(p, n) memset(p, 0, n)\nvoid f(struct item *p) { CLEAR(&p->near, 136); }":
+        "reach from near",
+    "#define BOTH 200\nvoid f(struct item *p) { memset(p->name, 0, BOTH); }": "reach from name",
+    "void f(struct item *p) { int n = sizeof(*p); write_all(1, p, n); }": "takes its bytes",
     "union any { struct item item; char bytes[300]; };": "in a union",
     "struct base { long id; char name[120]; long near; char notes[120]; };": "same members",
     f"struct item {{\n{BODY}}};": "also defined",
@@ -85,6 +92,9 @@ void copy(struct item *a, const struct item *b, struct other *o, int fd, int n)
 #define ITEM_SIZE sizeof(struct item)
 \tmemset(a, 0, ITEM_SIZE);
 \tfill_item(a, 3);
+\twrite_register(&a->near, 255);
+\tstruct item *all[4];
+\tmemcpy(all, others(), 4 * sizeof(struct item *));
 \tuse(jhash(&a->near, sizeof(long), 0), end - a->name, (struct item *)timer->data);
 }
 """
@@ -100,6 +110,9 @@ DEPENDENT_CXX = {
     'items::value_type a{ 1, "", 2, "", 3 };': "by position",
     '#define ROW(x) { .near = x, .notes = "", .far = 2 }': "in the order of the members",
     'void f() { use((item){ .near = 1, .notes = "", .far = 2 }); }': "in the order of the members",
+    'void f() { if (a) g(); else last = { 1, "", 2, "", 3 }; }': "by position",
+    'typedef std::array<item, 1> one; one a = { 1, "", 2, "", 3 };': "by position",
+    "struct box { item in; box() : in(1, a, 2, b, 3) {} };": "by position",
     "auto operator<=>(const item &, const item &) = default;": "operator<=>",
     "void f(item &a) { out.put(*reinterpret_cast<char *>(&a)); }": "reads it as char",
 }

@@ -58,7 +58,7 @@ static bool is_for_another_type(const struct inspection *inspection, const struc
 
 	if (starts_macro(source, brace))
 		return false;
-	if (token_is(source, start, "return co_return co_yield"))
+	if (token_is(source, start, "return co_return co_yield else do"))
 		start++;
 	for (int at = start; at < end; at = token_after(source, at)) {
 		if (!token_is_word(source, at) && !token_is(source, at, ":: < > , * & [ =") &&
@@ -171,6 +171,10 @@ static void check_call(struct inspection *inspection, const struct source *sourc
 		if (token_is(source, token_after(source, open), "{ const") ||
 		    (token_is_word(source, open + 1) &&
 		     (token_is_word(source, open + 2) || token_is(source, open + 2, "&"))))
+			return;
+	} else if (kinship_in(inspection->holding_fields, source, at) == KIN_SELF) {
+		/* A member in a constructor's list. */
+		if (!token_is(source, at - 1, ": ,"))
 			return;
 	} else if (!token_has_part(source, at, MAKERS) ||
 		   (open == at + 3 + 1 && !kinship_at(inspection, source, at + 2) &&

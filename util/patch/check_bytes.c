@@ -4,12 +4,15 @@
 
 #include "util/patch/inspection.h"
 
+#define MAX_LOOK_BACK 500 /* tokens */
+
 /* Parts of the names of functions. */
 #define BLIND_TO_BYTES                                                                             \
 	"alloc free delete destroy sort search new poison prefetch assert cache release munmap"
 #define SETTING "memset zero fill"
 #define COPYING "memcpy memmove bcopy mempcpy memcmp bcmp"
-#define EXPORTING "read write send recv ioctl sockopt _user crc hash checksum csum digest serial"
+#define HASHING "crc hash checksum csum digest"
+#define EXPORTING "read write send recv ioctl sockopt _user serial " HASHING
 #define TAKING_LENGTH "mem bzero bcopy bcmp"
 /* Whole names. */
 #define NUMBER_TYPES                                                                               \
@@ -260,12 +263,30 @@ static bool measures_within(const struct body *body, const struct source *source
 	       token_find(body->source, field->first, field->end, token_text(source, word));
 }
 
+/* Whether @length is a macro that stands for a number over @size, however it is defined. */
+static bool is_macro_over(const struct inspection *inspection, const struct source *source,
+			  struct phrase length, u64 size)
+{
+	const GArray *macros = macros_at(inspection, source, length.first);
+
+	for_each_macro(macro, macros)
+	{
+		struct phrase value =
+			phrase_bare(macro->source, (struct phrase){ macro->body, macro->end });
+
+		if (value.end != value.first + 1 ||
+		    strtoull(token_text(macro->source, value.first), NULL, 0) <= size)
+			return false;
+	}
+	return macros->len && length.end == length.first + 1;
+}
+
 /* Whether so many bytes as @length says lie within @field. */
 static bool stays_within(const struct inspection *inspection, const struct source *source,
 			 struct phrase length, const struct source_field *field)
 {
 	u64 size = field->member ? field->member->size : 0, product = 1;
-	bool is_sized = false, is_open = false;
+	bool is_sized = false, is_open = size && is_macro_over(inspection, source, length, size);
 
 	for (int at = length.first; at < length.end; at++) {
 		if (token_is(source, at, "sizeof")) {
@@ -334,6 +355,20 @@ static bool is_fixed_length(const struct inspection *inspection, const struct so
 	return length.first < length.end;
 }
 
+/* #define CLEAR(start, length) memset(start, 0, length) */
+static bool wraps_memory_call(const struct inspection *inspection, const struct source *source,
+			      int at)
+{
+	const GArray *macros = macros_at(inspection, source, at);
+
+	for_each_macro(macro, macros)
+	{
+		if (token_find(macro->source, macro->body, macro->end, "memset bzero " COPYING))
+			return true;
+	}
+	return false;
+}
+
 /* hash(&p->source, 2 * sizeof(int), seed). A member that is a struct is rather the hash table. */
 static void check_exported_ranges(struct inspection *inspection, const struct source *source,
 				  int open)
@@ -345,8 +380,13 @@ static void check_exported_ranges(struct inspection *inspection, const struct so
 		const struct source_field *field =
 			field_used_at(inspection, source, last_word(source, previous));
 
+		/* The number in write_register(&p->mode, 255) is no length. */
 		if (field && field->member && !type_is_record(type_element(field->member->type)) &&
-		    is_fixed_length(inspection, source, argument, 0))
+		    is_fixed_length(inspection, source, argument, 0) &&
+		    (token_has_part(source, open - 1, HASHING) ||
+		     (token_has_part(source, open - 1, EXPORTING) &&
+		      token_find(source, argument.first, argument.end, "sizeof")) ||
+		     wraps_memory_call(inspection, source, open - 1)))
 			check_range(inspection, source, open, previous, argument);
 		previous = argument;
 	}
@@ -358,21 +398,53 @@ static bool is_test_of_equality(const struct source *source, int open)
 	       token_is(source, token_after(source, open), "== !=");
 }
 
+/* The first token of what the block last assigned to the argument at @at, or else @at. */
+static int value_of(const struct source *source, int at)
+{
+	int top = at;
+
+	if (!token_is_name(source, at) || !token_is(source, at - 1, "( ,") ||
+	    !token_is(source, at + 1, ", )"))
+		return at;
+	while (token_at(source, top)->parent)
+		top = token_at(source, top)->parent;
+	const char *name = token_text(source, at);
+
+	for (int i = at - 1; i > MAX(top, at - MAX_LOOK_BACK); i--) {
+		if (token_is(source, i, name) && token_is(source, i + 1, "=") &&
+		    !token_is(source, i - 1, ". ->"))
+			return i + 2;
+	}
+	return at;
+}
+
+/* memcpy(all, old, count * sizeof(struct item *)) */
+static bool counts_pointers(const struct inspection *inspection, const struct source *source,
+			    int open)
+{
+	int size = token_find(source, open, token_at(source, open)->partner, "sizeof");
+
+	return size && token_is(source, sizeof_end(source, size) - 2, "*") &&
+	       kinship_at(inspection, source, sizeof_end(source, size) - 3);
+}
+
 static void check_call(struct inspection *inspection, const struct source *source, int open)
 {
 	int name = open - 1, close = token_at(source, open)->partner;
 	bool copies = token_has_part(source, name, COPYING),
 	     sets = token_has_part(source, name, SETTING);
 	bool is_io = token_is(source, name, SYSTEM_IO), has_size = false, has_own_size = false;
+	bool exports = token_has_part(source, name, EXPORTING);
 	u32 objects = 0, own = 0, index = 0;
 
 	for (int at = open + 1; at < close; at = token_after(source, at)) {
-		enum kinship kinship = kinship_of_sizeof(inspection, source, at);
+		enum kinship kinship =
+			kinship_of_sizeof(inspection, source, exports ? value_of(source, at) : at);
 
 		has_size |= kinship != UNRELATED;
 		has_own_size |= kinship == KIN_SELF;
 	}
-	if (!is_io && token_has_part(source, name, EXPORTING))
+	if (!is_io && !copies && !sets)
 		check_exported_ranges(inspection, source, open);
 	if (!has_size && !copies && !sets && !is_io)
 		return;
@@ -399,17 +471,15 @@ static void check_call(struct inspection *inspection, const struct source *sourc
 	else if (token_has_part(source, name, "memcmp") && (own || has_own_size) &&
 		 !is_test_of_equality(source, open))
 		what = "orders objects by their bytes";
-	else if (copies && objects < 2 && (has_own_size || own))
+	else if (copies && objects < 2 && (has_own_size || own) &&
+		 !counts_pointers(inspection, source, open))
 		what = "copies its bytes to or from something that may be of another type";
 	else if ((copies || sets) && own && token_has_part(source, name, TAKING_LENGTH) &&
 		 is_fixed_length(inspection, source, length_of(source, open), 0))
 		what = "works on a fixed number of its bytes";
-	else if (copies || sets ||
-		 (token_has_part(source, name, BLIND_TO_BYTES) &&
-		  !token_has_part(source, name, EXPORTING)))
+	else if (copies || sets || (token_has_part(source, name, BLIND_TO_BYTES) && !exports))
 		return;
-	else if ((is_io && objects) || (has_size && token_has_part(source, name, EXPORTING)) ||
-		 (has_own_size && own))
+	else if ((is_io && objects) || (has_size && exports) || (has_own_size && own))
 		what = "takes its bytes, so a file, a protocol or another program may share its layout";
 	if (what)
 		refuse(inspection, reason_at(inspection, source, name, "%s() %s",

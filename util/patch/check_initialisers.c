@@ -301,14 +301,18 @@ static void check_value(struct reading reading, struct phrase value)
 	} else if (token_is_directive(source, at)) {
 		/* Each branch of an #if may have a value of its own. */
 		for (; at < value.end; at = token_after(source, at)) {
-			if (!token_is_directive(source, at))
+			if (!token_is_directive(source, at) && !token_is(source, at, "="))
 				check_value(reading,
 					    (struct phrase){ at, token_after(source, at) });
 		}
 	} else if (token_is(source, at, "{") && !token_at(source, at)->partner) {
 		give_up(&reading, at, "the braces of an initialiser do not match");
 	} else if (token_is(source, at, "{")) {
+		struct phrase rest = { token_after(source, at), value.end };
+
 		check_items(reading, at + 1, token_at(source, at)->partner);
+		if (rest.first < rest.end && token_is_directive(source, rest.first))
+			check_value(reading, rest);
 	} else {
 		follow_macro(reading, at, true);
 	}
@@ -365,18 +369,54 @@ static void check_bracket(struct reading reading, int type, int open)
 	}
 }
 
-/* EXTERN struct point origin INIT(= { 1, 2 }); or another = in each branch of an #if. */
-static void check_other_values(struct reading reading, const struct declarator *declarator)
+/* The values in DECLARE(origin) = { 1, 2 } and DEFINE(origin, { 1, 2 }), wherever they are. */
+static void check_macro_uses(struct reading reading, const char *macro)
+{
+	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+
+	source_tree_find(reading.inspection->tree, macro, NULL, found);
+	g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(found), (GCompareFunc)strcmp);
+
+	reading.kinship = KIN_HOLDER;
+	reading.depth++;
+	for (const GList *path = paths; path; path = path->next) {
+		g_autoptr(source_t) user = source_read(path->data, NULL);
+
+		reading.source = user;
+		for (int at = 1; user && (at = token_find(user, at, user->count, macro)); at++) {
+			int after = token_after(user, at + token_is(user, at + 1, "("));
+
+			if (token_is(user, after, "="))
+				check_value(reading,
+					    (struct phrase){ after, token_after(user, after + 1) });
+			for (int i = at + 2; i < after; i = token_after(user, i)) {
+				if (token_is(user, i, "{"))
+					check_value(reading,
+						    (struct phrase){ i, token_after(user, i) });
+			}
+		}
+	}
+}
+
+/* A value that a macro supplies, or that the user of the macro around the declarator does. */
+static void check_hidden_value(struct reading reading, const struct declarator *declarator)
 {
 	const struct source *source = reading.source;
+	int directive = token_at(source, declarator->name)->parent, value = declarator->value + 1;
 
-	for (int at = declarator->name + 1; declarator->name && at < declarator->end;
-	     at = token_after(source, at)) {
-		if (!declarator->value)
-			follow_macro(reading, at, true);
-		else if (at > declarator->value && token_is(source, at, "="))
-			check_value(reading, (struct phrase){ at, declarator->end });
-	}
+	/* EXTERN struct point origin INIT(= { 1, 2 }); */
+	for (int at = declarator->name + 1; !declarator->value && at < declarator->end;
+	     at = token_after(source, at))
+		follow_macro(reading, at, true);
+	if (!token_is_directive(source, directive) || !token_is(source, directive + 1, "define"))
+		return;
+	if (declarator->value
+		    ? token_is(source, value, "__VA_ARGS__") ||
+			      (token_is_name(source, value) &&
+			       token_find(source, directive + 3, token_after(source, directive + 3),
+					  token_text(source, value)))
+		    : declarator->end == token_at(source, directive)->partner)
+		check_macro_uses(reading, token_text(source, directive + 2));
 }
 
 static void check_type(struct reading reading, int type)
@@ -396,7 +436,8 @@ static void check_type(struct reading reading, int type)
 			check_value(reading, (struct phrase){ value, declarator.end });
 		else if (!declarator.name && token_is(source, parent, "("))
 			check_bracket(reading, type, parent);
-		check_other_values(reading, &declarator);
+		if (declarator.name)
+			check_hidden_value(reading, &declarator);
 	}
 }
 

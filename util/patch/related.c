@@ -110,6 +110,15 @@ static void add_other_forms(struct finder *finder, const struct source *source, 
 			 token_is(source, after, "* &") ? KIN_POINTER
 			 : token_is(source, after, ";") ? kinship
 							: KIN_HOLDER);
+	/* typedef std::array<name, 2> alias; */
+	if (token_is(source, start, "typedef") && token_is(source, after, ", >") &&
+	    token_find_outer(source, start, type, "<")) {
+		int name = token_find_outer(source, after, source->count + 1, ";") - 1;
+
+		if (token_is_name(source, name) && token_is(source, name - 1, ">"))
+			add_name(finder, finder->inspection->names, token_text(source, name),
+				 KIN_HOLDER);
+	}
 	if (token_is_directive(source, directive) && token_is(source, directive + 1, "define") &&
 	    token_at(source, directive)->partner == after && type > directive + 2)
 		add_name(finder, finder->inspection->names, token_text(source, directive + 2),
