@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tools/command.h"
 #include "tools/diff_runs.h"
@@ -87,6 +88,11 @@ static bool choose_files(const struct reader *reader, struct diff_arguments *arg
 			error,
 			"give two recordings, without -i: diff BEFORE AFTER; for more, repeat --before and --after");
 	}
+	if (!files[BEFORE] && pair == last_two && access(*last_two, F_OK))
+		return error_set(
+			error,
+			"there is no %s; record twice, or name two recordings: diff BEFORE AFTER",
+			*last_two);
 	for (int side = BEFORE; side <= AFTER; side++) {
 		files[side] = files[side] ?: g_strdupv((char *[]){ pair[side], NULL });
 		for (char **path = files[side]; *path; path++)

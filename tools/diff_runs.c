@@ -81,6 +81,8 @@ static bool record_once(char **record_options, const char *command, const char *
 		return error_set(error, "stopped by SIG%s", sigabbrev_np(interruption));
 	if (status && access(path, F_OK))
 		return error_set(error, "could not record '%s'", command);
+	if (WIFEXITED(status) && (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127))
+		return error_set(error, "the shell could not run '%s'; check its path", command);
 	if (status)
 		return error_set(
 			error,
@@ -99,6 +101,18 @@ static bool make_folder(struct runs *runs, const char *folder, GError **error)
 	       error_set(error, "cannot create %s: %s", folder, g_strerror(errno));
 }
 
+/* Runs of an earlier, longer comparison would be taken for runs of these builds. */
+static bool check_leftovers(const struct runs_options *options, GError **error)
+{
+	g_autofree char *path =
+		options->folder
+			? g_strdup_printf("%s/before-%d.data", options->folder, options->count + 1)
+			: NULL;
+
+	return !path || access(path, F_OK) ||
+	       error_set(error, "%s is from another comparison; give --keep a new folder", path);
+}
+
 static bool split_options(const char *text, char ***words, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -115,7 +129,7 @@ bool runs_record(struct runs *runs, const struct runs_options *options, GError *
 	bool ok = true;
 
 	if (!split_options(options->record_options, &record_options, error) ||
-	    !make_folder(runs, options->folder, error))
+	    !check_leftovers(options, error) || !make_folder(runs, options->folder, error))
 		return false;
 	for (int side = BEFORE; side <= AFTER; side++)
 		runs->paths[side] = g_new0(char *, options->count + 1);

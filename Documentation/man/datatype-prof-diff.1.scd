@@ -113,6 +113,7 @@ name that with *--before-symfs*. Without the old binary its samples are
 *--keep* _dir_
 	With *--runs*, keep the recordings as _dir/before-1.data_,
 	_dir/after-1.data_ and so on, to compare them again by other keys.
+	A folder that has more runs from an earlier comparison is refused.
 
 *--before* _file_, *--after* _file_
 	One run of the old or the new build. Repeat them for each run; the sides

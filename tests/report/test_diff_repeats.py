@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`diff` with several runs a side: what it calls established, and `--runs`."""
+import itertools
 import json
 import os
 import pathlib
 import random
 import re
+import shutil
 import signal
 import subprocess
 
@@ -16,12 +18,13 @@ from layouts import compiled, layouts_fixture  # noqa: F401
 from touches import pick
 
 MILLISECOND = 10**6
+NANOSECONDS = itertools.count()  # No two runs start at once.
 ESTABLISHED = {"less", "more", "new", "gone"}
 
 
 def record(program, path, counts, event=None, period=MILLISECOND, start=None, elapsed=None):
     recording = program.recording(event or perfdata.timer(enable_on_exec=bool(elapsed)))
-    recording.time = start or recording.time
+    recording.time = start or recording.time + next(NANOSECONDS)
     if elapsed:
         recording.comm("test", exec=True)
         recording.map_binary(program.binary)
@@ -188,14 +191,19 @@ def test_every_run_must_be_alike_and_count_once(layouts):
     record(layouts, "cycles", *masks(5), event=perfdata.Event())
     record(layouts, "empty", {})
     os.symlink("after0", "alias")
+    shutil.copy("after0", "copy")
     for extra, status, message in (("--after=cycles", 1, "cycles has cycles:pp, but"),
                                    ("--before=empty", 1, "empty has no samples"),
                                    ("--after=alias", 2, "alias is given twice"),
+                                   ("--after=copy", 1, "copy is a copy of"),
                                    ("after0", 2, "its own --before or --after"),
                                    ("--keep=runs", 2, "go with --runs"),
                                    ("--runs=2", 2, "makes its own recordings")):
         assert message in run("diff", *arguments, extra, status=status).stderr
     assert "both sides" in run("diff", "--before=before0", status=2).stderr
+    assert "record twice" in run("diff", status=1).stderr
+    pathlib.Path("before-3.data").touch()
+    assert "a new folder" in run("diff", "--runs=2", "--keep=.", "true", "true", status=1).stderr
     assert "from 1 to" in run("diff", "--runs=0", "true", "true", status=2).stderr
     assert "in quotes" in run("diff", "--runs=2", "./old", "5", "./new", status=2).stderr
 
@@ -216,6 +224,7 @@ def test_owners_are_matched_across_builds():
         program = compiled(source)
         for step in -5, 0, 5, 2:
             recording = program.recording(perfdata.timer())
+            recording.time += next(NANOSECONDS)
             for address, count in ((program.after("get_x", index=1), heat + step),
                                    (program.after("get_y", index=1), 300 - step), (0x10, 20)):
                 recording.sample(address, count=count, period=MILLISECOND)

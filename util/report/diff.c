@@ -163,6 +163,25 @@ static bool check_samples(const struct session *session, GError **error)
 	return true;
 }
 
+/* A copy of a run would make the runs seem to agree better than they do. */
+static bool check_copies(const struct session *session, GError **error)
+{
+	for (u32 i = 0; i < session->input_count; i++) {
+		const struct profile_counts *one = &info_of(session, i)->counts;
+
+		for (u32 j = 0; j < i && one->first_time < one->last_time; j++) {
+			const struct profile_counts *other = &info_of(session, j)->counts;
+
+			if (one->first_time == other->first_time &&
+			    one->last_time == other->last_time && one->samples == other->samples)
+				return error_set(error, "%s is a copy of %s; each run counts once",
+						 info_of(session, i)->name,
+						 info_of(session, j)->name);
+		}
+	}
+	return true;
+}
+
 static bool check_alike(const struct profile_info *one, const char *its_events,
 			const struct profile_info *other, const char *other_events, GError **error)
 {
@@ -304,7 +323,8 @@ struct diff *diff_create(struct session *before, struct session *after,
 		.groups = g_ptr_array_new_with_free_func(row_destroy),
 	};
 	diff->total = row_create(diff, &(struct diff_row){ 0 });
-	if (!choose_metrics(diff, metric_name, metrics, error))
+	if (!choose_metrics(diff, metric_name, metrics, error) || !check_copies(before, error) ||
+	    !check_copies(after, error))
 		return NULL;
 	diff->basis = basis_of(diff, metrics);
 	for (int side = BEFORE; side <= AFTER; side++) {
