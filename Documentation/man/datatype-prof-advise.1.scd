@@ -145,8 +145,9 @@ padding. If the sampled objects start at several places in a line, the order is
 chosen, and its lines are counted, for all places with their alignment.
 
 Every C, C++ and assembly file below the top is searched, built or not, for code
-that depends on the order. The search goes by names, and what it cannot rule out
-counts as found.
+that depends on the order. The search goes by names and, in C, by the definitions
+of the structs in an expression such as *a->b.c*. What it cannot rule out counts
+as found, so in a tree as large as the kernel's a namesake may stop a patch.
 
 Mended
 	C initialisers that give values by position get the members' names.

@@ -324,3 +324,23 @@ WRAPPED = PARTS + "\nstruct number { long n; ~number() {} operator long() const 
 def test_the_order_of_construction(reason, prelude, body):
     Project(body=body, prelude=prelude, cxx=True)
     assert reason in refusal()
+
+
+NAMESAKES = """
+struct owner { struct item *entry; struct { struct item *spare; } u; };
+struct other { char *entry; union { int code; struct { long near, rest[16]; } inner; }; };
+struct outer { struct other *others[2]; struct owner *owner; };
+"""
+
+
+@pytest.mark.parametrize("statement, reason", [
+    ("memcpy(out, o->others[1]->entry, 8);", None),
+    ("memset(&o->others[0]->inner.near, 0, 136);", None),
+    ("memcpy(out, o->owner->entry, size);", "copies its bytes"),
+    ("memcpy(out, o->owner->u.spare, size);", "copies its bytes"),
+    ("memcpy(out, current()->entry, size);", "copies its bytes"),
+    ("memset(&o->owner->entry->near, 0, 136);", "reach from near")])
+def test_members_of_one_name_are_told_apart_by_their_structs(statement, reason):
+    Project(files={"others.h": NAMESAKES,
+                   "use.c": f"struct item;\nvoid f(struct outer *o) {{ {statement} }}\n"})
+    assert reason in refusal() if reason else "Move " in patch()

@@ -68,9 +68,14 @@ enum kinship kinship_of_value(const struct inspection *inspection, const struct 
 
 	if (token_is(source, word, "this"))
 		return is_in_method(inspection, source, word) ? KIN_SELF : UNRELATED;
-	if (token_is(source, word - 1, ". ->"))
-		return kinship_in(inspection->pointing_fields, source, word)
-			       ?: kinship_in(inspection->holding_fields, source, word);
+	if (token_is(source, word - 1, ". ->")) {
+		enum kinship by_name =
+			kinship_in(inspection->pointing_fields, source, word)
+				?: kinship_in(inspection->holding_fields, source, word);
+
+		return by_name && is_declared_unrelated(inspection, source, word) ? UNRELATED
+										  : by_name;
+	}
 	int type = type_of_variable(source, phrase, &is_pointer);
 	enum kinship kinship = type ? kinship_at(inspection, source, type)
 				    : kinship_in(inspection->globals, source, word);
@@ -118,6 +123,8 @@ const struct source_field *field_used_at(const struct inspection *inspection,
 	if (!token_is(source, at - 1, ". ->"))
 		return inspection->body->is_cxx && is_in_method(inspection, source, at) ? field
 											: NULL;
+	if (is_declared_unrelated(inspection, source, word_before_member(source, at)))
+		return NULL;
 	int type = type_of_variable(source, (struct phrase){ path_start(source, at), at - 1 },
 				    &is_pointer);
 

@@ -79,15 +79,20 @@ bool is_the_definition(const struct inspection *inspection, const struct source 
 	       g_str_equal(source->path, inspection->body->source->path);
 }
 
-bool is_cxx_source(const struct inspection *inspection, const struct source *source)
+bool is_cxx_path(const struct inspection *inspection, const char *path)
 {
 	static const char *const c_suffixes[] = { ".c", ".h", ".inc", ".def", ".y",
 						  ".l", ".m", ".in",  NULL };
-	const char *suffix = strrchr(source->path, '.') ?: ".h";
+	const char *suffix = strrchr(path, '.') ?: ".h";
 
 	if (g_str_equal(suffix, ".c"))
 		return false;
 	return inspection->body->is_cxx || !g_strv_contains(c_suffixes, suffix);
+}
+
+bool is_cxx_source(const struct inspection *inspection, const struct source *source)
+{
+	return is_cxx_path(inspection, source->path);
 }
 
 bool is_system_path(const char *path)

@@ -77,6 +77,7 @@ void add_mend(struct inspection *inspection, struct source *source, bool is_cons
 /* The definitions of the macro at @at, as an array of struct macro; empty if it is none. */
 const GArray *macros_at(const struct inspection *inspection, const struct source *source, int at);
 bool is_the_definition(const struct inspection *inspection, const struct source *source, int brace);
+bool is_cxx_path(const struct inspection *inspection, const char *path);
 bool is_cxx_source(const struct inspection *inspection, const struct source *source);
 bool is_system_path(const char *path);
 
@@ -103,6 +104,15 @@ void check_construction(struct inspection *inspection);
 
 /* check_initialisers.c: the first @count fields take their values by position. */
 void keep_first_fields(struct inspection *inspection, u32 count, const char *reason);
+
+/*
+ * path_type.c: whether declarations show that the variable or member at @at, as in a->b[1].c, is
+ * neither the struct, nor holds it, nor points to either. Only C is followed.
+ */
+bool is_declared_unrelated(const struct inspection *inspection, const struct source *source,
+			   int at);
+/* The word before the . or -> that precedes the member at @at, past any indexes; or 0. */
+int word_before_member(const struct source *source, int at);
 
 /* check_bytes.c */
 /* What the expression points to, or is if it is no pointer. */

@@ -159,46 +159,29 @@ static void add_all(GHashTable *set, GHashTable *others)
 	}
 }
 
-static bool includes(const struct source *source, const char *name)
-{
-	for (int at = 1; at <= source->count; at++) {
-		const struct token *token = token_at(source, at);
-
-		if (token->kind == TOKEN_DIRECTIVE && token_is(source, at + 1, "include import") &&
-		    g_strstr_len(source->text + token->start,
-				 token_at(source, token->partner)->end - token->start, name))
-			return true;
-	}
-	return false;
-}
-
 /* C++ can make and take apart an object without naming its type: take({ 1, 2 }); */
-static void add_includers(struct inspection *inspection, const char *header, GHashTable *seen)
+static void add_includers(struct inspection *inspection, const char *header)
 {
-	g_autoptr(GHashTable) candidates = g_hash_table_new(NULL, NULL);
-	const char *name = strrchr(header, '/') + 1;
-	GHashTableIter iterator;
-	void *path;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) pending = g_ptr_array_new();
 
-	source_tree_find(inspection->tree, name, "include", candidates);
-	g_hash_table_iter_init(&iterator, candidates);
-	while (g_hash_table_iter_next(&iterator, &path, NULL)) {
-		if (is_system_path(path) || g_hash_table_contains(seen, path))
-			continue;
-		g_autoptr(source_t) source = source_read(path, NULL);
+	g_ptr_array_add(pending, (void *)header);
+	for (guint i = 0; i < pending->len; i++) {
+		const GSList *path = source_tree_includers(inspection->tree, pending->pdata[i]);
 
-		if (source && !includes(source, name))
-			continue;
-		g_hash_table_add(seen, path);
-		g_hash_table_add(inspection->paths, path);
-		add_includers(inspection, path, seen);
+		for (; path; path = path->next) {
+			if (is_system_path(path->data) || !g_hash_table_add(seen, path->data))
+				continue;
+			g_ptr_array_add(pending, path->data);
+			if (is_cxx_path(inspection, path->data))
+				g_hash_table_add(inspection->paths, path->data);
+		}
 	}
 }
 
 bool find_related(struct inspection *inspection, GError **error)
 {
 	g_autoptr(GHashTable) unread = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	struct finder finder = { inspection, unread };
 	const struct source *home = inspection->body->source;
 
@@ -227,6 +210,6 @@ bool find_related(struct inspection *inspection, GError **error)
 	add_all(inspection->paths, inspection->compiled);
 	g_hash_table_add(inspection->paths, (void *)g_intern_string(home->path));
 	if (inspection->is_seen_by_cxx)
-		add_includers(inspection, home->path, seen);
+		add_includers(inspection, home->path);
 	return true;
 }

@@ -21,9 +21,11 @@ struct word_set {
 };
 
 struct source_tree {
-	GHashTable *files;  /* a path -> struct word_set */
+	GHashTable *files;  /* an interned path -> struct word_set */
 	GHashTable *macros; /* an interned name -> GArray of struct macro */
-	/* An interned path -> its struct source, for the files in which macros were looked up. */
+	/* Hashes of a struct's tag, and of a header's base name -> a GSList of interned paths. */
+	GHashTable *definers, *includers;
+	/* An interned path -> its struct source, for the files in which names were looked up. */
 	GHashTable *lexed;
 	u64 bytes_left;
 };
@@ -163,11 +165,34 @@ static void word_set_destroy(void *set)
 	g_free(set);
 }
 
+static void add_path(GHashTable *table, u32 hash, const char *path)
+{
+	GSList *paths = g_hash_table_lookup(table, GUINT_TO_POINTER(hash));
+
+	if (paths && paths->data == path)
+		return;
+	g_hash_table_steal(table, GUINT_TO_POINTER(hash));
+	g_hash_table_insert(table, GUINT_TO_POINTER(hash), g_slist_prepend(paths, (void *)path));
+}
+
+/* @text follows the word "include". */
+static void index_include(struct source_tree *tree, const char *path, const char *text)
+{
+	text += strspn(text, " \t");
+	if (*text != '<' && *text != '"')
+		return;
+	g_autofree char *header = g_strndup(text + 1, strcspn(text + 1, ">\"\n"));
+	const char *slash = strrchr(header, '/');
+
+	add_path(tree->includers, g_str_hash(slash ? slash + 1 : header), path);
+}
+
 /* Words in comments count too: that is quicker than lexing, and only adds files to look at. */
-static struct word_set *index_words(const char *text, u32 size)
+static void index_words(struct source_tree *tree, const char *path, const char *text, u32 size)
 {
 	struct word_set *set = g_new(struct word_set, 1);
-	u32 define = hash_of("define"), previous = 0;
+	u32 define = hash_of("define"), include = hash_of("include"), import = hash_of("import");
+	u32 structure = hash_of("struct"), overlay = hash_of("union"), previous = 0;
 
 	*set = (struct word_set){ g_new0(u32, 256), 255 };
 	for (const char *at = text; at < text + size; at++) {
@@ -178,9 +203,14 @@ static struct word_set *index_words(const char *text, u32 size)
 		word_set_add(set, hash);
 		if (previous == define)
 			word_set_add(set, hash ^ DEFINED);
+		if ((previous == structure || previous == overlay) &&
+		    at[strspn(at, " \t\r\n")] == '{')
+			add_path(tree->definers, hash, path);
+		if (hash == include || hash == import)
+			index_include(tree, path, at);
 		previous = hash;
 	}
-	return set;
+	g_hash_table_insert(tree->files, (void *)path, set);
 }
 
 static bool spend(struct source_tree *tree, u64 bytes, GError **error)
@@ -204,7 +234,7 @@ bool source_tree_add(struct source_tree *tree, const char *path, GError **error)
 		return false;
 	if (!spend(tree, size, error))
 		return false;
-	g_hash_table_insert(tree->files, g_strdup(path), index_words(text, size));
+	index_words(tree, g_intern_string(path), text, size);
 	g_hash_table_remove_all(tree->macros);
 	return true;
 }
@@ -236,7 +266,9 @@ struct source_tree *source_tree_create(const char *top, u64 max_bytes, GError **
 	g_autoptr(source_tree_t) tree = g_new(struct source_tree, 1);
 	g_autoptr(GError) cause = NULL;
 
-	tree->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, word_set_destroy);
+	tree->files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, word_set_destroy);
+	tree->definers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+	tree->includers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
 	tree->macros = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	tree->lexed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_destroy);
 	tree->bytes_left = max_bytes;
@@ -252,6 +284,8 @@ void source_tree_destroy(struct source_tree *tree)
 		return;
 	g_hash_table_unref(tree->files);
 	g_hash_table_unref(tree->macros);
+	g_hash_table_unref(tree->definers);
+	g_hash_table_unref(tree->includers);
 	g_hash_table_unref(tree->lexed);
 	g_free(tree);
 }
@@ -264,7 +298,7 @@ static void find_hashes(const struct source_tree *tree, u32 hash, u32 other, GHa
 	g_hash_table_iter_init(&iterator, tree->files);
 	while (g_hash_table_iter_next(&iterator, &path, &words)) {
 		if (*slot_of(words, hash) && *slot_of(words, other))
-			g_hash_table_add(paths, (void *)g_intern_string(path));
+			g_hash_table_add(paths, path);
 	}
 }
 
@@ -272,6 +306,26 @@ void source_tree_find(const struct source_tree *tree, const char *word, const ch
 		      GHashTable *paths)
 {
 	find_hashes(tree, hash_of(word), hash_of(other ?: word), paths);
+}
+
+const GSList *source_tree_definers(const struct source_tree *tree, const char *tag)
+{
+	return g_hash_table_lookup(tree->definers, GUINT_TO_POINTER(hash_of(tag)));
+}
+
+const GSList *source_tree_includers(const struct source_tree *tree, const char *header)
+{
+	return g_hash_table_lookup(tree->includers,
+				   GUINT_TO_POINTER(g_str_hash(strrchr(header, '/') + 1)));
+}
+
+struct source *source_tree_lexed(struct source_tree *tree, const char *path)
+{
+	struct source *source = g_hash_table_lookup(tree->lexed, path);
+
+	if (!source && (source = source_read(path, NULL)))
+		g_hash_table_insert(tree->lexed, (void *)path, source);
+	return source;
 }
 
 static void macro_clear(void *macro)
@@ -308,14 +362,10 @@ const GArray *source_tree_macros(struct source_tree *tree, const char *name)
 	macros = g_array_new(FALSE, FALSE, sizeof(struct macro));
 	g_array_set_clear_func(macros, macro_clear);
 	for (const GList *path = sorted; path; path = path->next) {
-		struct source *source = g_hash_table_lookup(tree->lexed, path->data)
-						?: source_read(path->data, NULL);
+		struct source *source = source_tree_lexed(tree, path->data);
 
-		if (!source)
-			continue;
-		if (!g_hash_table_contains(tree->lexed, path->data))
-			g_hash_table_insert(tree->lexed, path->data, source);
-		add_macros(macros, source, name);
+		if (source)
+			add_macros(macros, source, name);
 	}
 	g_hash_table_insert(tree->macros, (void *)g_intern_string(name), macros);
 	return macros;

@@ -28,6 +28,14 @@ bool source_tree_add(struct source_tree *tree, const char *path, GError **error)
 void source_tree_find(const struct source_tree *tree, const char *word, const char *other,
 		      GHashTable *paths);
 
+/* The interned paths of the files that may define a struct or union called @tag. */
+const GSList *source_tree_definers(const struct source_tree *tree, const char *tag);
+/* Those that may include the file at the absolute path @header, going by its base name. */
+const GSList *source_tree_includers(const struct source_tree *tree, const char *header);
+
+/* The file at the interned @path, which @tree keeps; NULL if it cannot be read. */
+struct source *source_tree_lexed(struct source_tree *tree, const char *path);
+
 /* Read a file again, and lex it. */
 struct source *source_read(const char *path, GError **error);
 

@@ -143,8 +143,7 @@ int statement_start(const struct source *source, int at)
 			token_is(source, token_at(source, at)->parent, "(") ? "; ," : ";");
 }
 
-/* If @name is being declared, the last word of its type; else 0. */
-static int type_before(const struct source *source, int name, bool *is_pointer)
+int type_before(const struct source *source, int name, bool *is_pointer)
 {
 	int start = statement_start(source, name), type = 0;
 

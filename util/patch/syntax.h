@@ -37,6 +37,9 @@ bool declarator_next(const struct source *source, int type, struct declarator *d
 /* The first token of the statement, parameter or argument that holds @at. */
 int statement_start(const struct source *source, int at);
 
+/* If @name is being declared, the last word of its type; else 0. */
+int type_before(const struct source *source, int name, bool *is_pointer);
+
 /* The last word of the type that the variable at @at was last declared with, or 0. */
 int variable_type(const struct source *source, int at, bool *is_pointer);
 
