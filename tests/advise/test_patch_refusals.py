@@ -344,3 +344,21 @@ def test_members_of_one_name_are_told_apart_by_their_structs(statement, reason):
     Project(files={"others.h": NAMESAKES,
                    "use.c": f"struct item;\nvoid f(struct outer *o) {{ {statement} }}\n"})
     assert reason in refusal() if reason else "Move " in patch()
+
+
+@pytest.mark.parametrize("inside, outside, is_inert", [
+    ("", "", True), ("", "item() : near(1), far(2) {}", False),
+    ("pose() : turn(1) {}", "", False), ("angle other{1}; pose() {}", "", False)])
+def test_a_constructor_that_is_never_called_has_no_effects(inside, outside, is_inert):
+    Project(cxx=True, prelude=f"""
+        inline long calls;
+        struct angle {{ long x; angle() {{}} angle(long) {{ x = calls++; }} }};
+        struct pose {{
+            angle turn;
+            {inside or "pose() {}"}
+            pose(long x) : turn(x) {{}}
+            operator long() const {{ return turn.x; }}
+        }};
+        struct text {{ char bytes[120]; }};""",
+            body=f"long id;\npose near;\ntext notes;\npose far;\n{outside}\n")
+    assert "Move " in patch() if is_inert else "constructing or destroying" in refusal()

@@ -62,10 +62,23 @@ static bool only_stores(const struct inspection *inspection, const struct source
 	return token_is(source, end - 1, "default delete") || token_is(source, end - 2, "{");
 }
 
-/* Debug info does not tell whether a constructor or an initialiser does anything; the source does.
- */
-static bool has_quiet_source(const struct inspection *inspection, struct type *type)
+/* Whether the constructor with the parameters at @open cannot be called without arguments. */
+static bool needs_arguments(const struct source *source, int open)
 {
+	int close = token_at(source, open)->partner;
+
+	return close > open + 1 && !token_is(source, close - 1, "void") &&
+	       !token_find(source, open, close, "= . ...");
+}
+
+/*
+ * Debug info does not tell whether a constructor or an initialiser does anything; the source does.
+ * *@by_default says that the object gets no arguments, and stays so if its members get none either.
+ */
+static bool has_quiet_source(const struct inspection *inspection, struct type *type,
+			     bool *by_default)
+{
+	bool gets_arguments = !*by_default;
 	int line;
 	g_autofree char *name = type_source_name(type) ? type_source_path(type, &line) : NULL;
 	g_autofree char *path = name ? source_tree_locate(name) : NULL;
@@ -80,24 +93,35 @@ static bool has_quiet_source(const struct inspection *inspection, struct type *t
 		    !is_quiet(inspection, source,
 			      (struct phrase){ field->value + 1, field->value_end }))
 			return false;
+		*by_default &= field->value == field->value_end;
 	}
 	for (u32 i = 0; body && i < body->pieces->len; i++) {
 		const struct source_piece *piece = body_piece(body, i);
 
 		for (int at = piece->first; at < piece->end; at = token_after(source, at)) {
-			if (piece->barrier ||
-			    (token_is(source, at, type_source_name(type)) &&
-			     token_is(source, at + 1, "(") &&
-			     (piece->is_conditional ||
-			      !only_stores(inspection, source, at + 1, piece->end))))
+			if (piece->barrier)
 				return false;
+			if (!token_is(source, at, type_source_name(type)) ||
+			    !token_is(source, at + 1, "(") ||
+			    (!gets_arguments && needs_arguments(source, at + 1) &&
+			     !piece->is_conditional))
+				continue;
+			if (piece->is_conditional ||
+			    !only_stores(inspection, source, at + 1, piece->end))
+				return false;
+			/* Its list may give arguments to a member, or to another constructor. */
+			if (!gets_arguments && token_find_outer(source, at, piece->end, ":")) {
+				*by_default = false;
+				return has_quiet_source(inspection, type, by_default);
+			}
 		}
 	}
 	return body;
 }
 
 /* Whether making and destroying one does nothing that other code can see. */
-static bool is_inert(const struct inspection *inspection, struct type *type, int depth)
+static bool is_inert(const struct inspection *inspection, struct type *type, int depth,
+		     bool by_default)
 {
 	size_t count;
 
@@ -113,10 +137,12 @@ static bool is_inert(const struct inspection *inspection, struct type *type, int
 	int line;
 
 	if (type->is_nontrivial || depth == TYPE_MAX_DEPTH || !type_location(type, &file, &line) ||
-	    strstr(file, "/c++/") || !(is_system_path(file) || has_quiet_source(inspection, type)))
+	    strstr(file, "/c++/") ||
+	    !(is_system_path(file) || has_quiet_source(inspection, type, &by_default)))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!is_inert(inspection, members[i].type, depth + 1))
+		if (!is_inert(inspection, members[i].type, depth + 1,
+			      by_default && !is_system_path(file)))
 			return false;
 	}
 	return true;
@@ -137,7 +163,7 @@ static bool is_plain_unnamed(const struct inspection *inspection, const struct s
 	const struct member *members = type_members(type, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		if (!is_inert(inspection, members[i].type, 1))
+		if (!is_inert(inspection, members[i].type, 1, false))
 			return false;
 	}
 	return true;
@@ -149,7 +175,8 @@ static bool field_is_inert(const struct inspection *inspection, const struct sou
 
 	if (field->member)
 		return is_plain_unnamed(inspection, field) ||
-		       is_inert(inspection, field->member->type, 0);
+		       is_inert(inspection, field->member->type, 0,
+				!construction_of(inspection, field)->has_arguments);
 	return field->is_pointer ||
 	       token_find_outer(source, field->first, field->end, ARITHMETIC_KEYWORDS);
 }
@@ -201,6 +228,7 @@ static void read_value(const struct initialising *site, const struct source *sou
 	const char *name = field->name ?: "a member";
 	struct construction *construction = construction_of(inspection, field);
 
+	construction->has_arguments |= value.first < value.end;
 	if (phrase_has_effects(source, value))
 		construction->effects = construction->effects
 						?: reason_at(inspection, site->source, site->at,

@@ -38,6 +38,7 @@ struct mend {
 struct construction {
 	const char *effects;   /* where it may change something, or NULL */
 	const char *variables; /* where it reads something that could change, or NULL */
+	bool has_arguments;    /* it is not always made by its default constructor */
 	bool is_active;	       /* its type's own constructor or destructor may have effects */
 };
 
