@@ -25,15 +25,15 @@ no order ends), *too few samples* (under 30), or
 _uapi_ or _/usr/include_ header, or one whose layout it cannot reproduce.
 
 It promises lines, not speed. "At stake" is the share of all weight that falls
-on the fetches and fights that the order removes. Misses overlap, and a few
-objects stay cached anyway, so measure with *datatype-prof-diff*(1).
+on the fetches and fights that the order removes. A run often gains less, since
+misses overlap. It gains more if the hot lines come to fit a cache. So measure
+with *datatype-prof-diff*(1).
 
 # THE DIAGNOSIS
 
 Each finding has its evidence, a cure, and the share of all weight that is at
-stake: the most that the cure could save. On one type, a cure counts only what
-those above it in this list leave. Findings under 1% are left out, and a struct
-without any is best left alone.
+stake. On one type, a cure counts only what those above it in this list leave.
+Findings under 1% are left out, and a struct without any is best left alone.
 
 *false sharing*, *neighbours fight*, *true sharing*
 	The fights of *datatype-prof-sharing*(1), also over variables and array

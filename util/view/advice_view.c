@@ -186,8 +186,7 @@ static void add_head(struct table *table, const struct advice *advice)
 	g_string_assign(line, share);
 	if (advice->gain > 0)
 		g_string_append_printf(
-			line,
-			"; at stake: %s (an estimate: misses overlap, so a run may gain less)",
+			line, "; at stake: %s (an estimate; diff --runs measures the gain)",
 			PERCENT_TEXT(advice->gain));
 	table_add_head(table, cell_text(table, STYLE_PLAIN, line->str));
 }
@@ -436,9 +435,11 @@ static void add_findings_for_people(struct table *table, const GPtrArray *findin
 	for (guint i = 0; i < ranking->len; i++)
 		sparse += !((const struct advice *)ranking->pdata[i])->findings->len;
 	if (worthy)
-		table_add_head(table,
-			       cell_text(table, STYLE_HEADING,
-					 "what is worth doing, by the most that it could save"));
+		table_add_head(
+			table,
+			cell_text(
+				table, STYLE_HEADING,
+				"what is worth doing, by the share of the cost that is at stake"));
 	else if (ranking->len > sparse)
 		table_add_head(
 			table,
