@@ -210,6 +210,15 @@ def test_a_fight_is_ended_by_padding_and_never_by_alignment():
     assert advise("item")["false_pairs_before"] == 0
 
 
+def test_the_message_names_only_the_fights_that_there_are():
+    project = Project("void store(struct item *p) { p->near = 1; }\n"
+                      "long load(struct item *p) { return p->far + p->distant; }",
+                      "\tlong near;\n\tlong far;\n\tchar gap[240];\n\tlong distant;\n")
+    play(project.program, step("store"), step("load", 1), step("load", 1, access=1))
+    message = " ".join(patch().split())
+    assert "another uses far" in message and "another uses distant" not in message
+
+
 def test_runs_of_bit_fields_stay_apart():
     project = Project(body="\tlong near;\n\tchar notes[120];\n\tunsigned a:1;\n\tlong far;\n"
                            "\tunsigned b:1;\n\tunsigned c:1;\n")

@@ -98,6 +98,9 @@ u32 demand_lines_of_use(const struct demand *demand, const struct arrangement *a
 /* The same for the mean object, wherever they start. With @use NULL, of all hot spots. */
 double demand_mean_lines(const struct demand *demand, const struct arrangement *arrangement,
 			 const struct use *use);
+/* Whether the two chunks of @fight share a line in any of the sampled objects. */
+bool demand_has_fight(const struct demand *demand, const struct arrangement *arrangement,
+		      struct fight fight);
 /* A quick estimate of the cost, which falls as hot members come closer. */
 double demand_spread(const struct demand *demand, const struct arrangement *arrangement);
 /* Whether a read-mostly member comes on to the line of one that several CPUs may write. */

@@ -268,6 +268,21 @@ double demand_mean_lines(const struct demand *demand, const struct arrangement *
 	return lines;
 }
 
+bool demand_has_fight(const struct demand *demand, const struct arrangement *arrangement,
+		      struct fight fight)
+{
+	struct placing placing = { demand, arrangement };
+	double shares[MAX_PHASES];
+
+	find_phases(&placing, shares);
+	for (int i = 0; i < MAX_PHASES; i++) {
+		placing.phase = i * PHASE_STEP;
+		if (shares[i] > 0 && share_a_line(&placing, fight.writer, fight.other))
+			return true;
+	}
+	return false;
+}
+
 static u64 offset_of_chunk(const struct arrangement *arrangement, const struct demand *demand,
 			   u32 chunk)
 {

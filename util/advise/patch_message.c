@@ -48,7 +48,7 @@ static const char *lines(u32 count)
 }
 
 static void add_evidence(GString *message, const struct patch_facts *facts,
-			 const struct measure *before)
+			 const struct arrangement *present, const struct measure *before)
 {
 	const struct advice *advice = facts->advice;
 	const struct demand *demand = facts->demand;
@@ -76,7 +76,7 @@ static void add_evidence(GString *message, const struct patch_facts *facts,
 		g_autofree char *other =
 			member_label(&demand->rules->members[demand->chunks[fight.other].busiest]);
 
-		if (fight.samples > 0 && ++shown)
+		if (fight.samples > 0 && demand_has_fight(demand, present, fight) && ++shown)
 			g_string_append_printf(text, " One thread writes %s while another uses %s.",
 					       writer, other);
 	}
@@ -214,7 +214,7 @@ char *patch_message(const struct patch_facts *facts)
 	g_string_printf(message,
 			separates ? "Avoid false sharing in %s\n" : "Group the hot members of %s\n",
 			name);
-	add_evidence(message, facts, &before);
+	add_evidence(message, facts, present, &before);
 	add_moves(message, facts);
 	add_table(message, facts, present, &before);
 	if (facts->inspection->abi)
