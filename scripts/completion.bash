@@ -26,7 +26,7 @@ _datatype_prof() {
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
 	if [[ $option == --format ]]; then
 		_datatype_prof_offer "$word" < <(sed -n 's/.*Write one of://p' <<<"$help" | tr -d ,)
-	elif [[ ($command == report || $command == top) && ($option == -s || $option == --sort) ]]; then
+	elif [[ $command =~ ^(report|top|diff)$ && ($option == -s || $option == --sort) ]]; then
 		[[ $command == report ]] || help=$("$program" report --help)
 		head=${word%"${word##*,}"}
 		compopt -o nospace 2>/dev/null
