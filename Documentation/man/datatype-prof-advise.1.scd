@@ -167,8 +167,9 @@ Kept in place or in order
 
 Refused
 	A struct that is packed, in a union, defined twice, in a header that is
-	installed or of a shared library (but see *--break-abi*), or whose comments speak of an ABI or a
-	format. One whose bytes are written, read, mapped, or cast to another type.
+	installed or of a shared library (but see *--break-abi*), or whose comments
+	speak of an ABI or a format. One whose bytes are written, read, mapped, or
+	cast to another type.
 	One that a structured binding may take apart, or that has a default
 	*operator<=>*. One inside something that is initialised by position.
 

@@ -47,11 +47,11 @@ in *datatype-prof-report*(1). *report -s type,alloc* splits each type by site.
 	makes it, and whenever. Only the kernel's allocations have a CPU and a
 	cgroup.
 
-*-i*, *-k*, *--symfs*, *--format*, *--no-skid*, *-j*, *--symbols*, *--dsos*
-	As in *datatype-prof-report*(1). The last two choose among the samples.
+*--symbols*, *--dsos*, *--owner*, *--path*
+	Count only the samples that pass, but all allocations.
 
-The output is always printed. In the browser of *report*, the key *a* shows the
-same table.
+The options for inputs and formats are those of *datatype-prof-report*(1).
+*allocs* has no browser; in that of *report*, the key *A* shows the same table.
 
 # COLUMNS
 

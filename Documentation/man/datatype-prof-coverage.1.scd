@@ -40,6 +40,9 @@ many answers there are, not how many are right.
 	Analyse on _n_ threads; the default is one for each core. The answer is
 	the same for any _n_.
 
+*--stdio*
+	Changes nothing: *coverage* has no browser.
+
 *--format* *text*|*csv*|*json*
 	CSV has the columns *group*, *name*, *instructions*, *percent* and
 	*reason*. *group* is *total*, *via*, *reason* or *function*; a function

@@ -87,8 +87,12 @@ pairs, and draws lots for the half in which each side goes first. Recordings of
 your own count as pairs if their times show them made two by two, with each side
 first as often as the other.
 
-_advice.md_ in the documentation has the measured rates of false and missed
-claims. Recordings of hardware events have not been measured.
+One build of a list walk was recorded 400 times with *cpu-clock*, on an
+overloaded virtual machine of two cores where its CPU time varied by 38%. Cut
+into unpaired comparisons of 3, 5 and 10 runs a side, 3 of 126 claimed a change
+somewhere with the runs in turn, and 2 of 126 with them in batches. The allowance
+for drift was chosen on those runs; without it, 7 did. There is no such figure
+for pairs, or for hardware events.
 
 # THE OLD BINARY
 
@@ -146,7 +150,7 @@ name that with *--before-symfs*. Without the old binary its samples are
 	maps of both sides. It has no source text and makes no request.
 
 The other options of *datatype-prof-report*(1) for formats and filters apply to
-both sides. Shares are of the samples that pass the filters.
+both sides, except *-i*. Shares are of the samples that pass the filters.
 
 # CSV AND JSON
 

@@ -14,9 +14,9 @@ datatype-prof-report - show which of a program's data is hot
 
 Reads a recording, works out which member of which type each sample's
 instruction touched and whose data that is, and ranks the owners. With *-s* it
-groups the samples by other keys. A recording is a perf.data file, directory or pipe, from
-*datatype-prof record* or from perf, or the output of
-*valgrind --tool=callgrind --dump-instr=yes*.
+groups the samples by other keys. A recording is a perf.data file, directory or
+pipe, from *datatype-prof record* or from perf; the output of
+*valgrind --tool=callgrind --dump-instr=yes*; or a bundle of either.
 
 The head gives the share that was typed, and whatever limits the
 answer: lost or rejected samples, types taken from BTF, a binary without debug
@@ -130,8 +130,9 @@ a row for each:
 	See *OUTPUT*.
 
 *--stdio*, *--tui*
-	Print text, or browse. On a terminal the browser is the default: see
-	*datatype-prof*(1). Without *--sort*, it opens on the owners.
+	Print text, or browse. Only *report* and *annotate* have *--tui*, and on a
+	terminal it is their default: see *datatype-prof*(1). Without *--sort*,
+	*report* opens on the owners.
 
 *--no-skid*
 	Leave imprecise samples on the instruction where they landed.
@@ -376,13 +377,9 @@ owners, types and functions. Beside the chosen one is what the other commands sa
 of it: for a struct, its heat map, layout, counts, diagnosis, patch, sharing,
 owners and paths, allocation sites and callers.
 
-Each owner, type, member and function has an address that can be passed on, such
-as *report.html#type=struct+order&member=price*. */* searches, the arrow keys step
-through a list, and Tab and Enter reach everything else.
-
 *--order* chooses the metric of the heat, and *--percent-limit* leaves out owners,
-types and functions. To keep the file under 5 MB, the coldest lose their details
-first. Documentation/page.md has the sections and the limits.
+types and functions. Each has an address that can be passed on, as does each
+member. _page.md_ has the links, the keys and the limits.
 
 The page names the host, the command line and the paths of source files. Its only
 source text is in the patches of *datatype-prof-advise*(1), which it has if the
@@ -390,7 +387,7 @@ sources are at hand. The top of the page and standard error then say so.
 
 # EXPORTS
 
-Both formats have the call stacks of *datatype-prof-callers*(1), inlined frames
+These formats have the call stacks of *datatype-prof-callers*(1), inlined frames
 included, with what was touched as the leaf of each: *struct node.next*, *long
 int* or *(no access)*. Filters apply; *--percent-limit* does not.
 
@@ -431,7 +428,7 @@ int* or *(no access)*. Filters apply; *--percent-limit* does not.
 datatype-prof report --owner=Router.routes -s path
 datatype-prof report -s type,member,sym --hierarchy
 datatype-prof report --data-type=rq -s member,op,cpu
-datatype-prof report -s type,member,mem --order latency
+datatype-prof report -s type,member,mem --order latency  # PEBS, IBS or SPE
 datatype-prof report -i callgrind.out.1234 --order D1mr
 datatype-prof report -i host1.data -i host2.data --format csv
 datatype-prof report -g --data-type=sk_buff
@@ -448,4 +445,5 @@ pprof -top -show='^owner: ' *.pb.gz
 # SEE ALSO
 
 *datatype-prof-record*(1), *datatype-prof-annotate*(1),
-*datatype-prof-callers*(1), *datatype-prof-coverage*(1)
+*datatype-prof-callers*(1), *datatype-prof-advise*(1),
+*datatype-prof-archive*(1), *datatype-prof-coverage*(1)

@@ -48,7 +48,7 @@ debug packages. The kernel needs its debug package, or else BTF.
 	Find members that fight over a cache line.
 
 *advise*
-	Propose a better order of members.
+	Say what is worth changing, and write a better order of members as a patch.
 
 *diff*
 	Compare two builds, member by member, and tell a gain from noise.
@@ -75,12 +75,20 @@ searches, *?* lists all keys and *q* quits.
 
 # EXAMPLES
 
-Find the hottest members of a program, and look at one type:
+Find a program's hottest data, and look at one type:
 
 ```
 datatype-prof record -- ./program
 datatype-prof report
 datatype-prof annotate --data-type=session
+```
+
+Patch that type, and see whether the new build is faster:
+
+```
+datatype-prof advise --data-type=session --patch | git apply
+cp program program.old && make program
+datatype-prof diff --runs=10 ./program.old ./program
 ```
 
 Sample the kernel for five seconds, and ask for a better layout:
@@ -97,6 +105,13 @@ datatype-prof advise --data-type=sk_buff
 
 *PERF_BUILDID_DIR*
 	The build-id cache, in place of _~/.debug_.
+
+*DATATYPE_PROF_CACHE_MB*
+	How much *record* keeps there: see *datatype-prof-record*(1).
+
+*TMPDIR*
+	Where pipes, compressed recordings and bundles are unpacked, and where
+	*diff --runs* records.
 
 *NO_COLOR*
 	If it is set and not empty, text and the browser have no colour.
@@ -129,3 +144,6 @@ passes on that command's status.
 *datatype-prof-advise*(1), *datatype-prof-diff*(1),
 *datatype-prof-archive*(1), *datatype-prof-coverage*(1),
 *perf*(1), *pahole*(1)
+
+The tutorial, and the _.md_ files that these pages name, are in _Documentation/_
+in the sources.
