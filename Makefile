@@ -8,7 +8,7 @@
 #   make install       install below prefix=/usr/local, or DESTDIR; `make uninstall` undoes it
 #   make dist deb      pack the sources, and a Debian package, into build/dist
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3

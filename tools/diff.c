@@ -144,6 +144,7 @@ static bool parse(struct reader *reader, struct diff_arguments *arguments, int a
 		.entries = entries,
 		.own_formats = own_formats,
 		.max_arguments = G_MAXINT,
+		.names_inputs = true,
 	};
 
 	if (!reader_parse(reader, &command, argc, argv, error) ||

@@ -21,7 +21,7 @@ static const struct command {
 	{ "callers", command_callers, "show who reaches an owner, a type, a member or a function" },
 	{ "allocs", command_allocs, "list allocation sites, with their types, heat and leaks" },
 	{ "sharing", command_sharing, "find members that fight over a cache line" },
-	{ "advise", command_advise, "propose a better order of members" },
+	{ "advise", command_advise, "say what is worth changing, and write the patch" },
 	{ "diff", command_diff, "compare two builds, and tell a gain from noise" },
 	{ "archive", command_archive, "pack a recording with all that it takes to read it" },
 	{ "coverage", command_coverage, "measure how much of a binary can be typed" },

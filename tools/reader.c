@@ -145,6 +145,8 @@ bool reader_parse(struct reader *reader, const struct reader_command *command, i
 		G_OPTION_ENTRY_NULL,
 	};
 
+	if (command->names_inputs)
+		for_recordings[0].flags |= G_OPTION_FLAG_HIDDEN;
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, command->description);
 	g_option_context_set_main_group(context,

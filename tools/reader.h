@@ -15,6 +15,7 @@ struct reader_command {
 	/* Formats beyond text, CSV and JSON, ending with NULL; or NULL. See reader.own_format. */
 	const char *const *own_formats;
 	bool has_browser;	 /* without one, --tui gives text and a note */
+	bool names_inputs;	 /* in its own way, so that the help leaves out -i */
 	bool reads_no_recording; /* which leaves only --symfs, --format, --stdio and -j */
 };
 

@@ -202,6 +202,8 @@ def test_a_fight_is_ended_by_padding_and_never_by_alignment():
     project = Project("void store(struct item *p) { p->near = 1; }\n"
                       "long load(struct item *p) { return p->far; }",
                       "\tlong near;\n\tlong far;\n")
+    play(project.program, step("store"), step("load", 1, cpu=0))
+    assert "used in turns" in refusal()
     play(project.program, step("store"), step("load", 1))
     text = patch()
     assert "Avoid false sharing" in text and "align" not in "".join(changed_lines(text, "+"))

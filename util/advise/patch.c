@@ -16,6 +16,10 @@ static bool check_verdict(const struct advice *advice, GError **error)
 		return error_set(
 			error,
 			"no order of its members ends its false sharing; advise names the cure");
+	/* A warning says why the recording may not show what is wrong with it. */
+	if (advice->verdict != VERDICT_REORDER && advice->warnings->len)
+		return error_set(error, "this recording shows no better order; %s",
+				 (char *)advice->warnings->pdata[0]);
 	return advice->verdict == VERDICT_REORDER || error_set(error, "its order is already good");
 }
 
