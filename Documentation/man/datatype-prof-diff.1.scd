@@ -91,8 +91,9 @@ One build of a list walk was recorded 400 times with *cpu-clock*, on an
 overloaded virtual machine of two cores where its CPU time varied by 38%. Cut
 into unpaired comparisons of 3, 5 and 10 runs a side, 3 of 126 claimed a change
 somewhere with the runs in turn, and 2 of 126 with them in batches. The allowance
-for drift was chosen on those runs; without it, 7 did. There is no such figure
-for pairs, or for hardware events.
+for drift was chosen on those runs; without it, 7 did. In 60 comparisons of a
+Box2D program with itself by *--runs=6*, also under load, no type or member had a
+claim. There is no such figure for hardware events.
 
 # THE OLD BINARY
 

@@ -61,7 +61,7 @@ struct elf_file *bundled_elf_open(const struct bundle_file *file, GError **error
 		mapping ? elf_file_from_mapping(file->path, mapping, NULL) : NULL;
 	struct build_id id = elf ? elf_file_identity(elf) : (struct build_id){};
 
-	if (!build_id_equal(&id, &file->id)) {
+	if (!elf || !build_id_equal(&id, &file->id)) {
 		error_set(error, "%s in %s is not the build that its manifest names", file->name,
 			  file->bundle->name);
 		return NULL;

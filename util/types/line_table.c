@@ -256,7 +256,7 @@ static void run_extended(struct line_table *table, struct line_state *state)
 {
 	u64 length = cursor_uleb(&table->program);
 	const u8 *bytes = cursor_take(&table->program, length);
-	struct cursor operands = cursor_over(bytes, bytes ? length : 0);
+	struct cursor operands = cursor_over(bytes, table->program.overrun ? 0 : length);
 	u8 opcode = cursor_u8(&operands);
 
 	if (opcode == DW_LNE_end_sequence)

@@ -107,8 +107,10 @@ static struct cursor fields_of(struct cursor abbreviations, u64 code)
 		cursor_uleb(&abbreviations); /* the tag */
 		if (own == code)
 			return abbreviations;
-		while (cursor_uleb(&abbreviations) | cursor_uleb(&abbreviations))
-			;
+		for (u64 meaning = 1, form = 1; meaning || form;) {
+			meaning = cursor_uleb(&abbreviations);
+			form = cursor_uleb(&abbreviations);
+		}
 	}
 	return (struct cursor){ 0 };
 }
