@@ -51,7 +51,8 @@ static void let_go_of_samples(struct live_browser *view)
 	GPtrArray *screens = view->frame->screens;
 
 	g_ptr_array_set_size(view->frame->closed, 0);
-	for (guint i = 0; i < screens->len; i++)
+	/* From the top, since a screen's rows may belong to the one below. */
+	for (guint i = screens->len; i--;)
 		screen_forget(screens->pdata[i]);
 	browser_deinit(&view->browser);
 	g_free(view->metric_name);
