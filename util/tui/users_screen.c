@@ -30,7 +30,8 @@ static struct table *build(struct screen *base, GError **error)
 {
 	struct users_screen *screen = (struct users_screen *)base;
 
-	if ((!screen->users || screen->parent->is_stale) && !find_users_again(screen, error))
+	/* What the parent has only lent may be gone, if it was built for another metric. */
+	if ((!screen->made || screen->parent->is_stale) && !find_users_again(screen, error))
 		return NULL;
 	return view_users(screen->users, base->browser->metric, base->title);
 }
