@@ -134,6 +134,13 @@ def test_a_line_of_zeroes_is_no_cost_to_keep_from_a_damaged_file():
     assert "line 4" in run("report", "-i", "zeroes", status=1).stderr
 
 
+def test_a_summary_after_the_costs_promises_no_totals():
+    pathlib.Path("late").write_text("creator: callgrind-3.19.0\npositions: instr\nevents: Dr\n"
+                                    "0x100 2\nsummary: 7\n0x104 5")
+    [row] = rows("report", "-i", "late", "-s", "dso")
+    assert row["samples"] == "7"
+
+
 def test_totals_are_checked():
     path = write(HEAD + PART.replace("totals: 21 12", "totals: 21 13"))
     assert "the total of Dr is 13, but the costs add up to 12" in run("report", "-i", path).stderr

@@ -29,7 +29,8 @@ class Project:
                  files=None, compiler=None):
         self.source = pathlib.Path("main.cc" if cxx else "main.c").absolute()
         self.compiler = compiler or ("g++" if cxx else "gcc")
-        self.flags = ["-std=c++20"] * cxx
+        # Two loads of neighbours must stay two, for the samples to fall on.
+        self.flags = ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"] + ["-std=c++20"] * cxx
         self.source.write_text(f"{prelude}\n{head} {{\n{body}}};\n{HOT}{code}\n"
                                f"int main(void) {{ {main} }}\n")
         for name, text in (files or {}).items():

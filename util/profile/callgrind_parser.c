@@ -283,7 +283,6 @@ static void add_up(struct parser *parser, const u64 *columns, int count)
 		info->events[parser->event_of_column[i]].sample_count += columns[i];
 	}
 	info->counts.samples += has_cost(columns, count);
-	parser->has_read_costs = true;
 }
 
 static void parse_cost_line(struct parser *parser, const char *text)
@@ -317,6 +316,7 @@ static void parse_cost_line(struct parser *parser, const char *text)
 		parser->position = position;
 	parser->place.address = position.address;
 	parser->place.line = position.line;
+	parser->has_read_costs |= !parser->in_call;
 	if (parser->visitor)
 		deliver(parser, columns, count);
 	else if (!parser->in_call)
