@@ -280,7 +280,7 @@ def test_casts_and_moves_that_nothing_else_sees_have_no_effects(notes, far, is_f
 
 @pytest.mark.parametrize("project", [
     dict(code="int same(struct item *a, struct item *b) { return !memcmp(a, b, sizeof(*a)); }",
-         prelude="int memcmp();"),
+         prelude="int memcmp(const void *, const void *, unsigned long);"),
     dict(cxx=True, body="long near;\nlong far;\nbool operator==(const item &) const = default;\n")])
 def test_no_padding_is_added_where_it_would_be_compared(project):
     project = dict({"body": "long near;\nlong far;\n", "code": ""}, **project)
