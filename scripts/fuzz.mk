@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Each tests/fuzz/NAME.c is a libFuzzer target. `make fuzz` runs them all, one after another;
-# `make fuzz-NAME` runs one. Each stops after FUZZ_SECONDS or FUZZ_RUNS inputs.
+# `make fuzz-NAME` runs one. Each stops after FUZZ_SECONDS or FUZZ_RUNS inputs. The readers
+# and the lexer take 5,000 to 10,000 inputs a second, so ten million need FUZZ_SECONDS=2400.
 #
 # The corpus, build/fuzz/corpus/NAME, is kept between runs. It starts from the small files that
 # tests/*/test_NAME.py leaves behind, and from those that tests/fuzz/NAME.py writes into the

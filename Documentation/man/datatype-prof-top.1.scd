@@ -119,11 +119,13 @@ drops all that it knows and starts afresh. On a host that keeps running new
 programs it never gets warm; narrow it there with *-p* or *-G*.
 
 These are one run each, with default options and timer samples, on two shared
-AMD EPYC cores. CPU time and resident size were read from _/proc_ every ten
-seconds, and the first two minutes are left out.
+AMD EPYC cores. CPU time and resident size were read from _/proc_ at least once a
+minute, and the first two minutes are left out.
 
 - The browser with *-p*, on one busy *python3-dbg*, for 5 minutes: 1.7% of a
   CPU, and 118 to 120 MB.
+- *--stdio* with *-p*, on one *python3-dbg* that works ten times a second, for 50
+  minutes: 1.1% of a CPU, at most 103 MB, and 86 MB at the end.
 - *--stdio* with *-p*, on a shell that starts *python3-dbg*, *ls*, *sort* and
   *gzip* in a loop, for 32 minutes: 1.5% of a CPU. It had 154 MB at first,
   202 MB after 20 minutes, and 205 MB at the end.

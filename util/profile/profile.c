@@ -266,7 +266,10 @@ struct profile_event *profile_add_event(struct profile *profile)
 {
 	struct profile_info *info = &profile->info;
 
-	info->events = g_renew(struct profile_event, info->events, info->event_count + 1);
+	/* The array is full whenever the count is a power of two. */
+	if (!(info->event_count & (info->event_count - 1)))
+		info->events =
+			g_renew(struct profile_event, info->events, 2 * info->event_count + 1);
 	return memset(&info->events[info->event_count++], 0, sizeof(*info->events));
 }
 
