@@ -189,6 +189,7 @@ def test_a_header_that_is_installed_with_its_folder():
             ("CMakeLists.txt", 'install(\n  DIRECTORY "${TOP}/lib"\n  DESTINATION inc)\n', True),
             ("CMakeLists.txt", "install(FILES # all (two)\n  a.h\n  lib/item.h\n)\n", True),
             ("CMakeLists.txt", "install(DIRECTORY a DESTINATION lib )\nset(A lib/item.h)", False),
+            ("CMakeLists.txt", "set(\n  PUBLIC_HEADER lib/item.h\n  PRIVATE_HEADER b.h)\n", True),
             ("meson.build", "install_subdir('lib', install_dir: 'include')\n", True),
             ("Makefile", "all:\n\tinstall -m 644 lib/*.h $(DESTDIR)\n", True),
             ("Makefile", "all:\n\tinstall a.out /usr/lib \n\tcp api/*.h *.h out\n", False)):

@@ -17,14 +17,13 @@ static bool is_header(const char *path)
 	return g_regex_match_simple("\\.(h|hh|hpp|hxx|H)$", path, G_REGEX_RAW, 0);
 }
 
-/* CMake and Meson continue a command until its parenthesis closes, and make after a backslash. */
-static void join_commands(GString *text, bool by_parentheses)
+/* CMake and Meson continue a command until its parenthesis closes. */
+static void join_commands(GString *text)
 {
 	bool in_comment = false;
 	int depth = 0;
 
-	g_string_replace(text, "\\\n", " ", 0);
-	for (char *at = text->str; by_parentheses && *at; at++) {
+	for (char *at = text->str; *at; at++) {
 		in_comment = *at == '#' || (in_comment && *at != '\n');
 		depth += in_comment ? 0 : (*at == '(') - (*at == ')');
 		if (in_comment || (*at == '\n' && depth > 0))
@@ -48,7 +47,12 @@ static bool file_installs(const char *path, const char *header)
 	g_auto(GStrv) parts = g_strsplit(header, "/", -1);
 	char **part = parts;
 
-	join_commands(text, !strstr(strrchr(path, '/'), "Makefile"));
+	/* Line by line first: a "private" elsewhere in its command says nothing of this header. */
+	g_string_replace(text, "\\\n", " ", 0);
+	if (has_entry(text, INSTALLING, parts[g_strv_length(parts) - 1], "\\b"))
+		return true;
+	if (!strstr(strrchr(path, '/'), "Makefile"))
+		join_commands(text);
 	for (; part[1]; part++) {
 		if (has_entry(text, INSTALLING_FOLDER, *part, "/?[\\s\"']"))
 			return true;
